@@ -1,0 +1,152 @@
+"""Running chains through joblib, with progress, interrupts and resuming."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._typing import FloatArray
+from ._blas import single_threaded_blas
+from ._chain import ChainOpener, SavedChain, Schedule
+from ._progress import progress_bar
+
+_BLOCK_SECONDS = 0.1
+
+
+class Checkpoint(NamedTuple):
+    """Where a chain stands. Before its first step it has only a generator state."""
+
+    generator_state: NDArray[np.uint64]
+    saved: SavedChain | None = None
+    traces: FloatArray | None = None  # a row for each draw
+
+
+def new_checkpoints(rng: np.random.Generator, n_chains: int) -> list[Checkpoint]:
+    """Return independently seeded chains that have not started."""
+    seeds = np.random.SeedSequence(rng.integers(2**32, size=4)).spawn(n_chains)
+    return [Checkpoint(_state_of(np.random.SFC64(seed))) for seed in seeds]
+
+
+def _state_of(bit_generator: np.random.SFC64) -> NDArray[np.uint64]:
+    state: Any = bit_generator.state
+    spare_half = np.array([state["has_uint32"], state["uinteger"]], dtype=np.uint64)
+    return np.concatenate([state["state"]["state"], spare_half])
+
+
+def _generator_at(state: NDArray[np.uint64]) -> np.random.SFC64:
+    bit_generator = np.random.SFC64(0)
+    bit_generator.state = {
+        "bit_generator": "SFC64",
+        "state": {"state": state[:4]},
+        "has_uint32": int(state[4]),
+        "uinteger": int(state[5]),
+    }
+    return bit_generator
+
+
+class _Supervisor:
+    """The link between `fit` and its chains. Sent to another process, it is cut."""
+
+    def __init__(self, report: Callable[[int], None] | None = None) -> None:
+        self.report = report
+        self.stopped = False
+        self._n_running = 0
+        self._changed = threading.Condition()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self._changed:
+            self._n_running += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._n_running -= 1
+                self._changed.notify_all()
+
+    def stop_and_wait(self) -> None:
+        with self._changed:
+            self.stopped = True
+            self._changed.wait_for(lambda: self._n_running == 0)
+
+
+def _first_step(checkpoint: Checkpoint, schedule: Schedule) -> int:
+    traces = checkpoint.traces
+    return 0 if traces is None else schedule.n_warmup + len(traces)
+
+
+def _run_chain(
+    open_chain: ChainOpener,
+    schedule: Schedule,
+    checkpoint: Checkpoint,
+    supervisor: _Supervisor,
+) -> tuple[Checkpoint, bool]:
+    """Finish one chain. Also tell whether it could report its progress."""
+    with supervisor.running(), single_threaded_blas():
+        bit_generator = _generator_at(checkpoint.generator_state)
+        chain = open_chain(schedule, bit_generator, checkpoint.saved)
+        traces = [] if checkpoint.traces is None else [checkpoint.traces]
+        start, block = _first_step(checkpoint, schedule), 1
+        while start < schedule.n_steps:
+            if supervisor.stopped:
+                return checkpoint, True
+            stop = min(start + block, schedule.n_steps)
+            began = time.perf_counter()
+            rows = chain.advance(start, stop)
+            seconds = max(time.perf_counter() - began, 1e-6)
+            traces.append(rows[max(schedule.n_warmup - start, 0) :])
+            if supervisor.report is not None:
+                supervisor.report(stop - start)
+            # Grow slowly: early steps can be far cheaper than later ones.
+            block = max(1, min(2 * block, int(block * _BLOCK_SECONDS / seconds)))
+            start = stop
+        saved = SavedChain(*chain.save())
+    finished = Checkpoint(_state_of(bit_generator), saved, np.concatenate(traces))
+    return finished, supervisor.report is not None
+
+
+def _results_as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
+    try:
+        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+    except ValueError:  # This backend can only return all results at once.
+        parallel = Parallel(n_jobs, prefer="threads")
+    return parallel(tasks)
+
+
+def run_chains(
+    open_chain: ChainOpener,
+    schedule: Schedule,
+    checkpoints: list[Checkpoint],
+    *,
+    n_jobs: int | None,
+    title: str | None,
+) -> list[Checkpoint]:
+    """Run each chain to the end of the schedule, as one joblib task.
+
+    A `title` turns the progress bar on. Chains in other processes move it only when
+    they finish.
+    """
+    n_steps = schedule.n_steps - _first_step(checkpoints[0], schedule)
+    finished = []
+    with progress_bar(title, n_steps * len(checkpoints)) as report:
+        supervisor = _Supervisor(report)
+        tasks = (
+            delayed(_run_chain)(open_chain, schedule, checkpoint, supervisor)
+            for checkpoint in checkpoints
+        )
+        try:
+            for checkpoint, reported in _results_as_they_finish(tasks, n_jobs):
+                finished.append(checkpoint)
+                if not reported:
+                    report(n_steps)
+        finally:
+            supervisor.stop_and_wait()
+    return finished

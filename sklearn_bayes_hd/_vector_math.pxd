@@ -1,0 +1,5 @@
+cdef extern from "_vector_math.h" nogil:
+    # Arguments are clamped to [-708, 708].
+    void exp_in_place "bhd_exp_in_place"(double* x, Py_ssize_t n) noexcept
+    # Arguments must be positive, finite and normal.
+    void log_in_place "bhd_log_in_place"(double* x, Py_ssize_t n) noexcept

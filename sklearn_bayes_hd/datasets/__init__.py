@@ -1,0 +1,1 @@
+"""Generators of data from the package's models."""
