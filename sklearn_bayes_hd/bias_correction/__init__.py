@@ -1,0 +1,1 @@
+"""Classifiers that stay calibrated after feature screening."""

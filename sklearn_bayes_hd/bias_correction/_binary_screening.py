@@ -1,0 +1,62 @@
+"""Binarizing and screening, as the two models of binary features share them."""
+
+import numpy as np
+
+from .._typing import IntArray, Matrix
+from .._validation import check_real
+from ._binarize import binarize, check_binary, learn_thresholds
+from ._binary_scores import binary_scores
+from ._columns import class_indicator, class_sums, column_blocks, take_columns
+from ._screening import Discards, ScreeningMixin
+
+
+class BinaryScreeningMixin(ScreeningMixin):
+    """Screening of binarized features against two classes.
+
+    Call `_check_screening_params`, then `_screen` in `fit`. After that
+    `_kept_columns` gives the features that the model sees, in `fit` or later.
+    """
+
+    binarize: float | str | None
+    alpha_shape: float
+    alpha_scale: float
+
+    def _check_screening_params(self) -> None:
+        super()._check_screening_params()
+        check_real(self.binarize, "binarize", also=("auto", None))
+        check_real(self.alpha_shape, "alpha_shape", low=0)
+        check_real(self.alpha_scale, "alpha_scale", low=0)
+
+    def _screen(self, X: Matrix, y: IntArray) -> tuple[IntArray, Discards]:
+        """Set `bin_thresholds_` and the attributes of screening.
+
+        Returns the kept features' counts of ones in each class, of shape (2, k),
+        and the discards to condition on: none if `correct_bias` is false.
+        """
+        self._requires_binary_ = self.binarize is None
+        if self._requires_binary_:
+            check_binary(X)
+        learn = self.binarize == "auto"
+        thresholds = np.full(X.shape[1], 0.0 if learn else float(self.binarize or 0))
+
+        ones = np.empty((2, X.shape[1]), dtype=np.int64)
+        indicator = class_indicator(y, np.int32)
+        for columns, block in column_blocks(X):
+            if learn:
+                thresholds[columns] = learn_thresholds(block)
+            binary = binarize(block, thresholds[columns])
+            ones[:, columns] = class_sums(indicator, binary)
+
+        self.bin_thresholds_ = thresholds
+        discards = self._select(binary_scores(ones, *np.bincount(y).tolist()))
+        return ones[:, self._kept_], discards
+
+    def _kept_columns(self, X: Matrix) -> Matrix:
+        """Binarize the kept columns: a uint8 ndarray, or CSC array if `X` is sparse.
+
+        The sparse result may hold stored zeros.
+        """
+        if self._requires_binary_:
+            check_binary(X)
+        kept = self._kept_
+        return binarize(take_columns(X, kept), self.bin_thresholds_[kept])
