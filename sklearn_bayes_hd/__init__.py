@@ -1,7 +1,9 @@
 """Bayesian classifiers for data with far more features than cases."""
 
 from ._version import __version__
+from .interactions import CompressedInteractionLogistic
 
 __all__ = [
+    "CompressedInteractionLogistic",
     "__version__",
 ]

@@ -1,0 +1,5 @@
+"""Logistic models with high-order interactions, compressed."""
+
+from ._estimator import CompressedInteractionLogistic
+
+__all__ = ["CompressedInteractionLogistic"]

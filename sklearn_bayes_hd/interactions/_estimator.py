@@ -1,0 +1,404 @@
+"""The estimator."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._mcmc import SampledClassifier
+from .._typing import FloatArray, IntArray, Matrix, Seed
+from .._validation import check_bool, check_int, check_level, check_option, check_real
+from ._chain import DRAW_BUDGET_BYTES, InteractionChain, check_memory
+from ._compression import (
+    DEFAULT_MAX_GROUPS,
+    counts_by_order,
+    find_groups,
+    patterns_per_row,
+    step_columns,
+)
+from ._encoding import (
+    as_level,
+    as_table,
+    column_position,
+    encode_levels,
+    learn_levels,
+    read_column,
+)
+from ._model import build_model, distinct_rows
+from ._patterns import (
+    Steps,
+    coefficient_draws,
+    median_sums,
+    shortest_pattern,
+    sum_draws,
+)
+from ._prediction import Predictor
+from ._priors import check_prior_scales, prior_medians
+
+
+class CompressedInteractionLogistic(SampledClassifier):
+    """Bayesian logistic regression on all interactions of categorical columns.
+
+    A pattern of order o fixes the levels of o columns, and a row's logit is the sum of
+    the coefficients of the patterns it expresses. Each order has a prior scale that is
+    learned from the data. Patterns that the same training rows express are sampled as
+    one sum, and split again at prediction, which changes the cost but not the model.
+
+    Read more in the :ref:`User Guide <interactions>`.
+
+    Parameters
+    ----------
+    order : int, default=2
+        The most columns in a pattern. Capped at the number of columns.
+    structure : {"all", "sequence"}, default="all"
+        With "all", a pattern fixes any columns. With "sequence", it fixes the last o,
+        and the last column is the latest symbol.
+    coef_prior : {"cauchy", "gaussian"}, default="cauchy"
+        The distribution of a coefficient. "cauchy" expects most to be tiny and a few
+        to be large.
+    prior_scales : array-like of shape (order + 1,), default=None
+        The intercept's scale, then the prior median of the scale of each order. Extra
+        entries are ignored. The default is 2.5 for the intercept; for an order o of
+        which a row expresses m patterns, it is ``0.5 / (o**1.5 * m)`` under "cauchy"
+        and ``1 / (o * sqrt(m))`` under "gaussian".
+    log_scale_sd : float, default=1.0
+        The prior standard deviation of each log scale but the intercept's, at most 5.
+        0 fixes the scales at `prior_scales`.
+    compress : bool, default=True
+        False samples one coefficient per pattern: the same model, more slowly.
+    categorical_features : array-like of int, str or bool, default=None
+        Numeric columns that must not be binned: indices, names or a mask.
+    n_bins : int, default=4
+        Under "all", a numeric column with more than 10 distinct values is cut at its
+        training quantiles into this many bins. A value on an edge goes to the lower.
+    max_groups : int, default=500000
+        Bounds time and memory. Past it, `fit` raises an error that names the highest
+        order that fits.
+    n_chains : int, default=4
+        The number of Markov chains.
+    n_warmup : int, default=200
+        Steps that each chain takes before its first draw.
+    n_draws : int, default=500
+        Draws from each chain. Prediction uses them all if they fit in 256 MB, and
+        otherwise every second, fourth and so on.
+    warm_start : bool, default=False
+        Whether `fit` continues the earlier chains, up to a new total of `n_draws`.
+    n_jobs : int, default=None
+        The number of chains to run at once. It does not affect the result.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the chains, and the splits at prediction.
+    verbose : int, default=0
+        If positive, show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    n_patterns_ : int
+        The number of patterns that training rows express, with the empty one. Exact
+        below 2**53.
+    n_groups_ : int
+        The number of sums sampled for each logit.
+    scales_ : ndarray of shape (order + 1,)
+        The posterior median of each order's scale, from order 0.
+    prior_scales_ : ndarray of shape (order + 1,)
+        The prior medians in effect.
+    categories_ : list of ndarray
+        Each column's levels, with None for missing values. Those of a binned column
+        are the names of its bins.
+    bin_edges_ : list of (ndarray or None)
+        The edges between a column's bins, or None if it was not binned.
+    diagnostics_ : dict
+        The "r_hat" and "ess" of "log_likelihood", "log_scale_1", "log_scale_2" and
+        so on.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if all were strings.
+
+    See Also
+    --------
+    sklearn_bayes_hd.datasets.make_windows : Turn a sequence into rows and labels.
+
+    References
+    ----------
+    L. Li, "Bayesian Classification and Regression with High Dimensional Features",
+    PhD thesis, University of Toronto, 2007.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import CompressedInteractionLogistic
+    >>> X = np.random.default_rng(0).choice(["a", "b", "c"], size=(200, 4))
+    >>> y = (X[:, 0] == "a") & (X[:, 2] == "c")
+    >>> model = CompressedInteractionLogistic(random_state=0).fit(X, y)
+    >>> model.predict([["a", "b", "c", "b"], ["a", "b", "b", "new"]])
+    array([ True, False])
+    >>> model.top_patterns(1)["pattern"][0]
+    {'x0': 'a', 'x2': 'c'}
+    """
+
+    def __init__(
+        self,
+        order: int = 2,
+        *,
+        structure: str = "all",
+        coef_prior: str = "cauchy",
+        prior_scales: ArrayLike | None = None,
+        log_scale_sd: float = 1.0,
+        compress: bool = True,
+        categorical_features: ArrayLike | None = None,
+        n_bins: int = 4,
+        max_groups: int = DEFAULT_MAX_GROUPS,
+        n_chains: int = 4,
+        n_warmup: int = 200,
+        n_draws: int = 500,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.order = order
+        self.structure = structure
+        self.coef_prior = coef_prior
+        self.prior_scales = prior_scales
+        self.log_scale_sd = log_scale_sd
+        self.compress = compress
+        self.categorical_features = categorical_features
+        self.n_bins = n_bins
+        self.max_groups = max_groups
+        self.n_chains = n_chains
+        self.n_warmup = n_warmup
+        self.n_draws = n_draws
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.categorical = True
+        return tags
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_int(self.order, "order", low=0)
+        check_option(self.structure, "structure", ("all", "sequence"))
+        check_option(self.coef_prior, "coef_prior", ("cauchy", "gaussian"))
+        check_prior_scales(self.prior_scales)
+        check_real(self.log_scale_sd, "log_scale_sd", low=0, high=5, closed="both")
+        check_bool(self.compress, "compress")
+        check_int(self.n_bins, "n_bins", low=2)
+        check_int(self.max_groups, "max_groups", low=1)
+
+    def _check_features(self, X: Matrix, *, reset: bool) -> NDArray[np.int32]:
+        """Return each entry's position in `categories_`, which `reset` learns."""
+        table = as_table(X, self)
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        if reset:
+            self.categories_: list[NDArray[Any]] = []
+            self.bin_edges_: list[FloatArray | None] = []
+            binnable = self._binnable_columns()
+        codes = np.empty(table.shape, dtype=np.int32)
+        for j in range(self.n_features_in_):
+            column = read_column(table, j)
+            if reset:
+                categories, edges = learn_levels(
+                    column, self.n_bins if binnable[j] else None
+                )
+                self.categories_.append(categories)
+                self.bin_edges_.append(edges)
+            codes[:, j] = self._encode(j, column.levels)[column.positions]
+        return codes
+
+    def _encode(self, column: int, levels: list[Any]) -> NDArray[np.int32]:
+        return encode_levels(levels, self.categories_[column], self.bin_edges_[column])
+
+    def _binnable_columns(self) -> NDArray[np.bool_]:
+        binnable = np.full(self.n_features_in_, self.structure == "all")
+        if self.categorical_features is not None:
+            listed = np.asarray(self.categorical_features, dtype=object)
+            if listed.ndim != 1:
+                raise TypeError(
+                    "categorical_features must be None or a list of column indices, "
+                    f"names or booleans; got {self.categorical_features!r}."
+                )
+            if (
+                listed.shape == binnable.shape
+                and np.array(listed.tolist()).dtype == bool
+            ):
+                listed = np.flatnonzero(listed)
+            names = self._column_names()
+            for column in listed:
+                binnable[column_position(column, names, "categorical_features")] = False
+        return binnable
+
+    def _column_names(self) -> list[str]:
+        if hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_.tolist()
+        return [f"x{j}" for j in range(self.n_features_in_)]
+
+    def _fit(self, X: NDArray[np.int32], y: IntArray) -> None:
+        order = min(int(self.order), X.shape[1])
+        sequence = self.structure == "sequence"
+        self._cauchy_ = self.coef_prior == "cauchy"
+        self._step_columns_ = step_columns(X.shape[1], order, sequence)
+        rows, positions = distinct_rows(X[:, self._step_columns_])
+        groups = find_groups(
+            rows,
+            np.bincount(positions).astype(np.float64),
+            order=order,
+            sequence=sequence,
+            merge=bool(self.compress),
+            max_groups=int(self.max_groups),
+        )
+        self._index_ = groups.index
+        self.n_patterns_ = int(groups.index["counts"].sum())
+        self.n_groups_ = len(groups.row_start) - 1
+        per_row = patterns_per_row(X.shape[1], order, sequence)
+        self.prior_scales_ = prior_medians(self.prior_scales, per_row, self._cauchy_)
+
+        check_memory(self.n_chains, len(self.classes_), self.n_groups_, len(rows))
+        class_counts = np.zeros((len(self.classes_), len(rows)))
+        np.add.at(class_counts, (y, positions), 1)
+        model = build_model(
+            groups,
+            class_counts,
+            cauchy=self._cauchy_,
+            prior_scales=self.prior_scales_,
+            log_scale_sd=float(self.log_scale_sd),
+        )
+        self._group_sizes_ = model.group_sizes.astype(np.int64)
+        scale_names = [f"log_scale_{o}" for o in range(1, order + 1)]
+        self._sample(
+            partial(InteractionChain, model, DRAW_BUDGET_BYTES // int(self.n_chains)),
+            trace_names=["log_likelihood", *scale_names],
+            data=[X, y],
+        )
+        medians = [np.exp(np.median(self._traces_[name])) for name in scale_names]
+        self.scales_ = np.array([self.prior_scales_[0], *medians])
+
+    def _predictor(self) -> Predictor:
+        return Predictor(
+            self._index_, self._draws_, self._cauchy_, self._prediction_seed_
+        )
+
+    def _log_proba(self, X: NDArray[np.int32]) -> FloatArray:
+        predictor = self._predictor()
+        rows, positions = distinct_rows(predictor.simplify(X[:, self._step_columns_]))
+        proba = np.empty((len(rows), len(self.classes_)))
+        predictor.fill_means(rows, proba)
+        return np.log(proba)[positions]
+
+    def _proba_draws(self, X: NDArray[np.int32]) -> FloatArray:
+        predictor = self._predictor()
+        draws = np.empty((len(X), len(self.classes_), predictor.n_draws))
+        predictor.fill_draws(predictor.simplify(X[:, self._step_columns_]), draws)
+        return draws
+
+    def top_patterns(
+        self, n: int = 10, *, level: float = 0.9
+    ) -> dict[str, NDArray[Any]]:
+        """List the groups of patterns with the largest effects.
+
+        An effect is the posterior median of a group's sum, in one class's logit. The
+        intercept's group is left out.
+
+        Parameters
+        ----------
+        n : int, default=10
+            The most entries to list.
+        level : float, default=0.9
+            Posterior probability between "lower" and "upper".
+
+        Returns
+        -------
+        table : dict of ndarray
+            Entries in falling order of absolute effect, ready for
+            ``pandas.DataFrame``:
+
+            - "pattern": the group's shortest pattern, a dict from column name to level;
+            - "class": the class whose logit it adds to (of two, always the second);
+            - "effect", "lower", "upper": the median and a central interval of the sum;
+            - "n_rows": the number of training rows that express it;
+            - "n_patterns": the number of patterns that share the sum.
+        """
+        check_is_fitted(self)
+        check_int(n, "n", low=1)
+        quantiles = check_level(level)
+        medians = median_sums(self._draws_)
+        n_logits = medians.shape[1]
+        ranking = np.argsort(-np.abs(medians[1:]), axis=None, kind="stable")
+        groups, logits = np.divmod(ranking[:n] + n_logits, n_logits)
+        draws = sum_draws(self._draws_, (groups, logits))
+        lower, upper = np.quantile(draws, quantiles, axis=1)
+        patterns = [self._describe(shortest_pattern(self._index_, g)) for g in groups]
+        return {
+            "pattern": np.array(patterns, dtype=object),
+            "class": self.classes_[-n_logits:][logits],
+            "effect": medians[groups, logits],
+            "lower": lower,
+            "upper": upper,
+            "n_rows": self._group_sizes_[groups],
+            "n_patterns": counts_by_order(self._index_).sum(axis=1)[groups],
+        }
+
+    def _describe(self, pattern: Steps) -> dict[str, Any]:
+        names = self._column_names()
+        codes = {self._step_columns_[step]: code for step, code in pattern.items()}
+        return {names[j]: self.categories_[j][codes[j]] for j in sorted(codes)}
+
+    def pattern_effect(self, pattern: Mapping[str | int, Any]) -> FloatArray:
+        """Return posterior draws of one pattern's own coefficient.
+
+        The coefficient is split from the sum of its group. If no training row
+        expresses the pattern, it is drawn from its prior.
+
+        Parameters
+        ----------
+        pattern : dict
+            The level of each column that the pattern fixes, by name or index, as in
+            `top_patterns`. For a binned column, give a bin's name or a number in it.
+            The empty pattern is the intercept.
+
+        Returns
+        -------
+        draws : ndarray of shape (n_stored,) or (n_stored, n_classes)
+            With two classes, the coefficient in the logit of the second.
+        """
+        check_is_fitted(self)
+        draws = coefficient_draws(
+            self._index_,
+            self._draws_,
+            self._steps_of(pattern),
+            cauchy=self._cauchy_,
+            seed=self._prediction_seed_,
+        )
+        return draws[0] if len(draws) == 1 else draws.T
+
+    def _steps_of(self, pattern: Mapping[str | int, Any]) -> Steps:
+        if not isinstance(pattern, Mapping):
+            raise TypeError(
+                f"pattern must be a dict from column to level; got {pattern!r}."
+            )
+        names = self._column_names()
+        levels = {column_position(c, names, "pattern"): v for c, v in pattern.items()}
+        order = self._index_["order"]
+        if len(levels) < len(pattern) or len(levels) > order:
+            raise ValueError(
+                f"pattern must fix at most {order} columns, each once; got {pattern!r}."
+            )
+        columns = self._step_columns_.tolist()
+        if self._index_["sequence"] and set(levels) != set(columns[: len(levels)]):
+            raise ValueError(
+                f"In a sequence, a pattern must fix the last columns; got {pattern!r}."
+            )
+        return {
+            columns.index(j): int(self._encode(j, [as_level(level)])[0])
+            for j, level in levels.items()
+        }

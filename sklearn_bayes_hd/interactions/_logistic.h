@@ -1,0 +1,95 @@
+/* The vectorized loops over rows. Class-by-row arrays are in C order. */
+#ifndef BHD_LOGISTIC_H
+#define BHD_LOGISTIC_H
+
+#include <math.h>
+
+#include "_vector_math.h"
+
+/* Sums are kept in this many lanes, since a compiler may not reorder a single one. */
+#define BHD_LANES 8
+
+#if defined(__GNUC__) && !defined(__clang__)
+#define BHD_EACH_LANE(j) _Pragma("GCC unroll 1") for (int j = 0; j < BHD_LANES; j++)
+#else
+#define BHD_EACH_LANE(j) for (int j = 0; j < BHD_LANES; j++)
+#endif
+
+BHD_INLINE double bhd_add_lanes(const double *x) {
+    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
+}
+
+/* Smaller terms are lost beside 1, and their products would be slow subnormals. */
+BHD_INLINE double bhd_small_exp(double x) { return bhd_exp(x < -200.0 ? -200.0 : x); }
+
+BHD_INLINE double bhd_softplus(double x) {
+    return (x > 0 ? x : 0) + bhd_log(1 + bhd_small_exp(-fabs(x)));
+}
+
+/* Weighted sums of p and p (1 - p), with p = expit(x). Reads whole lanes, past n. */
+BHD_DISPATCH static void bhd_binomial_moments(
+    const double *x, const double *weights, ptrdiff_t n, double *mean, double *variance
+) {
+    double means[BHD_LANES] = {0}, variances[BHD_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
+        BHD_EACH_LANE(j) {
+            double odds = bhd_small_exp(-fabs(x[i + j]));
+            double likelier = 1 / (1 + odds), rarer = odds * likelier;
+            means[j] += weights[i + j] * (x[i + j] > 0 ? likelier : rarer);
+            variances[j] += weights[i + j] * likelier * rarer;
+        }
+    }
+    *mean = bhd_add_lanes(means);
+    *variance = bhd_add_lanes(variances);
+}
+
+/* The weighted sum of softplus(x + shift). Reads whole lanes, past n. */
+BHD_DISPATCH static double bhd_softplus_sum(
+    const double *x, const double *weights, ptrdiff_t n, double shift
+) {
+    double sums[BHD_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
+        BHD_EACH_LANE(j) sums[j] += weights[i + j] * bhd_softplus(x[i + j] + shift);
+    }
+    return bhd_add_lanes(sums);
+}
+
+BHD_DISPATCH static void bhd_log_add_exp(
+    const double *a, const double *b, double *out, ptrdiff_t n
+) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double top = a[i] > b[i] ? a[i] : b[i];
+        out[i] = top + bhd_log(1 + bhd_small_exp(-fabs(a[i] - b[i])));
+    }
+}
+
+/* The multinomial log-likelihood of n rows, a whole number of lanes. A single logit is
+   that of the second of two classes. */
+BHD_DISPATCH static double bhd_log_likelihood(
+    const double *logits, const double *hits, const double *weights,
+    ptrdiff_t n_logits, ptrdiff_t n
+) {
+    double sums[BHD_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
+        const double *x = logits + i, *y = hits + i, *w = weights + i;
+        if (n_logits == 1) {
+            BHD_EACH_LANE(j) sums[j] += y[j] * x[j] - w[j] * bhd_softplus(x[j]);
+            continue;
+        }
+        double top[BHD_LANES], total[BHD_LANES] = {0};
+        BHD_EACH_LANE(j) top[j] = x[j];
+        for (ptrdiff_t k = n; k < n * n_logits; k += n) {
+            BHD_EACH_LANE(j) top[j] = x[k + j] > top[j] ? x[k + j] : top[j];
+        }
+        for (ptrdiff_t k = 0; k < n * n_logits; k += n) {
+            BHD_EACH_LANE(j) {
+                sums[j] += y[k + j] * (x[k + j] - top[j]);
+                total[j] += bhd_small_exp(x[k + j] - top[j]);
+            }
+        }
+        BHD_EACH_LANE(j) sums[j] -= w[j] * bhd_log(total[j]);
+    }
+    return bhd_add_lanes(sums);
+}
+
+#endif

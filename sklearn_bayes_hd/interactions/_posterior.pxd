@@ -1,0 +1,42 @@
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t, int64_t
+from numpy.random cimport bitgen_t
+
+
+cdef class Posterior:
+    cdef object bit_generator
+    cdef bitgen_t* rng
+    cdef bint cauchy
+    cdef Py_ssize_t n_logits, n_rows, n_groups, order
+
+    # The model: see Model in _model.py.
+    cdef const double[::1] weights, group_sizes, prior_log_scales, counts
+    cdef const double[:, ::1] hits, group_hits
+    cdef const int64_t[::1] row_start, family_start, order_start
+    cdef const int32_t[::1] rows, family_members, order_groups
+    cdef double log_scale_sd
+
+    # The state: see new_state in _chain.py.
+    cdef double[:, ::1] sums, logits
+    cdef double[::1] log_scales, slice_widths, row_information
+
+    # A group's spread adds over its patterns: it is the scale of a Cauchy sum, and
+    # the variance of a Gaussian one.
+    cdef double[::1] spreads
+
+    cdef void refresh_spreads(self) noexcept nogil
+    cdef void refresh_logits(self) noexcept nogil
+    cdef double log_likelihood_at(self, const double* logits) noexcept nogil
+
+
+cdef inline double scale_of(Posterior p, Py_ssize_t group) noexcept nogil:
+    return p.spreads[group] if p.cauchy else sqrt(p.spreads[group])
+
+
+cdef inline void add_to_rows(
+    Posterior p, Py_ssize_t group, double amount, double* values
+) noexcept nogil:
+    cdef const int32_t* rows = &p.rows[0]
+    cdef Py_ssize_t i
+    for i in range(p.row_start[group], p.row_start[group + 1]):
+        values[rows[i]] += amount

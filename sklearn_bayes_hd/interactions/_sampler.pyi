@@ -1,0 +1,10 @@
+import numpy as np
+
+from .._mcmc import Arrays
+from ._model import Model
+
+class Sampler:
+    def __init__(
+        self, model: Model, state: Arrays, bit_generator: np.random.BitGenerator
+    ) -> None: ...
+    def step(self, index: int, adapt: bool) -> float: ...

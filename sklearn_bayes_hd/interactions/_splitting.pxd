@@ -1,0 +1,31 @@
+from libc.math cimport sqrt
+from numpy.random cimport bitgen_t
+
+from .._mcmc._random cimport normal, uniform
+from ._cauchy cimport standard_cauchy
+
+
+cdef inline double draw_sum(bitgen_t* rng, double spread, bint cauchy) noexcept nogil:
+    """Draw from the prior, whose spread is a Cauchy scale or a Gaussian variance."""
+    return spread * standard_cauchy(rng) if cauchy else sqrt(spread) * normal(rng)
+
+
+cdef inline double draw_part(
+    bitgen_t* rng, double total, double spread, double rest, bint cauchy
+) noexcept nogil:
+    """Draw the first of two terms, of spreads `spread` and `rest`, given their total."""
+    cdef double share = spread / (spread + rest), part
+    if not cauchy:
+        return share * total + sqrt(share * rest) * normal(rng)
+
+    # The product of two Cauchy densities is bounded by a mixture of them.
+    cdef double squares = spread * spread + rest * rest
+    while True:
+        part = standard_cauchy(rng)
+        part = total + rest * part if uniform(rng) < share else spread * part
+        # Negated, so that NaN ends the loop.
+        if not (
+            uniform(rng) * (part * part + (total - part) ** 2 + squares)
+            > 0.5 * total * total + squares
+        ):
+            return part
