@@ -5,5 +5,10 @@ from .interactions import CompressedInteractionLogistic
 
 __all__ = [
     "CompressedInteractionLogistic",
+from .bias_correction import BiasCorrectedGaussianNB, BiasCorrectedNaiveBayes
+
+__all__ = [
+    "BiasCorrectedGaussianNB",
+    "BiasCorrectedNaiveBayes",
     "__version__",
 ]

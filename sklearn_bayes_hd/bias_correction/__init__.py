@@ -1,1 +1,9 @@
 """Classifiers that stay calibrated after feature screening."""
+
+from ._gaussian_nb import BiasCorrectedGaussianNB
+from ._naive_bayes import BiasCorrectedNaiveBayes
+
+__all__ = [
+    "BiasCorrectedGaussianNB",
+    "BiasCorrectedNaiveBayes",
+]

@@ -1,19 +1,30 @@
 """Quadrature over one hyperparameter, on a grid that adapts to its posterior."""
 
 from collections.abc import Callable
+from math import asinh
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from .._typing import FloatArray
 
-_FIRST_NODES = 16
-_MIN_NODES = 20
-_MAX_STEP = 0.5
+_FIRST_NODES = 12
+_MIN_NODES = 16
+# Reached by a density piled against a bound, where the rule converges slowly.
+_ENOUGH_NODES = 400
 _MAX_DEPTH = 500.0
 # Halving the step squares the trapezoid rule's error, or better.
-_TOLERANCE = 1e-3
+_TOLERANCE = 1e-5
 _MAX_HALVINGS = 40
+
+
+class Grid(NamedTuple):
+    """Increasing nodes, the logs of masses that sum to 1, and the density's mode."""
+
+    nodes: FloatArray
+    log_masses: FloatArray
+    mode: float
 
 
 def depth_for_prediction(n_kept: int, n_samples: int) -> float:
@@ -30,14 +41,15 @@ def adaptive_grid(
     lower: float,
     upper: float,
     *,
+    center: float,
     depth: float,
-    tail: float = 0,
-) -> tuple[FloatArray, FloatArray]:
+) -> Grid:
     """Approximate a smooth density by masses on a grid.
 
-    This is the trapezoid rule, with the step halved wherever the density matters
-    until the total mass and the mean settle. Its error falls exponentially with
-    the number of nodes, however narrow or long-tailed the density is.
+    This is the trapezoid rule in t, where x = center + sinh(t), so that a long tail
+    takes few nodes. The step is halved wherever the density matters, until the total
+    mass and the mean settle. The error falls exponentially with the number of nodes,
+    however narrow the density is.
 
     Parameters
     ----------
@@ -45,28 +57,29 @@ def adaptive_grid(
         The unnormalised log density at an array of points.
     lower, upper : float
         The interval to cover.
+    center : float
+        Where the nodes are closest. It affects the cost, not the accuracy.
     depth : float
         Where the log density is this far below its peak, it is left out.
-    tail : float, default=0
-        The mass above `upper` over the density there. It goes to the last node.
 
     Returns
     -------
-    nodes : ndarray
-        Increasing points, evenly spaced around each mode.
-    log_masses : ndarray
-        The logs of masses that sum to 1.
+    Grid
     """
-    nodes = np.linspace(lower, upper, _FIRST_NODES)
-    values = log_density(nodes)
+
+    def log_density_of_t(t: FloatArray) -> FloatArray:
+        return log_density(center + np.sinh(t)) + np.log(np.cosh(t))
+
+    t = np.linspace(asinh(lower - center), asinh(upper - center), _FIRST_NODES)
+    values = log_density_of_t(t)
     previous = np.full(2, np.inf)
     for _ in range(_MAX_HALVINGS):
-        log_masses, log_total = _trapezoid(nodes, values, tail)
-        summary = np.array([log_total, np.exp(log_masses) @ nodes])
-        live = values >= values.max() - depth
-        step = np.diff(nodes).min()
+        log_masses, log_total = _trapezoid(t, values)
+        summary = np.array([log_total, np.exp(log_masses) @ t])
+        step = np.diff(t).min()
         settled = np.abs(summary - previous) < _TOLERANCE * np.array([1, step])
-        if live.sum() >= _MIN_NODES and step <= _MAX_STEP and settled.all():
+        live = values >= values.max() - depth
+        if live.sum() >= (_MIN_NODES if settled.all() else _ENOUGH_NODES):
             break
         previous = summary
 
@@ -74,37 +87,24 @@ def adaptive_grid(
         padded = np.concatenate([[-np.inf], values, [-np.inf]])
         live |= (values > padded[:-2]) & (values > padded[2:])
         cells = np.flatnonzero(live[:-1] | live[1:])
-        midpoints = (nodes[cells] + nodes[cells + 1]) / 2
-        nodes = np.insert(nodes, cells + 1, midpoints)
-        values = np.insert(values, cells + 1, log_density(midpoints))
+        midpoints = (t[cells] + t[cells + 1]) / 2
+        t = np.insert(t, cells + 1, midpoints)
+        values = np.insert(values, cells + 1, log_density_of_t(midpoints))
 
-    log_masses, _ = _trapezoid(nodes, values, tail)
-    live = log_masses >= log_masses.max() - depth
-    return nodes[live], log_masses[live]
-
-
-def find_mode(
-    log_density: Callable[[FloatArray], FloatArray],
-    nodes: FloatArray,
-    log_masses: FloatArray,
-) -> float:
-    """Locate the density's maximum between the nodes that `adaptive_grid` gave."""
-    # The last node may also hold the whole tail, so its mass says little.
-    best = int(np.argmax(log_masses[:-1])) if nodes.size > 1 else 0
-    bounds = nodes[max(best - 1, 0)], nodes[min(best + 1, nodes.size - 1)]
-    result = minimize_scalar(
-        lambda point: -log_density(np.array([point]))[0], bounds=bounds
+    nodes = center + np.sinh(t)
+    best = int(np.argmax(values - np.log(np.cosh(t))))
+    search = minimize_scalar(
+        lambda x: -log_density(np.array([x]))[0],
+        bounds=nodes[np.clip([best - 1, best + 1], 0, t.size - 1)],
     )
-    return float(result.x)
+    log_masses, _ = _trapezoid(t, values)
+    live = log_masses >= log_masses.max() - depth
+    return Grid(nodes[live], log_masses[live], float(search.x))
 
 
-def _trapezoid(
-    nodes: FloatArray, values: FloatArray, tail: float
-) -> tuple[FloatArray, float]:
+def _trapezoid(nodes: FloatArray, values: FloatArray) -> tuple[FloatArray, float]:
     """Return the normalised log masses of the nodes, and the log of the total."""
     edges = np.concatenate([nodes[:1], (nodes[:-1] + nodes[1:]) / 2, nodes[-1:]])
-    widths = np.diff(edges)
-    widths[-1] += tail
-    log_masses = values - values.max() + np.log(widths)
+    log_masses = values - values.max() + np.log(np.diff(edges))
     log_total = np.logaddexp.reduce(log_masses)
     return log_masses - log_total, log_total + values.max()

@@ -1,0 +1,82 @@
+"""What the two naive Bayes classifiers share: class prior and temperature."""
+
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import Tags, gen_batches
+
+from .._base import BaseClassifier
+from .._typing import FloatArray, IntArray, Matrix
+from .._validation import check_real
+from ._screening import ScreeningMixin
+
+_BATCH_ROWS = 1024
+
+
+class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
+    """A screened classifier whose features are independent given one hyperparameter."""
+
+    class_prior: ArrayLike | None
+    temperature: float | str
+    temperature_: float
+
+    @abstractmethod
+    def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
+        """Screen, find the hyperparameter's posterior, and set `temperature_`."""
+
+    @abstractmethod
+    def _kept_columns(self, X: Matrix) -> Matrix:
+        """Return the kept features as the model sees them."""
+
+    @abstractmethod
+    def _log_joint(self, kept: Matrix) -> FloatArray:
+        """Return log posterior mass plus log-likelihood, by row, class and node."""
+
+    def _check_params(self) -> None:
+        self._check_screening_params()
+        check_real(self.temperature, "temperature", low=0, also=("auto",))
+
+    def _fit(self, X: Matrix, y: IntArray) -> None:
+        self.class_count_ = np.bincount(y)
+        self.class_prior_ = _class_prior(self.class_prior, self.class_count_)
+        self._fit_likelihood(X, y)
+
+    def _log_proba(self, X: Matrix) -> FloatArray:
+        kept = self._kept_columns(X)
+        if sparse.issparse(kept):
+            kept = kept.tocsr()
+        log_likelihood = np.empty((X.shape[0], self.classes_.size))
+        for rows in gen_batches(X.shape[0], _BATCH_ROWS):
+            joint = self._log_joint(kept[rows])
+            top = joint.max(axis=2)
+            joint -= top[:, :, None]
+            log_likelihood[rows] = top + np.log(np.exp(joint, out=joint).sum(axis=2))
+        # With a large constant left in, adding the prior would round it away.
+        log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
+        with np.errstate(divide="ignore"):
+            return log_likelihood / self.temperature_ + np.log(self.class_prior_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _class_prior(given: ArrayLike | None, class_count: IntArray) -> FloatArray:
+    if given is None:
+        return (class_count + 1) / np.sum(class_count + 1)
+    message = (
+        f"class_prior must be None or {class_count.size} probabilities, one for each "
+        f"class, that sum to 1; got {given!r}."
+    )
+    try:
+        prior = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise TypeError(message) from None
+    if prior.shape != class_count.shape or not (
+        np.all(prior >= 0) and np.isclose(prior.sum(), 1)
+    ):
+        raise ValueError(message)
+    return prior / prior.sum()

@@ -1,0 +1,89 @@
+"""The Student's t terms of the Gaussian model, with one log for many features."""
+
+from libc.float cimport DBL_MAX
+from libc.math cimport log1p
+
+from .._vector_math cimport log_in_place
+
+
+cdef extern from *:
+    """
+    #include "_vector_math.h"
+
+    enum { BHD_LANES = 32, BHD_TILE_COLUMNS = 128 };
+
+    /* In C because Cython cannot ask for a clone per instruction set. */
+    BHD_DISPATCH static void bhd_multiply_terms(
+        const double *tile, ptrdiff_t n_columns, const double *slopes,
+        const double *shifts, double *out)
+    {
+        double product[BHD_LANES];
+        for (int i = 0; i < BHD_LANES; i++) product[i] = 1;
+        for (ptrdiff_t j = 0; j < n_columns; j++) {
+            for (int i = 0; i < BHD_LANES; i++) {
+                double t = tile[j * BHD_LANES + i] * slopes[j] - shifts[j];
+                product[i] *= 1 + t * t;
+            }
+        }
+        for (int i = 0; i < BHD_LANES; i++) out[i] = product[i];
+    }
+    """
+    enum:
+        LANES "BHD_LANES"
+        TILE_COLUMNS "BHD_TILE_COLUMNS"
+    void multiply_terms "bhd_multiply_terms"(
+        const double* tile,
+        Py_ssize_t n_columns,
+        const double* slopes,
+        const double* shifts,
+        double* out,
+    ) noexcept nogil
+
+MAX_COLUMNS = TILE_COLUMNS
+# Standardized values are clipped here, so that their squares stay finite.
+cdef double FAR = 1e100
+
+
+def add_log_terms(
+    const double[:, :] X,
+    const double[::1] means,
+    const double[::1] inverse_scales,
+    const double[:, ::1] slopes,
+    const double[:, ::1] shifts,
+    double[:, ::1] out,
+):
+    """Add to out[i, m] the sum over j of log(1 + (z slopes[m, j] - shifts[m, j])^2).
+
+    Here z is X[i, j], standardized. `X` has at most `MAX_COLUMNS` columns.
+    """
+    cdef Py_ssize_t n_rows = X.shape[0], n_columns = X.shape[1]
+    cdef Py_ssize_t start = 0, height, i, j, m
+    cdef double tile[TILE_COLUMNS][LANES]
+    cdef double product[LANES]
+    cdef double z, t
+    if n_columns > TILE_COLUMNS:
+        raise ValueError(f"X has more than {MAX_COLUMNS} columns.")
+    with nogil:
+        while start < n_rows:
+            height = min(<Py_ssize_t>LANES, n_rows - start)
+            for j in range(n_columns):
+                for i in range(height):
+                    z = (X[start + i, j] - means[j]) * inverse_scales[j]
+                    tile[j][i] = max(-FAR, min(z, FAR))
+                for i in range(height, LANES):
+                    tile[j][i] = 0
+
+            for m in range(out.shape[1]):
+                multiply_terms(
+                    &tile[0][0], n_columns, &slopes[m, 0], &shifts[m, 0], product
+                )
+                for i in range(height):
+                    if product[i] > DBL_MAX:  # an outlying row: one log per term
+                        product[i] = 1
+                        for j in range(n_columns):
+                            t = tile[j][i] * slopes[m, j] - shifts[m, j]
+                            out[start + i, m] += log1p(t * t)
+                log_in_place(product, LANES)
+                for i in range(height):
+                    out[start + i, m] += product[i]
+            start += LANES

@@ -1,0 +1,206 @@
+"""What users of the two naive Bayes classifiers rely on, beyond exact numbers."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import GridSearchCV
+
+from sklearn_bayes_hd import BiasCorrectedGaussianNB, BiasCorrectedNaiveBayes
+from sklearn_bayes_hd.datasets import make_naive_bayes
+from sklearn_bayes_hd.metrics import expected_error_rate
+
+
+@pytest.fixture(params=[BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB])
+def Model(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def data():
+    X, y = make_naive_bayes(90, 400, alpha=30, random_state=0)
+    varies = X[:50].std(axis=0) > 0
+    return X[:50, varies], y[:50], X[50:, varies]
+
+
+def posterior(fit, suffix=""):
+    name = "g" if isinstance(fit, BiasCorrectedGaussianNB) else "alpha"
+    return [getattr(fit, f"{name}_{part}_{suffix}") for part in ("grid", "posterior")]
+
+
+def test_grid_search_over_gamma_and_k(Model, data):
+    X, y, _ = data
+    grid = {"gamma": [None, 0.2, 1.0], "k": [1, 50]}
+    search = GridSearchCV(Model(), grid, scoring="neg_log_loss", cv=3).fit(X, y)
+    assert np.isfinite(search.cv_results_["mean_test_score"]).all()
+    assert search.best_params_["k"] == 50
+    assert search.best_params_["gamma"] != 1
+
+
+@pytest.mark.parametrize("params", [{"k": 20}, {"gamma": 0.3}], ids=str)
+def test_screening_first_with_n_discarded(Model, data, params):
+    X, y, X_new = data
+    selector = SelectKBest(k=120).fit(X, y)
+    full = Model(**params).fit(X, y)
+    part = Model(**params, n_discarded=X.shape[1] - 120).fit(selector.transform(X), y)
+    assert part.scores_.min() < part.gamma_
+    assert_allclose(
+        part.predict_proba(selector.transform(X_new)), full.predict_proba(X_new)
+    )
+
+
+def test_uncorrected_posterior_is_that_of_an_uncorrected_fit(Model, data):
+    X, y, _ = data
+    with pytest.raises(NotFittedError):
+        posterior(Model(), "uncorrected_")
+    corrected, uncorrected = (
+        Model(10, correct_bias=b).fit(X, y) for b in (True, False)
+    )
+    assert_array_equal(posterior(corrected, "uncorrected_"), posterior(uncorrected))
+    assert_allclose(posterior(corrected)[1].sum(), 1)
+
+
+def test_parameters_take_effect_at_fit(data):
+    X, y, X_new = data
+    fit = BiasCorrectedNaiveBayes().fit(X, y)
+    proba, masses = fit.predict_proba(2 * X_new), fit.alpha_posterior_uncorrected_
+    fit.set_params(k=1, binarize=None, alpha_scale=1, temperature=9, class_prior=[1, 0])
+    assert_array_equal(fit.predict_proba(2 * X_new), proba)
+    assert_array_equal(fit.alpha_posterior_uncorrected_, masses)
+
+
+def expected_errors_on_noise(Model, X):
+    y = np.arange(100) % 2
+    fits = (Model(correct_bias=b).fit(X[:100], y) for b in (True, False))
+    return [expected_error_rate(fit.predict_proba(X[100:])) for fit in fits]
+
+
+def test_noise_is_recognised_only_with_the_correction(Model):
+    X = np.random.default_rng(0).normal(size=(300, 10_000))
+    if Model is BiasCorrectedNaiveBayes:
+        X = np.linspace(-2, 2, X.shape[1]) < X
+    corrected, uncorrected = expected_errors_on_noise(Model, X)
+    assert corrected > 0.45
+    assert uncorrected < 0.2
+
+
+def test_noise_split_at_medians_is_mostly_recognised():
+    # All columns then have the same number of ones, which the model does not expect.
+    X = np.random.default_rng(0).normal(size=(300, 10_000))
+    corrected, uncorrected = expected_errors_on_noise(BiasCorrectedNaiveBayes, X)
+    assert 0.5 - corrected < (0.5 - uncorrected) / 2
+
+
+def test_keeping_nothing_predicts_the_class_prior(Model, data):
+    X, y, X_new = data
+    prior = (np.bincount(y) + 1) / (y.size + 2)
+    for container in (np.asarray, sparse.csr_array):
+        fit = Model(gamma=0.99).fit(container(X), y)
+        assert not fit.get_support().any()
+        assert_allclose(fit.predict_proba(container(X_new)), [prior] * len(X_new))
+
+
+def test_class_prior_shifts_the_log_odds_untempered(Model, data):
+    X, y, X_new = data
+    even, skewed = (
+        np.diff(Model(class_prior=p, temperature=3).fit(X, y).predict_log_proba(X_new))
+        for p in ([0.5, 0.5], [0.2, 0.8])
+    )
+    assert_allclose(skewed - even, np.log(4))
+
+
+@pytest.mark.parametrize("prior", [[1], [0.5, 0.6], [-1, 2], [np.nan, 1], "even", 0.5])
+def test_bad_class_prior(Model, data, prior):
+    with pytest.raises((TypeError, ValueError), match="class_prior must be None or 2"):
+        Model(class_prior=prior).fit(*data[:2])
+
+
+def test_copies_of_a_feature_count_once_in_the_temperature(Model, data):
+    X, y, _ = data
+    assert_allclose(Model().fit(np.tile(X[:, :1], 7), y).temperature_, 7)
+
+
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.csc_matrix])
+@pytest.mark.parametrize("k", [37, "all"])
+def test_sparse_counts_give_the_dense_model(Model, container, k):
+    rng = np.random.default_rng(0)
+    X = rng.integers(-2, 3, (30, 2500)) * (rng.random((30, 2500)) < rng.random(2500))
+    y = np.arange(20) % 2
+    dense, other = Model(k).fit(X[:20], y), Model(k).fit(container(X[:20]), y)
+    assert_array_equal(other.get_support(), dense.get_support())
+    assert_allclose(other.predict_proba(container(X)), dense.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("scale", "offset"), [(1e-8, 0), (1e8, 0), (1, 1e9), (1, -1e9)]
+)
+def test_units_do_not_matter(Model, scale, offset):
+    X = np.random.default_rng(0).normal(size=(60, 50))
+    y = np.arange(40) % 2
+    X[:40, :10] += y[:, None]
+    X[:, 20:] += X[:, :1]
+    plain, moved = (
+        Model(30).fit(Z[:40], y).predict_proba(Z[40:]) for Z in (X, X * scale + offset)
+    )
+    assert_allclose(moved, plain, atol=1e-5)
+
+
+def test_copies_of_the_label_in_many_rows(Model):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=3000)
+    X = np.column_stack([0.1 * y, 0.1 * y, rng.integers(2, size=(3000, 50))])
+    fit = Model(1).fit(X, y)
+    assert_array_equal(fit.get_support(indices=True), [0])
+    assert fit.temperature_ == 1
+    assert np.isfinite(fit.predict_log_proba(X)).all()
+    assert_array_equal(fit.predict(X), y)
+
+
+@pytest.mark.parametrize("extreme", [1e-300, 1e-6, 1e6, 1e300])
+@pytest.mark.parametrize("name", ["alpha_shape", "alpha_scale"])
+def test_extreme_priors_on_alpha(data, name, extreme):
+    X, y, X_new = data
+    fit = BiasCorrectedNaiveBayes(**{name: extreme}).fit(X, y)
+    assert np.isfinite(fit.predict_log_proba(X_new)).all()
+    assert_allclose(fit.alpha_posterior_.sum(), 1)
+
+
+def test_gaussian_ignores_constant_columns(data):
+    X, y, X_new = data
+    padded = np.pad(X, [(0, 0), (0, 500)], constant_values=0.1)
+    for k in (10, "all"):
+        fit = BiasCorrectedGaussianNB(k).fit(padded, y)
+        assert not fit.get_support()[-500:].any()
+        assert_allclose(
+            fit.predict_proba(np.pad(X_new, [(0, 0), (0, 500)])),
+            BiasCorrectedGaussianNB(k).fit(X, y).predict_proba(X_new),
+        )
+
+
+def test_gaussian_discards_a_score_equal_to_gamma():
+    X, y = np.array([[1, 0, 0, 0, 0, 0, 1, 1, 1, 1]]).T, np.repeat([0, 1], 5)
+    for scale in (0.1, 1, 3, 7):
+        assert not BiasCorrectedGaussianNB(gamma=0.6).fit(scale * X, y).get_support()
+
+
+def test_gaussian_with_one_case_in_each_class():
+    X = np.random.default_rng(0).normal(size=(3, 200))
+    assert_array_equal(
+        BiasCorrectedGaussianNB().fit(X, [0, 1, 2]).predict(X), [0, 1, 2]
+    )
+
+
+def test_gaussian_far_from_the_training_data(data):
+    # Far out, Student's t forgets its centre: the odds tend to a limit. The nearest
+    # row takes one log for all the features and the others overflow that product.
+    X, y, _ = data
+    fit = BiasCorrectedGaussianNB(10).fit(X, y)
+    proba = fit.predict_proba(np.outer([1e12, 1e50, 1e300], np.ones(X.shape[1])))
+    assert_allclose(proba, proba[[0, 0, 0]], atol=1e-8)
+
+
+def test_gaussian_refuses_values_that_overflow():
+    with pytest.raises(ValueError, match="Column 1 of X holds values too large"):
+        BiasCorrectedGaussianNB().fit([[0, 1e200], [1, -1e200], [2, 0]], [0, 1, 1])
