@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import betaln, roots_legendre
@@ -17,12 +18,16 @@ class Lattice:
 
     def __init__(self, n0: int, n1: int) -> None:
         self.n0, self.n1 = n0, n1
-        # The integrands are polynomials, so n/2 + 2 nodes are exact. Their peaks are
-        # about 1/sqrt(n) wide, so 3 sqrt(n) + 8 nodes are within 1e-8 of that.
-        n = n0 + n1
-        n_nodes = min(n / 2 + 2, 3 * math.sqrt(n) + 8)
-        nodes, weights = roots_legendre(2 * math.ceil(n_nodes / 2))
-        self.theta, self.weights = (nodes + 1) / 2, weights / 2
+        self.theta, self.weights = _theta_rule(n0 + n1)
+
+
+@lru_cache(maxsize=8)
+def _theta_rule(n: int) -> tuple[FloatArray, FloatArray]:
+    # The integrands are polynomials, so n/2 + 2 nodes are exact. Their peaks are
+    # about 1/sqrt(n) wide, so 3 sqrt(n) + 8 nodes are within 1e-8 of that.
+    n_nodes = min(n / 2 + 2, 3 * math.sqrt(n) + 8)
+    nodes, weights = roots_legendre(2 * math.ceil(n_nodes / 2))
+    return (nodes + 1) / 2, weights / 2
 
 
 class ColumnLikelihood:
@@ -66,7 +71,7 @@ class AdjustmentFactor:
         n0, n1 = lattice.n0, lattice.n1
         self._lattice, self._discards = lattice, discards
         self._scratch = np.empty((3, max(n0, n1) + 1))
-        self._edge, ties = _upper_edge(n0, n1, discards.threshold)
+        self._edge, ties = upper_edge(n0, n1, discards.threshold)
 
         self._ties = None
         # A threshold of zero has no positive ties; there `==` and `<=` are the same.
@@ -95,7 +100,7 @@ class AdjustmentFactor:
         )
 
 
-def _upper_edge(n0: int, n1: int, threshold: Fraction) -> tuple[IntArray, IntArray]:
+def upper_edge(n0: int, n1: int, threshold: Fraction) -> tuple[IntArray, IntArray]:
     """Trace where positive correlations pass a squared threshold.
 
     Return, for each ones0, the least ones1 that scores above it (n1 + 1 if none

@@ -19,7 +19,7 @@ from sklearn_bayes_hd.bias_correction._lattice import (
     AdjustmentFactor,
     ColumnLikelihood,
     Lattice,
-    _upper_edge,
+    upper_edge,
 )
 from sklearn_bayes_hd.bias_correction._screening import Discards
 from tests.monte_carlo import assert_unbiased
@@ -70,7 +70,7 @@ def test_edge_matches_the_whole_lattice(n0, n1, threshold):
     ones0, ones1 = np.indices((n0 + 1, n1 + 1))
     side = compare_scores(ones0, ones1, n0, n1, threshold)
     positive = n0 * ones1 > n1 * ones0
-    edge, ties = _upper_edge(n0, n1, threshold)
+    edge, ties = upper_edge(n0, n1, threshold)
     assert_array_equal(ones1 >= edge[:, None], positive & (side > 0))
     assert_array_equal(ties, np.nonzero(positive & (side == 0)))
 

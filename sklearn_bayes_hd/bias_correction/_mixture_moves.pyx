@@ -1,0 +1,245 @@
+"""The mixture's state and its moves, with the mixing weight and phi integrated out.
+
+Every move is reversible for the posterior with the surrogate adjustment factor.
+"""
+
+from libc.math cimport exp, log, sqrt
+from libc.string cimport memcpy
+from numpy.random cimport bitgen_t
+
+from .._mcmc._random cimport accept, exponential, uniform
+from .._vector_math cimport log_in_place
+from ._surrogate cimport Surrogate
+
+import numpy as np
+from scipy import sparse
+
+
+cdef extern from "_beta_bernoulli.h" nogil:
+    const int BHD_BLOCK
+
+    ctypedef struct Component "bhd_component":
+        const double* ones
+        double size
+        double own
+
+    double agreement_log_ratio "bhd_agreement_log_ratio"(
+        const float* row, const double* prior_one, const double* prior_zero,
+        Py_ssize_t width, Component a, Component b,
+    ) noexcept
+    void log_marginals "bhd_log_marginals"(
+        const double* ones0, const double* ones1, const double* theta, Py_ssize_t k,
+        double size0, double size1, double alpha, double* out,
+    ) noexcept
+
+# Beyond these the likelihood is taken as constant; above, rounding would exceed its
+# changes. The prior is not truncated.
+cdef double MIN_LOG_ALPHA = log(1e-12), MAX_LOG_ALPHA = log(1e8)
+LOG_ALPHA_LIMITS = (MIN_LOG_ALPHA, MAX_LOG_ALPHA)
+cdef int MAX_SHRINKS = 200
+
+
+def pad_rows(features, y):
+    """Return the rows as `MixtureState` takes them: features, y, then zeros."""
+    n, k = features.shape
+    rows = np.zeros((n, (k // BHD_BLOCK + 1) * BHD_BLOCK), dtype=np.float32)
+    rows[:, :k] = features.toarray() if sparse.issparse(features) else features
+    rows[:, k] = y
+    return rows
+
+
+cdef inline double bounded(double log_alpha) noexcept nogil:
+    return min(max(log_alpha, MIN_LOG_ALPHA), MAX_LOG_ALPHA)
+
+
+cdef class MixtureState:
+    """Labels, theta and the two alphas, held in the caller's arrays.
+
+    `theta` has an entry for each feature and one for the response. `surrogate` is
+    None where there is no adjustment factor.
+    """
+
+    def __init__(
+        self,
+        const float[:, ::1] rows,
+        alpha_prior,
+        Surrogate surrogate,
+        unsigned char[::1] labels,
+        double[::1] theta,
+        double[::1] log_alphas,
+    ):
+        self.rows, self.surrogate = rows, surrogate
+        self.n, self.k = rows.shape[0], theta.shape[0] - 1
+        self.alpha_shape, self.alpha_scale = alpha_prior
+        self.labels, self.theta, self.log_alphas = labels, theta, log_alphas
+        in_second = np.asarray(labels).astype(bool)[:, None]
+        self.ones = np.array([
+            np.sum(rows, axis=0, dtype=np.float64, where=members)
+            for members in (~in_second, in_second)
+        ])
+        self.size1 = in_second.sum()
+        self.prior_one, self.prior_zero = np.zeros((2, rows.shape[1]))
+        self.proposal, self.current, self.proposed = np.empty((3, self.k + 1))
+        self.noise, self.size_terms = np.empty(self.n), np.empty(2 * self.n)
+
+    def counts(self):
+        """Return component 1's size, and its ones in each feature and the response."""
+        return self.size1, np.array(self.ones[1, : self.k + 1])
+
+    cdef void copy_from(self, MixtureState other) noexcept nogil:
+        memcpy(&self.labels[0], &other.labels[0], self.n)
+        memcpy(&self.theta[0], &other.theta[0], (self.k + 1) * sizeof(double))
+        memcpy(&self.log_alphas[0], &other.log_alphas[0], 2 * sizeof(double))
+        memcpy(
+            &self.ones[0, 0], &other.ones[0, 0], 2 * self.ones.shape[1] * sizeof(double)
+        )
+        self.size1 = other.size1
+
+    cdef (Py_ssize_t, Py_ssize_t) table(self) noexcept nogil:
+        """Return how many cases of each class component 1 holds."""
+        cdef Py_ssize_t from_second = <Py_ssize_t>self.ones[1, self.k]
+        return self.size1 - from_second, from_second
+
+    cdef double alpha(self, int which) noexcept nogil:
+        return exp(bounded(self.log_alphas[which]))
+
+    cdef double surrogate_at(self, double log_alpha) noexcept nogil:
+        cdef Py_ssize_t from_first, from_second
+        if self.surrogate is None:
+            return 0
+        from_first, from_second = self.table()
+        return self.surrogate.evaluate(from_first, from_second, bounded(log_alpha))
+
+    cdef double log_likelihood(self) noexcept nogil:
+        """Return log P(kept features, y | labels, theta, alphas)."""
+        cdef double total = 0
+        cdef int which
+        for which in range(2):
+            total += self.log_marginals(
+                which, self.alpha(which), &self.theta[0], &self.current[0]
+            )
+        return total
+
+    cdef double log_marginals(
+        self, int which, double alpha, const double* theta, double* out
+    ) noexcept nogil:
+        """Fill the features' or the response's part of `out`, and return its sum."""
+        cdef Py_ssize_t j, start = self.k if which == RESPONSE else 0
+        cdef Py_ssize_t stop = self.k + which
+        cdef double total = 0
+        log_marginals(
+            &self.ones[0, start], &self.ones[1, start], theta + start, stop - start,
+            self.n - self.size1, self.size1, alpha, out + start,
+        )
+        for j in range(start, stop):
+            total += out[j]
+        return total
+
+    cdef void move_case(self, Py_ssize_t case) noexcept nogil:
+        cdef int source = self.labels[case]
+        cdef const float* row = &self.rows[case, 0]
+        cdef double* left = &self.ones[source, 0]
+        cdef double* joined = &self.ones[1 - source, 0]
+        cdef Py_ssize_t j
+        for j in range(self.k + 1):
+            left[j] -= row[j]
+            joined[j] += row[j]
+        self.labels[case] = 1 - source
+        self.size1 += 1 - 2 * source
+
+    cdef void update_labels(self, bitgen_t* rng, bint backwards) noexcept nogil:
+        """Draw each label in turn, given the others."""
+        cdef Py_ssize_t n = self.n, k = self.k, width = self.rows.shape[1]
+        cdef Py_ssize_t i, j, case, others, step, second
+        cdef double alpha = self.alpha(FEATURES), alpha0 = self.alpha(RESPONSE)
+        cdef double log_alpha = bounded(self.log_alphas[FEATURES]), u, log_odds
+        cdef double factor = self.surrogate_at(log_alpha), factor_if_moved = 0
+        cdef Py_ssize_t from_first, from_second
+        cdef Component component0, component1
+        cdef int label
+        for j in range(k + 1):
+            self.prior_one[j] = (alpha if j < k else alpha0) * self.theta[j]
+            self.prior_zero[j] = (alpha if j < k else alpha0) * (1 - self.theta[j])
+        # The padding acts as features that are certain to be zero.
+        for j in range(k + 1, width):
+            self.prior_zero[j] = alpha
+
+        # What a component's size adds to the log odds of joining it, by that size.
+        cdef double* by_size = &self.size_terms[0]
+        for i in range(n):
+            by_size[i] = (i + 1) / (i + alpha0)
+            by_size[n + i] = i + alpha
+            u = uniform(rng)
+            self.noise[i] = (u + 1e-300) / (1 - u)
+        log_in_place(by_size, 2 * n)
+        log_in_place(&self.noise[0], n)  # logistic variates
+        for i in range(n):
+            by_size[i] -= (width - 1) * by_size[n + i]
+
+        component0.ones, component1.ones = &self.ones[0, 0], &self.ones[1, 0]
+        for i in range(n):
+            case = n - 1 - i if backwards else i
+            label = self.labels[case]
+            component0.size, component0.own = n - self.size1, 1 - label
+            component1.size, component1.own = self.size1, label
+            others = self.size1 - label
+            log_odds = by_size[others] - by_size[n - 1 - others] + agreement_log_ratio(
+                &self.rows[case, 0], &self.prior_one[0], &self.prior_zero[0], width,
+                component0, component1,
+            )
+            if self.surrogate is not None:
+                step, second = 1 - 2 * label, <Py_ssize_t>self.rows[case, k]
+                from_first, from_second = self.table()
+                factor_if_moved = self.surrogate.evaluate(
+                    from_first + step * (1 - second),
+                    from_second + step * second,
+                    log_alpha,
+                )
+                log_odds += step * (factor_if_moved - factor)
+            if (log_odds > self.noise[i]) != label:
+                self.move_case(case)
+                factor = factor_if_moved
+
+    cdef void update_theta(self, bitgen_t* rng) noexcept nogil:
+        """Take a random-walk step in each theta, of about its posterior width."""
+        cdef Py_ssize_t j
+        cdef int which
+        cdef double alpha, spread, mean, theta
+        for which in range(2):
+            alpha = self.alpha(which)
+            spread = 1.0 / self.n + 0.5 / (alpha + 2)
+            for j in range(self.k * which, self.k + which):
+                mean = (self.ones[0, j] + self.ones[1, j] + 1) / (self.n + 2)
+                theta = self.theta[j] + (
+                    (8 * uniform(rng) - 4) * sqrt(mean * (1 - mean) * spread)
+                )
+                self.proposal[j] = theta if 0 < theta < 1 else self.theta[j]
+            self.log_marginals(which, alpha, &self.theta[0], &self.current[0])
+            self.log_marginals(which, alpha, &self.proposal[0], &self.proposed[0])
+        for j in range(self.k + 1):
+            if accept(rng, self.proposed[j] - self.current[j]):
+                self.theta[j] = self.proposal[j]
+
+    cdef double log_alpha_density(self, int which, double log_alpha) noexcept nogil:
+        cdef double alpha = exp(bounded(log_alpha))
+        return (
+            self.log_marginals(which, alpha, &self.theta[0], &self.current[0])
+            + (self.surrogate_at(log_alpha) if which == FEATURES else 0)
+            - self.alpha_shape * log_alpha - self.alpha_scale * exp(-log_alpha)
+        )
+
+    cdef void update_alpha(self, bitgen_t* rng, int which) noexcept nogil:
+        """Slice sample a log alpha, shrinking an interval as wide as the prior."""
+        cdef double start = self.log_alphas[which], candidate
+        cdef double level = self.log_alpha_density(which, start) - exponential(rng)
+        cdef double width = min(2 + 1 / self.alpha_shape, 100)
+        cdef double low = start - width * uniform(rng), high = low + width
+        for _ in range(MAX_SHRINKS):
+            candidate = low + (high - low) * uniform(rng)
+            if self.log_alpha_density(which, candidate) >= level:
+                self.log_alphas[which] = candidate
+                return
+            if candidate < start:
+                low = candidate
+            else:
+                high = candidate

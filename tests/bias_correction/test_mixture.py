@@ -1,0 +1,120 @@
+"""The mixture as an estimator."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
+
+from sklearn_bayes_hd import BiasCorrectedMixture
+from sklearn_bayes_hd.datasets import make_mixture
+
+# Most chains here are too short to agree, and what is tested does not need them to.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def quick(**parameters):
+    defaults = {"k": 20, "n_chains": 2, "n_warmup": 20, "n_draws": 40}
+    return BiasCorrectedMixture(**defaults | parameters, random_state=0)
+
+
+@pytest.fixture(scope="module")
+def data():
+    X, y = make_mixture(360, 400, alpha=15, random_state=0)
+    return X[:60], y[:60], X[60:], y[60:]
+
+
+def assert_same_fit(first, second, X):
+    np.testing.assert_equal(first._traces_, second._traces_)
+    np.testing.assert_array_equal(first.memberships_, second.memberships_)
+    np.testing.assert_array_equal(first.predict_proba(X), second.predict_proba(X))
+    np.testing.assert_array_equal(first.predict_interval(X), second.predict_interval(X))
+
+
+def test_screening_first_equals_passing_every_column(data):
+    X, y, X_new, _ = data
+    whole = quick().fit(X, y)
+    passed = np.flatnonzero(whole.scores_ >= np.sort(whole.scores_)[-60])
+    part = quick(n_discarded=X.shape[1] - passed.size).fit(X[:, passed], y)
+    expected = whole.predict_proba(X_new)
+    np.testing.assert_array_equal(part.predict_proba(X_new[:, passed]), expected)
+    hidden = quick().fit(X[:, passed], y).predict_proba(X_new[:, passed])
+    assert np.abs(hidden - expected).max() > 0.05
+
+
+def test_grid_search_finds_that_too_few_features_do_not_suffice(data):
+    X, y, *_ = data
+    grid = {"k": [1, 100], "gamma": [0.2, 0.95]}
+    search = GridSearchCV(quick(), grid, cv=3, scoring="neg_log_loss").fit(X, y)
+    assert search.best_params_ == {"k": 100, "gamma": 0.2}
+
+
+@pytest.mark.parametrize("correct_bias", [True, False])
+# The last total is past what a chain stores, so it has to thin the earlier draws.
+@pytest.mark.parametrize("totals", [(7, 7, 30), (100, 140)])
+def test_warm_start_equals_one_longer_run(data, totals, correct_bias):
+    X, y, X_new, _ = data
+    model = quick(k=390, correct_bias=correct_bias, warm_start=True)
+    for n_draws in totals:
+        model = pickle.loads(pickle.dumps(model)).set_params(n_draws=n_draws).fit(X, y)
+    assert_same_fit(model, clone(model).fit(X, y), X_new[:5])
+
+
+def test_threads_and_sparse_input_change_nothing(data):
+    X, y, X_new, _ = data
+    model = quick().fit(X, y)
+    assert_same_fit(model, quick(n_jobs=2).fit(X, y), X_new)
+    other, rows = quick().fit(sparse.csr_array(X), y), sparse.csr_array(X_new)
+    np.testing.assert_allclose(other.predict_proba(rows), model.predict_proba(X_new))
+    limits = model.predict_interval(X_new)
+    np.testing.assert_allclose(other.predict_interval(rows), limits)
+
+
+def test_an_interval_depends_on_its_row_alone_and_holds_the_prediction(data):
+    X, y, X_new, _ = data
+    model = quick(n_draws=200).fit(X, y)
+    limits, proba = model.predict_interval(X_new), model.predict_proba(X_new)
+    np.testing.assert_allclose(model.predict_interval(X_new[7:8]), limits[7:8], 1e-12)
+    assert np.all((limits[..., 0] < proba) & (proba < limits[..., 1]))
+
+
+def test_a_fit_does_not_carry_the_features():
+    sizes = []
+    for n in (100, 1000):
+        X, y = make_mixture(n, 200, alpha=10, random_state=0)
+        model = quick(k="all", n_chains=1, n_warmup=0, n_draws=4).fit(X, y)
+        sizes.append(len(pickle.dumps(model)))
+    # A row has its memberships and labels, but not even two bits for each feature.
+    assert (sizes[1] - sizes[0]) / 900 < 200 / 4
+
+
+def test_temperature_discounts_copies_of_features(data):
+    X, y, X_new, y_new = data
+    assert quick().fit(X, y).temperature_ < 1.2
+    X, X_new = np.repeat(X, 5, axis=1), np.repeat(X_new, 5, axis=1)
+    tempered, plain = (quick(k=100, temperature=t).fit(X, y) for t in ("auto", 1))
+    assert 3.5 < tempered.temperature_ < 6.5
+    losses = [log_loss(y_new, fit.predict_proba(X_new)) for fit in (tempered, plain)]
+    assert losses[0] < losses[1]
+
+
+def test_the_correction_moves_alpha_up_to_the_truth():
+    X, y = make_mixture(100, 3000, alpha=60, random_state=0)
+    model = quick(k=50, n_draws=200).fit(X, y)
+    assert 0.01 < model.alpha_posterior_[model.alpha_grid_ < 60].sum() < 0.99
+    assert model.alpha_grid_uncorrected_.max() < 60
+    assert model.alpha_posterior_uncorrected_.sum() == pytest.approx(1)
+
+
+def test_with_nothing_discarded_both_posteriors_are_one(data):
+    model = quick(k="all").fit(*data[:2])
+    np.testing.assert_array_equal(model.alpha_grid_, model.alpha_grid_uncorrected_)
+
+
+def test_too_many_kept_features_are_refused():
+    X = sparse.random_array((2000, 500_000), density=1e-5, format="csc", rng=0)
+    with pytest.raises(ValueError, match=r"limit of 4 GiB. Set k to at most \d+"):
+        BiasCorrectedMixture(k="all").fit(X, np.arange(2000) % 2)

@@ -1,0 +1,169 @@
+"""The mixture's sampler, against a brute-force posterior and against its prior."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from sklearn_bayes_hd import BiasCorrectedMixture
+from sklearn_bayes_hd.bias_correction._binary_scores import binary_scores
+from sklearn_bayes_hd.bias_correction._lattice import Lattice
+from sklearn_bayes_hd.bias_correction._mixture_factor import (
+    SurrogateTables,
+    exact_factor,
+)
+from sklearn_bayes_hd.bias_correction._mixture_moves import MixtureState, pad_rows
+from sklearn_bayes_hd.bias_correction._mixture_sampler import corrected_step
+from sklearn_bayes_hd.bias_correction._surrogate import Surrogate
+from tests.monte_carlo import assert_unbiased
+from tests.reference.mixture import mixture
+
+# Short chains can disagree by chance. Here their replicates measure the error.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+Y = np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1])
+COLUMNS = """
+    0000001111 1000001111 0000011111 0000001110 0100001111 0000000111 0010001111
+    1100001111 0101010101 0011001100 1110001000 0000100000 1111111111
+"""
+X = np.array([list(column) for column in COLUMNS.split()], dtype=int).T
+X_NEW = np.array([np.ones(13), np.zeros(13), np.arange(13) % 2])
+PRIOR = {"alpha_shape": 2.0, "alpha_scale": 4.0}
+
+
+def replicate(**parameters):
+    return [
+        BiasCorrectedMixture(
+            **parameters,
+            temperature=1,
+            n_chains=1,
+            n_warmup=20,
+            n_draws=400,
+            random_state=seed,
+        ).fit(X, Y)
+        for seed in range(16)
+    ]
+
+
+def assert_mean_log_alpha(fits, trace, exact):
+    means = [fit._traces_[trace].mean() for fit in fits]
+    assert_unbiased(means, exact.mean_log_alpha, max_error=0.05)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"gamma": 0.7, "n_discarded": 300},
+        {"k": 4, "n_discarded": 300, **PRIOR},  # with a tie among the discards
+    ],
+)
+def test_matches_the_sum_over_all_labellings(parameters):
+    exact = mixture(X, Y, X_NEW, **parameters)
+    uncorrected = mixture(X, Y, X_NEW, **parameters, correct_bias=False)
+    assert np.abs(exact.proba - uncorrected.proba).max() > 0.1
+
+    fits = replicate(**parameters)
+    proba = [fit.predict_proba(X_NEW)[:, 1] for fit in fits]
+    assert_unbiased(proba, exact.proba, max_error=0.003)
+    memberships = [fit.memberships_[:, 1] for fit in fits]
+    assert_unbiased(memberships, exact.memberships, max_error=0.01)
+    assert_mean_log_alpha(fits, "log_alpha", exact)
+    assert_mean_log_alpha(fits, "log_alpha_uncorrected", uncorrected)
+
+
+@pytest.mark.parametrize("parameters", [{"k": 5, "correct_bias": False}, {"gamma": 1}])
+def test_matches_it_with_no_factor_to_speak_of(parameters):
+    exact = mixture(X, Y, X_NEW, **parameters)
+    proba = [fit.predict_proba(X_NEW)[:, 1] for fit in replicate(**parameters)]
+    assert_unbiased(proba, exact.proba, max_error=0.003)
+
+
+def draw_from_prior(rng, n, p):
+    """Return both classes' data and its parameters. The last feature is y."""
+    while True:
+        alphas = PRIOR["alpha_scale"] / rng.gamma(PRIOR["alpha_shape"], size=2)
+        alpha, theta = np.repeat(alphas, [p, 1]), rng.random(p + 1)
+        phi = rng.beta(alpha * theta, alpha * (1 - theta), size=(2, p + 1))
+        weight = rng.random()
+        z = (rng.random(n) < weight).astype(np.uint8)
+        rows = (rng.random((n, p + 1)) < phi[z]).astype(int)
+        if 0 < rows[:, -1].sum() < n:
+            return rows[:, :-1], rows[:, -1], (z, theta, np.log(alphas), phi, weight)
+
+
+def random_surrogate(lattice, discards, rng):
+    """Any surrogate must do. A bad one leaves all the work to the exact test."""
+    knots = np.arange(lattice.n0 + 1), np.arange(lattice.n1 + 1)
+    errors = rng.normal(scale=0.5, size=(3, knots[0].size, knots[1].size))
+    tables = SurrogateTables(np.array([0.0, 1.0]), 1.0, knots, -1.0, 2.0, errors)
+    return Surrogate(exact_factor(lattice, discards), tables)
+
+
+@pytest.mark.parametrize("screening", [{"k": 3}, {"gamma": 0.6}])
+def test_steps_preserve_the_joint_distribution(screening):
+    """Parameters that generated the data are a posterior draw, and so must stay one."""
+    rng = np.random.default_rng(0)
+    model = BiasCorrectedMixture(**screening)
+    changes = []
+    for _ in range(2000):
+        X, y, (z, theta, log_alphas, *_) = draw_from_prior(rng, n=12, p=60)
+        lattice = Lattice(*np.bincount(y).tolist())
+        ones = np.array([1 - y, y]) @ X
+        discards = model._select(binary_scores(ones, lattice.n0, lattice.n1))
+        kept = model._kept_
+        rows, theta = pad_rows(X[:, kept], y), theta[[*kept, -1]]
+        surrogate = random_surrogate(lattice, discards, rng)
+        variables = z, theta, log_alphas
+        state = MixtureState(rows, PRIOR.values(), surrogate, *variables)
+        spare = MixtureState(rows, PRIOR.values(), None, *map(np.copy, variables))
+
+        before, log_factor = summarise(rows, *variables), np.nan
+        for _ in range(10):
+            log_factor, _ = corrected_step(
+                state, spare, log_factor, rng.bit_generator, 2
+            )
+        changes.append(summarise(rows, *variables) - before)
+    assert np.mean(np.any(changes, axis=1)) > 0.8
+    assert_unbiased(changes, 0, max_error=0.05)
+
+
+def summarise(rows, z, theta, log_alphas):
+    centred = rows[:, : theta.size] - theta
+    signs = z - z.mean()
+    alignment = np.abs(signs @ centred) / len(z)
+    misfit = centred.mean(axis=0) ** 2
+    return np.array(
+        [
+            *log_alphas,
+            *(log_alphas - 1) ** 2,
+            z.var(),
+            z[0] == z[1],
+            z[-1] == z[-2],
+            alignment[-1],
+            alignment[0],
+            alignment[-1] * log_alphas[0],
+            misfit[-1],
+            misfit[0],
+            theta[-1] * (1 - theta[-1]),
+        ]
+    )
+
+
+@pytest.mark.parametrize(("n", "p", "k"), [(30, 200, 5), (20, 60, 60)])
+def test_intervals_cover_the_true_probability(n, p, k):
+    rng = np.random.default_rng(0)
+    coverage = []
+    for seed in range(100):
+        X, y, (*_, phi, weight) = draw_from_prior(rng, n, p)
+        X_new = rng.random((50, p)) < phi[(rng.random(50) < weight) * 1, :-1]
+        model = BiasCorrectedMixture(
+            k, **PRIOR, temperature=1, n_chains=1, n_warmup=10, n_draws=150
+        )
+        model.set_params(random_state=seed).fit(X, y)
+        kept = model.get_support(indices=True)
+        first, second = stats.bernoulli.logpmf(X_new[:, kept], phi[:, None, kept])
+        share = expit((second - first).sum(axis=1) + np.log(weight / (1 - weight)))
+        truth = (1 - share) * phi[0, -1] + share * phi[1, -1]
+        lower, upper = model.predict_interval(X_new, level=0.8)[:, 1].T
+        coverage.append([np.mean(truth < lower), np.mean(truth > upper)])
+    assert_unbiased(coverage, 0.1, max_error=0.03)
