@@ -40,6 +40,9 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
     arrays, numbers, strings, lists and dicts with string keys.
     """
 
+    # Dense features of these types reach `_fit` and `_log_proba` without a copy.
+    _other_dtypes: tuple[type, ...] = ()
+
     @abstractmethod
     def _check_params(self) -> None:
         """Raise if a parameter is invalid, whatever the data."""
@@ -53,13 +56,14 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Return log class probabilities, up to a constant for each row."""
 
     def _check_features(self, X: Matrix, *, reset: bool) -> Matrix:
-        """Return `X` as floats: a dense array, or a canonical CSR or CSC array."""
+        """Return `X` as a dense array, or as a canonical CSR or CSC array of floats."""
+        other_dtypes = () if sparse.issparse(X) else self._other_dtypes
         X = validate_data(
             self,
             X,
             reset=reset,
             accept_sparse=("csr", "csc"),
-            dtype=(np.float64, np.float32),
+            dtype=(np.float64, np.float32, *other_dtypes),
         )
         return canonical_sparse(X) if sparse.issparse(X) else X
 

@@ -1,10 +1,17 @@
 """Turning columns into zeros and ones."""
 
-import numpy as np
-from scipy import sparse
+from typing import Any
 
-from .._typing import BoolArray, FloatArray, Matrix
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._columns import column_blocks
+
+_TILE_HEIGHT = 255  # so that counts fit in bytes
+_TILE_WIDTH = 512
 
 
 def binarize(X: Matrix, thresholds: FloatArray) -> Matrix:
@@ -32,6 +39,28 @@ def learn_thresholds(block: Matrix) -> FloatArray:
     if binary.all():
         return np.zeros(block.shape[1])
     return np.where(binary, 0.0, _median_thresholds(block))
+
+
+def count_ones_if_binary(X: NDArray[Any], y: IntArray) -> IntArray | None:
+    """Count each column's ones in classes 0 and 1, unless dense `X` has other values.
+
+    Tiles suit either memory order, where `column_blocks` of a tall `X` do not.
+    """
+    if X.dtype == bool:
+        X = X.view(np.uint8)  # or each comparison would widen it
+    ones = np.zeros((2, X.shape[1]), dtype=np.int64)
+    in_class1 = y.astype(np.uint8)[:, None]
+    for rows in gen_batches(X.shape[0], _TILE_HEIGHT):
+        for columns in gen_batches(X.shape[1], _TILE_WIDTH):
+            tile = X[rows, columns]
+            is_one = (tile == 1).view(np.uint8)
+            if np.count_nonzero(is_one) + np.count_nonzero(tile == 0) < tile.size:
+                return None
+            ones[0, columns] += is_one.sum(axis=0, dtype=np.uint8)
+            is_one &= in_class1[rows]
+            ones[1, columns] += is_one.sum(axis=0, dtype=np.uint8)
+    ones[0] -= ones[1]
+    return ones
 
 
 def check_binary(X: Matrix) -> None:

@@ -1,10 +1,11 @@
 """Binarizing and screening, as the two models of binary features share them."""
 
 import numpy as np
+from scipy import sparse
 
 from .._typing import IntArray, Matrix
 from .._validation import check_real
-from ._binarize import binarize, check_binary, learn_thresholds
+from ._binarize import binarize, check_binary, count_ones_if_binary, learn_thresholds
 from ._binary_scores import binary_scores
 from ._columns import class_indicator, class_sums, column_blocks, take_columns
 from ._screening import Discards, ScreeningMixin
@@ -34,10 +35,21 @@ class BinaryScreeningMixin(ScreeningMixin):
         and the discards to condition on: none if `correct_bias` is false.
         """
         self._requires_binary_ = self.binarize is None
+        ones = self._count_ones(X, y)
+        discards = self._select(binary_scores(ones, *np.bincount(y).tolist()))
+        return ones[:, self._kept_], discards
+
+    def _count_ones(self, X: Matrix, y: IntArray) -> IntArray:
+        """Set `bin_thresholds_`; count every binarized column's ones by class."""
+        learn = self.binarize == "auto"
+        threshold = 0.0 if learn else float(self.binarize or 0)
+        self.bin_thresholds_ = thresholds = np.full(X.shape[1], threshold)
+        if 0 <= threshold < 1 and not sparse.issparse(X):
+            ones = count_ones_if_binary(X, y)
+            if ones is not None:
+                return ones
         if self._requires_binary_:
             check_binary(X)
-        learn = self.binarize == "auto"
-        thresholds = np.full(X.shape[1], 0.0 if learn else float(self.binarize or 0))
 
         ones = np.empty((2, X.shape[1]), dtype=np.int64)
         indicator = class_indicator(y, np.int32)
@@ -46,10 +58,7 @@ class BinaryScreeningMixin(ScreeningMixin):
                 thresholds[columns] = learn_thresholds(block)
             binary = binarize(block, thresholds[columns])
             ones[:, columns] = class_sums(indicator, binary)
-
-        self.bin_thresholds_ = thresholds
-        discards = self._select(binary_scores(ones, *np.bincount(y).tolist()))
-        return ones[:, self._kept_], discards
+        return ones
 
     def _kept_columns(self, X: Matrix) -> Matrix:
         """Binarize the kept columns: a uint8 ndarray, or CSC array if `X` is sparse.

@@ -46,8 +46,13 @@ def _sparse_blocks(X: sparse.csc_array) -> Iterator[tuple[IntArray, Matrix]]:
 
 
 def take_columns(X: Matrix, columns: IntArray) -> Matrix:
-    """Return ``X[:, columns]``, as a CSC array if `X` is sparse."""
-    return X[:, columns].tocsc() if sparse.issparse(X) else X[:, columns]
+    """Return ``X[:, columns]``, in C order or, if `X` is sparse, as a CSC array."""
+    if sparse.issparse(X):
+        return X[:, columns].tocsc()
+    # `take` is the faster, but would copy the whole of any other X.
+    if X.flags.c_contiguous:
+        return X.take(columns, axis=1)
+    return np.ascontiguousarray(X[:, columns])
 
 
 def class_indicator(y: IntArray, dtype: type) -> sparse.csr_array:

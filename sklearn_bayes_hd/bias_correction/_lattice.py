@@ -9,7 +9,12 @@ from scipy.special import betaln, roots_legendre
 
 from .._typing import FloatArray, IntArray
 from ._binary_scores import compare_scores
-from ._lattice_sums import integrate_theta, log_rising_factorials, tail_probability
+from ._lattice_sums import (
+    N_LANES,
+    integrate_theta,
+    log_rising_factorials,
+    tail_probability,
+)
 from ._screening import Discards
 
 
@@ -70,7 +75,7 @@ class AdjustmentFactor:
     def __init__(self, lattice: Lattice, discards: Discards) -> None:
         n0, n1 = lattice.n0, lattice.n1
         self._lattice, self._discards = lattice, discards
-        self._scratch = np.empty((3, max(n0, n1) + 1))
+        self._scratch = np.empty((3, max(n0, n1) + 1, N_LANES))
         self._edge, ties = upper_edge(n0, n1, discards.threshold)
 
         self._ties = None

@@ -1,5 +1,7 @@
 from .._typing import FloatArray, IntArray
 
+N_LANES: int
+
 def log_rising_factorials(
     bases: FloatArray,
     step: float,

@@ -57,6 +57,7 @@ class ScreeningMixin:
     n_discarded: int
     scores_: FloatArray
     _kept_: IntArray
+    _other_dtypes: tuple[type, ...] = (np.bool_, np.uint8, np.int8, np.int32, np.int64)
 
     def get_support(self, indices: bool = False) -> BoolArray | IntArray:
         """Get the features that screening kept.

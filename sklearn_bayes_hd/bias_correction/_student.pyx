@@ -3,45 +3,36 @@
 from libc.float cimport DBL_MAX
 from libc.math cimport log1p
 
-from .._vector_math cimport log_in_place
+from .._vector_math cimport dispatched, log_in_place
 
 
-cdef extern from *:
-    """
-    #include "_vector_math.h"
-
-    enum { BHD_LANES = 32, BHD_TILE_COLUMNS = 128 };
-
-    /* In C because Cython cannot ask for a clone per instruction set. */
-    BHD_DISPATCH static void bhd_multiply_terms(
-        const double *tile, ptrdiff_t n_columns, const double *slopes,
-        const double *shifts, double *out)
-    {
-        double product[BHD_LANES];
-        for (int i = 0; i < BHD_LANES; i++) product[i] = 1;
-        for (ptrdiff_t j = 0; j < n_columns; j++) {
-            for (int i = 0; i < BHD_LANES; i++) {
-                double t = tile[j * BHD_LANES + i] * slopes[j] - shifts[j];
-                product[i] *= 1 + t * t;
-            }
-        }
-        for (int i = 0; i < BHD_LANES; i++) out[i] = product[i];
-    }
-    """
-    enum:
-        LANES "BHD_LANES"
-        TILE_COLUMNS "BHD_TILE_COLUMNS"
-    void multiply_terms "bhd_multiply_terms"(
-        const double* tile,
-        Py_ssize_t n_columns,
-        const double* slopes,
-        const double* shifts,
-        double* out,
-    ) noexcept nogil
+cdef enum:
+    LANES = 32  # rows handled together
+    TILE_COLUMNS = 128
 
 MAX_COLUMNS = TILE_COLUMNS
 # Standardized values are clipped here, so that their squares stay finite.
 cdef double FAR = 1e100
+
+
+cdef dispatched multiply_terms(
+    const double* tile,
+    Py_ssize_t n_columns,
+    const double* slopes,
+    const double* shifts,
+    double* out,
+) noexcept nogil:
+    cdef Py_ssize_t i, j
+    cdef double product[LANES]  # local, so that it can stay in registers
+    cdef double t
+    for i in range(LANES):
+        product[i] = 1
+    for j in range(n_columns):
+        for i in range(LANES):
+            t = tile[j * LANES + i] * slopes[j] - shifts[j]
+            product[i] *= 1 + t * t
+    for i in range(LANES):
+        out[i] = product[i]
 
 
 def add_log_terms(

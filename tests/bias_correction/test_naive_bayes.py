@@ -133,6 +133,32 @@ def test_sparse_counts_give_the_dense_model(Model, container, k):
     assert_allclose(other.predict_proba(container(X)), dense.predict_proba(X))
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [(bool, 0, 1), ("u1", 0, 1), ("u1", 0, 255), ("i1", -128, 127), ("i8", -2, 2)],
+)
+def test_integers_give_the_model_of_sparse_floats(Model, dtype, low, high, order):
+    rng = np.random.default_rng(0)
+    X = rng.integers(low, high + 1, (600, 530)).astype(dtype, order=order)
+    y = rng.random(600) < 0.9
+    X[y, :3] = high
+    floats = sparse.csr_array(X.astype(float))
+    fit, expected = Model(20).fit(X, y), Model(20).fit(floats, y)
+    assert_allclose(fit.scores_, expected.scores_, atol=1e-12)
+    assert_allclose(
+        fit.predict_log_proba(X), expected.predict_log_proba(floats), atol=1e-9
+    )
+
+
+def test_one_late_value_that_is_not_binary():
+    X = np.random.default_rng(0).integers(2, size=(300, 600)).astype(float)
+    y = np.arange(300) % 2
+    X[-1, -1] = -0.5
+    with pytest.raises(ValueError, match=r"only 0 and 1, but it holds -0\.5"):
+        BiasCorrectedNaiveBayes(binarize=None).fit(X, y)
+
+
 @pytest.mark.parametrize(
     ("scale", "offset"), [(1e-8, 0), (1e8, 0), (1, 1e9), (1, -1e9)]
 )
