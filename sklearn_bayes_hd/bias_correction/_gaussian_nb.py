@@ -2,16 +2,15 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import FloatArray, IntArray, Matrix
 from ._base_naive_bayes import BaseNaiveBayes
 from ._columns import take_columns
 from ._gaussian_model import MIN_WITHIN, GaussianModel, residual_share
+from ._gaussian_predictive import Features, log_likelihood
 from ._gaussian_scores import column_moments, gaussian_scores
 from ._screening import NO_DISCARDS, Discards
-from ._student import MAX_COLUMNS, add_log_terms
 from ._temperature import estimate_temperature
 
 
@@ -154,30 +153,11 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
         )
 
     def _log_joint(self, kept: Matrix) -> FloatArray:
-        (n_rows, k), n = kept.shape, self.class_count_.sum()
-        g = self.g_grid_[:, None]
-        shrinkage = g / (1 + g)
-        # Arrays here are by class, node and feature. A feature is Student's t with
-        # n - 1 degrees of freedom and squared scale residual * widening / (n - 1).
-        sizes = self.class_count_[:, None, None]
-        widening = 1 + shrinkage / sizes + (1 - shrinkage) / n
-        constant = np.log(self.g_posterior_) - k / 2 * np.log(widening[:, :, 0])
-        log_terms = np.zeros((n_rows, constant.size))
-
-        kept = kept.tocsc() if sparse.issparse(kept) else kept
-        for start in range(0, k, MAX_COLUMNS):
-            columns = slice(start, start + MAX_COLUMNS)
-            residual = residual_share(self._between_[columns], g)
-            constant -= np.log(residual).sum(axis=1) / 2
-            slopes = 1 / np.sqrt(residual * widening)
-            shifts = slopes * shrinkage * self._effects_[:, None, columns]
-            tile = kept[:, columns]
-            add_log_terms(
-                np.asarray(tile.toarray() if sparse.issparse(tile) else tile, float),
-                self._means_[columns],
-                self._inverse_scales_[columns],
-                np.ascontiguousarray(slopes.reshape(constant.size, -1)),
-                np.ascontiguousarray(shifts.reshape(constant.size, -1)),
-                log_terms,
-            )
-        return constant - n / 2 * log_terms.reshape(n_rows, *constant.shape)
+        features = Features(
+            self.class_count_,
+            self._means_,
+            self._inverse_scales_,
+            self._effects_,
+            self._between_,
+        )
+        return log_likelihood(kept, features, self.g_grid_) + np.log(self.g_posterior_)
