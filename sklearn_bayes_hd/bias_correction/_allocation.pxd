@@ -1,11 +1,20 @@
+cdef extern from "_short_dot.h" nogil:
+    const int BHD_DOT_LANES
+    double short_dot "bhd_short_dot"(
+        const double* x, const double* y, Py_ssize_t n
+    ) noexcept
+
+
 cdef class Allocation:
     # For `ones` ones, the second class gets lowest[ones] to highest[ones] of them.
     cdef Py_ssize_t[::1] lowest, highest
     # mass[ones, i] = P(lowest + i); tail[ones, i] = P(at least highest - i).
+    # Both go on past their last value, with 0 and with 1, to fill a whole vector.
     cdef double[:, ::1] mass, tail
     cdef double[::1] row
 
     cdef void tabulate(self, Py_ssize_t n_first, Py_ssize_t n_second) noexcept nogil
+    cdef void pad(self, Py_ssize_t ones, Py_ssize_t length) noexcept nogil
 
 
 cdef inline double sum_reaches(
@@ -20,14 +29,14 @@ cdef inline double sum_reaches(
         return 0
     if certain <= low:
         return 1
-    cdef Py_ssize_t start = max(low, possible), stop = min(high + 1, certain)
-    cdef double chance = a.tail[ones_a, high - certain] if certain <= high else 0
-    if start < stop:
-        chance += dot(
-            &a.mass[ones_a, start - low],
-            &b.tail[ones_b, start - possible],
-            stop - start,
-        )
+    cdef Py_ssize_t start = max(low, possible)
+    cdef Py_ssize_t length = min(high + 1, certain) - start
+    length = (length + BHD_DOT_LANES - 1) // BHD_DOT_LANES * BHD_DOT_LANES
+    cdef double chance = short_dot(
+        &a.mass[ones_a, start - low], &b.tail[ones_b, start - possible], length
+    )
+    if start + length <= high:
+        chance += a.tail[ones_a, high - start - length]
     return chance
 
 
@@ -42,19 +51,3 @@ cdef inline double sum_equals(
     ):
         chance += a.mass[ones_a, share - low_a] * b.mass[ones_b, total - share - low_b]
     return chance
-
-
-cdef inline double dot(const double* x, const double* y, Py_ssize_t n) noexcept nogil:
-    # Too short for BLAS. Four partial sums keep the additions from waiting in line.
-    cdef double s0 = 0, s1 = 0, s2 = 0, s3 = 0
-    cdef Py_ssize_t i = 0
-    while i + 4 <= n:
-        s0 += x[i] * y[i]
-        s1 += x[i + 1] * y[i + 1]
-        s2 += x[i + 2] * y[i + 2]
-        s3 += x[i + 3] * y[i + 3]
-        i += 4
-    while i < n:
-        s0 += x[i] * y[i]
-        i += 1
-    return (s0 + s2) + (s1 + s3)

@@ -18,13 +18,13 @@ cdef class Allocation:
         width = min(max_size // 2 + 2, <Py_ssize_t>(4.5 * sqrt(max_size)) + 8)
         self.lowest = np.empty(max_size + 1, dtype=np.intp)
         self.highest = np.empty(max_size + 1, dtype=np.intp)
-        self.mass = np.empty((max_size + 1, width))
-        self.tail = np.empty((max_size + 1, width))
+        self.mass = np.empty((max_size + 1, width + BHD_DOT_LANES))
+        self.tail = np.empty((max_size + 1, width + BHD_DOT_LANES))
         self.row = np.empty(width + 1)
 
     cdef void tabulate(self, Py_ssize_t n_first, Py_ssize_t n_second) noexcept nogil:
         """Fill the tables for a component with so many cases of each class."""
-        cdef Py_ssize_t size = n_first + n_second, width = self.mass.shape[1]
+        cdef Py_ssize_t size = n_first + n_second, width = self.row.shape[0] - 1
         cdef Py_ssize_t ones, start, stop
         cdef int i, length
         cdef double first_left, second_left, scale, total
@@ -32,6 +32,7 @@ cdef class Allocation:
         cdef double* previous
         self.lowest[0] = self.highest[0] = 0
         self.mass[0, 0] = self.tail[0, 0] = 1
+        self.pad(0, 1)
         for ones in range(size):
             # One more one lands on any of the cases that are left.
             previous = &self.mass[ones, 0]
@@ -57,3 +58,9 @@ cdef class Allocation:
                 self.mass[ones + 1, i] = row[start + i]
                 total += row[stop - 1 - i]
                 self.tail[ones + 1, i] = total
+            self.pad(ones + 1, stop - start)
+
+    cdef void pad(self, Py_ssize_t ones, Py_ssize_t length) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(length, length + BHD_DOT_LANES):
+            self.mass[ones, i], self.tail[ones, i] = 0, 1

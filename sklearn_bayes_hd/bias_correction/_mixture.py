@@ -24,6 +24,8 @@ _MAX_BINS = 40
 _MAX_LOG_ALPHA = 700.0  # exp overflows soon after
 # What a kept feature takes: for each training row, and at the peak for a stored draw.
 _BYTES_PER_ROW, _BYTES_PER_DRAW = 5, 128
+# Here the adjustment factor takes about 400 MB a chain, and seconds for each value.
+_MAX_CORRECTED_ROWS = 20_000
 
 
 class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
@@ -173,7 +175,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
 
     def _fit(self, X: Matrix, y: IntArray) -> None:
         _, discards = self._screen(X, y)
-        self._check_size(y.size, self._kept_.size)
+        self._check_size(y.size, self._kept_.size, corrects=discards.total > 0)
         features = self._kept_columns(X)
         alpha_prior = float(self.alpha_shape), float(self.alpha_scale)
         problem = Problem(features, y, alpha_prior, discards)
@@ -199,7 +201,13 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         else:
             self.temperature_ = float(self.temperature)
 
-    def _check_size(self, n_samples: int, n_kept: int) -> None:
+    def _check_size(self, n_samples: int, n_kept: int, *, corrects: bool) -> None:
+        if corrects and n_samples > _MAX_CORRECTED_ROWS:
+            raise ValueError(
+                f"The mixture's correction is limited to {_MAX_CORRECTED_ROWS} rows, "
+                f"as its cost grows with their square; got {n_samples}. Set "
+                "correct_bias=False, or use BiasCorrectedNaiveBayes."
+            )
         n_stored = int(self.n_chains) * min(int(self.n_draws), storage_capacity(n_kept))
         per_feature = _BYTES_PER_ROW * n_samples + _BYTES_PER_DRAW * n_stored
         if n_kept * per_feature > MAX_DRAW_BYTES:

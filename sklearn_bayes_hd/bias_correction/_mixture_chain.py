@@ -23,6 +23,8 @@ TRACE_NAMES = (
 _VARIABLES = ("labels", "theta", "log_alphas")
 # A round updates every variable once. The uncorrected state serves only a picture.
 _ROUNDS, _UNCORRECTED_ROUNDS = 10, 2
+# A steep factor needs a finer surrogate, but confines a chain to few of its nodes.
+_REFINEMENT, _MIN_ACCEPTANCE = 4, 0.7
 # Prediction takes time in proportion to the stored draws times the kept features.
 _STORED_VALUES, _MIN_CAPACITY = 50_000, 64
 
@@ -42,11 +44,16 @@ class Problem:
         self.lattice = Lattice(*np.bincount(y).tolist())
         self.totals = self.rows[:, : self.k + 1].sum(axis=0, dtype=np.intp)
         if discards.total:
-            self._tables = surrogate_tables(self.lattice, discards)
+            self._tables = surrogate_tables(self.lattice, discards, 1)
 
-    def new_surrogate(self) -> Surrogate:
+    def new_surrogate(self, refined: bool) -> Surrogate | None:
         """Return the adjustment factor and its surrogate, for one chain's use."""
-        return Surrogate(exact_factor(self.lattice, self.discards), self._tables)
+        if not self.discards.total:
+            return None
+        tables = self._tables
+        if refined:
+            tables = surrogate_tables(self.lattice, self.discards, _REFINEMENT)
+        return Surrogate(exact_factor(self.lattice, self.discards), tables)
 
     def start(self) -> Arrays:
         """Return the variables of a state whose components are the classes."""
@@ -87,35 +94,31 @@ class MixtureChain:
         if saved is None:
             self._posterior, self._uncorrected = problem.start(), problem.start()
             self._membership_sums = np.zeros(problem.y.size)
+            self._refined = False
         else:
             self._posterior = _copy(saved.state["posterior"])
             self._uncorrected = _copy(saved.state["uncorrected"])
             self._membership_sums = saved.state["membership_sums"].copy()
+            self._refined = saved.state["refined"]
             keep = saved.draws["index"] % self._stride == 0
             self._stored = {name: list(v[keep]) for name, v in saved.draws.items()}
 
-        surrogate = problem.new_surrogate() if problem.discards.total else None
+        surrogate = problem.new_surrogate(self._refined)
         self._state = problem.open(self._posterior, surrogate)
         self._spare = problem.open(problem.start(), None)
         self._uncorrected_state = problem.open(self._uncorrected, None)
-        self._log_factor = np.nan
+        self._log_factor, self._n_accepted = np.nan, 0
 
     def advance(self, start: int, stop: int) -> FloatArray:
         traces = np.zeros((stop - start, len(TRACE_NAMES)))
         corrects = self._problem.discards.total > 0
         uncorrected = self._uncorrected if corrects else self._posterior
         for row, step in enumerate(range(start, stop)):
-            # The first half of the warm-up has only to get near, as the surrogate does.
-            if corrects and 2 * step >= self._n_warmup:
-                self._log_factor, log_likelihood = corrected_step(
-                    self._state,
-                    self._spare,
-                    self._log_factor,
-                    self._bit_generator,
-                    _ROUNDS,
-                )
-            else:
-                log_likelihood = plain_step(self._state, self._bit_generator, _ROUNDS)
+            log_likelihood = (
+                self._corrected_step(step)
+                if corrects
+                else plain_step(self._state, self._bit_generator, _ROUNDS)
+            )
             if corrects:
                 plain_step(
                     self._uncorrected_state, self._bit_generator, _UNCORRECTED_ROUNDS
@@ -128,6 +131,26 @@ class MixtureChain:
                     self._record(step - self._n_warmup),
                 )
         return traces
+
+    def _corrected_step(self, step: int) -> float:
+        """Move, and return the log-likelihood.
+
+        The first and third quarters of the warm-up trust the surrogate, so as to get
+        near. The second tells whether it has to be refined.
+        """
+        quarter = self._n_warmup // 4
+        if step == 2 * quarter and self._n_accepted < _MIN_ACCEPTANCE * quarter:
+            self._refined = True
+            surrogate = self._problem.new_surrogate(self._refined)
+            self._state = self._problem.open(self._posterior, surrogate)
+        if step < quarter or 2 * quarter <= step < 3 * quarter:
+            self._log_factor = np.nan
+            return plain_step(self._state, self._bit_generator, _ROUNDS)
+        accepted, self._log_factor, log_likelihood = corrected_step(
+            self._state, self._spare, self._log_factor, self._bit_generator, _ROUNDS
+        )
+        self._n_accepted += accepted
+        return log_likelihood
 
     def _record(self, index: int) -> float:
         """Keep what is wanted of a draw. Return how often labels and classes agree."""
@@ -156,6 +179,7 @@ class MixtureChain:
             "posterior": self._posterior,
             "uncorrected": self._uncorrected,
             "membership_sums": self._membership_sums,
+            "refined": self._refined,
         }
         draws = {name: np.array(values) for name, values in self._stored.items()}
         return SavedChain(state, draws)

@@ -53,12 +53,15 @@ def exact_factor(lattice: Lattice, discards: Discards) -> LabelFactor:
     )
 
 
-def surrogate_tables(lattice: Lattice, discards: Discards) -> SurrogateTables:
+def surrogate_tables(
+    lattice: Lattice, discards: Discards, refinement: int
+) -> SurrogateTables:
     """Guess the log factor by that of naive Bayes, at an equivalent alpha.
 
     Labels and alpha act on the factor mostly through how much they inflate the
     variance of a feature's score. Labels equal to y cover every inflation as alpha
-    falls, and for them the factor is cheap.
+    falls, and for them the factor is cheap. The grid of the guess's errors has
+    `refinement` times the usual number of nodes along each axis.
     """
     n0, n1 = lattice.n0, lattice.n1
     excess = 2 * n0 * n1 / (n0 + n1)  # the inflation is 1 + excess / (alpha + 1)
@@ -71,17 +74,18 @@ def surrogate_tables(lattice: Lattice, discards: Discards) -> SurrogateTables:
     curve = CubicSpline(log_inflations, [np.log1p(-factor.log(a)) for a in alphas])
     points, step = np.linspace(0, log_inflations[-1], _CURVE_POINTS, retstep=True)
 
-    knots = _knots(n0), _knots(n1)
+    n_cells, alpha_step = _GRID_CELLS * refinement, _LOG_ALPHA_STEP / refinement
+    knots = _knots(n0, n_cells), _knots(n1, n_cells)
     # Far above n, alpha hardly lets the labels act, so the error no longer changes.
-    log_alphas = np.arange(LOG_ALPHA_LIMITS[0], np.log(n0 + n1) + 5, _LOG_ALPHA_STEP)
+    log_alphas = np.arange(LOG_ALPHA_LIMITS[0], np.log(n0 + n1) + 5, alpha_step)
     errors = np.full((log_alphas.size, knots[0].size, knots[1].size), np.nan)
     return SurrogateTables(
-        curve(points), step, knots, log_alphas[0], _LOG_ALPHA_STEP, errors
+        curve(points), step, knots, log_alphas[0], alpha_step, errors
     )
 
 
-def _knots(size: int) -> IntArray:
+def _knots(size: int, n_cells: int) -> IntArray:
     """Spread counts symmetrically, most densely where one case matters the most."""
-    angles = np.linspace(0, np.pi / 4, _GRID_CELLS // 2 + 1)
+    angles = np.linspace(0, np.pi / 4, n_cells // 2 + 1)
     lower = np.rint(size * np.sin(angles) ** 2).astype(np.intp)
     return np.union1d(lower, size - lower)

@@ -31,6 +31,10 @@ cdef class MixtureState:
     ) noexcept nogil
     cdef double log_alpha_density(self, int which, double log_alpha) noexcept nogil
     cdef void move_case(self, Py_ssize_t case) noexcept nogil
-    cdef void update_labels(self, bitgen_t* rng, bint backwards) noexcept nogil
+    cdef void prepare_label_moves(self) noexcept nogil
+    cdef double log_odds_of_moving(self, Py_ssize_t case) noexcept nogil
+    cdef double surrogate_if_moved(self, Py_ssize_t case) noexcept nogil
+    cdef void sweep_labels(self, bitgen_t* rng, bint backwards) noexcept nogil
+    cdef void swap_labels(self, bitgen_t* rng) noexcept nogil
     cdef void update_theta(self, bitgen_t* rng) noexcept nogil
     cdef void update_alpha(self, bitgen_t* rng, int which) noexcept nogil

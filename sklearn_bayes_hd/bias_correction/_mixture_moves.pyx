@@ -7,7 +7,7 @@ from libc.math cimport exp, log, sqrt
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport accept, exponential, uniform
+from .._mcmc._random cimport accept, exponential, uniform, uniform_index
 from .._vector_math cimport log_in_place
 from ._surrogate cimport Surrogate
 
@@ -36,7 +36,7 @@ cdef extern from "_beta_bernoulli.h" nogil:
 # changes. The prior is not truncated.
 cdef double MIN_LOG_ALPHA = log(1e-12), MAX_LOG_ALPHA = log(1e8)
 LOG_ALPHA_LIMITS = (MIN_LOG_ALPHA, MAX_LOG_ALPHA)
-cdef int MAX_SHRINKS = 200
+cdef int MAX_SHRINKS = 200, N_SWAPS = 8
 
 
 def pad_rows(features, y):
@@ -147,16 +147,10 @@ cdef class MixtureState:
         self.labels[case] = 1 - source
         self.size1 += 1 - 2 * source
 
-    cdef void update_labels(self, bitgen_t* rng, bint backwards) noexcept nogil:
-        """Draw each label in turn, given the others."""
-        cdef Py_ssize_t n = self.n, k = self.k, width = self.rows.shape[1]
-        cdef Py_ssize_t i, j, case, others, step, second
+    cdef void prepare_label_moves(self) noexcept nogil:
+        """Tabulate what `log_odds_of_moving` needs of theta and the alphas."""
+        cdef Py_ssize_t n = self.n, k = self.k, width = self.rows.shape[1], i, j
         cdef double alpha = self.alpha(FEATURES), alpha0 = self.alpha(RESPONSE)
-        cdef double log_alpha = bounded(self.log_alphas[FEATURES]), u, log_odds
-        cdef double factor = self.surrogate_at(log_alpha), factor_if_moved = 0
-        cdef Py_ssize_t from_first, from_second
-        cdef Component component0, component1
-        cdef int label
         for j in range(k + 1):
             self.prior_one[j] = (alpha if j < k else alpha0) * self.theta[j]
             self.prior_zero[j] = (alpha if j < k else alpha0) * (1 - self.theta[j])
@@ -169,36 +163,67 @@ cdef class MixtureState:
         for i in range(n):
             by_size[i] = (i + 1) / (i + alpha0)
             by_size[n + i] = i + alpha
-            u = uniform(rng)
-            self.noise[i] = (u + 1e-300) / (1 - u)
         log_in_place(by_size, 2 * n)
-        log_in_place(&self.noise[0], n)  # logistic variates
         for i in range(n):
             by_size[i] -= (width - 1) * by_size[n + i]
 
-        component0.ones, component1.ones = &self.ones[0, 0], &self.ones[1, 0]
-        for i in range(n):
-            case = n - 1 - i if backwards else i
-            label = self.labels[case]
-            component0.size, component0.own = n - self.size1, 1 - label
-            component1.size, component1.own = self.size1, label
-            others = self.size1 - label
-            log_odds = by_size[others] - by_size[n - 1 - others] + agreement_log_ratio(
-                &self.rows[case, 0], &self.prior_one[0], &self.prior_zero[0], width,
-                component0, component1,
+    cdef double log_odds_of_moving(self, Py_ssize_t case) noexcept nogil:
+        """Compare the case's other label with its own, leaving the factor aside."""
+        cdef int label = self.labels[case]
+        cdef Py_ssize_t size = self.size1 if label else self.n - self.size1
+        cdef Component own = Component(&self.ones[label, 0], size, 1)
+        cdef Component other = Component(&self.ones[1 - label, 0], self.n - size, 0)
+        return self.size_terms[self.n - size] - self.size_terms[size - 1] + (
+            agreement_log_ratio(
+                &self.rows[case, 0], &self.prior_one[0], &self.prior_zero[0],
+                self.rows.shape[1], own, other,
             )
-            if self.surrogate is not None:
-                step, second = 1 - 2 * label, <Py_ssize_t>self.rows[case, k]
-                from_first, from_second = self.table()
-                factor_if_moved = self.surrogate.evaluate(
-                    from_first + step * (1 - second),
-                    from_second + step * second,
-                    log_alpha,
-                )
-                log_odds += step * (factor_if_moved - factor)
-            if (log_odds > self.noise[i]) != label:
+        )
+
+    cdef double surrogate_if_moved(self, Py_ssize_t case) noexcept nogil:
+        cdef Py_ssize_t from_first, from_second, step = 1 - 2 * self.labels[case]
+        if self.surrogate is None:
+            return 0
+        from_first, from_second = self.table()
+        if self.rows[case, self.k]:
+            from_second += step
+        else:
+            from_first += step
+        return self.surrogate.evaluate(
+            from_first, from_second, bounded(self.log_alphas[<int>FEATURES])
+        )
+
+    cdef void sweep_labels(self, bitgen_t* rng, bint backwards) noexcept nogil:
+        """Draw each label in turn, given the others."""
+        cdef Py_ssize_t i, case
+        cdef double u, moved, factor = self.surrogate_at(self.log_alphas[<int>FEATURES])
+        for i in range(self.n):
+            u = uniform(rng)
+            self.noise[i] = (u + 1e-300) / (1 - u)
+        log_in_place(&self.noise[0], self.n)  # logistic variates
+        for i in range(self.n):
+            case = self.n - 1 - i if backwards else i
+            moved = self.surrogate_if_moved(case)
+            if self.log_odds_of_moving(case) + (moved - factor) > self.noise[i]:
                 self.move_case(case)
-                factor = factor_if_moved
+                factor = moved
+
+    cdef void swap_labels(self, bitgen_t* rng) noexcept nogil:
+        """Exchange cases between components, whose sizes the factor may hold fast."""
+        cdef Py_ssize_t first, second
+        cdef double log_ratio
+        if self.size1 == 0 or self.size1 == self.n:
+            return
+        for _ in range(N_SWAPS):
+            first = second = uniform_index(rng, self.n)
+            while self.labels[second] == self.labels[first]:
+                second = uniform_index(rng, self.n)
+            log_ratio = self.log_odds_of_moving(first)
+            log_ratio -= self.surrogate_at(self.log_alphas[<int>FEATURES])
+            self.move_case(first)
+            log_ratio += self.log_odds_of_moving(second)
+            log_ratio += self.surrogate_if_moved(second)
+            self.move_case(second if accept(rng, log_ratio) else first)
 
     cdef void update_theta(self, bitgen_t* rng) noexcept nogil:
         """Take a random-walk step in each theta, of about its posterior width."""

@@ -20,14 +20,18 @@ cdef void run_rounds(
     cdef bint backwards = uniform(rng) < 0.5
     for _ in range(n_rounds):
         if not backwards:
-            state.update_labels(rng, False)
+            state.prepare_label_moves()
+            state.sweep_labels(rng, False)
+            state.swap_labels(rng)
             state.update_theta(rng)
         # These two are independent given the rest, so their order does not matter.
         state.update_alpha(rng, FEATURES)
         state.update_alpha(rng, RESPONSE)
         if backwards:
             state.update_theta(rng)
-            state.update_labels(rng, True)
+            state.prepare_label_moves()
+            state.swap_labels(rng)
+            state.sweep_labels(rng, True)
 
 
 cdef double exact_log_factor(MixtureState state) noexcept nogil:
@@ -64,13 +68,14 @@ def corrected_step(
 ):
     """Take an exact step from a state whose exact log factor is `log_factor`.
 
-    NaN there asks for it to be computed. `spare` is scratch. Return the new log
-    factor, and the log-likelihood with it.
+    NaN there asks for it to be computed. `spare` is scratch. Return whether the
+    state moved, its log factor, and its log-likelihood with that factor.
     """
     if state.surrogate is None:
         raise ValueError("A corrected step needs a state with a surrogate factor.")
     cdef bitgen_t* rng = bitgen_of(bit_generator)
     cdef double proposed, log_ratio, log_likelihood
+    cdef bint accepted
     with nogil:
         if isnan(log_factor):
             log_factor = exact_log_factor(state)
@@ -79,9 +84,10 @@ def corrected_step(
         run_rounds(state, rng, n_rounds)
         proposed = exact_log_factor(state)
         log_ratio += proposed - surrogate_log_factor(state)
-        if accept(rng, log_ratio):
+        accepted = accept(rng, log_ratio)
+        if accepted:
             log_factor = proposed
         else:
             state.copy_from(spare)
         log_likelihood = state.log_likelihood() + log_factor
-    return log_factor, log_likelihood
+    return accepted, log_factor, log_likelihood

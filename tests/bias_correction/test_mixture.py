@@ -114,6 +114,28 @@ def test_with_nothing_discarded_both_posteriors_are_one(data):
     np.testing.assert_array_equal(model.alpha_grid_, model.alpha_grid_uncorrected_)
 
 
+def test_a_steep_factor_gets_a_finer_surrogate_that_warm_start_keeps():
+    # Far fewer features score high here than uniform thetas would lead one to expect.
+    X, y = sparse.random_array((120, 20_000), density=0.01, rng=0), np.arange(120) % 2
+    model = quick(n_warmup=60, n_draws=20, warm_start=True).fit(X, y)
+    assert all(state["refined"] for state in model._resume_["states"])
+    model.set_params(n_draws=60).fit(X, y)
+    assert np.mean(np.diff(model._traces_["log_alpha"]) != 0) > 0.5
+    assert_same_fit(model, clone(model).fit(X, y), X.tocsr()[:5])
+
+
+def test_chains_agree_on_columns_with_a_single_one():
+    X = np.eye(60)[:, np.random.default_rng(0).integers(60, size=500)]
+    model = quick(k=100, n_chains=4, n_draws=100).fit(X, np.arange(60) % 2)
+    assert model.diagnostics_["log_likelihood"]["r_hat"] < 1.1
+
+
+def test_too_many_rows_for_the_correction_are_refused():
+    X, y = make_mixture(20_001, 2, random_state=0)
+    with pytest.raises(ValueError, match=r"limited to 20000 rows.*correct_bias=False"):
+        BiasCorrectedMixture(k=1).fit(X, y)
+
+
 def test_too_many_kept_features_are_refused():
     X = sparse.random_array((2000, 500_000), density=1e-5, format="csc", rng=0)
     with pytest.raises(ValueError, match=r"limit of 4 GiB. Set k to at most \d+"):

@@ -41,7 +41,7 @@ def replicate(**parameters):
             n_draws=400,
             random_state=seed,
         ).fit(X, Y)
-        for seed in range(16)
+        for seed in range(32)
     ]
 
 
@@ -119,7 +119,7 @@ def test_steps_preserve_the_joint_distribution(screening):
 
         before, log_factor = summarise(rows, *variables), np.nan
         for _ in range(10):
-            log_factor, _ = corrected_step(
+            _, log_factor, _ = corrected_step(
                 state, spare, log_factor, rng.bit_generator, 2
             )
         changes.append(summarise(rows, *variables) - before)
