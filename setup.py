@@ -25,7 +25,7 @@ kernels = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        depends=[header.as_posix() for header in PACKAGE.glob("*.h")],
+        depends=[header.as_posix() for header in PACKAGE.rglob("*.h")],
         include_dirs=[np.get_include(), PACKAGE.as_posix()],
         library_dirs=[str(Path(np.__file__).parent / "random" / "lib")],
         libraries=["npyrandom"] if sys.platform == "win32" else ["npyrandom", "m"],

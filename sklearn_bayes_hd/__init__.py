@@ -7,11 +7,13 @@ from .bias_correction import (
     BiasCorrectedNaiveBayes,
 )
 from .interactions import CompressedInteractionLogistic
+from .voting_gibbs import VotingGibbsClassifier
 
 __all__ = [
     "BiasCorrectedGaussianNB",
     "BiasCorrectedMixture",
     "BiasCorrectedNaiveBayes",
     "CompressedInteractionLogistic",
+    "VotingGibbsClassifier",
     "__version__",
 ]

@@ -1,0 +1,127 @@
+"""The few members of a logit that move together, and the directions they move in.
+
+A member enters or leaves along its residual from a ridge regression on the rest of
+the basis, so that the others make room for it. The regression uses fixed row weights.
+A direction thus depends on which features are there and not on their weights, which
+makes every move a shear with a Jacobian of 1, and the exit the reverse of the entry.
+
+A rare column stays out of the basis. The intercept alone makes room for it, and
+cancels its shift, so that its moves touch only its own few rows.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t
+
+from ._columns cimport INTERCEPT, Columns
+from ._logit cimport Logit, Prior
+from ._row_loops cimport weighted_dot
+
+import numpy as np
+
+# Keeps the inverse accurate when huge, collinear columns swamp the prior's ridge.
+cdef double RELATIVE_RIDGE = 1e-7
+
+
+@cython.final
+cdef class Block:
+    """Members sit in slots, the intercept in slot 0.
+
+    `inverse` is that of the basis's weighted Gram matrix plus the ridge, by slot.
+    """
+
+    def __init__(self, Columns columns):
+        self.columns = columns
+        self.loaded = np.empty((N_SLOTS, columns.n_padded))
+
+    cdef void clear(self, const Prior* prior, Logit* logit) noexcept nogil:
+        self.prior, self.logit, self.n_basis = prior, logit, 0
+
+    cdef void place(
+        self, Py_ssize_t slot, int32_t feature, double weight
+    ) noexcept nogil:
+        self.features[slot], self.weights[slot] = feature, weight
+        if feature == INTERCEPT:
+            self.precisions[slot] = self.prior.intercept_precision
+            self.is_rare[slot] = False
+        else:
+            self.precisions[slot] = self.prior.coef_precision
+            self.is_rare[slot] = self.columns.is_rare(feature)
+        if not self.is_rare[slot]:
+            self.columns.load(feature, self.logit.signs, &self.loaded[slot, 0])
+
+    cdef void find_entry(self, Py_ssize_t slot, Direction* direction) noexcept nogil:
+        """Find the direction of a placed member that is not in the basis."""
+        if self._find_rare(slot, direction):
+            return
+        cdef Py_ssize_t s, t, n = self.columns.n_padded, n_basis = self.n_basis
+        cdef const double* column = &self.loaded[slot, 0]
+        cdef const double* curvature = self.logit.curvature
+        cdef double products[N_SLOTS]
+        cdef double slope, unexplained = weighted_dot(curvature, column, column, n)
+        cdef double ridge = self.precisions[slot] + RELATIVE_RIDGE * unexplained
+        for t in range(n_basis):
+            products[t] = weighted_dot(
+                curvature, column, &self.loaded[self.basis[t], 0], n
+            )
+        for t in range(n_basis):
+            slope = 0
+            for s in range(n_basis):
+                slope -= self.inverse[self.basis[t]][self.basis[s]] * products[s]
+            direction.slots[t], direction.slopes[t] = self.basis[t], slope
+            unexplained += slope * products[t]
+        direction.slots[n_basis], direction.slopes[n_basis] = slot, 1
+        direction.n_terms = n_basis + 1
+        direction.curvature = max(unexplained, 0.0) + ridge
+
+    cdef void find_exit(self, Py_ssize_t slot, Direction* direction) noexcept nogil:
+        """Find the direction by which an admitted member would have entered last."""
+        if self._find_rare(slot, direction):
+            return
+        cdef Py_ssize_t t, last = self.n_basis - 1
+        for t in range(last):
+            if self.basis[t] == slot:
+                self.basis[t], self.basis[last] = self.basis[last], slot
+        direction.n_terms = self.n_basis
+        direction.curvature = 1 / self.inverse[slot][slot]
+        for t in range(last):
+            direction.slots[t] = self.basis[t]
+            direction.slopes[t] = (
+                self.inverse[slot][self.basis[t]] * direction.curvature
+            )
+        direction.slots[last], direction.slopes[last] = slot, 1
+
+    cdef void admit(self, const Direction* direction) noexcept nogil:
+        """Add the direction's member to the basis."""
+        cdef Py_ssize_t other, t, slot = direction.slots[direction.n_terms - 1]
+        if self.is_rare[slot]:
+            return
+        self.basis[self.n_basis] = slot
+        self.n_basis += 1
+        for t in range(self.n_basis):
+            other = self.basis[t]
+            self.inverse[slot][other] = self.inverse[other][slot] = 0
+        self._add_outer(direction, 1)
+
+    cdef void expel(self, const Direction* direction) noexcept nogil:
+        """Take out of the basis the member whose exit was found last."""
+        if not self.is_rare[direction.slots[direction.n_terms - 1]]:
+            self._add_outer(direction, -1)
+            self.n_basis -= 1
+
+    cdef bint _find_rare(self, Py_ssize_t slot, Direction* direction) noexcept nogil:
+        if not self.is_rare[slot]:
+            return False
+        direction.n_terms = 2
+        direction.slots[0], direction.slots[1] = 0, slot
+        direction.slopes[0] = -self.columns.shift[self.features[slot]]
+        direction.slopes[1] = 1
+        return True
+
+    cdef void _add_outer(self, const Direction* direction, double sign) noexcept nogil:
+        cdef Py_ssize_t s, t
+        cdef double factor, scale = sign / direction.curvature
+        cdef double* row
+        for t in range(direction.n_terms):
+            row, factor = self.inverse[direction.slots[t]], scale * direction.slopes[t]
+            for s in range(direction.n_terms):
+                row[direction.slots[s]] += factor * direction.slopes[s]

@@ -1,0 +1,147 @@
+"""One chain: its state, its warm-up and the draws that it keeps."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._mcmc import Arrays, SavedChain, Schedule
+from .._typing import FloatArray, IntArray
+from ._jumps import BLOCK_SIZE
+from ._model import Model
+from ._sampler import Sampler
+from ._tuning import Tuning
+
+TRACE_NAMES = ("log_likelihood", "model_size")
+INTERCEPT = -1
+# A pass over all of X costs many jumps, so only one step in this many makes one.
+_STEPS_PER_PASS = 10
+
+
+class Subsets(NamedTuple):
+    """Logit k's members and weights are the first ``sizes[k]`` entries of row k."""
+
+    sizes: IntArray
+    features: NDArray[np.int32]
+    weights: FloatArray
+
+
+def _open_subsets(model: Model, state: Arrays | None) -> Subsets:
+    shape = (model.n_logits, model.n_fixed + model.n_candidates)
+    sizes = np.full(model.n_logits, model.n_fixed)
+    # Memory that no subset grows into is never touched, and so never really taken.
+    features, weights = np.zeros(shape, dtype=np.int32), np.zeros(shape)
+    if state is None:
+        always = range(model.n_candidates, shape[1] - 1)
+        features[:, : model.n_fixed] = [INTERCEPT, *always]
+    else:
+        sizes[:] = state["sizes"]
+        features[:, : sizes.max()] = state["features"]
+        weights[:, : sizes.max()] = state["weights"]
+    return Subsets(sizes, features, weights)
+
+
+class JumpChain:
+    """Its draws are the subsets end to end, each one led by its intercept."""
+
+    def __init__(
+        self,
+        model: Model,
+        schedule: Schedule,
+        bit_generator: np.random.BitGenerator,
+        saved: SavedChain | None,
+    ) -> None:
+        self._model, self._schedule = model, schedule
+        state = None if saved is None else saved.state
+        self._subsets = _open_subsets(model, state)
+        self._tuning = Tuning(model, None if state is None else state["tuning"])
+        self._inclusion_sums = np.zeros(model.n_candidates)
+        self._draws: list[Arrays] = []
+        if saved is not None:
+            self._inclusion_sums += saved.state["inclusion_sums"]
+            self._draws.append(saved.draws)
+        self._everything = np.arange(model.n_candidates, dtype=np.int32)
+        self._sampler = Sampler(
+            model, self._subsets, self._tuning, self._inclusion_sums, bit_generator
+        )
+
+    @cached_property
+    def _shortlist(self) -> NDArray[np.int32]:
+        return self._tuning.shortlist()
+
+    def advance(self, start: int, stop: int) -> FloatArray:
+        n_warmup, traces = self._schedule.n_warmup, []
+        while start < stop:
+            warming = start < n_warmup
+            n_passes, since_pass = divmod(
+                start if warming else start - n_warmup, _STEPS_PER_PASS
+            )
+            if since_pass == 0:
+                end, tallied = start + 1, self._everything
+            else:
+                end = min(stop, start + _STEPS_PER_PASS - since_pass)
+                end = min(end, n_warmup) if warming else end
+                tallied = self._everything[:0] if warming else self._shortlist
+            trace, draws = self._run(end - start, tallied)
+            traces.append(trace)
+            if not warming:
+                self._draws.append(draws)
+            elif since_pass == 0:
+                self._adapt(n_passes)
+            start = end
+        return np.concatenate(traces)
+
+    def _run(
+        self, n_steps: int, tallied: NDArray[np.int32]
+    ) -> tuple[FloatArray, Arrays]:
+        n_sweeps, n_rounds = self._tuning.n_sweeps, self._tuning.n_rounds
+        most_growth = min(
+            n_steps * n_sweeps * n_rounds * BLOCK_SIZE, self._model.n_candidates
+        )
+        capacity = n_steps * int((self._subsets.sizes + most_growth).sum())
+        traces = np.empty((len(TRACE_NAMES), n_steps))
+        sizes = np.empty((n_steps, self._model.n_logits), dtype=np.intp)
+        features, weights = np.empty(capacity, dtype=np.int32), np.empty(capacity)
+        self._sampler.run(
+            n_sweeps, n_rounds, tallied, traces[0], sizes, features, weights
+        )
+        traces[1] = (sizes - self._model.n_fixed).sum(axis=1)
+        written = slice(sizes.sum())
+        return traces.T, {
+            "sizes": sizes,
+            "features": features[written].copy(),
+            "weights": weights[written].copy(),
+        }
+
+    def _adapt(self, n_earlier: int) -> None:
+        self._tuning.learn(
+            n_earlier,
+            self._inclusion_sums / self._model.n_logits,
+            self._sampler.current_logits(),
+            float(self._subsets.sizes.mean() - self._model.n_fixed),
+        )
+        self._inclusion_sums[:] = 0
+
+    def save(self) -> SavedChain:
+        sizes, features, weights = self._subsets
+        state = {
+            "sizes": sizes,
+            "features": features[:, : sizes.max()].copy(),
+            "weights": weights[:, : sizes.max()].copy(),
+            "tuning": self._tuning.save(),
+            "inclusion_sums": self._inclusion_sums,
+            "shortlist": self._shortlist,
+        }
+        draws = {
+            name: np.concatenate([part[name] for part in self._draws])
+            for name in ("sizes", "features", "weights")
+        }
+        return SavedChain(state, draws)
+
+
+def mean_inclusion(state: Arrays, n_draws: int) -> FloatArray:
+    """Return the candidates' inclusion probabilities, from a chain's saved state."""
+    n_tallies = np.full(len(state["inclusion_sums"]), -(-n_draws // _STEPS_PER_PASS))
+    n_tallies[state["shortlist"]] = n_draws
+    return state["inclusion_sums"] / (n_tallies * len(state["sizes"]))

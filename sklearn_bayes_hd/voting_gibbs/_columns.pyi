@@ -1,0 +1,1 @@
+ROW_MULTIPLE: int

@@ -1,0 +1,102 @@
+"""Reading the columns of a `Design`: the only kernel that knows how they are stored."""
+
+cimport cython
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy, memset
+
+from ._row_loops cimport LANES, load_signed, moments, padded
+
+ROW_MULTIPLE = LANES
+
+cdef Py_ssize_t ROWS_PER_RARE_ENTRY = 8
+
+
+@cython.final
+cdef class Columns:
+    def __init__(self, design):
+        self.n_rows = design.n_rows
+        self.n_padded = padded(self.n_rows)
+        self.is_sparse = design.rows is not None
+        self.values, self.rows = design.values, design.rows
+        self.starts, self.stops = design.starts, design.stops
+        self.gain, self.shift = design.gain, design.shift
+
+    cdef bint is_rare(self, Py_ssize_t j) noexcept nogil:
+        """Tell whether column j equals its shift in all but a few rows."""
+        return (self.stops[j] - self.starts[j]) * ROWS_PER_RARE_ENTRY <= self.n_rows
+
+    cdef void load(self, Py_ssize_t j, const double* signs, double* out) noexcept nogil:
+        """Write column j times `signs`."""
+        cdef Py_ssize_t i
+        if j == INTERCEPT:
+            memcpy(out, signs, self.n_padded * sizeof(double))
+            return
+        cdef double gain = self.gain[j], shift = self.shift[j]
+        if not self.is_sparse:
+            load_signed(
+                out, &self.values[self.starts[j]], gain, shift, signs, self.n_padded
+            )
+            return
+        for i in range(self.n_padded):
+            out[i] = signs[i] * shift
+        for i in range(self.starts[j], self.stops[j]):
+            out[self.rows[i]] += signs[self.rows[i]] * gain * self.values[i]
+
+    cdef Py_ssize_t load_rare(
+        self, Py_ssize_t j, const double* signs, double* out, const int32_t** rows
+    ) noexcept nogil:
+        """Write a rare column's entries, less its shift, times `signs`; count them."""
+        cdef Py_ssize_t i, start = self.starts[j], count = self.stops[j] - start
+        rows[0] = &self.rows[start]
+        for i in range(count):
+            out[i] = signs[rows[0][i]] * self.gain[j] * self.values[start + i]
+        return count
+
+    cdef void combine(
+        self, const int32_t* features, const double* weights, Py_ssize_t size,
+        double* out,
+    ) noexcept nogil:
+        """Write the weighted sum of columns, of which the first is the intercept."""
+        cdef Py_ssize_t member, i, j
+        cdef double factor, constant = weights[0]
+        cdef const float* values
+        memset(out, 0, self.n_padded * sizeof(double))
+        for member in range(1, size):
+            j = features[member]
+            factor = weights[member] * self.gain[j]
+            constant += weights[member] * self.shift[j]
+            if self.is_sparse:
+                for i in range(self.starts[j], self.stops[j]):
+                    out[self.rows[i]] += factor * self.values[i]
+            else:
+                values = &self.values[self.starts[j]]
+                for i in range(self.n_rows):
+                    out[i] += factor * values[i]
+        for i in range(self.n_rows):
+            out[i] += constant
+
+    cdef (double, double) products(
+        self, Py_ssize_t j, const Regression* regression
+    ) noexcept nogil:
+        """Return sum(w x x) and sum(r x), for column j as x."""
+        cdef double sums[3]
+        cdef double value, gain = self.gain[j], shift = self.shift[j]
+        cdef const double* weights = regression.weights
+        cdef const double* residuals = regression.residuals
+        cdef Py_ssize_t i
+        if self.is_sparse:
+            sums[0] = sums[1] = sums[2] = 0
+            for i in range(self.starts[j], self.stops[j]):
+                value = self.values[i]
+                sums[0] += weights[self.rows[i]] * value
+                sums[1] += weights[self.rows[i]] * value * value
+                sums[2] += residuals[self.rows[i]] * value
+        else:
+            moments(
+                sums, &self.values[self.starts[j]], weights, residuals, self.n_padded
+            )
+        value = gain * (gain * sums[1] + 2 * shift * sums[0])
+        return (
+            max(value + shift * shift * regression.total_weight, 0.0),
+            gain * sums[2] + shift * regression.total_residual,
+        )

@@ -1,0 +1,131 @@
+"""Training columns in the one form that the sampler reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from ._columns import ROW_MULTIPLE
+
+_BATCH_VALUES = 2**17
+# Squares of larger values, summed and scaled by the prior, could overflow.
+_LARGEST_UNSCALED = 1e100
+
+
+class Design(NamedTuple):
+    """Columns, as ``values * gain + shift``; a value that is not stored is 0.
+
+    Stored values have unit variance, so single precision holds them to about 1e-7
+    standard deviations whatever their units and offset. Column j's values begin at
+    ``starts[j]``. `rows` is None if they are dense, and then they are padded with
+    zeros.
+    """
+
+    n_rows: int
+    values: NDArray[np.float32]
+    rows: NDArray[np.int32] | None
+    starts: IntArray
+    stops: IntArray
+    gain: FloatArray
+    shift: FloatArray
+
+    def select(self, columns: IntArray) -> "Design":
+        """Return the given columns, without copying their values."""
+        return self._replace(
+            starts=self.starts[columns],
+            stops=self.stops[columns],
+            gain=self.gain[columns],
+            shift=self.shift[columns],
+        )
+
+
+class Scaling(NamedTuple):
+    """The model sees ``(X - center) / scale``."""
+
+    center: FloatArray
+    scale: FloatArray
+    varies: BoolArray
+
+
+def prepare(X: Matrix, *, standardize: bool) -> tuple[Design, Scaling]:
+    """Return the columns of a dense, CSR or CSC matrix, and how they were scaled."""
+    design, mean, sd = _from_sparse(X) if sparse.issparse(X) else _from_dense(X)
+    varies = sd > 0
+    if standardize:
+        return design, Scaling(mean, np.where(varies, sd, 1.0), varies)
+    if np.maximum(np.abs(mean), sd)[varies].max(initial=0) > _LARGEST_UNSCALED:
+        raise ValueError(
+            f"With standardize=False, X must stay below {_LARGEST_UNSCALED:g} in "
+            "absolute value. Rescale it, or set standardize=True."
+        )
+    design = design._replace(gain=sd, shift=design.shift * sd + mean)
+    return design, Scaling(np.zeros_like(mean), np.ones_like(sd), varies)
+
+
+def _unit(largest: FloatArray) -> FloatArray:
+    """Return powers of two that, as divisors, keep squares in range and lose no bit."""
+    return np.ldexp(1.0, np.frexp(largest)[1] - 1)
+
+
+def _from_dense(X: Matrix) -> tuple[Design, FloatArray, FloatArray]:
+    n_rows, n_columns = X.shape
+    stride = -(-n_rows // ROW_MULTIPLE) * ROW_MULTIPLE
+    values = np.zeros((n_columns, stride), dtype=np.float32)
+    mean, sd = np.empty(n_columns), np.empty(n_columns)
+    for columns in gen_batches(n_columns, max(8, _BATCH_VALUES // n_rows)):
+        # A copy in one layout, so that X's own cannot change the order of the sums.
+        batch = np.array(X[:, columns].T, dtype=np.float64, order="C")
+        unit = _unit(np.abs(batch).max(axis=1))
+        batch /= unit[:, None]
+        first = batch[:, 0].copy()
+        batch -= first[:, None]  # This leaves a constant column exactly 0.
+        center = batch.mean(axis=1)
+        batch -= center[:, None]
+        spread = np.sqrt(np.einsum("ij,ij->i", batch, batch) / n_rows)
+        values[columns, :n_rows] = batch / np.where(spread > 0, spread, 1)[:, None]
+        mean[columns], sd[columns] = (first + center) * unit, spread * unit
+    starts = np.arange(n_columns) * stride
+    gain, shift = np.ones(n_columns), np.zeros(n_columns)
+    design = Design(n_rows, values.ravel(), None, starts, starts + stride, gain, shift)
+    return design, mean, sd
+
+
+def _from_sparse(X: Matrix) -> tuple[Design, FloatArray, FloatArray]:
+    X = X.tocsc()
+    n_rows, n_columns = X.shape
+    bounds = X.indptr.astype(np.intp)
+    values = np.empty(X.nnz, dtype=np.float32)
+    mean, sd, shift = np.zeros((3, n_columns))
+    filled = np.flatnonzero(np.diff(bounds))
+    batch_of = bounds[filled] // _BATCH_VALUES
+    for columns in np.split(filled, np.flatnonzero(np.diff(batch_of)) + 1):
+        if len(columns):
+            entries = slice(bounds[columns[0]], bounds[columns[-1] + 1])
+            counts = bounds[columns + 1] - bounds[columns]
+            values[entries], mean[columns], sd[columns], shift[columns] = (
+                _standardize_entries(X.data[entries], counts, n_rows)
+            )
+    rows = X.indices.astype(np.int32, copy=False)
+    gain = np.ones(n_columns)
+    return Design(n_rows, values, rows, bounds[:-1], bounds[1:], gain, shift), mean, sd
+
+
+def _standardize_entries(
+    entries: FloatArray, counts: IntArray, n_rows: int
+) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+    """Return scaled entries, and the mean, sd and shift of their non-empty columns."""
+    starts = np.cumsum(counts) - counts
+    unit = _unit(np.maximum.reduceat(np.abs(entries), starts, dtype=np.float64))
+    entries = entries / np.repeat(unit, counts)
+    # Only a full column can have a mean far above its sd, and it can be moved freely.
+    first = np.where(counts == n_rows, entries[starts], 0)
+    entries -= np.repeat(first, counts)
+    center = np.add.reduceat(entries, starts) / n_rows
+    squares = np.add.reduceat((entries - np.repeat(center, counts)) ** 2, starts)
+    spread = np.sqrt((squares + (n_rows - counts) * center**2) / n_rows)
+    divisor = np.where(spread > 0, spread, 1)
+    entries /= np.repeat(divisor, counts)
+    return entries, (first + center) * unit, spread * unit, -center / divisor

@@ -1,0 +1,288 @@
+"""The Voting Gibbs classifier."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._mcmc import Arrays, SampledClassifier
+from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from .._validation import check_bool, check_int, check_level, check_option, check_real
+from ._chain import TRACE_NAMES, JumpChain, mean_inclusion
+from ._design import prepare
+from ._draws import Draws
+from ._model import SUBSET_PRIORS, Model, subset_prior
+from ._selection import always_included, inclusion_rates, within_false_discovery_rate
+from ._voting import Columns, Panel, row_keys, spread_evenly
+
+# An index and a weight, held twice while the chains are joined.
+_BYTES_PER_MEMBER = 24
+
+
+class VotingGibbsClassifier(SampledClassifier):
+    """Logistic regression averaged over subsets of features and their weights.
+
+    A reversible-jump chain draws subsets and weights from their posterior, and the
+    draws vote on each prediction. Read more in the :ref:`manual <voting_gibbs>`.
+
+    Parameters
+    ----------
+    n_votes : int or None, default=None
+        The number of draws that vote. None uses all ``n_chains * n_draws``.
+    voting : {"soft", "hard"}, default="soft"
+        A soft vote averages the voters' probabilities. In a hard vote each voter draws
+        one label, and `predict_proba` gives the share of votes.
+    subset_prior : {"sparse", "uniform", "bernoulli"}, default="sparse"
+        The prior of a subset of r features. Under "uniform" every r is equally likely,
+        and under "sparse" r has weight ``(r + 1) ** -2``. Under "bernoulli" each
+        feature is included on its own, with probability `inclusion_prob`.
+    inclusion_prob : float or array-like of shape (n_features,), default=0.5
+        Prior inclusion probability under "bernoulli". In an array, 0 rules a feature
+        out and 1 forces it in.
+    coef_scale : float, default=2.5
+        Prior standard deviation of an included feature's weight.
+    intercept_scale : float, default=2.5
+        Prior standard deviation of the intercept.
+    standardize : bool, default=True
+        Whether the priors apply to centred features of unit variance. Sparse input
+        stays sparse.
+    always_include : list of int or str, default=None
+        Indices or names of columns that are in every subset.
+    n_chains : int, default=4
+        The number of independent chains.
+    n_warmup : int, default=300
+        Steps of each chain that tune the sampler and are then dropped.
+    n_draws : int, default=1000
+        Draws kept from each chain.
+    warm_start : bool, default=False
+        Whether `fit` continues the last fit's chains, up to `n_draws` in all.
+    n_jobs : int or None, default=None
+        The number of chains to run at once. It does not change the result.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the chains and the hard votes.
+    verbose : int, default=0
+        1 shows a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    inclusion_probabilities_ : ndarray of shape (n_features,)
+        Each feature's posterior probability of being in the subset of any class.
+    feature_importances_ : ndarray of shape (n_features,)
+        The same, under the name that scikit-learn's selectors look for.
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        Posterior mean weights in the units of X, with 0 for an excluded feature.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        Posterior mean intercepts, for X as it was given.
+    diagnostics_ : dict
+        The "r_hat" and "ess" of "log_likelihood" and of "model_size".
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had names that are all strings.
+
+    References
+    ----------
+    A. Y. Ng and M. I. Jordan (2001). Convergence rates of the Voting Gibbs
+    classifier, with application to Bayesian feature selection. ICML.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import VotingGibbsClassifier
+    >>> X = np.random.default_rng(0).normal(size=(80, 2000))
+    >>> y = X[:, 7] > X[:, 42]
+    >>> classifier = VotingGibbsClassifier(random_state=0).fit(X, y)
+    >>> classifier.get_support(indices=True)
+    array([ 7, 42])
+    """
+
+    def __init__(
+        self,
+        n_votes: int | None = None,
+        *,
+        voting: str = "soft",
+        subset_prior: str = "sparse",
+        inclusion_prob: ArrayLike = 0.5,
+        coef_scale: float = 2.5,
+        intercept_scale: float = 2.5,
+        standardize: bool = True,
+        always_include: ArrayLike | None = None,
+        n_chains: int = 4,
+        n_warmup: int = 300,
+        n_draws: int = 1000,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_votes = n_votes
+        self.voting = voting
+        self.subset_prior = subset_prior
+        self.inclusion_prob = inclusion_prob
+        self.coef_scale = coef_scale
+        self.intercept_scale = intercept_scale
+        self.standardize = standardize
+        self.always_include = always_include
+        self.n_chains = n_chains
+        self.n_warmup = n_warmup
+        self.n_draws = n_draws
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_int(self.n_votes, "n_votes", low=1, also=(None,))
+        check_option(self.voting, "voting", ("soft", "hard"))
+        check_option(self.subset_prior, "subset_prior", SUBSET_PRIORS)
+        for name in ("coef_scale", "intercept_scale"):
+            check_real(getattr(self, name), name, low=1e-30, high=1e30, closed="both")
+        check_bool(self.standardize, "standardize")
+        n_kept = int(self.n_chains) * int(self.n_draws)
+        if self.n_votes is not None and self.n_votes > n_kept:
+            raise ValueError(
+                f"n_votes={self.n_votes} is more than the {n_kept} draws that n_chains "
+                "times n_draws gives. Raise n_draws, or lower n_votes."
+            )
+
+    def _fit(self, X: Matrix, y: IntArray) -> None:
+        names = getattr(self, "feature_names_in_", None)
+        is_forced = always_included(self.always_include, X.shape[1], names)
+        rates = inclusion_rates(self.inclusion_prob, X.shape[1])
+        design, scaling = prepare(X, standardize=self.standardize)
+        is_candidate = scaling.varies & ~is_forced
+        expected_size = 0.0
+        if self.subset_prior == "bernoulli":
+            is_forced |= rates == 1
+            is_candidate &= (rates > 0) & (rates < 1)
+            expected_size = rates[is_candidate].sum()
+        candidates = np.flatnonzero(is_candidate)
+        index = np.concatenate([candidates, np.flatnonzero(is_forced & scaling.varies)])
+        model = Model(
+            design.select(index),
+            y,
+            len(self.classes_),
+            subset_prior(self.subset_prior, rates[candidates]),
+            float(self.coef_scale),
+            float(self.intercept_scale),
+        )
+        n_members = model.n_logits * (model.n_fixed + expected_size)
+        states = self._sample(
+            partial(JumpChain, model),
+            trace_names=TRACE_NAMES,
+            data=(X, y),
+            bytes_per_draw=_BYTES_PER_MEMBER * n_members,
+        )
+
+        self.inclusion_probabilities_ = is_forced.astype(np.float64)
+        self.inclusion_probabilities_[candidates] = np.mean(
+            [mean_inclusion(state, self.n_draws) for state in states], axis=0
+        )
+        columns = Columns(index, scaling.center[index], scaling.scale[index])
+        self._columns_: Arrays = columns._asdict()
+        self._voters_ = spread_evenly(self.n_chains, self.n_draws)[
+            : self.n_votes
+        ].copy()
+        self._votes_are_hard_ = self.voting == "hard"
+        means = self._all_draws().means()
+        self.coef_ = np.zeros((model.n_logits, X.shape[1]))
+        self.coef_[:, index] = means[:, 1:] / columns.scale
+        self.intercept_ = means[:, 0] - self.coef_ @ scaling.center
+
+    @property
+    def feature_importances_(self) -> FloatArray:
+        """The inclusion probabilities."""
+        check_is_fitted(self)
+        return self.inclusion_probabilities_
+
+    def _all_draws(self) -> Draws:
+        return Draws.from_chains(self._draws_, len(self._columns_["index"]))
+
+    def _panel(self) -> Panel:
+        return Panel(self._all_draws().select(self._voters_), Columns(**self._columns_))
+
+    def _row_keys(self, X: Matrix) -> NDArray[np.uint64] | None:
+        return row_keys(X, self._prediction_seed_) if self._votes_are_hard_ else None
+
+    def _log_proba(self, X: Matrix) -> FloatArray:
+        with np.errstate(divide="ignore"):
+            return np.log(self._panel().mean_vote(X, self._row_keys(X)))
+
+    def _proba_draws(self, X: Matrix) -> FloatArray:
+        return Panel(self._all_draws(), Columns(**self._columns_)).each_vote(X)
+
+    def staged_predict_proba(self, X: Matrix) -> Iterator[FloatArray]:
+        """Yield what `predict_proba` gives with ``n_votes`` of 1, 2, and so on.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to classify.
+
+        Returns
+        -------
+        stages : generator of ndarray of shape (n_samples, n_classes)
+            One array for each of this fit's voters.
+        """
+        check_is_fitted(self)
+        X = self._check_features(X, reset=False)
+        return self._panel().running_means(X, self._row_keys(X))
+
+    def get_support(
+        self, indices: bool = False, *, fdr: float | None = None
+    ) -> BoolArray | IntArray:
+        """Return the selected features.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Whether to return indices and not a mask.
+        fdr : float or None, default=None
+            None selects the features with an inclusion probability above one half. A
+            number selects the largest set whose expected false discovery rate is at
+            most that.
+
+        Returns
+        -------
+        support : ndarray
+            A mask of shape (n_features,), or the indices in rising order.
+        """
+        check_is_fitted(self)
+        if fdr is None:
+            mask = self.inclusion_probabilities_ > 0.5
+        else:
+            mask = within_false_discovery_rate(self.inclusion_probabilities_, fdr)
+        return np.flatnonzero(mask) if indices else mask
+
+    def coef_interval(self, level: float = 0.9) -> NDArray[Any]:
+        """Return central credible limits of each weight, given that it is included.
+
+        Parameters
+        ----------
+        level : float, default=0.9
+            Posterior probability between the limits.
+
+        Returns
+        -------
+        limits : ndarray of shape ``coef_.shape + (2,)``
+            Lower and upper limits in the units of X. They are NaN for a feature that
+            no draw includes, and rough for one that few draws do.
+        """
+        check_is_fitted(self)
+        columns = Columns(**self._columns_)
+        quantiles = self._all_draws().quantiles(check_level(level))
+        limits = np.full((*self.coef_.shape, 2), np.nan)
+        limits[:, columns.index] = quantiles[:, 1:] / columns.scale[:, None]
+        return limits

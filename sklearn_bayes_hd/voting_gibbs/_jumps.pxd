@@ -1,0 +1,32 @@
+cimport cython
+from libc.stdint cimport int32_t
+from numpy.random cimport bitgen_t
+
+from ._block cimport N_SLOTS, Block
+from ._line cimport Line
+from ._logit cimport Logit, Prior
+
+
+@cython.final
+cdef class Jumps:
+    cdef bitgen_t* rng
+    cdef const Prior* prior
+    cdef Logit* logit
+    cdef Block block
+    cdef Line entering, leaving
+    cdef const double[::1] cumulative_rates
+    cdef Py_ssize_t n_fixed, n_free, n_frozen, fewest_free, most_free
+    # The slots of the free members, then the spare ones.
+    cdef Py_ssize_t slots[N_SLOTS]
+
+    cdef void run_round(
+        self, bitgen_t* rng, const Prior* prior, Logit* logit
+    ) noexcept nogil
+    cdef void _freeze(self) noexcept nogil
+    cdef void _take(
+        self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t pool_end
+    ) noexcept nogil
+    cdef void _write_back(self) noexcept nogil
+    cdef void _jump(self, bint removes, bint adds) noexcept nogil
+    cdef int32_t _draw_candidate(self) noexcept nogil
+    cdef double _log_odds(self, int32_t feature, Py_ssize_t n_others) noexcept nogil

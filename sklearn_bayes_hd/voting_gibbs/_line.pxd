@@ -1,0 +1,28 @@
+cimport cython
+from libc.stdint cimport int32_t
+from numpy.random cimport bitgen_t
+
+from ._block cimport N_SLOTS, Block, Direction
+
+
+@cython.final
+cdef class Line:
+    cdef Block block
+    cdef Direction direction
+    cdef double weights[N_SLOTS]
+    # The rows that the line changes, or NULL for all; and their number, unpadded.
+    cdef const int32_t* rows
+    cdef Py_ssize_t n_rows
+    cdef double[::1] margins, changes
+    cdef double prior_mean, prior_precision
+    cdef double mode, mode_precision, log_density_without
+
+    cdef void anchor(self) noexcept nogil
+    cdef void move_to(self, double u) noexcept nogil
+    cdef double absent_at(self) noexcept nogil
+    cdef void resample(self, bitgen_t* rng) noexcept nogil
+    cdef void fit_proposal(self) noexcept nogil
+    cdef double propose(self, bitgen_t* rng) noexcept nogil
+    cdef double log_importance(self, double u) noexcept nogil
+    cdef double _log_likelihood(self, double u) noexcept nogil
+    cdef double _log_prior(self, double u) noexcept nogil

@@ -1,0 +1,165 @@
+"""The exact posterior along one member's direction, and ways to draw from it."""
+
+cimport cython
+from libc.math cimport INFINITY, M_PI, cos, exp, log, sin, sqrt
+from libc.string cimport memcpy
+from numpy.random cimport bitgen_t
+
+from .._mcmc._random cimport exponential, normal, uniform
+from ._block cimport Block, Direction
+from ._row_loops cimport (
+    PADDING_MARGIN,
+    add_scaled,
+    expand_log_likelihood,
+    log_likelihood,
+    padded,
+)
+
+import numpy as np
+
+# On separable data the posterior has the prior's tail, which a Laplace proposal lacks.
+cdef double PRIOR_SHARE = 0.1
+# Newton's method stops after a step that is this many variances long, or less.
+cdef double SHORT_STEP = 2
+cdef int MAX_NEWTON_STEPS = 30
+# By then the slice's bracket has shrunk to rounding error.
+cdef int MAX_SHRINKS = 200
+
+
+@cython.final
+cdef class Line:
+    """Positions u count from the state at `anchor`, to which `move_to(0)` returns."""
+
+    def __init__(self, Block block):
+        self.block = block
+        self.margins, self.changes = np.empty((2, block.columns.n_padded))
+
+    cdef void anchor(self) noexcept nogil:
+        """Lay the line through the present state, along `direction`."""
+        cdef Direction* direction = &self.direction
+        cdef Py_ssize_t i, t, last = direction.n_terms - 1
+        cdef Py_ssize_t slot = direction.slots[last], n = self.block.columns.n_padded
+        cdef double pull, total_pull = 0
+        self.prior_precision = 0
+        for t in range(direction.n_terms):
+            self.weights[t] = self.block.weights[direction.slots[t]]
+            pull = self.block.precisions[direction.slots[t]] * direction.slopes[t]
+            self.prior_precision += pull * direction.slopes[t]
+            total_pull += pull * self.weights[t]
+        self.prior_mean = -total_pull / self.prior_precision
+
+        if self.block.is_rare[slot]:
+            self.n_rows = self.block.columns.load_rare(
+                self.block.features[slot], self.block.logit.signs, &self.changes[0],
+                &self.rows,
+            )
+            for i in range(self.n_rows):
+                self.margins[i] = self.block.logit.margins[self.rows[i]]
+            for i in range(self.n_rows, padded(self.n_rows)):
+                self.margins[i], self.changes[i] = PADDING_MARGIN, 0
+            return
+        self.rows, self.n_rows = NULL, n
+        memcpy(&self.margins[0], self.block.logit.margins, n * sizeof(double))
+        memcpy(&self.changes[0], &self.block.loaded[slot, 0], n * sizeof(double))
+        for t in range(last):
+            add_scaled(
+                &self.changes[0], direction.slopes[t],
+                &self.block.loaded[direction.slots[t], 0], n,
+            )
+
+    cdef void move_to(self, double u) noexcept nogil:
+        cdef Py_ssize_t i, t
+        cdef double* margins = self.block.logit.margins
+        for t in range(self.direction.n_terms):
+            self.block.weights[self.direction.slots[t]] = (
+                self.weights[t] + u * self.direction.slopes[t]
+            )
+        if self.rows == NULL:
+            memcpy(margins, &self.margins[0], self.n_rows * sizeof(double))
+            add_scaled(margins, u, &self.changes[0], self.n_rows)
+        else:
+            for i in range(self.n_rows):
+                margins[self.rows[i]] = self.margins[i] + u * self.changes[i]
+
+    cdef double absent_at(self) noexcept nogil:
+        """Return the position at which the line's member has no weight."""
+        return -self.weights[self.direction.n_terms - 1]
+
+    cdef void resample(self, bitgen_t* rng) noexcept nogil:
+        """Take an elliptical slice step, which needs no scale but the prior's."""
+        cdef double level = self._log_likelihood(0) - exponential(rng)
+        cdef double other = normal(rng) / sqrt(self.prior_precision)
+        cdef double u, angle = 2 * M_PI * uniform(rng)
+        cdef double low = angle - 2 * M_PI, high = angle
+        for _ in range(MAX_SHRINKS):
+            u = self.prior_mean * (1 - cos(angle)) + other * sin(angle)
+            if self._log_likelihood(u) > level:
+                self.move_to(u)
+                return
+            if angle < 0:
+                low = angle
+            else:
+                high = angle
+            angle = low + (high - low) * uniform(rng)
+
+    cdef void fit_proposal(self) noexcept nogil:
+        """Fit a normal by Newton's method, from where the member is absent.
+
+        An entry and its reverse start from the same state, so they get the same fit.
+        """
+        cdef double u = self.absent_at(), low = -INFINITY, high = INFINITY
+        cdef double value, step
+        cdef double derivatives[2]
+        cdef int iteration
+        for iteration in range(MAX_NEWTON_STEPS):
+            value = expand_log_likelihood(
+                &self.margins[0], &self.changes[0], u, padded(self.n_rows), derivatives
+            )
+            if iteration == 0:
+                self.log_density_without = value + self._log_prior(u)
+            self.mode_precision = derivatives[1] + self.prior_precision
+            step = derivatives[0] - self.prior_precision * (u - self.prior_mean)
+            step /= self.mode_precision
+            if step > 0:
+                low = u
+            else:
+                high = u
+            u += step
+            if step * step * self.mode_precision <= SHORT_STEP:
+                break
+            if not low < u < high:
+                u = 0.5 * (low + high)
+        self.mode = u
+
+    cdef double propose(self, bitgen_t* rng) noexcept nogil:
+        if uniform(rng) < PRIOR_SHARE:
+            return self.prior_mean + normal(rng) / sqrt(self.prior_precision)
+        return self.mode + normal(rng) / sqrt(self.mode_precision)
+
+    cdef double log_importance(self, double u) noexcept nogil:
+        """Weigh the member at u against its absence, over the proposal's density.
+
+        Under the proposal, this weight averages to the member's Bayes factor.
+        """
+        cdef double ridge = self.block.prior.coef_precision
+        cdef double log_prior = self._log_prior(u)
+        cdef double log_fit = -0.5 * self.mode_precision * (u - self.mode) ** 2
+        cdef double wide = PRIOR_SHARE * sqrt(self.prior_precision / ridge)
+        cdef double narrow = (1 - PRIOR_SHARE) * sqrt(self.mode_precision / ridge)
+        cdef double log_proposal
+        if log_fit > log_prior:
+            log_proposal = log_fit + log(narrow + wide * exp(log_prior - log_fit))
+        else:
+            log_proposal = log_prior + log(wide + narrow * exp(log_fit - log_prior))
+        return (
+            self._log_likelihood(u) + log_prior - self.log_density_without
+            - log_proposal
+        )
+
+    cdef double _log_likelihood(self, double u) noexcept nogil:
+        return log_likelihood(
+            &self.margins[0], &self.changes[0], u, padded(self.n_rows)
+        )
+
+    cdef double _log_prior(self, double u) noexcept nogil:
+        return -0.5 * self.prior_precision * (u - self.prior_mean) ** 2

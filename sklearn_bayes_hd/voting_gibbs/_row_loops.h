@@ -1,0 +1,144 @@
+/* The loops over rows. Every length is a multiple of VG_LANES, and sums are kept lane
+   by lane, which lets a compiler vectorize them without reordering any addition. */
+#ifndef VG_ROW_LOOPS_H
+#define VG_ROW_LOOPS_H
+
+#include <math.h>
+
+#include "_vector_math.h"
+
+#define VG_LANES 8
+/* A product of this many factors in [1, 2] cannot overflow. */
+#define VG_PRODUCT_ROWS 512
+
+#ifdef __GNUC__
+#define VG_EACH_LANE _Pragma("GCC unroll 1") for (int k = 0; k < VG_LANES; k++)
+#else
+#define VG_EACH_LANE for (int k = 0; k < VG_LANES; k++)
+#endif
+
+BHD_INLINE double vg_sum(const double *x) {
+    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
+}
+
+BHD_INLINE double vg_product(const double *x) {
+    return ((x[0] * x[4]) * (x[2] * x[6])) * ((x[1] * x[5]) * (x[3] * x[7]));
+}
+
+/* exp(-|x|), floored far below rounding error, since subnormal products are slow. */
+BHD_INLINE double vg_decay(double x) {
+    x = fabs(x);
+    return bhd_exp(x > 100.0 ? -100.0 : -x);
+}
+
+BHD_DISPATCH static double vg_weighted_dot(
+    const double *w, const double *x, const double *y, ptrdiff_t n
+) {
+    double sum[VG_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += VG_LANES)
+        VG_EACH_LANE sum[k] += w[i + k] * x[i + k] * y[i + k];
+    return vg_sum(sum);
+}
+
+BHD_DISPATCH static void vg_add_scaled(
+    double *__restrict out, double a, const double *__restrict x, ptrdiff_t n
+) {
+    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE out[i + k] += a * x[i + k];
+}
+
+BHD_DISPATCH static void vg_load_signed(
+    double *__restrict out, const float *__restrict x, double gain, double shift,
+    const double *__restrict signs, ptrdiff_t n
+) {
+    for (ptrdiff_t i = 0; i < n; i += VG_LANES)
+        VG_EACH_LANE out[i + k] = signs[i + k] * (x[i + k] * gain + shift);
+}
+
+BHD_DISPATCH static void vg_moments(
+    double *out, const float *x, const double *w, const double *r, ptrdiff_t n
+) {
+    double first[VG_LANES] = {0}, second[VG_LANES] = {0}, cross[VG_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE {
+        double value = x[i + k], weighted = w[i + k] * value;
+        first[k] += weighted;
+        second[k] += weighted * value;
+        cross[k] += r[i + k] * value;
+    }
+    out[0] = vg_sum(first), out[1] = vg_sum(second), out[2] = vg_sum(cross);
+}
+
+/* Sum log sigmoid(m + u d) and, if `derivatives` is given, its slope and curvature. */
+BHD_INLINE double vg_logistic_sums(
+    const double *m, const double *d, double u, ptrdiff_t n, double *derivatives
+) {
+    double linear[VG_LANES] = {0}, slope[VG_LANES] = {0}, bend[VG_LANES] = {0};
+    double logs = 0;
+    for (ptrdiff_t start = 0; start < n; start += VG_PRODUCT_ROWS) {
+        ptrdiff_t stop = start + VG_PRODUCT_ROWS < n ? start + VG_PRODUCT_ROWS : n;
+        double product[VG_LANES];
+        VG_EACH_LANE product[k] = 1;
+        for (ptrdiff_t i = start; i < stop; i += VG_LANES) VG_EACH_LANE {
+            double margin = m[i + k] + u * d[i + k], decay = vg_decay(margin);
+            linear[k] += margin < 0 ? margin : 0;
+            product[k] *= 1 + decay;
+            if (derivatives) {
+                double likelier = 1 / (1 + decay), other = decay * likelier;
+                slope[k] += d[i + k] * (margin < 0 ? likelier : other);
+                bend[k] += d[i + k] * d[i + k] * likelier * other;
+            }
+        }
+        logs += log(vg_product(product));
+    }
+    if (derivatives) derivatives[0] = vg_sum(slope), derivatives[1] = vg_sum(bend);
+    return vg_sum(linear) - logs;
+}
+
+BHD_DISPATCH static double vg_log_likelihood(
+    const double *m, const double *d, double u, ptrdiff_t n
+) {
+    return vg_logistic_sums(m, d, u, n, NULL);
+}
+
+BHD_DISPATCH static double vg_expand_log_likelihood(
+    const double *m, const double *d, double u, ptrdiff_t n, double *derivatives
+) {
+    double found[2], value = vg_logistic_sums(m, d, u, n, found);
+    derivatives[0] = found[0], derivatives[1] = found[1];
+    return value;
+}
+
+BHD_DISPATCH static void vg_log_add_exp(
+    double *__restrict out, double a, const double *__restrict x, ptrdiff_t n
+) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double term = a * x[i], larger = out[i] > term ? out[i] : term;
+        out[i] = larger + bhd_log(1 + vg_decay(out[i] - term));
+    }
+}
+
+BHD_DISPATCH static void vg_softmax(
+    double *__restrict x, ptrdiff_t n_classes, ptrdiff_t n, double *__restrict scratch
+) {
+    if (n_classes == 2) { /* One exp does for both classes. */
+        for (ptrdiff_t i = 0; i < n; i++) {
+            double odds = bhd_exp(x[n + i] - x[i]);
+            x[i] = 1 / (1 + odds);
+            x[n + i] = odds * x[i];
+        }
+        return;
+    }
+    double *end = x + n_classes * n;
+    for (ptrdiff_t i = 0; i < n; i++) scratch[i] = x[i];
+    for (double *row = x; row < end; row += n)
+        for (ptrdiff_t i = 0; i < n; i++)
+            scratch[i] = row[i] > scratch[i] ? row[i] : scratch[i];
+    for (double *row = x; row < end; row += n)
+        for (ptrdiff_t i = 0; i < n; i++) row[i] = bhd_exp(row[i] - scratch[i]);
+    for (ptrdiff_t i = 0; i < n; i++) scratch[i] = 0;
+    for (double *row = x; row < end; row += n)
+        for (ptrdiff_t i = 0; i < n; i++) scratch[i] += row[i];
+    for (double *row = x; row < end; row += n)
+        for (ptrdiff_t i = 0; i < n; i++) row[i] /= scratch[i];
+}
+
+#endif

@@ -1,0 +1,28 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .._typing import FloatArray, IntArray
+from ._chain import Subsets
+from ._model import Model
+from ._tuning import Tuning
+
+class Sampler:
+    def __init__(
+        self,
+        model: Model,
+        subsets: Subsets,
+        tuning: Tuning,
+        inclusion_sums: FloatArray,
+        bit_generator: np.random.BitGenerator,
+    ) -> None: ...
+    def current_logits(self) -> FloatArray: ...
+    def run(
+        self,
+        n_sweeps: int,
+        n_rounds: int,
+        tallied: NDArray[np.int32],
+        log_likelihoods: FloatArray,
+        sizes: IntArray,
+        features: NDArray[np.int32],
+        weights: FloatArray,
+    ) -> None: ...

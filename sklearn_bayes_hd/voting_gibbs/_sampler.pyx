@@ -1,0 +1,214 @@
+"""Whole steps of the chain: each class's logit in turn, then moves of them all."""
+
+cimport cython
+from libc.math cimport exp, sqrt
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memcpy
+from numpy.random cimport bitgen_t
+
+from .._mcmc._random cimport accept, bitgen_of, normal
+from ._columns cimport Columns
+from ._inclusion cimport InclusionTally
+from ._jumps cimport Jumps
+from ._logit cimport Logit, Prior
+from ._row_loops cimport PADDING_MARGIN, log_add_exp
+
+import numpy as np
+
+# Finite, so that it can be subtracted from itself.
+cdef double LOG_ZERO = -1e300
+
+
+@cython.final
+cdef class Sampler:
+    """Updates the arrays of `subsets`, and reads those of `tuning`, in place.
+
+    Two classes are a softmax whose first logit stays 0.
+    """
+
+    cdef object bit_generator, model
+    cdef bitgen_t* rng
+    cdef Prior prior
+    cdef Columns columns
+    cdef Jumps jumps
+    cdef InclusionTally tally
+    cdef Py_ssize_t n_classes, n_logits
+    cdef const Py_ssize_t[::1] labels
+    cdef Py_ssize_t[::1] sizes
+    cdef int32_t[:, ::1] features
+    cdef double[:, ::1] weights, logits, rivals
+    cdef const double[:, ::1] curvature
+    cdef double[::1] signs, margins, normalizers
+    cdef uint8_t[::1] is_member
+    cdef int32_t[::1] n_holders
+
+    def __init__(self, model, subsets, tuning, inclusion_sums, bit_generator):
+        cdef const double[::1] size_log_odds = model.subset_prior.size_log_odds
+        cdef const double[::1] feature_log_odds = model.subset_prior.feature_log_odds
+        self.model, self.bit_generator = model, bit_generator
+        self.rng = bitgen_of(bit_generator)
+        self.prior = Prior(
+            model.n_candidates, model.n_fixed, NULL, NULL, model.coef_scale**-2,
+            model.intercept_scale**-2,
+        )
+        if model.n_candidates:
+            self.prior.size_log_odds = &size_log_odds[0]
+            self.prior.feature_log_odds = &feature_log_odds[0]
+        self.labels = model.labels
+        self.n_classes, self.n_logits = model.n_classes, model.n_logits
+        self.sizes, self.features, self.weights = subsets
+        self.curvature = tuning.curvature
+        self.columns = Columns(model.design)
+        self.jumps = Jumps(self.columns, tuning.cumulative_rates)
+        self.tally = InclusionTally(self.columns, inclusion_sums)
+
+        n_padded = self.columns.n_padded
+        self.logits, self.rivals = np.zeros((2, self.n_classes, n_padded))
+        self.signs, self.normalizers = np.zeros((2, n_padded))
+        self.margins = np.full(n_padded, PADDING_MARGIN, dtype=float)
+        self.is_member = np.zeros(model.n_candidates + 1, dtype=np.uint8)
+        self.n_holders = np.zeros(model.n_candidates + 1, dtype=np.int32)
+        for k in range(self.n_logits):
+            self._mark(k, is_member=False, change=1)
+
+    def current_logits(self):
+        """Return the logits of the last step, of shape (n_classes, n_rows)."""
+        return np.asarray(self.logits)[:, : self.columns.n_rows]
+
+    def run(
+        self,
+        Py_ssize_t n_sweeps,
+        Py_ssize_t n_rounds,
+        const int32_t[::1] tallied,
+        double[::1] log_likelihoods,
+        Py_ssize_t[:, ::1] sizes,
+        int32_t[::1] features,
+        double[::1] weights,
+    ):
+        """Take a step for each log-likelihood, and write its subsets end to end.
+
+        Each step adds to the inclusion sums of the `tallied` features, once per logit.
+        """
+        cdef Py_ssize_t step, sweep, k, i, n_written = 0
+        cdef const int32_t[::1] none = tallied[:0]
+        with nogil:
+            for step in range(log_likelihoods.shape[0]):
+                self._compute_logits()
+                for sweep in range(n_sweeps):
+                    self._sweep(n_rounds, tallied if sweep == 0 else none)
+                    log_likelihoods[step] = self._rescale()
+                if self.n_logits > 1:
+                    self._shift_intercepts()
+                for k in range(self.n_logits):
+                    sizes[step, k] = self.sizes[k]
+                    for i in range(self.sizes[k]):
+                        features[n_written] = self.features[k, i]
+                        weights[n_written] = self.weights[k, i]
+                        n_written += 1
+
+    cdef void _compute_logits(self) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.n_logits):
+            self.columns.combine(
+                &self.features[k, 0], &self.weights[k, 0], self.sizes[k],
+                &self.logits[self.n_classes - self.n_logits + k, 0],
+            )
+
+    cdef void _sweep(
+        self, Py_ssize_t n_rounds, const int32_t[::1] tallied
+    ) noexcept nogil:
+        """Update each class, against the log-sum-exp of its rivals' logits."""
+        cdef Py_ssize_t c, n = self.columns.n_padded
+        cdef double* earlier = &self.normalizers[0]
+        if self.n_logits == 1:
+            self._update(0, n_rounds, tallied)
+            return
+        # The later classes are summed now, and the earlier ones as they are updated.
+        self.rivals[self.n_classes - 1, :] = LOG_ZERO
+        for c in range(self.n_classes - 1, 0, -1):
+            memcpy(&self.rivals[c - 1, 0], &self.rivals[c, 0], n * sizeof(double))
+            log_add_exp(&self.rivals[c - 1, 0], 1, &self.logits[c, 0], n)
+        self.normalizers[:] = LOG_ZERO
+        for c in range(self.n_classes):
+            log_add_exp(&self.rivals[c, 0], 1, earlier, n)
+            self._update(c, n_rounds, tallied)
+            log_add_exp(earlier, 1, &self.logits[c, 0], n)
+
+    cdef void _update(
+        self, Py_ssize_t k, Py_ssize_t n_rounds, const int32_t[::1] tallied
+    ) noexcept nogil:
+        cdef Py_ssize_t i, c = self.n_classes - self.n_logits + k
+        cdef Logit logit = Logit(
+            self.sizes[k], &self.features[k, 0], &self.weights[k, 0],
+            &self.is_member[0], &self.signs[0], &self.margins[0], &self.curvature[k, 0],
+        )
+        for i in range(self.columns.n_rows):
+            self.signs[i] = 1 if self.labels[i] == c else -1
+            self.margins[i] = self.signs[i] * (self.logits[c, i] - self.rivals[c, i])
+        self._mark(k, is_member=True, change=-1)
+        for _ in range(n_rounds):
+            self.jumps.run_round(self.rng, &self.prior, &logit)
+        if tallied.shape[0]:
+            self.tally.add(self.rng, &self.prior, &logit, &self.n_holders[0], tallied)
+        self.sizes[k] = logit.size
+        self._mark(k, is_member=False, change=1)
+        for i in range(self.columns.n_rows):
+            self.logits[c, i] = self.signs[i] * self.margins[i] + self.rivals[c, i]
+
+    cdef void _mark(self, Py_ssize_t k, bint is_member, int change) noexcept nogil:
+        """Move logit k's features between `is_member` and the count of holders."""
+        cdef Py_ssize_t i
+        for i in range(self.prior.n_fixed, self.sizes[k]):
+            self.is_member[self.features[k, i]] = is_member
+            self.n_holders[self.features[k, i]] += change
+
+    cdef double _log_likelihood(self, double factor) noexcept nogil:
+        """Return the log-likelihood with every logit multiplied by `factor`."""
+        cdef Py_ssize_t c, i
+        cdef double total = 0
+        for i in range(self.columns.n_padded):
+            self.normalizers[i] = factor * self.logits[0, i]
+        for c in range(1, self.n_classes):
+            log_add_exp(
+                &self.normalizers[0], factor, &self.logits[c, 0], self.columns.n_padded
+            )
+        for i in range(self.columns.n_rows):
+            total += factor * self.logits[self.labels[i], i] - self.normalizers[i]
+        return total
+
+    cdef double _rescale(self) noexcept nogil:
+        """Try a common factor on all weights, the loosest direction of separable data.
+
+        Return the log-likelihood afterwards.
+        """
+        cdef Py_ssize_t k, i, dimension = 0
+        cdef double squares = 0
+        for k in range(self.n_logits):
+            dimension += self.sizes[k]
+            squares += self.prior.intercept_precision * self.weights[k, 0] ** 2
+            for i in range(1, self.sizes[k]):
+                squares += self.prior.coef_precision * self.weights[k, i] ** 2
+        cdef double log_factor = normal(self.rng) / sqrt(dimension)
+        cdef double factor = exp(log_factor)
+        cdef double old = self._log_likelihood(1), new = self._log_likelihood(factor)
+        cdef double log_prior_ratio = 0.5 * squares * (1 - factor * factor)
+        if not accept(self.rng, new - old + log_prior_ratio + dimension * log_factor):
+            return old
+        for k in range(self.n_logits):
+            for i in range(self.sizes[k]):
+                self.weights[k, i] *= factor
+        for k in range(self.n_classes):
+            for i in range(self.columns.n_rows):
+                self.logits[k, i] *= factor
+        return new
+
+    cdef void _shift_intercepts(self) noexcept nogil:
+        """Redraw the mean of the intercepts, which a softmax cannot see."""
+        cdef Py_ssize_t k
+        cdef double shift = normal(self.rng) / sqrt(
+            self.n_logits * self.prior.intercept_precision
+        )
+        for k in range(self.n_logits):
+            shift -= self.weights[k, 0] / self.n_logits
+        for k in range(self.n_logits):
+            self.weights[k, 0] += shift

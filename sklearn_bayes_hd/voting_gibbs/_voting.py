@@ -1,0 +1,144 @@
+"""Choosing the voters among the draws, and counting their votes."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._typing import FloatArray, IntArray, Matrix
+from ._columns import ROW_MULTIPLE
+from ._draws import Draws
+from ._votes import add_votes
+
+_TILE_ROWS = 64
+# Bounds the weights times rows in one call of the kernel, which cannot be interrupted.
+_TILE_WORK = 2**28
+_STAGED_VALUES = 2**22
+# Far enough out to settle any vote, and near enough that no logit overflows.
+_FARTHEST = 1e200
+
+
+def spread_evenly(n_chains: int, n_draws: int) -> IntArray:
+    """Order all draws so that any leading few are far apart, within and across chains.
+
+    The chains take turns. Within one, each draw halves the widest gap that is left.
+    """
+    order = np.zeros(1, dtype=np.intp)
+    while len(order) < n_draws:
+        order = np.concatenate([2 * order, 2 * order + 1])
+    scaled = order * n_draws // len(order)
+    firsts = np.sort(np.unique(scaled, return_index=True)[1])
+    latest_first = n_draws - 1 - scaled[firsts]
+    return (latest_first[:, None] + n_draws * np.arange(n_chains)).ravel()
+
+
+def row_keys(X: Matrix, seed: int) -> NDArray[np.uint64]:
+    """Hash each row's values, to the same key whatever their dtype and format."""
+    digests = []
+    for start in range(0, X.shape[0], _TILE_ROWS):
+        rows = sparse.csr_array(X[start : start + _TILE_ROWS], dtype=float, copy=True)
+        rows.eliminate_zeros()
+        entries = np.column_stack([rows.indices, rows.data]).astype("<f8")
+        for row in np.split(entries, rows.indptr[1:-1]):
+            digest = hashlib.blake2b(row.tobytes(), digest_size=8, key=b"%d" % seed)
+            digests.append(int.from_bytes(digest.digest()))
+    return np.array(digests, dtype=np.uint64)
+
+
+class Columns(NamedTuple):
+    """For each column of the design: its index in X, and its scaling."""
+
+    index: IntArray
+    center: FloatArray
+    scale: FloatArray
+
+
+class Panel:
+    """Voters, who read only the columns of X that one of them includes.
+
+    Votes are hard where `keys` from `row_keys` are given, and otherwise soft.
+    """
+
+    def __init__(self, voters: Draws, columns: Columns) -> None:
+        matrix = voters.matrix
+        is_used = np.zeros(matrix.shape[1], dtype=bool)
+        is_used[matrix.indices] = True
+        used = np.flatnonzero(is_used[1:])
+        self._columns = Columns(*(values[used] for values in columns))
+        self._tile_row_of_entry = (np.cumsum(is_used) - 1)[matrix.indices]
+        self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data
+        self._n_voters, self._n_logits = voters.n_draws, voters.n_logits
+        self._n_classes = max(2, voters.n_logits)
+
+    def mean_vote(self, X: Matrix, keys: NDArray[np.uint64] | None) -> FloatArray:
+        """Return the shares of the vote, of shape (n_samples, n_classes)."""
+        total = self._count(self._read(X), keys, range(self._n_voters), summed=True)
+        return total[0].T / self._n_voters
+
+    def each_vote(self, X: Matrix) -> FloatArray:
+        """Return soft votes, of shape (n_samples, n_classes, n_voters)."""
+        return self._count(self._read(X), None, range(self._n_voters), summed=False).T
+
+    def running_means(
+        self, X: Matrix, keys: NDArray[np.uint64] | None
+    ) -> Iterator[FloatArray]:
+        """Yield the shares of the vote among the first 1, 2, ... voters."""
+        X = self._read(X)
+        total = np.zeros((X.shape[0], self._n_classes))
+        n_at_once = max(1, _STAGED_VALUES // total.size)
+        for first in range(0, self._n_voters, n_at_once):
+            voters = range(first, min(first + n_at_once, self._n_voters))
+            votes = self._count(X, keys, voters, summed=False)
+            for voter, vote in zip(voters, votes, strict=True):
+                total += vote.T
+                yield total / (voter + 1)
+
+    def _read(self, X: Matrix) -> Matrix:
+        # Sparse columns are picked once; dense ones tile by tile, which needs no copy.
+        return X[:, self._columns.index].tocsr() if sparse.issparse(X) else X
+
+    def _tile(self, X: Matrix) -> FloatArray:
+        """Return a row of ones, then the scaled columns as padded rows."""
+        index, center, scale = self._columns
+        values = X.toarray() if sparse.issparse(X) else X[:, index]
+        n_rows = len(values)
+        tile = np.zeros((len(index) + 1, n_rows + -n_rows % ROW_MULTIPLE))
+        tile[0] = 1
+        scaled = tile[1:, :n_rows]
+        with np.errstate(over="ignore"):
+            np.subtract(values.T, center[:, None], out=scaled)
+            scaled /= scale[:, None]
+        return np.clip(tile, -_FARTHEST, _FARTHEST, out=tile)
+
+    def _count(
+        self,
+        X: Matrix,
+        keys: NDArray[np.uint64] | None,
+        voters: range,
+        *,
+        summed: bool,
+    ) -> FloatArray:
+        """Return the voters' votes, of shape (1 or n_voters, n_classes, n_samples)."""
+        n_logits = self._n_logits
+        bounds = self._bounds[voters.start * n_logits : voters.stop * n_logits + 1]
+        shape = (1 if summed else len(voters), self._n_classes)
+        votes = np.empty((*shape, X.shape[0]))
+        n_rows = int(np.clip(_TILE_WORK // (bounds[-1] - bounds[0]), 1, _TILE_ROWS))
+        for start in range(0, X.shape[0], n_rows):
+            rows = slice(start, min(start + n_rows, X.shape[0]))
+            tile = self._tile(X[rows])
+            out = np.zeros((*shape, tile.shape[1]))
+            add_votes(
+                tile,
+                bounds,
+                self._tile_row_of_entry,
+                self._weights,
+                None if keys is None else keys[rows],
+                voters.start,
+                out,
+            )
+            votes[:, :, rows] = out[:, :, : rows.stop - start]
+        return votes
