@@ -1,0 +1,82 @@
+"""Calibration of naive Bayes after screening, on the thesis's simulation.
+
+Usage: python -m benchmarks.calibration
+"""
+
+from collections import defaultdict
+from itertools import product
+
+import numpy as np
+from sklearn.metrics import log_loss
+
+from sklearn_bayes_hd import BiasCorrectedNaiveBayes
+from sklearn_bayes_hd.datasets import make_naive_bayes
+from sklearn_bayes_hd.metrics import calibration_table, expected_error_rate
+
+from .common import print_table
+
+ALPHA, N_FEATURES, N_TRAIN, N_TEST = 300, 10_000, 200, 2_000
+KS = (1, 10, 100, 1_000)
+N_SEEDS = 20
+MODELS = {
+    "default": {},
+    "corrected, T = 1": {"temperature": 1},
+    "uncorrected, T = 1": {"temperature": 1, "correct_bias": False},
+}
+
+
+def calibration_error(y_true, y_proba):
+    """Average, over rows, their bin's gap between predicted and actual frequency."""
+    table = calibration_table(y_true, y_proba, n_bins=10)
+    gaps = np.abs(table["predicted"] - table["actual"])
+    return np.nansum(table["count"] * gaps) / len(y_true)
+
+
+def alpha_quantiles(model, levels):
+    """Read quantiles off the posterior, each node's mass being centred on it."""
+    masses = model.alpha_posterior_
+    cdf = np.cumsum(masses) - masses / 2
+    return np.exp(np.interp(levels, cdf, np.log(model.alpha_grid_)))
+
+
+def assess(model, X, y):
+    proba = model.predict_proba(X)
+    low, median, high = alpha_quantiles(model, [0.025, 0.5, 0.975])
+    return (
+        calibration_error(y, proba),
+        expected_error_rate(proba),
+        np.mean(proba.argmax(axis=1) != y),
+        log_loss(y, proba),
+        low <= ALPHA <= high,
+        median,
+    )
+
+
+def summarise(results):
+    *scores, covered, medians = np.transpose(results)
+    coverage = f"{covered.sum():.0f}/{covered.size}"
+    return *np.mean(scores, axis=1), round(np.median(medians)), coverage
+
+
+def main():
+    results = defaultdict(list)
+    for seed in range(N_SEEDS):
+        X, y = make_naive_bayes(
+            N_TRAIN + N_TEST, N_FEATURES, alpha=ALPHA, random_state=seed
+        )
+        X = X.astype(bool)
+        for (name, params), k in product(MODELS.items(), KS):
+            model = BiasCorrectedNaiveBayes(k, **params).fit(X[:N_TRAIN], y[:N_TRAIN])
+            results[name, k].append(assess(model, X[N_TRAIN:], y[N_TRAIN:]))
+
+    scores = ["calibration error", "expected error", "actual error", "log loss"]
+    print_table(
+        f"alpha = {ALPHA}, p = {N_FEATURES:,}, {N_TRAIN} training and {N_TEST:,} test "
+        f"rows, {N_SEEDS} seeds. Target: corrected calibration error under 0.05",
+        ["model", "k", *scores, "median alpha", "95% interval covers"],
+        [(*key, *summarise(values)) for key, values in results.items()],
+    )
+
+
+if __name__ == "__main__":
+    main()
