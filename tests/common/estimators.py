@@ -1,0 +1,47 @@
+"""The five estimators with short chains, and small data that suit them all."""
+
+import numpy as np
+import pytest
+
+from sklearn_bayes_hd import (
+    BiasCorrectedGaussianNB,
+    BiasCorrectedMixture,
+    BiasCorrectedNaiveBayes,
+    CompressedInteractionLogistic,
+    VotingGibbsClassifier,
+)
+
+SAMPLED = [VotingGibbsClassifier, BiasCorrectedMixture, CompressedInteractionLogistic]
+SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixture]
+TWO_CLASS = [BiasCorrectedNaiveBayes, BiasCorrectedMixture]
+WIDE = [VotingGibbsClassifier, *SCREENED]
+ALL = [*WIDE, CompressedInteractionLogistic]
+
+short_chains = pytest.mark.filterwarnings(
+    "ignore:The chains disagree:sklearn.exceptions.ConvergenceWarning"
+)
+
+
+def for_each(classes):
+    """Run a test once for each class, which it receives as `Estimator`."""
+    return pytest.mark.parametrize("Estimator", classes)
+
+
+def quick(Estimator, **parameters):
+    """Return a seeded estimator that fits small data in milliseconds."""
+    if Estimator in SAMPLED:
+        chains = {"n_chains": 2, "n_warmup": 10, "n_draws": 20, "random_state": 0}
+        parameters = chains | parameters
+    return Estimator(**parameters)
+
+
+def make_data(n_samples=40, n_features=5, *, n_classes=2, seed=0):
+    """Return continuous X and a y that its first two columns predict.
+
+    The values are multiples of 1/64, so that float32 and offsets keep them exact.
+    """
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(n_samples) % n_classes)
+    X = rng.normal(size=(n_samples, n_features))
+    X[:, :2] += 2 * (y[:, None] - (n_classes - 1) / 2)
+    return np.round(64 * X) / 64, y

@@ -1,0 +1,39 @@
+"""scikit-learn's own checks, with none expected to fail and none skipped."""
+
+from unittest import SkipTest
+
+import pytest
+from sklearn.utils import estimator_checks, get_tags
+
+from sklearn_bayes_hd import VotingGibbsClassifier
+
+from .estimators import ALL, for_each, quick, short_chains
+
+pytestmark = short_chains
+
+
+@estimator_checks.parametrize_with_checks(
+    [*map(quick, ALL), quick(VotingGibbsClassifier, voting="hard")]
+)
+def test_estimator_check(estimator, check, monkeypatch):
+    # Without it, the array API check skips itself.
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")
+    try:
+        check(estimator)
+    except SkipTest as reason:
+        pytest.fail(f"The check was skipped: {reason}")
+
+
+@for_each(ALL)
+def test_column_names_are_checked(Estimator):
+    estimator_checks.check_dataframe_column_names_consistency(
+        Estimator.__name__, quick(Estimator)
+    )
+
+
+@for_each(ALL)
+def test_no_tag_switches_checks_off(Estimator):
+    tags = get_tags(Estimator())
+    assert not tags.non_deterministic
+    assert not tags.no_validation
+    assert not tags.classifier_tags.poor_score
