@@ -208,7 +208,7 @@ class VotingGibbsClassifier(SampledClassifier):
         return self.inclusion_probabilities_
 
     def _all_draws(self) -> Draws:
-        return Draws.from_chains(self._draws_, len(self._columns_["index"]))
+        return Draws.from_chains(self._draws_, len(self._columns_["source"]))
 
     def _panel(self) -> Panel:
         return Panel(self._all_draws().select(self._voters_), Columns(**self._columns_))
@@ -284,5 +284,5 @@ class VotingGibbsClassifier(SampledClassifier):
         columns = Columns(**self._columns_)
         quantiles = self._all_draws().quantiles(check_level(level))
         limits = np.full((*self.coef_.shape, 2), np.nan)
-        limits[:, columns.index] = quantiles[:, 1:] / columns.scale[:, None]
+        limits[:, columns.source] = quantiles[:, 1:] / columns.scale[:, None]
         return limits

@@ -67,7 +67,8 @@ BHD_DISPATCH static void vg_moments(
     out[0] = vg_sum(first), out[1] = vg_sum(second), out[2] = vg_sum(cross);
 }
 
-/* Sum log sigmoid(m + u d) and, if `derivatives` is given, its slope and curvature. */
+/* Sum log sigmoid(m + u d) and, if `derivatives` is given, its slope and curvature.
+   Testing the margin's sign would keep the loop from being vectorized. */
 BHD_INLINE double vg_logistic_sums(
     const double *m, const double *d, double u, ptrdiff_t n, double *derivatives
 ) {
@@ -79,11 +80,11 @@ BHD_INLINE double vg_logistic_sums(
         VG_EACH_LANE product[k] = 1;
         for (ptrdiff_t i = start; i < stop; i += VG_LANES) VG_EACH_LANE {
             double margin = m[i + k] + u * d[i + k], decay = vg_decay(margin);
-            linear[k] += margin < 0 ? margin : 0;
+            linear[k] += 0.5 * (margin - fabs(margin));
             product[k] *= 1 + decay;
             if (derivatives) {
                 double likelier = 1 / (1 + decay), other = decay * likelier;
-                slope[k] += d[i + k] * (margin < 0 ? likelier : other);
+                slope[k] += d[i + k] * (0.5 - copysign(likelier - 0.5, margin));
                 bend[k] += d[i + k] * d[i + k] * likelier * other;
             }
         }

@@ -52,7 +52,7 @@ class Tuning:
     def learn(
         self, n_earlier: int, inclusion: FloatArray, logits: FloatArray, size: float
     ) -> None:
-        """Take in one more state. Later ones count for more, being nearer the target."""
+        """Take in one more state. Later ones, nearer the target, count for more."""
         share = 2 / (n_earlier + 2)
         self._inclusion += share * (inclusion - self._inclusion)
         self._size += share * (size - self._size)

@@ -51,7 +51,7 @@ def row_keys(X: Matrix, seed: int) -> NDArray[np.uint64]:
 class Columns(NamedTuple):
     """For each column of the design: its index in X, and its scaling."""
 
-    index: IntArray
+    source: IntArray
     center: FloatArray
     scale: FloatArray
 
@@ -67,7 +67,7 @@ class Panel:
         is_used = np.zeros(matrix.shape[1], dtype=bool)
         is_used[matrix.indices] = True
         used = np.flatnonzero(is_used[1:])
-        self._columns = Columns(*(values[used] for values in columns))
+        self._columns = Columns._make(values[used] for values in columns)
         self._tile_row_of_entry = (np.cumsum(is_used) - 1)[matrix.indices]
         self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data
         self._n_voters, self._n_logits = voters.n_draws, voters.n_logits
@@ -98,14 +98,14 @@ class Panel:
 
     def _read(self, X: Matrix) -> Matrix:
         # Sparse columns are picked once; dense ones tile by tile, which needs no copy.
-        return X[:, self._columns.index].tocsr() if sparse.issparse(X) else X
+        return X[:, self._columns.source].tocsr() if sparse.issparse(X) else X
 
     def _tile(self, X: Matrix) -> FloatArray:
         """Return a row of ones, then the scaled columns as padded rows."""
-        index, center, scale = self._columns
-        values = X.toarray() if sparse.issparse(X) else X[:, index]
+        source, center, scale = self._columns
+        values = X.toarray() if sparse.issparse(X) else X[:, source]
         n_rows = len(values)
-        tile = np.zeros((len(index) + 1, n_rows + -n_rows % ROW_MULTIPLE))
+        tile = np.zeros((len(source) + 1, n_rows + -n_rows % ROW_MULTIPLE))
         tile[0] = 1
         scaled = tile[1:, :n_rows]
         with np.errstate(over="ignore"):
