@@ -13,7 +13,7 @@ from sklearn_bayes_hd.voting_gibbs._model import Model, subset_prior
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import class_probabilities, prior_of_sizes
 
-COEF_SCALE, INTERCEPT_SCALE, RATE = 0.8, 1.3, 0.5
+COEF_SCALE, INTERCEPT_SCALE, RATE = 2.0, 1.3, 0.5
 N_ROWS, N_WARMUP, N_DRAWS, N_CHAINS = 8, 100, 500, 20
 
 CASES = {
