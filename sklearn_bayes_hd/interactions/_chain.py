@@ -11,6 +11,17 @@ DRAW_BUDGET_BYTES = 256 * 10**6
 _MAX_WORKING_BYTES = 2**32
 _LARGEST_STORED = 1e30
 
+# Under a small Cauchy scale, a chain can take long to find the few large sums. So in a
+# first part of warm-up, the log scales fall steadily from far above their start.
+_LIFTED_SHARE = 0.4
+_FIRST_LIFT = 6.0
+
+_MOST_SWEEPS = 4
+_ROWS_PER_SWEEP = 50
+# Keeps a step near a tenth of a second, and so a fit open to interrupts.
+_SUMS_PER_STEP = 500_000
+_ROW_ENTRIES_PER_SUM = 100
+
 
 def check_memory(n_chains: int, n_classes: int, n_groups: int, n_rows: int) -> None:
     """Refuse a model whose chains' working arrays alone would exhaust memory."""
@@ -26,16 +37,25 @@ def check_memory(n_chains: int, n_classes: int, n_groups: int, n_rows: int) -> N
 def new_state(model: Model, rng: np.random.Generator) -> Arrays:
     """Start from dispersed scales, and from sums that favour no class."""
     n_scales = len(model.prior_log_scales)
+    n_moves = len(model.scale_plan.start) - 1
     offsets = min(model.log_scale_sd, 1.0) * rng.uniform(-1, 1, n_scales)
     offsets[0] = 0
     return {
         "sums": np.zeros(model.group_hits.shape),
         "logits": np.zeros(model.hits.shape),
         "log_scales": model.prior_log_scales + offsets,
-        # Warm-up tunes these. The first width is for the move of all scales at once.
-        "slice_widths": np.full(n_scales, min(model.log_scale_sd, 1.0)),
-        "row_information": np.full(len(model.hits), 0.1),
+        # Warm-up tunes these. The sign of a step is the direction of the next one.
+        "scale_steps": np.full(n_moves, 0.3 * model.log_scale_sd),
+        "row_firmness": np.full(len(model.hits), 0.3),
     }
+
+
+def sweeps_per_step(model: Model) -> int:
+    """Sweep more often where more rows slow the mixing, unless sweeps are long."""
+    n_logits, n_groups = model.group_hits.shape
+    wanted = 1 + int(model.weights.sum()) // _ROWS_PER_SWEEP
+    work = n_logits * (n_groups + len(model.rows) // _ROW_ENTRIES_PER_SUM)
+    return max(1, min(_MOST_SWEEPS, wanted, _SUMS_PER_STEP // work))
 
 
 def storage_stride(n_draws: int, capacity: int) -> int:
@@ -57,6 +77,7 @@ class InteractionChain:
         n_logits, n_groups = model.group_hits.shape
         capacity = max(1, budget_bytes // (4 * n_logits * n_groups))
         self.n_warmup = schedule.n_warmup
+        self.n_lifted = int(_LIFTED_SHARE * self.n_warmup) if model.cauchy else 0
         self.stride = storage_stride(schedule.n_draws, capacity)
         n_stored = -(-schedule.n_draws // self.stride)
         # Draws come last, so that prediction reads each group's as one block.
@@ -71,13 +92,15 @@ class InteractionChain:
             for name, store in stores.items():
                 earlier = saved.draws[name][..., ::thinning]
                 store[..., : earlier.shape[-1]] = earlier
-        self.sampler = Sampler(model, self.state, bit_generator)
+        self.sampler = Sampler(model, self.state, bit_generator, sweeps_per_step(model))
 
     def advance(self, start: int, stop: int) -> FloatArray:
         traces = np.empty((stop - start, len(self.log_scales)))
         for step in range(start, stop):
             draw = step - self.n_warmup
-            traces[step - start, 0] = self.sampler.step(step, adapt=draw < 0)
+            lifted = step < self.n_lifted
+            lift = _FIRST_LIFT * (1 - step / self.n_lifted) if lifted else 0.0
+            traces[step - start, 0] = self.sampler.step(step, draw < 0, lift)
             traces[step - start, 1:] = self.state["log_scales"][1:]
             if draw >= 0 and draw % self.stride == 0:
                 self._store(draw // self.stride)

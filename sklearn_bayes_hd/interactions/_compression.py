@@ -9,6 +9,7 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
+from sklearn.utils import gen_batches
 
 from ._group_table import GroupTable
 
@@ -23,6 +24,7 @@ _MAX_COUNT = 1e100
 
 # Smaller groups are held so loosely by the data that they mix well one at a time.
 _MIN_FAMILY_ROWS = 8
+_BATCH_ENTRIES = 2**23
 
 
 class PatternIndex(TypedDict):
@@ -60,7 +62,12 @@ class Groups:
 
     def totals(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Sum one value per row over the rows of each group."""
-        return np.add.reduceat(values[self.rows], self.row_start[:-1])
+        totals = np.empty(len(self.row_start) - 1)
+        for batch in gen_batches(len(totals), max(1, _BATCH_ENTRIES // len(values))):
+            starts, stop = self.row_start[batch], self.row_start[batch.stop]
+            entries = values[self.rows[starts[0] : stop]]
+            totals[batch] = np.add.reduceat(entries, starts - starts[0])
+        return totals
 
 
 def counts_by_order(index: PatternIndex) -> sparse.csr_array:

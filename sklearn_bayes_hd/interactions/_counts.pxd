@@ -1,7 +1,11 @@
 cdef inline void extend_counts(
-    double* child, const double* parent, Py_ssize_t step, Py_ssize_t order, bint sequence
+    double* child,
+    const double* parent,
+    Py_ssize_t step,
+    Py_ssize_t order,
+    bint sequence,
 ) noexcept nogil:
-    """Add to child the parent's patterns that can take this step's column, one order up.
+    """Add to child, one order up, the parent's patterns that can take this column.
 
     The two may be the same array, which is why the loop runs downwards.
     """

@@ -1,46 +1,27 @@
 """The estimator."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._mcmc import SampledClassifier
-from .._typing import FloatArray, IntArray, Matrix, Seed
-from .._validation import check_bool, check_int, check_level, check_option, check_real
+from .._typing import FloatArray, IntArray, Seed
+from .._validation import check_bool, check_int, check_option, check_real
 from ._chain import DRAW_BUDGET_BYTES, InteractionChain, check_memory
 from ._compression import (
     DEFAULT_MAX_GROUPS,
-    counts_by_order,
     find_groups,
     patterns_per_row,
     step_columns,
 )
-from ._encoding import (
-    as_level,
-    as_table,
-    column_position,
-    encode_levels,
-    learn_levels,
-    read_column,
-)
+from ._inspection import PatternClassifier
 from ._model import build_model, distinct_rows
-from ._patterns import (
-    Steps,
-    coefficient_draws,
-    median_sums,
-    shortest_pattern,
-    sum_draws,
-)
 from ._prediction import Predictor
 from ._priors import check_prior_scales, prior_medians
 
 
-class CompressedInteractionLogistic(SampledClassifier):
+class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
     """Bayesian logistic regression on all interactions of categorical columns.
 
     A pattern of order o fixes the levels of o columns, and a row's logit is the sum of
@@ -63,9 +44,9 @@ class CompressedInteractionLogistic(SampledClassifier):
     prior_scales : array-like of shape (order + 1,), default=None
         The intercept's scale, then the prior median of the scale of each order. Extra
         entries are ignored. The default is 2.5 for the intercept; for an order o of
-        which a row expresses m patterns, it is ``0.5 / (o**1.5 * m)`` under "cauchy"
-        and ``1 / (o * sqrt(m))`` under "gaussian".
-    log_scale_sd : float, default=1.0
+        which a row expresses m patterns, it is ``1 / (o**2 * m)`` under "cauchy"
+        and ``2 / (o**1.5 * sqrt(m))`` under "gaussian".
+    log_scale_sd : float, default=0.75
         The prior standard deviation of each log scale but the intercept's, at most 5.
         0 fixes the scales at `prior_scales`.
     compress : bool, default=True
@@ -149,7 +130,7 @@ class CompressedInteractionLogistic(SampledClassifier):
         structure: str = "all",
         coef_prior: str = "cauchy",
         prior_scales: ArrayLike | None = None,
-        log_scale_sd: float = 1.0,
+        log_scale_sd: float = 0.75,
         compress: bool = True,
         categorical_features: ArrayLike | None = None,
         n_bins: int = 4,
@@ -179,12 +160,6 @@ class CompressedInteractionLogistic(SampledClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.categorical = True
-        return tags
-
     def _check_params(self) -> None:
         super()._check_params()
         check_int(self.order, "order", low=0)
@@ -196,52 +171,8 @@ class CompressedInteractionLogistic(SampledClassifier):
         check_int(self.n_bins, "n_bins", low=2)
         check_int(self.max_groups, "max_groups", low=1)
 
-    def _check_features(self, X: Matrix, *, reset: bool) -> NDArray[np.int32]:
-        """Return each entry's position in `categories_`, which `reset` learns."""
-        table = as_table(X, self)
-        validate_data(self, table, reset=reset, skip_check_array=True)
-        if reset:
-            self.categories_: list[NDArray[Any]] = []
-            self.bin_edges_: list[FloatArray | None] = []
-            binnable = self._binnable_columns()
-        codes = np.empty(table.shape, dtype=np.int32)
-        for j in range(self.n_features_in_):
-            column = read_column(table, j)
-            if reset:
-                categories, edges = learn_levels(
-                    column, self.n_bins if binnable[j] else None
-                )
-                self.categories_.append(categories)
-                self.bin_edges_.append(edges)
-            codes[:, j] = self._encode(j, column.levels)[column.positions]
-        return codes
-
-    def _encode(self, column: int, levels: list[Any]) -> NDArray[np.int32]:
-        return encode_levels(levels, self.categories_[column], self.bin_edges_[column])
-
-    def _binnable_columns(self) -> NDArray[np.bool_]:
-        binnable = np.full(self.n_features_in_, self.structure == "all")
-        if self.categorical_features is not None:
-            listed = np.asarray(self.categorical_features, dtype=object)
-            if listed.ndim != 1:
-                raise TypeError(
-                    "categorical_features must be None or a list of column indices, "
-                    f"names or booleans; got {self.categorical_features!r}."
-                )
-            if (
-                listed.shape == binnable.shape
-                and np.array(listed.tolist()).dtype == bool
-            ):
-                listed = np.flatnonzero(listed)
-            names = self._column_names()
-            for column in listed:
-                binnable[column_position(column, names, "categorical_features")] = False
-        return binnable
-
-    def _column_names(self) -> list[str]:
-        if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_.tolist()
-        return [f"x{j}" for j in range(self.n_features_in_)]
+    def _bins_numbers(self) -> bool:
+        return self.structure == "all"
 
     def _fit(self, X: NDArray[np.int32], y: IntArray) -> None:
         order = min(int(self.order), X.shape[1])
@@ -300,105 +231,3 @@ class CompressedInteractionLogistic(SampledClassifier):
         draws = np.empty((len(X), len(self.classes_), predictor.n_draws))
         predictor.fill_draws(predictor.simplify(X[:, self._step_columns_]), draws)
         return draws
-
-    def top_patterns(
-        self, n: int = 10, *, level: float = 0.9
-    ) -> dict[str, NDArray[Any]]:
-        """List the groups of patterns with the largest effects.
-
-        An effect is the posterior median of a group's sum, in one class's logit. The
-        intercept's group is left out.
-
-        Parameters
-        ----------
-        n : int, default=10
-            The most entries to list.
-        level : float, default=0.9
-            Posterior probability between "lower" and "upper".
-
-        Returns
-        -------
-        table : dict of ndarray
-            Entries in falling order of absolute effect, ready for
-            ``pandas.DataFrame``:
-
-            - "pattern": the group's shortest pattern, a dict from column name to level;
-            - "class": the class whose logit it adds to (of two, always the second);
-            - "effect", "lower", "upper": the median and a central interval of the sum;
-            - "n_rows": the number of training rows that express it;
-            - "n_patterns": the number of patterns that share the sum.
-        """
-        check_is_fitted(self)
-        check_int(n, "n", low=1)
-        quantiles = check_level(level)
-        medians = median_sums(self._draws_)
-        n_logits = medians.shape[1]
-        ranking = np.argsort(-np.abs(medians[1:]), axis=None, kind="stable")
-        groups, logits = np.divmod(ranking[:n] + n_logits, n_logits)
-        draws = sum_draws(self._draws_, (groups, logits))
-        lower, upper = np.quantile(draws, quantiles, axis=1)
-        patterns = [self._describe(shortest_pattern(self._index_, g)) for g in groups]
-        return {
-            "pattern": np.array(patterns, dtype=object),
-            "class": self.classes_[-n_logits:][logits],
-            "effect": medians[groups, logits],
-            "lower": lower,
-            "upper": upper,
-            "n_rows": self._group_sizes_[groups],
-            "n_patterns": counts_by_order(self._index_).sum(axis=1)[groups],
-        }
-
-    def _describe(self, pattern: Steps) -> dict[str, Any]:
-        names = self._column_names()
-        codes = {self._step_columns_[step]: code for step, code in pattern.items()}
-        return {names[j]: self.categories_[j][codes[j]] for j in sorted(codes)}
-
-    def pattern_effect(self, pattern: Mapping[str | int, Any]) -> FloatArray:
-        """Return posterior draws of one pattern's own coefficient.
-
-        The coefficient is split from the sum of its group. If no training row
-        expresses the pattern, it is drawn from its prior.
-
-        Parameters
-        ----------
-        pattern : dict
-            The level of each column that the pattern fixes, by name or index, as in
-            `top_patterns`. For a binned column, give a bin's name or a number in it.
-            The empty pattern is the intercept.
-
-        Returns
-        -------
-        draws : ndarray of shape (n_stored,) or (n_stored, n_classes)
-            With two classes, the coefficient in the logit of the second.
-        """
-        check_is_fitted(self)
-        draws = coefficient_draws(
-            self._index_,
-            self._draws_,
-            self._steps_of(pattern),
-            cauchy=self._cauchy_,
-            seed=self._prediction_seed_,
-        )
-        return draws[0] if len(draws) == 1 else draws.T
-
-    def _steps_of(self, pattern: Mapping[str | int, Any]) -> Steps:
-        if not isinstance(pattern, Mapping):
-            raise TypeError(
-                f"pattern must be a dict from column to level; got {pattern!r}."
-            )
-        names = self._column_names()
-        levels = {column_position(c, names, "pattern"): v for c, v in pattern.items()}
-        order = self._index_["order"]
-        if len(levels) < len(pattern) or len(levels) > order:
-            raise ValueError(
-                f"pattern must fix at most {order} columns, each once; got {pattern!r}."
-            )
-        columns = self._step_columns_.tolist()
-        if self._index_["sequence"] and set(levels) != set(columns[: len(levels)]):
-            raise ValueError(
-                f"In a sequence, a pattern must fix the last columns; got {pattern!r}."
-            )
-        return {
-            columns.index(j): int(self._encode(j, [as_level(level)])[0])
-            for j, level in levels.items()
-        }

@@ -22,7 +22,7 @@ cdef class GroupTable:
 
     A group is a sorted list of rows. An edge (parent, level, child) says where a
     step's column leads the parent's patterns. A family is a parent followed by
-    children that partition its rows; only parents of min_family_rows or more are listed.
+    children that partition its rows; a parent needs min_family_rows to be listed.
 
     The arrays are allocated at full capacity, and cost memory only where written.
     Once one of them is exhausted, `full` is set and the table is of no further use.
@@ -62,7 +62,8 @@ cdef class GroupTable:
         Py_ssize_t max_edges,
     ):
         cdef Py_ssize_t n_rows = codes.shape[1]
-        self.codes, self.order, self.sequence, self.merge = codes, order, sequence, merge
+        self.codes, self.order = codes, order
+        self.sequence, self.merge = sequence, merge
         self.weights, self.min_family_rows = weights, min_family_rows
         self.row_start = np.zeros(max_groups + 1, np.int64)
         self.rows = np.empty(max(max_rows, n_rows), np.int32)
@@ -142,7 +143,11 @@ cdef class GroupTable:
                 if (parent == child) != loops:
                     continue
                 extend_counts(
-                    &self.counts[child, 0], &self.counts[parent, 0], step, self.order, self.sequence
+                    &self.counts[child, 0],
+                    &self.counts[parent, 0],
+                    step,
+                    self.order,
+                    self.sequence,
                 )
                 lowest = self.lowest_order[parent] + 1
                 if self.sequence or lowest < self.order <= self.lowest_order[child]:
@@ -152,7 +157,7 @@ cdef class GroupTable:
                 self.lowest_order[child] = min(lowest, self.lowest_order[child])
 
     cdef Py_ssize_t partition(self, int32_t group, Py_ssize_t step) noexcept nogil:
-        """Sort a group's rows by their level in one column; return the number of levels."""
+        """Sort a group's rows by their level in one column; count the levels."""
         cdef const int32_t* column = &self.codes[step, 0]
         cdef Py_ssize_t i, j, n_parts = 0
         cdef int32_t level, position = 0
@@ -177,19 +182,24 @@ cdef class GroupTable:
 
     cdef int32_t group_of_part(self, Py_ssize_t part, bint always_new) noexcept nogil:
         cdef int32_t start = self.part_stop[part - 1] if part else 0
-        return self.group_of(&self.part_rows[start], self.part_stop[part] - start, always_new)
+        cdef Py_ssize_t size = self.part_stop[part] - start
+        return self.group_of(&self.part_rows[start], size, always_new)
 
-    cdef int32_t group_of(self, const int32_t* rows, Py_ssize_t size, bint always_new) noexcept nogil:
+    cdef int32_t group_of(
+        self, const int32_t* rows, Py_ssize_t size, bint always_new
+    ) noexcept nogil:
         """Find the group with exactly these rows, or make one."""
         cdef uint64_t key = hash_rows(rows, size), mask = self.slots.shape[0] - 1
         cdef uint64_t slot = key & mask
         cdef int32_t group
+        cdef int64_t start
         while self.slots[slot]:
             group = self.slots[slot] - 1
+            start = self.row_start[group]
             if (
                 self.hashes[group] == key
-                and self.row_start[group + 1] - self.row_start[group] == size
-                and memcmp(&self.rows[self.row_start[group]], rows, size * sizeof(int32_t)) == 0
+                and self.row_start[group + 1] - start == size
+                and memcmp(&self.rows[start], rows, size * sizeof(int32_t)) == 0
             ):
                 if always_new:
                     break
@@ -197,12 +207,13 @@ cdef class GroupTable:
             slot = (slot + 1) & mask
 
         group = <int32_t>self.n_groups
-        if group == self.counts.shape[0] or self.row_start[group] + size > self.rows.shape[0]:
+        start = self.row_start[group]
+        if group == self.counts.shape[0] or start + size > self.rows.shape[0]:
             self.full = True
             return 0
-        memcpy(&self.rows[self.row_start[group]], rows, size * sizeof(int32_t))
+        memcpy(&self.rows[start], rows, size * sizeof(int32_t))
         memset(&self.counts[group, 0], 0, self.counts.shape[1] * sizeof(double))
-        self.row_start[group + 1] = self.row_start[group] + size
+        self.row_start[group + 1] = start + size
         self.lowest_order[group] = <int32_t>self.order
         self.hashes[group] = key
         self.slots[slot] = group + 1
@@ -220,10 +231,12 @@ cdef class GroupTable:
 
     cdef void add_family(self, int32_t parent, Py_ssize_t n_parts) noexcept nogil:
         """List a family if there is room: families only help the sampler to mix."""
+        cdef Py_ssize_t j
         cdef int64_t start = self.family_start[self.n_families]
         if start + n_parts >= self.family_members.shape[0]:
             return
         self.family_members[start] = parent
-        memcpy(&self.family_members[start + 1], &self.part_groups[0], n_parts * sizeof(int32_t))
+        for j in range(n_parts):
+            self.family_members[start + 1 + j] = self.part_groups[j]
         self.n_families += 1
         self.family_start[self.n_families] = start + 1 + n_parts

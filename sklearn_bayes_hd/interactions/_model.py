@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .._typing import FloatArray, IntArray
 from ._compression import Groups, counts_by_order
 from ._posterior import ROW_MULTIPLE
+from ._scale_plan import ScalePlan, plan_scale_moves
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Model:
     order_start: NDArray[np.int64]
     order_groups: NDArray[np.int32]
     counts: FloatArray
+    scale_plan: ScalePlan
 
 
 def distinct_rows(codes: NDArray[np.int32]) -> tuple[NDArray[np.int32], IntArray]:
@@ -77,4 +79,5 @@ def build_model(
         order_start=by_order.indptr.astype(np.int64),
         order_groups=by_order.indices.astype(np.int32),
         counts=by_order.data,
+        scale_plan=plan_scale_moves(groups),
     )

@@ -10,27 +10,47 @@ cdef class Posterior:
     cdef Py_ssize_t n_logits, n_rows, n_groups, order
 
     # The model: see Model in _model.py.
-    cdef const double[::1] weights, group_sizes, prior_log_scales, counts
+    cdef const double[::1] weights, group_sizes, firm_sizes, prior_log_scales, counts
     cdef const double[:, ::1] hits, group_hits
-    cdef const int64_t[::1] row_start, family_start, order_start
-    cdef const int32_t[::1] rows, family_members, order_groups
+    cdef const int64_t[::1] row_start, order_start
+    cdef const int32_t[::1] rows, order_groups
     cdef double log_scale_sd
 
     # The state: see new_state in _chain.py.
     cdef double[:, ::1] sums, logits
-    cdef double[::1] log_scales, slice_widths, row_information
+    cdef double[::1] log_scales, row_firmness
 
-    # A group's spread adds over its patterns: it is the scale of a Cauchy sum, and
-    # the variance of a Gaussian one.
+    # A spread adds over a group's patterns: it is the scale of a Cauchy sum, and the
+    # variance of a Gaussian one.
     cdef double[::1] spreads
+    # Added to the log scales above order 0, early in warm-up.
+    cdef double lift
 
+    cdef double order_spread(self, Py_ssize_t order) noexcept nogil
     cdef void refresh_spreads(self) noexcept nogil
     cdef void refresh_logits(self) noexcept nogil
     cdef double log_likelihood_at(self, const double* logits) noexcept nogil
 
 
+cdef inline double power(Posterior p) noexcept nogil:
+    """Return the power of a scale that is its spread."""
+    return 1 if p.cauchy else 2
+
+
 cdef inline double scale_of(Posterior p, Py_ssize_t group) noexcept nogil:
     return p.spreads[group] if p.cauchy else sqrt(p.spreads[group])
+
+
+cdef inline double firmness(
+    Posterior p, Py_ssize_t k, Py_ssize_t group
+) noexcept nogil:
+    """Guess the root of the likelihood's curvature in a sum; it affects only speed."""
+    return p.row_firmness[k] * p.firm_sizes[group]
+
+
+cdef inline double visit_chance(double square) noexcept nogil:
+    """Say how often to update a sum, from the square of its size times its firmness."""
+    return min(1.0, 1.0 / 16 + 2 * square)
 
 
 cdef inline void add_to_rows(

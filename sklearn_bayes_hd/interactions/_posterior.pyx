@@ -24,26 +24,29 @@ cdef class Posterior:
         self.weights, self.hits = model.weights, model.hits
         self.group_sizes, self.group_hits = model.group_sizes, model.group_hits
         self.row_start, self.rows = model.row_start, model.rows
-        self.family_start = model.family_start
-        self.family_members = model.family_members
         self.order_start, self.order_groups = model.order_start, model.order_groups
         self.counts = model.counts
         self.prior_log_scales = model.prior_log_scales
         self.log_scale_sd = model.log_scale_sd
+        # One or two rows bound a sum on one side only, so they count for less.
+        self.firm_sizes = model.group_sizes / np.sqrt(model.group_sizes + 4)
 
         self.sums, self.logits = state["sums"], state["logits"]
         self.log_scales = state["log_scales"]
-        self.slice_widths = state["slice_widths"]
-        self.row_information = state["row_information"]
+        self.row_firmness = state["row_firmness"]
         self.spreads = np.empty(self.n_groups)
 
+    cdef double order_spread(self, Py_ssize_t order) noexcept nogil:
+        cdef double log_scale = self.log_scales[order] + (self.lift if order else 0)
+        return exp(power(self) * log_scale)
+
     cdef void refresh_spreads(self) noexcept nogil:
-        cdef Py_ssize_t o, i
+        cdef Py_ssize_t order, i
         cdef double spread
         self.spreads[:] = 0
-        for o in range(self.order + 1):
-            spread = exp((1 if self.cauchy else 2) * self.log_scales[o])
-            for i in range(self.order_start[o], self.order_start[o + 1]):
+        for order in range(self.order + 1):
+            spread = self.order_spread(order)
+            for i in range(self.order_start[order], self.order_start[order + 1]):
                 self.spreads[self.order_groups[i]] += self.counts[i] * spread
 
     cdef void refresh_logits(self) noexcept nogil:

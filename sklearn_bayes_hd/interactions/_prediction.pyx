@@ -41,8 +41,8 @@ cdef class Predictor:
 
     def __init__(self, index, chains, bint cauchy, uint64_t seed):
         self.row, self.cauchy, self.seed = RowPatterns(index), cauchy, seed
-        self.count_start, self.count_orders = index["count_start"], index["count_orders"]
-        self.counts = index["counts"]
+        self.count_start, self.counts = index["count_start"], index["counts"]
+        self.count_orders = index["count_orders"]
         self.chain_sums = [np.ascontiguousarray(c["sums"], np.float32) for c in chains]
         addresses = [sums.ctypes.data for sums in self.chain_sums]
         self.chain_addresses = np.array(addresses, np.uintp)
@@ -148,8 +148,9 @@ cdef class Predictor:
                         logits[d] += sums[d]
 
     cdef bint divide_spreads(self, Py_ssize_t entry) noexcept nogil:
-        """Tell whether the row expresses only part of a group; if so, set the spreads."""
+        """Tell whether the row expresses only part of a group; if so, set spreads."""
         cdef Py_ssize_t i, order, group = self.row.groups[entry]
+        cdef double others
         cdef const double* expressed = &self.row.counts[entry, 0]
         for i in range(self.count_start[group], self.count_start[group + 1]):
             if expressed[self.count_orders[i]] < self.counts[i]:
@@ -161,10 +162,13 @@ cdef class Predictor:
         for i in range(self.count_start[group], self.count_start[group + 1]):
             order = self.count_orders[i]
             self.add_spreads(&self.part_spreads[0], order, expressed[order])
-            self.add_spreads(&self.rest_spreads[0], order, self.counts[i] - expressed[order])
+            others = self.counts[i] - expressed[order]
+            self.add_spreads(&self.rest_spreads[0], order, others)
         return True
 
-    cdef void add_spreads(self, double* spreads, Py_ssize_t order, double count) noexcept nogil:
+    cdef void add_spreads(
+        self, double* spreads, Py_ssize_t order, double count
+    ) noexcept nogil:
         cdef const double* each = &self.order_spreads[order, 0]
         cdef Py_ssize_t d
         if count > 0:

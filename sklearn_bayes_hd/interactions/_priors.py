@@ -33,9 +33,9 @@ def prior_medians(prior_scales: Any, per_row: FloatArray, cauchy: bool) -> Float
     if prior_scales is None:
         orders = np.arange(1, n_scales)
         if cauchy:
-            medians = 0.5 / orders**1.5 / per_row[1:]
+            medians = 1 / orders**2 / per_row[1:]
         else:
-            medians = 1.0 / orders / np.sqrt(per_row[1:])
+            medians = 2 / orders**1.5 / np.sqrt(per_row[1:])
         return np.concatenate([[_INTERCEPT_SCALE], medians])
     if len(prior_scales) < n_scales:
         raise ValueError(

@@ -23,10 +23,17 @@ cdef class RowPatterns:
         self.children = np.empty(most, np.int32)
         self.entry_of_group = np.zeros(self.n_groups, np.int32)
 
+    def count(self, const int32_t[::1] codes):
+        """Return a row's groups, with -1 for the unseen, and its counts in each."""
+        self.find(&codes[0] if codes.shape[0] else NULL)
+        entries = slice(self.n_entries)
+        return np.array(self.groups)[entries], np.array(self.counts)[entries]
+
     cdef void find(self, const int32_t* codes) noexcept nogil:
         cdef Py_ssize_t i, step, n_parents, n_open = self.order > 0
         cdef int32_t parent, child, lowest
         cdef int loops
+        cdef bint opens
         for i in range(1, self.n_entries):
             self.entry_of_group[self.groups[i]] = 0
         self.n_entries = 0
@@ -37,7 +44,8 @@ cdef class RowPatterns:
         for step in range(self.step_start.shape[0] - 1):
             n_parents = n_open
             for i in range(n_parents):
-                self.children[i] = self.child_of(self.open_entries[i], step, codes[step])
+                parent = self.open_entries[i]
+                self.children[i] = self.child_of(parent, step, codes[step])
             # An entry that is its own child must be extended before others add to it.
             for loops in range(1, -1, -1):
                 for i in range(n_parents):
@@ -52,25 +60,29 @@ cdef class RowPatterns:
                         self.sequence,
                     )
                     lowest = self.lowest_order[parent] + 1
-                    if not self.sequence and lowest < self.order <= self.lowest_order[child]:
+                    opens = lowest < self.order <= self.lowest_order[child]
+                    if opens and not self.sequence:
                         self.open_entries[n_open] = child
                         n_open += 1
                     self.lowest_order[child] = min(lowest, self.lowest_order[child])
             if self.sequence:
                 self.open_entries[0] = self.children[0]
 
-    cdef int32_t child_of(self, int32_t entry, Py_ssize_t step, int32_t level) noexcept nogil:
+    cdef int32_t child_of(
+        self, int32_t entry, Py_ssize_t step, int32_t level
+    ) noexcept nogil:
         if entry == UNSEEN or level < 0:
             return UNSEEN
         cdef int64_t key = <int64_t>self.groups[entry] << 32 | level
-        cdef int64_t middle, low = self.step_start[step], high = self.step_start[step + 1]
+        cdef int64_t middle, stop = self.step_start[step + 1]
+        cdef int64_t low = self.step_start[step], high = stop
         while low < high:
             middle = (low + high) >> 1
             if self.edge_keys[middle] < key:
                 low = middle + 1
             else:
                 high = middle
-        if low == self.step_start[step + 1] or self.edge_keys[low] != key:
+        if low == stop or self.edge_keys[low] != key:
             return UNSEEN
         cdef int32_t group = self.edge_children[low]
         if self.entry_of_group[group] == 0:

@@ -5,6 +5,10 @@ from ._model import Model
 
 class Sampler:
     def __init__(
-        self, model: Model, state: Arrays, bit_generator: np.random.BitGenerator
+        self,
+        model: Model,
+        state: Arrays,
+        bit_generator: np.random.BitGenerator,
+        n_sweeps: int,
     ) -> None: ...
-    def step(self, index: int, adapt: bool) -> float: ...
+    def step(self, index: int, adapt: bool = False, lift: float = 0) -> float: ...

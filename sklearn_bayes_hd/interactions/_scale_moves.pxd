@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int32_t, int64_t
 
 from ._posterior cimport Posterior
 
@@ -6,20 +6,27 @@ from ._posterior cimport Posterior
 cdef class ScaleMoves:
     cdef Posterior p
     cdef double log_likelihood
-    # Whether a group's patterns all have the same order.
-    cdef const uint8_t[::1] single_order
-    # For the groups of the order in hand: which sums follow their scale, and the
-    # factor by which a trial step multiplies that scale.
-    cdef uint8_t[:, ::1] follows
+
+    # The model and the state: see _scale_plan.py, and new_state in _chain.py.
+    cdef const int64_t[::1] move_start
+    cdef const int32_t[::1] move_groups, other_groups
+    cdef const double[::1] move_counts
+    cdef Py_ssize_t bulk_order
+    cdef double[::1] steps
+
+    # The proposal in hand: its groups, and the factors on their scales.
+    cdef const int32_t* groups
+    cdef Py_ssize_t n_moved
     cdef double[::1] factors
-    # The logits' share that is proportional to the scale, and the logits on trial.
-    cdef double[:, ::1] proportional, trial_logits
-    cdef double trial_log_likelihood
+    cdef double[:, ::1] trial_sums, trial_logits
 
     cdef void sweep(self, double learning_rate) noexcept nogil
-    cdef double slice_step(self, Py_ssize_t order, double learning_rate) noexcept nogil
-    cdef void update_order(self, Py_ssize_t order, double learning_rate) noexcept nogil
-    cdef double try_order(self, Py_ssize_t order, double step) noexcept nogil
-    cdef void update_all(self, double learning_rate) noexcept nogil
-    cdef double try_all(self, double step) noexcept nogil
+    cdef bint stretch_all(self, double step) noexcept nogil
+    cdef bint move_order(self, Py_ssize_t order, double step) noexcept nogil
+    cdef bint trade(self, Py_ssize_t order, double step) noexcept nogil
+    cdef bint rescale(
+        self, Py_ssize_t move, double added_spread, double bulk_factor, double log_ratio
+    ) noexcept nogil
+    cdef double carry_sums(self, Py_ssize_t k, double bulk_factor) noexcept nogil
+    cdef bint decide(self, double log_ratio) noexcept nogil
     cdef double prior_change(self, Py_ssize_t order, double step) noexcept nogil

@@ -1,170 +1,216 @@
-"""Slice sampling of the log scales, with the sums that must move along with them.
+"""Metropolis updates of the log scales, with the sums that must move along with them.
 
 With the sums held still, thousands of them pin a scale. With all of them following it,
-the few that the data determine do. So each sum s of a group with information I is
-picked to follow with probability 1 / (1 + I s^2), and the others stay. The picks are
-auxiliary variables, and their probabilities are part of the target.
+the few that the data determine do. So a proposal carries the sums that are too small
+for the data to notice, leaves the large ones, and moves those in between part of the
+way. Each move keeps its direction until it is refused, which goes further than a
+random walk.
 """
 
-from libc.math cimport exp, expm1, fabs, log, sqrt
-from libc.string cimport memcpy
+from libc.math cimport copysign, exp, expm1, fabs, log, sqrt
 
 import numpy as np
 
-from .._mcmc._random cimport exponential, uniform
-from ._posterior cimport Posterior, add_to_rows
+from .._mcmc._random cimport accept, uniform
+from ._posterior cimport Posterior, add_to_rows, firmness, power, scale_of
 
-cdef Py_ssize_t ALL_ORDERS = 0
-# Only rounding can make a slice shrink this often.
-cdef int MAX_TRIES = 200
-# Warm-up makes a slice's bracket this many times the mean step.
-cdef double WIDTH_IN_STEPS = 7
-cdef double MAX_WIDTH = 10
+cdef double TARGET_ACCEPTANCE = 0.45
+cdef double MAX_STEP = 3
+# A move with steps longer than this many prior deviations is made that much less often.
+cdef double LONG_STEP = 0.3
+# A sum's size is its absolute value times its firmness, times SIZE_UNIT. Sizes up to 1
+# follow their scale, and those above 1 + ZONE stay.
+cdef double SIZE_UNIT = 3
+cdef double ZONE = 7
 
 
-cdef inline double stiffness(Posterior p, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
-    """Return I s^2, with the information as warm-up found it for an average row."""
-    return p.row_information[k] * p.group_sizes[group] * p.sums[k, group] ** 2
+cdef inline double carried(double size, double factor, double* slope) noexcept nogil:
+    """Map a sum's size when its scale is multiplied by `factor`, and set the slope.
+
+    Sizes are stretched so that 1 + ZONE goes to infinity, multiplied, and squeezed
+    back. The reciprocal factor undoes the map.
+    """
+    cdef double squeeze = 1
+    if size >= 1 + ZONE:
+        slope[0] = 1
+        return size
+    if size > 1:
+        squeeze = 1 - (size - 1) / ZONE
+        size = 1 + (size - 1) / squeeze
+    size *= factor
+    if size > 1:
+        squeeze *= 1 + (size - 1) / ZONE
+        size = 1 + ZONE * (size - 1) / (ZONE + size - 1)
+    slope[0] = factor / (squeeze * squeeze)
+    return size
 
 
 cdef class ScaleMoves:
-    """Update each order's scale, and then all of them together."""
+    """Update all scales together, each one alone, and a sequence's adjacent pairs."""
 
-    def __init__(self, Posterior p):
+    def __init__(self, Posterior p, plan, state):
         self.p = p
-        self.single_order = (np.bincount(p.order_groups) == 1).view(np.uint8)
-        most_groups = np.diff(p.order_start).max()
-        self.follows = np.empty((most_groups, p.n_logits), np.uint8)
+        self.move_start, self.move_groups = plan.start, plan.groups
+        self.move_counts = plan.counts
+        self.bulk_order, self.other_groups = plan.bulk_order, plan.other_groups
+        self.steps = state["scale_steps"]
+        most_groups = np.diff(plan.start).max()
         self.factors = np.empty(most_groups)
-        self.proportional = np.empty((p.n_logits, p.n_rows))
+        self.trial_sums = np.empty((p.n_logits, most_groups))
         self.trial_logits = np.empty((p.n_logits, p.n_rows))
 
     cdef void sweep(self, double learning_rate) noexcept nogil:
-        cdef Py_ssize_t order
-        self.log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
-        if self.p.log_scale_sd > 0:
-            for order in range(1, self.p.order + 1):
-                self.update_order(order, learning_rate)
-            self.update_all(learning_rate)
-
-    cdef double slice_step(self, Py_ssize_t order, double learning_rate) noexcept nogil:
-        """Return a step of the log scale, and adopt the logits that go with it."""
-        cdef double width = self.p.slice_widths[order]
-        cdef double level = self.log_likelihood - exponential(self.p.rng)
-        cdef double low = -width * uniform(self.p.rng), high = low + width
-        cdef double step, change
-        for _ in range(MAX_TRIES):
-            step = low + (high - low) * uniform(self.p.rng)
-            change = self.try_all(step) if order == ALL_ORDERS else self.try_order(order, step)
-            self.trial_log_likelihood = self.p.log_likelihood_at(&self.trial_logits[0, 0])
-            if change + self.trial_log_likelihood > level:
-                self.log_likelihood = self.trial_log_likelihood
-                memcpy(&self.p.logits[0, 0], &self.trial_logits[0, 0], self.p.n_logits * self.p.n_rows * sizeof(double))
-                width += learning_rate * (WIDTH_IN_STEPS * fabs(step) - width)
-                self.p.slice_widths[order] = min(width, MAX_WIDTH)
-                return step
-            if step < 0:
-                low = step
-            else:
-                high = step
-        return 0
-
-    cdef void update_order(self, Py_ssize_t order, double learning_rate) noexcept nogil:
-        cdef Py_ssize_t j, k, group, first = self.p.order_start[order]
-        cdef Py_ssize_t n = self.p.order_start[order + 1] - first
-        self.proportional[:, :] = 0
-        for k in range(self.p.n_logits):
-            for j in range(n):
-                group = self.p.order_groups[first + j]
-                self.follows[j, k] = uniform(self.p.rng) * (1 + stiffness(self.p, k, group)) < 1
-                if self.follows[j, k] and self.single_order[group]:
-                    add_to_rows(self.p, group, self.p.sums[k, group], &self.proportional[k, 0])
-
-        cdef double step = self.slice_step(order, learning_rate)
-        if step == 0:
+        cdef Py_ssize_t move
+        cdef double size, step
+        cdef bint accepted
+        if self.p.log_scale_sd == 0 or self.p.order == 0:
             return
-        self.p.log_scales[order] += step
-        for j in range(n):
-            group = self.p.order_groups[first + j]
-            self.p.spreads[group] *= self.factors[j] if self.p.cauchy else self.factors[j] ** 2
-            for k in range(self.p.n_logits):
-                if self.follows[j, k]:
-                    self.p.sums[k, group] *= self.factors[j]
-
-    cdef double try_order(self, Py_ssize_t order, double step) noexcept nogil:
-        """Fill in the trial logits; return the change in all but the log-likelihood."""
-        cdef Py_ssize_t i, j, k, group, first = self.p.order_start[order]
-        cdef double growth = expm1(step), power = 1 if self.p.cauchy else 2
-        cdef double added_spread = exp(power * self.p.log_scales[order]) * expm1(power * step)
-        cdef double* trial = &self.trial_logits[0, 0]
-        cdef const double* logits = &self.p.logits[0, 0]
-        cdef const double* proportional = &self.proportional[0, 0]
-        for i in range(self.p.n_logits * self.p.n_rows):
-            trial[i] = logits[i] + growth * proportional[i]
-
-        cdef double spread, factor, value, square
-        cdef double change = self.prior_change(order, step), ratio = 1
-        for j in range(self.p.order_start[order + 1] - first):
-            group = self.p.order_groups[first + j]
-            spread = self.p.spreads[group]
-            if self.single_order[group]:
-                factor = 1 + growth
+        self.log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
+        for move in range(self.steps.shape[0]):
+            size = fabs(self.steps[move])
+            if uniform(self.p.rng) * size > LONG_STEP * self.p.log_scale_sd:
+                continue
+            step = self.steps[move] * (0.4 + 1.2 * uniform(self.p.rng))
+            if move == 0:
+                accepted = self.stretch_all(step)
+            elif move <= self.p.order:
+                accepted = self.move_order(move, step)
             else:
-                factor = 1 + self.p.counts[first + j] * added_spread / spread
-                factor = factor if self.p.cauchy else sqrt(factor)
-            self.factors[j] = factor
-            for k in range(self.p.n_logits):
-                value = self.p.sums[k, group]
-                if self.follows[j, k]:
-                    # The prior's change cancels the Jacobian, which leaves the pick's.
-                    square = stiffness(self.p, k, group)
-                    ratio *= (1 + square) / (1 + square * factor * factor)
-                    if not self.single_order[group]:
-                        add_to_rows(self.p, group, (factor - 1) * value, &self.trial_logits[k, 0])
-                elif self.p.cauchy:
-                    square = (value / spread) ** 2
-                    ratio *= factor * (1 + square) / (factor * factor + square)
-                else:
-                    ratio /= factor
-                    change += 0.5 * value * value / spread * (1 - 1 / (factor * factor))
-                if not 1e-100 < ratio < 1e100:
-                    change += log(ratio)
-                    ratio = 1
-        return change + log(ratio)
+                accepted = self.trade(move - self.p.order, step)
+            size *= exp(learning_rate * 2 * (accepted - TARGET_ACCEPTANCE))
+            size = min(size, MAX_STEP)
+            self.steps[move] = copysign(size, step if accepted else -step)
 
-    cdef void update_all(self, double learning_rate) noexcept nogil:
-        """Stretch every sum and scale alike: separable data leave this direction free."""
-        cdef double step = self.slice_step(ALL_ORDERS, learning_rate), factor = exp(step)
-        cdef Py_ssize_t order, k, group
+    cdef bint stretch_all(self, double step) noexcept nogil:
+        """Multiply every sum and scale alike, as separable data allow."""
+        cdef Py_ssize_t i, k, order, group
+        cdef double factor = exp(step), log_ratio = 0
+        for order in range(1, self.p.order + 1):
+            log_ratio += self.prior_change(order, step)
+
+        # Only the first group's scale lags behind, as that of order 0 is fixed.
+        cdef double fixed_share = self.p.order_spread(0) / self.p.spreads[0]
+        cdef double square, lag = 1 + fixed_share * expm1(-power(self.p) * step)
+        for k in range(self.p.n_logits):
+            square = (self.p.sums[k, 0] / scale_of(self.p, 0)) ** 2
+            if self.p.cauchy:
+                log_ratio += log(lag * (1 + square) / (lag * lag + square))
+            else:
+                log_ratio += 0.5 * (square * (1 - 1 / lag) - log(lag))
+            for i in range(self.p.n_rows):
+                self.trial_logits[k, i] = factor * self.p.logits[k, i]
+        if not self.decide(log_ratio):
+            return False
+
         for order in range(1, self.p.order + 1):
             self.p.log_scales[order] += step
         for k in range(self.p.n_logits):
             for group in range(self.p.n_groups):
                 self.p.sums[k, group] *= factor
+        self.p.refresh_spreads()
+        return True
 
-    cdef double try_all(self, double step) noexcept nogil:
-        cdef Py_ssize_t i, k, order
-        cdef double factor = exp(step), change = 0
-        cdef double* trial = &self.trial_logits[0, 0]
-        cdef const double* logits = &self.p.logits[0, 0]
-        for i in range(self.p.n_logits * self.p.n_rows):
-            trial[i] = factor * logits[i]
-        for order in range(1, self.p.order + 1):
-            change += self.prior_change(order, step)
+    cdef bint move_order(self, Py_ssize_t order, double step) noexcept nogil:
+        cdef double growth = expm1(power(self.p) * step)
+        cdef double added_spread = self.p.order_spread(order) * growth
+        cdef double bulk_factor = exp(step) if order == self.bulk_order else 1
+        cdef double log_ratio = self.prior_change(order, step)
+        if not self.rescale(order, added_spread, bulk_factor, log_ratio):
+            return False
+        self.p.log_scales[order] += step
+        return True
 
-        # Only the first group's scale lags behind, as that of order 0 is fixed.
-        cdef double power = 1 if self.p.cauchy else 2
-        cdef double spread = self.p.spreads[0], fixed = exp(power * self.p.log_scales[0])
-        cdef double lag = 1 + fixed / spread * expm1(-power * step)
-        cdef double value
+    cdef bint trade(self, Py_ssize_t order, double step) noexcept nogil:
+        """Change the log ratio of this order's scale to the next, at a fixed total.
+
+        That leaves alone every group with as many patterns of one as of the other.
+        """
+        cdef double own = self.p.order_spread(order)
+        cdef double other = self.p.order_spread(order + 1)
+        cdef double growth = expm1(power(self.p) * step)
+        cdef double excess = own * growth / (own + other)
+        cdef double other_step = -log(1 + excess) / power(self.p)
+        cdef double log_ratio = self.prior_change(order, step + other_step)
+        log_ratio += self.prior_change(order + 1, other_step)
+        cdef double added_spread = other * excess / (1 + excess)
+        if not self.rescale(self.p.order + order, added_spread, 1, log_ratio):
+            return False
+        self.p.log_scales[order] += step + other_step
+        self.p.log_scales[order + 1] += other_step
+        return True
+
+    cdef bint rescale(
+        self, Py_ssize_t move, double added_spread, double bulk_factor, double log_ratio
+    ) noexcept nogil:
+        """Propose to add a spread to a move's groups, once for each of their counts."""
+        cdef Py_ssize_t j, k, first = self.move_start[move]
+        cdef const double* counts = &self.move_counts[0] + first
+        cdef double growth
+        self.groups = &self.move_groups[0] + first
+        self.n_moved = self.move_start[move + 1] - first
+        for j in range(self.n_moved):
+            growth = 1 + counts[j] * added_spread / self.p.spreads[self.groups[j]]
+            self.factors[j] = growth if self.p.cauchy else sqrt(growth)
         for k in range(self.p.n_logits):
-            value = self.p.sums[k, 0]
-            if self.p.cauchy:
-                value = (value / spread) ** 2
-                change += log(lag * (1 + value) / (lag * lag + value))
-            else:
-                change += 0.5 * (value * value / spread * (1 - 1 / lag) - log(lag))
-        return change
+            log_ratio += self.carry_sums(k, bulk_factor)
+        if not self.decide(log_ratio):
+            return False
+
+        for j in range(self.n_moved):
+            self.p.spreads[self.groups[j]] += counts[j] * added_spread
+        for k in range(self.p.n_logits):
+            for j in range(self.n_moved):
+                self.p.sums[k, self.groups[j]] = self.trial_sums[k, j]
+        return True
+
+    cdef double carry_sums(self, Py_ssize_t k, double bulk_factor) noexcept nogil:
+        """Fill in a class's trial sums and logits; return the log of the prior ratio.
+
+        That ratio includes the Jacobian. The logits are first multiplied by
+        `bulk_factor`, so sums that grow by just that much need no pass over their rows.
+        """
+        cdef Py_ssize_t i, j, group
+        cdef const double* sums = &self.p.sums[k, 0]
+        cdef const double* logits = &self.p.logits[k, 0]
+        cdef double* trial = &self.trial_logits[k, 0]
+        for i in range(self.p.n_rows):
+            trial[i] = bulk_factor * logits[i]
+        if bulk_factor != 1:
+            for i in range(self.other_groups.shape[0]):
+                group = self.other_groups[i]
+                add_to_rows(self.p, group, (1 - bulk_factor) * sums[group], trial)
+
+        cdef double old, new, factor, size, slope, scale, shift
+        cdef double log_ratio = 0, ratio = 1
+        for j in range(self.n_moved):
+            group, factor = self.groups[j], self.factors[j]
+            old = sums[group]
+            new, size = factor * old, SIZE_UNIT * firmness(self.p, k, group) * fabs(old)
+            if size * max(factor, 1.0) > 1:
+                new = old * (carried(size, factor, &slope) / size)
+                scale = scale_of(self.p, group)
+                ratio *= slope / factor
+                if self.p.cauchy:
+                    ratio *= (scale**2 + old**2) / (scale**2 + (new / factor) ** 2)
+                else:
+                    log_ratio += 0.5 * (old**2 - (new / factor) ** 2) / scale**2
+                if not 1e-100 < ratio < 1e100:
+                    log_ratio += log(ratio)
+                    ratio = 1
+            self.trial_sums[k, j] = new
+            shift = new - bulk_factor * old
+            if fabs(shift) > 1e-14 * fabs(old):
+                add_to_rows(self.p, group, shift, trial)
+        return log_ratio + log(ratio)
+
+    cdef bint decide(self, double log_ratio) noexcept nogil:
+        """Complete the ratio with the likelihood's; maybe adopt the trial logits."""
+        cdef double trial = self.p.log_likelihood_at(&self.trial_logits[0, 0])
+        if not accept(self.p.rng, log_ratio + trial - self.log_likelihood):
+            return False
+        self.log_likelihood = trial
+        self.p.logits[:, :] = self.trial_logits
+        return True
 
     cdef double prior_change(self, Py_ssize_t order, double step) noexcept nogil:
         cdef double offset = self.p.log_scales[order] - self.p.prior_log_scales[order]

@@ -13,7 +13,7 @@ cdef inline double draw_sum(bitgen_t* rng, double spread, bint cauchy) noexcept 
 cdef inline double draw_part(
     bitgen_t* rng, double total, double spread, double rest, bint cauchy
 ) noexcept nogil:
-    """Draw the first of two terms, of spreads `spread` and `rest`, given their total."""
+    """Draw the first of two terms, of spreads `spread` and `rest`, given the total."""
     cdef double share = spread / (spread + rest), part
     if not cauchy:
         return share * total + sqrt(share * rest) * normal(rng)

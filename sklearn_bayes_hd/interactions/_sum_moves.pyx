@@ -1,23 +1,30 @@
-"""Slice sampling of one group's sum at a time, on the exact likelihood.
+"""Updates of one group's sum at a time, on the exact likelihood.
 
-A sum s is sampled as u in (-1, 1), with s = scale u / (1 - |u|)^2. The prior of u is
-close to flat, so where the data say little the first try is accepted, and is nearly a
-fresh draw from the prior. The map's tails are heavier than Cauchy's, so a sum near
-zero soon finds a distant mode.
+Most sums are too small to matter, so a sum is visited with a probability that grows
+with its size. That probability multiplies its target density, which keeps the chain
+exact and makes the rare visit to a small sum the likelier to enlarge it. A visit is a
+slice step on u, where the sum is sinh(u) times its scale: one step spans many orders
+of magnitude. Groups of very few rows also get a cheaper step, a draw from the prior.
 """
 
-from libc.math cimport NAN, copysign, fabs, isnan, log, sqrt
+from libc.math cimport NAN, exp, fabs, isnan, log, sqrt
 from libc.stdint cimport int32_t
 
 import numpy as np
 
 from .._mcmc._random cimport exponential, uniform
 from ._logistic cimport LANES, binomial_moments, log_add_exp, softplus_sum
-from ._posterior cimport Posterior, add_to_rows, scale_of
+from ._posterior cimport Posterior, add_to_rows, firmness, scale_of, visit_chance
+from ._splitting cimport draw_sum
 
 # Only rounding can make a slice shrink this often.
 cdef int MAX_TRIES = 200
 cdef double NO_RIVAL = -1e300
+# The widths of a slice in u, which cover nearly all of the prior.
+cdef double CAUCHY_WIDTH = 30
+cdef double GAUSSIAN_WIDTH = 6
+# Below this scale, a draw from the prior too rarely moves a logit to be worth its cost.
+cdef double LEAST_REDRAWN_SCALE = 0.005
 
 
 cdef struct Conditional:
@@ -47,12 +54,13 @@ cdef inline bint gains_more(Conditional* c, double shift, double gain) noexcept 
     return c.hits * shift - (shifted - c.unshifted) > gain
 
 
-cdef inline double log_prior(double u, double z, bint cauchy) noexcept nogil:
-    """Return the log density of u, where z is the sum in units of its scale."""
-    cdef double gap = 1 - fabs(u), stretch = 2 - gap, cube = gap * gap * gap
-    if cauchy:
-        return log(stretch / (cube * (1 + z * z)))
-    return log(stretch / cube) - 0.5 * z * z
+cdef inline double log_target(double cosh, double reach, bint cauchy) noexcept nogil:
+    """Return the log of u's prior density times the chance of a visit, from cosh(u).
+
+    `reach` is the sum's scale times its firmness.
+    """
+    cdef double chance = visit_chance((reach * cosh) ** 2)
+    return log(chance / cosh) if cauchy else log(chance * cosh) - 0.5 * cosh * cosh
 
 
 cdef class SumMoves:
@@ -91,19 +99,48 @@ cdef class SumMoves:
             log_add_exp(earlier, logits, earlier, n)
 
     cdef void sweep_class(self, Py_ssize_t k, double learning_rate) noexcept nogil:
+        cdef const double* logits = &self.p.logits[k, 0]
+        cdef const double* weights = &self.p.weights[0]
         cdef Py_ssize_t group
-        cdef double mean, variance
+        cdef double scale, square, mean, variance
         for group in range(self.p.n_groups):
-            self.update(k, group)
+            scale = scale_of(self.p, group)
+            if scale > LEAST_REDRAWN_SCALE and self.p.group_sizes[group] <= LANES // 2:
+                self.try_prior_draw(k, group)
+            square = scale**2 + self.p.sums[k, group] ** 2
+            square *= firmness(self.p, k, group) ** 2
+            if uniform(self.p.rng) < visit_chance(square):
+                self.slice_step(k, group)
         if learning_rate > 0:
-            binomial_moments(
-                &self.p.logits[k, 0], &self.p.weights[0], self.p.n_rows, &mean, &variance
-            )
-            self.p.row_information[k] += learning_rate * (
-                variance / self.p.group_sizes[0] - self.p.row_information[k]
+            binomial_moments(logits, weights, self.p.n_rows, &mean, &variance)
+            self.p.row_firmness[k] += learning_rate * (
+                sqrt(variance / self.p.group_sizes[0]) - self.p.row_firmness[k]
             )
 
-    cdef void update(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
+    cdef void try_prior_draw(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
+        """Take a Metropolis step for a group that fills at most half of the lanes."""
+        cdef double value = draw_sum(self.p.rng, self.p.spreads[group], self.p.cauchy)
+        cdef double shift = value - self.p.sums[k, group]
+        # The rows' summed softplus may rise by this much.
+        cdef double allowance = exponential(self.p.rng)
+        allowance += self.p.group_hits[k, group] * shift
+        cdef double[LANES] logits, weights
+        cdef Py_ssize_t i, row, first = self.p.row_start[group]
+        if allowance < self.p.group_sizes[group] * max(shift, 0.0):
+            for i in range(LANES):
+                logits[i] = weights[i] = 0
+            for i in range(self.p.row_start[group + 1] - first):
+                row = self.p.rows[first + i]
+                logits[2 * i] = self.p.logits[k, row]
+                logits[2 * i + 1] = self.p.logits[k, row] + shift
+                weights[2 * i] = -self.p.weights[row]
+                weights[2 * i + 1] = self.p.weights[row]
+            if allowance < softplus_sum(logits, weights, LANES, 0):
+                return
+        self.p.sums[k, group] = value
+        add_to_rows(self.p, group, shift, &self.p.logits[k, 0])
+
+    cdef void slice_step(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
         cdef double* logits = &self.p.logits[k, 0]
         cdef const double* weights = &self.p.weights[0]
         cdef const int32_t* rows = &self.p.rows[self.p.row_start[group]]
@@ -117,26 +154,32 @@ cdef class SumMoves:
 
         cdef Conditional c
         cdef double expected_hits
-        c.logits, c.weights, c.size, c.unshifted = group_logits, group_weights, size, NAN
-        binomial_moments(group_logits, group_weights, size, &expected_hits, &c.curvature)
+        c.logits, c.weights, c.size = group_logits, group_weights, size
+        c.unshifted = NAN
+        binomial_moments(c.logits, c.weights, size, &expected_hits, &c.curvature)
         c.hits = self.p.group_hits[k, group]
         c.slope = c.hits - expected_hits
 
         cdef double scale = scale_of(self.p, group), old = self.p.sums[k, group]
-        cdef double z = old / scale
-        cdef double start = copysign(1 - 2 / (1 + sqrt(1 + 4 * fabs(z))), z)
-        cdef double level = log_prior(start, z, self.p.cauchy) - exponential(self.p.rng)
-        cdef double u, gap, shift, low = -1, high = 1
+        cdef double reach = firmness(self.p, k, group) * scale
+        cdef bint cauchy = self.p.cauchy
+        cdef double z = old / scale, cosh = sqrt(1 + z * z)
+        # This is exp(u), in a form that does not cancel.
+        cdef double start = cosh + z if z > 0 else 1 / (cosh - z)
+        cdef double level = log_target(cosh, reach, cauchy) - exponential(self.p.rng)
+        cdef double width = CAUCHY_WIDTH if cauchy else GAUSSIAN_WIDTH
+        cdef double low = -width * uniform(self.p.rng), high = low + width
+        cdef double step, rise, shift
         for _ in range(MAX_TRIES):
-            u = low + (high - low) * uniform(self.p.rng)
-            gap = 1 - fabs(u)
-            z = u / (gap * gap)
+            step = low + (high - low) * uniform(self.p.rng)
+            rise = start * exp(step)
+            z, cosh = 0.5 * (rise - 1 / rise), 0.5 * (rise + 1 / rise)
             shift = scale * z - old
-            if gains_more(&c, shift, level - log_prior(u, z, self.p.cauchy)):
+            if gains_more(&c, shift, level - log_target(cosh, reach, cauchy)):
                 self.p.sums[k, group] = scale * z
                 add_to_rows(self.p, group, shift, logits)
                 return
-            if u < start:
-                low = u
+            if step < 0:
+                low = step
             else:
-                high = u
+                high = step

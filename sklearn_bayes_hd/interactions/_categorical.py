@@ -1,0 +1,85 @@
+"""The part of the estimator that reads columns of levels."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from .._base import BaseClassifier
+from .._typing import FloatArray, Matrix
+from ._encoding import (
+    as_table,
+    column_position,
+    encode_levels,
+    learn_levels,
+    read_column,
+)
+
+
+class CategoricalClassifier(BaseClassifier):
+    """A classifier whose `_fit` and `_log_proba` receive each entry's level code."""
+
+    categorical_features: ArrayLike | None
+    n_bins: int
+
+    categories_: list[NDArray[Any]]
+    bin_edges_: list[FloatArray | None]
+
+    @abstractmethod
+    def _bins_numbers(self) -> bool:
+        """Tell whether numeric columns with many values are cut into bins."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.categorical = True
+        return tags
+
+    def _check_features(self, X: Matrix, *, reset: bool) -> NDArray[np.int32]:
+        """Return each entry's position in `categories_`, which `reset` learns."""
+        table = as_table(X, self)
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        if reset:
+            self.categories_, self.bin_edges_ = [], []
+            binnable = self._binnable_columns()
+        codes = np.empty(table.shape, dtype=np.int32)
+        for j in range(self.n_features_in_):
+            column = read_column(table, j)
+            if reset:
+                categories, edges = learn_levels(
+                    column, self.n_bins if binnable[j] else None
+                )
+                self.categories_.append(categories)
+                self.bin_edges_.append(edges)
+            codes[:, j] = self._encode(j, column.levels)[column.positions]
+        return codes
+
+    def _encode(self, column: int, levels: list[Any]) -> NDArray[np.int32]:
+        return encode_levels(levels, self.categories_[column], self.bin_edges_[column])
+
+    def _binnable_columns(self) -> NDArray[np.bool_]:
+        binnable = np.full(self.n_features_in_, self._bins_numbers())
+        if self.categorical_features is not None:
+            listed = np.asarray(self.categorical_features, dtype=object)
+            if listed.ndim != 1:
+                raise TypeError(
+                    "categorical_features must be None or a list of column indices, "
+                    f"names or booleans; got {self.categorical_features!r}."
+                )
+            if (
+                listed.shape == binnable.shape
+                and np.array(listed.tolist()).dtype == bool
+            ):
+                listed = np.flatnonzero(listed)
+            names = self._column_names()
+            for column in listed:
+                binnable[column_position(column, names, "categorical_features")] = False
+        return binnable
+
+    def _column_names(self) -> list[str]:
+        if hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_.tolist()
+        return [f"x{j}" for j in range(self.n_features_in_)]
