@@ -12,25 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._typing import FloatArray, IntArray, Matrix
-from ._validation import canonical_sparse
+from ._validation import canonical_sparse, plain_labels
 
 # Raise this, and migrate in __setstate__, when the meaning of fitted state changes.
 FORMAT_VERSION = 1
-
-
-def _plain_labels(y: Any) -> Any:
-    """Unwrap a pandas or polars column, whose nullable types would become floats."""
-    if not hasattr(y, "to_numpy"):
-        return y
-    labels = np.asarray(y)
-    if labels.dtype == object and not isinstance(next(labels.flat, ""), str):
-        return np.array(labels.tolist())
-    return labels
-
-
-def _is_missing(label: Any) -> bool:
-    # pandas' NA answers a comparison with itself, where NaN answers False.
-    return label is None or not isinstance(label == label, bool | np.bool_)
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -57,15 +42,21 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _check_features(self, X: Matrix, *, reset: bool) -> Matrix:
         """Return `X` as a dense array, or as a canonical CSR or CSC array of floats."""
-        other_dtypes = () if sparse.issparse(X) else self._other_dtypes
-        X = validate_data(
+        if sparse.issparse(X):
+            # First, since a change of dtype would trust the indices.
+            X = canonical_sparse(X)
+        checked = validate_data(
             self,
             X,
             reset=reset,
             accept_sparse=("csr", "csc"),
-            dtype=(np.float64, np.float32, *other_dtypes),
+            dtype=(np.float64, np.float32, *self._other_dtypes),
         )
-        return canonical_sparse(X) if sparse.issparse(X) else X
+        if not sparse.issparse(checked):
+            return checked
+        if not sparse.issparse(X):  # It was a frame of sparse columns.
+            checked = canonical_sparse(checked)
+        return checked if checked.dtype.kind == "f" else checked.astype(np.float64)
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Fit the model. An error or an interrupt leaves the estimator as it was.
@@ -99,12 +90,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         return draft
 
     def _check_labels(self, y: ArrayLike) -> NDArray[Any]:
-        y = _plain_labels(y)
-        if y is not None and not sparse.issparse(y):
-            values = np.asarray(y)
-            if values.dtype == object and any(map(_is_missing, values.flat)):
-                raise ValueError("Input y contains NaN or another missing value.")
-        labels = validate_data(self, y=y)
+        labels = validate_data(self, y=plain_labels(y))
         check_classification_targets(labels)
         return labels
 

@@ -76,6 +76,15 @@ def check_bool(value: Any, name: str) -> None:
         raise TypeError(_refusal(name, "True or False", value))
 
 
+def check_n_jobs(value: Any) -> None:
+    """Require what joblib takes for a number of workers."""
+    message = _refusal("n_jobs", "None or a non-zero integer", value)
+    if isinstance(value, bool) or not isinstance(value, Integral | None):
+        raise TypeError(message)
+    if value == 0:
+        raise ValueError(message)
+
+
 def check_level(level: float) -> tuple[float, float]:
     """Return the two quantiles that bound a central interval of mass `level`."""
     check_real(level, "level", low=0, high=1)
@@ -103,11 +112,13 @@ def as_generator(random_state: Seed) -> np.random.Generator:
 
 
 def canonical_sparse(X: Matrix) -> Matrix:
-    """Return CSR or CSC `X` as a sparse array that kernels can index blindly.
+    """Return sparse `X` as a CSR or CSC array that kernels can index blindly.
 
     Its indices are in range, sorted and unique. The caller's matrix is never changed,
     and is copied only if it has to be.
     """
+    if X.format not in ("csr", "csc"):
+        X = X.tocsr()
     container = sparse.csr_array if X.format == "csr" else sparse.csc_array
     buffers = tuple(np.ascontiguousarray(a) for a in (X.data, X.indices, X.indptr))
     X = container(buffers, shape=X.shape)
@@ -116,3 +127,29 @@ def canonical_sparse(X: Matrix) -> Matrix:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def plain_labels(y: Any) -> Any:
+    """Return labels as an array of their own type, and refuse missing or mixed ones.
+
+    Left to NumPy and scikit-learn, nullable integers would become floats, and a NaN or
+    a number among strings would become a string.
+    """
+    if y is None or sparse.issparse(y):
+        return y  # scikit-learn has the words for these.
+    is_list = isinstance(y, list | tuple)
+    labels = np.asarray(y, dtype=object if is_list else None)
+    if labels.dtype != object:
+        return labels
+    if any(map(_is_missing, labels.flat)):
+        raise ValueError("Input y contains NaN or another missing value.")
+    is_string = {isinstance(label, str) for label in labels.flat}
+    if len(is_string) > 1:
+        raise ValueError("Input y mixes strings with labels of another type.")
+    return labels if any(is_string) and not is_list else np.array(labels.tolist())
+
+
+def _is_missing(label: Any) -> bool:
+    # NaN does not equal itself, and pandas' NA answers the comparison with NA.
+    equal = label == label
+    return label is None or not (isinstance(equal, bool | np.bool_) and equal)

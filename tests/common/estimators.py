@@ -45,3 +45,17 @@ def make_data(n_samples=40, n_features=5, *, n_classes=2, seed=0):
     X = rng.normal(size=(n_samples, n_features))
     X[:, :2] += 2 * (y[:, None] - (n_classes - 1) / 2)
     return np.round(64 * X) / 64, y
+
+
+def fitted_proba(Estimator, X, y, **parameters):
+    """Fit, and return the probabilities of the training rows."""
+    return quick(Estimator, **parameters).fit(X, y).predict_proba(X)
+
+
+def assert_same_state(model, other):
+    """Assert that two estimators have bitwise equal fitted attributes."""
+    np.testing.assert_equal(fitted_state(model), fitted_state(other))
+
+
+def fitted_state(model):
+    return {name: value for name, value in vars(model).items() if name.endswith("_")}

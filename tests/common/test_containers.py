@@ -1,0 +1,253 @@
+"""However the same values are held, they give the same model."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifier
+
+from ..monte_carlo import assert_unbiased
+from .estimators import (
+    ALL,
+    SCREENED,
+    TWO_CLASS,
+    WIDE,
+    fitted_proba,
+    for_each,
+    make_data,
+    quick,
+    short_chains,
+)
+
+pytestmark = short_chains
+
+LAYOUTS = {
+    "C": np.ascontiguousarray,
+    "Fortran": np.asfortranarray,
+    "strided": lambda X: X.repeat(2, axis=0).repeat(3, axis=1)[::2, ::3],
+    "reversed": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
+    "byte-swapped": lambda X: X.astype(X.dtype.newbyteorder()),
+}
+CONTAINERS = LAYOUTS | {
+    "list": np.ndarray.tolist,
+    "float32": lambda X: X.astype(np.float32),
+    "object": lambda X: X.astype(object),
+    "pandas": lambda X: pd.DataFrame(X).add_prefix("x"),
+    "nullable": lambda X: pd.DataFrame(X).convert_dtypes(),
+    "polars": lambda X: pl.DataFrame(X, orient="row"),
+}
+DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "uint64", "f2", "f4"]
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@for_each(ALL)
+def test_dense_container(Estimator, container):
+    X, y = make_data()
+    X[:, 4] = X[:, 4] > 0  # A column that pandas makes Int64.
+    held, held_y = CONTAINERS[container](X.copy()), y.copy()
+    assert_allclose(
+        fitted_proba(Estimator, held, held_y), fitted_proba(Estimator, X, y), rtol=1e-12
+    )
+    assert_array_equal(np.asarray(held, dtype=float), X)
+    assert_array_equal(held_y, y)
+
+
+@for_each(ALL)
+def test_read_only_memory_map(Estimator, tmp_path):
+    X, y = make_data()
+    mapped = []
+    for name, array in {"X.npy": X, "y.npy": y}.items():
+        np.save(tmp_path / name, array)
+        mapped.append(np.load(tmp_path / name, mmap_mode="r"))
+    assert_array_equal(fitted_proba(Estimator, *mapped), fitted_proba(Estimator, X, y))
+
+
+@pytest.mark.parametrize(("dtype", "top"), [("bool", 1), ("uint8", 1), ("int8", 127)])
+@for_each(ALL)
+def test_counts_in_bytes_do_not_overflow(Estimator, dtype, top):
+    X, y = make_data(700)
+    X = (X > -1) * float(top)
+    assert np.count_nonzero(X[y == 1], axis=0).min() > 255
+    assert_allclose(
+        fitted_proba(Estimator, X.astype(dtype), y), fitted_proba(Estimator, X, y)
+    )
+
+
+@st.composite
+def small_problems(draw, max_classes):
+    """Tables full of ties, constant columns and tiny classes."""
+    n_samples, n_features = draw(st.integers(2, 20)), draw(st.integers(1, 9))
+    dtype = np.dtype(draw(st.sampled_from(DTYPES)))
+    low, high = {"b": (0, 1), "u": (0, 12)}.get(dtype.kind, (-6, 6))
+    X = draw(arrays(int, (n_samples, n_features), elements=st.integers(low, high)))
+    y = draw(arrays(int, n_samples, elements=st.integers(0, max_classes - 1)))
+    y[:2] = 0, 1
+    return X.astype(dtype), y
+
+
+@for_each(ALL)
+@given(data=st.data(), layout=st.sampled_from(list(LAYOUTS)))
+def test_any_shape_dtype_and_layout(Estimator, data, layout):
+    X, y = data.draw(small_problems(2 if Estimator in TWO_CLASS else 4))
+    held = LAYOUTS[layout](X)
+    model = quick(Estimator).fit(held, y)
+    proba = model.predict_proba(held)
+    assert proba.shape == (len(y), len(set(y)))
+    assert_allclose(proba.sum(axis=1), 1)
+    assert_allclose(proba, fitted_proba(Estimator, X.astype(float), y), rtol=1e-12)
+    assert_allclose(model.predict_proba(held[-1:]), proba[-1:], rtol=0, atol=1e-12)
+
+
+def with_wide_indices(X):
+    X = sparse.csr_array(X)
+    X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
+    return X
+
+
+def untidy(X, container):
+    """Store every value, zeros too, as two halves, and in falling order."""
+    lines = X if container is sparse.csr_array else X.T
+    n_lines, length = lines.shape
+    order = np.tile(np.arange(length)[::-1], 2)
+    bounds = 2 * length * np.arange(n_lines + 1)
+    data = lines[:, order].ravel() / 2
+    return container((data, np.tile(order, n_lines), bounds), shape=X.shape)
+
+
+SPARSE_CONTAINERS = {
+    "csr_matrix": sparse.csr_matrix,
+    "csc_matrix": sparse.csc_matrix,
+    "csc_array": sparse.csc_array,
+    "float32": lambda X: sparse.csr_array(X, dtype=np.float32),
+    "int8": lambda X: sparse.csc_array(X, dtype=np.int8),
+    "64-bit indices": with_wide_indices,
+    "untidy csr": lambda X: untidy(X, sparse.csr_array),
+    "untidy csc": lambda X: untidy(X, sparse.csc_array),
+}
+
+
+def make_sparse_data():
+    X, y = make_data()
+    X[:, 2] += 9  # A column with no zero.
+    X[:, 3] = np.minimum(X[:, 3], 0)
+    return np.trunc(X), y
+
+
+@pytest.mark.parametrize("container", SPARSE_CONTAINERS)
+@for_each(WIDE)
+def test_sparse_container(Estimator, container):
+    X, y = make_sparse_data()
+    held = SPARSE_CONTAINERS[container](X)
+    before = held.data.copy(), held.indices.copy(), held.indptr.copy()
+    proba = quick(Estimator).fit(held, y).predict_proba(held)
+    np.testing.assert_equal((held.data, held.indices, held.indptr), before)
+    if Estimator is VotingGibbsClassifier and container.startswith("untidy"):
+        # Stored zeros change the rounding, and with it the chains' paths.
+        assert_same_posterior(held, X, y)
+    else:
+        reference = X if Estimator in SCREENED else sparse.csr_array(X)
+        assert_allclose(proba, fitted_proba(Estimator, reference, y), rtol=1e-9)
+
+
+def assert_same_posterior(X, other_X, y):
+    def proba(X, seed):
+        return fitted_proba(VotingGibbsClassifier, X, y, n_draws=200, random_state=seed)
+
+    differences = [proba(X, seed) - proba(other_X, seed) for seed in range(8)]
+    assert_unbiased(differences, 0, max_error=0.02)
+
+
+def test_sparse_and_dense_chains_have_one_posterior():
+    X, y = make_sparse_data()
+    assert_same_posterior(sparse.csr_array(X), X, y)
+
+
+@for_each(WIDE)
+def test_frame_of_sparse_columns(Estimator):
+    X, y = make_sparse_data()
+    frame = pd.DataFrame(X.astype(int)).astype(pd.SparseDtype(int, 0))
+    assert_allclose(
+        fitted_proba(Estimator, frame, y),
+        fitted_proba(Estimator, sparse.csr_array(X), y),
+    )
+
+
+@for_each(WIDE)
+def test_repeated_boolean_entries_count_once(Estimator):
+    X, y = make_data()
+    once = sparse.csr_array(X > 0)
+    buffers = once.data.repeat(2), once.indices.repeat(2), 2 * once.indptr
+    model = quick(Estimator).fit(once, y)
+    twice = sparse.csr_array(buffers, shape=X.shape)
+    assert_array_equal(model.predict_proba(twice), model.predict_proba(once))
+
+
+@for_each(WIDE)
+@given(problem=small_problems(2), format=st.sampled_from(["csr", "csc", "coo"]))
+def test_any_sparse_problem(Estimator, problem, format):
+    X, y = problem
+    X = X.astype(np.float32) if X.dtype == np.float16 else X  # SciPy has no float16.
+    held = sparse.coo_array(X).asformat(format)
+    model = quick(Estimator).fit(held, y)
+    proba = model.predict_proba(held)
+    assert_allclose(proba.sum(axis=1), 1)
+    assert_allclose(proba, model.predict_proba(X), rtol=0, atol=1e-9)
+    if Estimator in SCREENED:
+        assert_allclose(proba, fitted_proba(Estimator, X, y), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("format", ["csr", "csc"])
+@for_each(WIDE)
+def test_sparse_input_is_never_densified(Estimator, format):
+    n_samples, n_features = 400, 100_000
+    rng = np.random.default_rng(0)
+    entries = rng.integers((n_samples, n_features), size=(20_000, 2)).T
+    X = sparse.coo_array((np.ones(20_000), entries), shape=(n_samples, n_features))
+    X, y = X.asformat(format), np.arange(n_samples) % 2
+    tracemalloc.start()
+    try:
+        fitted_proba(Estimator, X, y)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < n_samples * n_features  # Too little even for a dense copy in bytes.
+
+
+def test_the_interaction_model_refuses_sparse_input():
+    X, y = make_data()
+    with pytest.raises(TypeError, match="dense data is required"):
+        CompressedInteractionLogistic().fit(sparse.csr_array(X), y)
+
+
+LABELS = {
+    "strings": (["no", "yes"], list, "U"),
+    "booleans": ([False, True], np.array, "b"),
+    "signs": ([-1, 1], np.array, "i"),
+    "Int64": ([3, 2**60 + 1], lambda y: pd.Series(y, dtype="Int64"), "i"),
+    "boolean": ([False, True], lambda y: pd.Series(y, dtype="boolean"), "b"),
+    "string": (["no", "yes"], lambda y: pd.Series(y, dtype="string"), "O"),
+    "object": ([3, 7], lambda y: pd.Series(y, dtype=object), "i"),
+    "categorical": (["no", "yes"], lambda y: pd.Categorical(y, ["yes", "no"]), "O"),
+    "categorical integers": ([3, 7], lambda y: pd.Series(y, dtype="category"), "i"),
+    "polars": ([False, True], pl.Series, "b"),
+}
+
+
+@pytest.mark.parametrize("labels", LABELS)
+@for_each(ALL)
+def test_labels_keep_their_type(Estimator, labels):
+    classes, container, kind = LABELS[labels]
+    X, y = make_data()
+    predicted = quick(Estimator).fit(X, container([classes[i] for i in y])).predict(X)
+    assert type(predicted) is np.ndarray
+    assert predicted.dtype.kind == kind
+    indices = quick(Estimator).fit(X, y).predict(X)
+    assert predicted.tolist() == [classes[i] for i in indices]

@@ -1,0 +1,85 @@
+"""Ctrl-C stops a long call within a second, and leaves nothing behind."""
+
+import copy
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+from sklearn_bayes_hd import CompressedInteractionLogistic
+
+from .estimators import (
+    ALL,
+    SAMPLED,
+    assert_same_state,
+    for_each,
+    make_data,
+    quick,
+    short_chains,
+)
+
+pytestmark = [
+    short_chains,
+    pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a CPU timer"),
+]
+
+# Time here is CPU time, which other work on the machine does not stretch.
+DELAY = 0.2
+
+
+def assert_interruptible(method, *arguments):
+    threads = set(threading.enumerate())
+    handler = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    began = time.process_time()
+    signal.setitimer(signal.ITIMER_PROF, DELAY)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            method(*arguments)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, handler)
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(timeout=10)
+        assert not thread.is_alive()
+    assert time.process_time() - began < DELAY + 1
+
+
+def huge_table(n_rows, n_columns):
+    """Return a table of -1, 0 and 1 that takes next to no memory."""
+    size = n_rows + n_columns - 1
+    values = np.random.default_rng(0).integers(-1, 2, size, dtype=np.int8)
+    return sliding_window_view(values, n_columns)
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+@for_each(SAMPLED)
+def test_chains(Estimator, n_jobs):
+    model = quick(Estimator).fit(*make_data())
+    before = copy.deepcopy(model)
+    model.set_params(n_chains=6, n_warmup=10**9, n_jobs=n_jobs)
+    assert_interruptible(model.fit, *make_data(50, 6))
+    assert_same_state(model, before)
+
+
+@for_each([Estimator for Estimator in ALL if Estimator not in SAMPLED])
+def test_screening(Estimator):
+    model = quick(Estimator).fit(*make_data())
+    before = copy.deepcopy(model)
+    assert_interruptible(model.fit, huge_table(4000, 10**6), np.arange(4000) % 2)
+    assert_same_state(model, before)
+
+
+@for_each(ALL)
+def test_prediction(Estimator):
+    model, n_rows = quick(Estimator), 2 * 10**6
+    if Estimator is CompressedInteractionLogistic:
+        model.set_params(order=4)
+        n_rows = 30_000
+    elif Estimator in SAMPLED:
+        model.set_params(n_draws=300)
+        n_rows = 500_000
+    model.fit(huge_table(20, 12), np.arange(20) % 2)
+    assert_interruptible(model.predict, huge_table(n_rows, 12))
