@@ -5,31 +5,51 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 _lock = threading.Lock()
-_restore = ExitStack()
+_restore_shared = ExitStack()
 _n_users = 0
 
 
 @cache
-def _blas_libraries() -> ThreadpoolController:
+def _blas_libraries() -> list[LibController]:
     # Finding the libraries takes milliseconds, more than a prediction.
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def _has_a_limit_per_thread(library: LibController) -> bool:
+    return library.internal_api == "mkl" or (
+        library.internal_api == "openblas" and library.threading_layer == "openmp"
+    )
+
+
+def _set_limit(library: LibController, n_threads: int) -> None:
+    # threadpoolctl ignores all threads but the first to limit a shared OpenBLAS, and
+    # here the thread that lifts the limit need not be the one that set it.
+    release = getattr(library, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    library.set_num_threads(n_threads)
+    release(force=True)
 
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Limit BLAS to one thread. The limit is process-wide: its last user lifts it."""
+    """Limit BLAS to one thread. A process-wide limit is lifted by its last user."""
     global _n_users
-    with _lock:
-        if _n_users == 0:
-            _restore.enter_context(_blas_libraries().limit(limits=1))
-        _n_users += 1
-    try:
-        yield
-    finally:
+    with ExitStack() as restore_own:
         with _lock:
-            _n_users -= 1
-            if _n_users == 0:
-                _restore.close()
+            for library in _blas_libraries():
+                if (n_threads := library.num_threads) != 1:
+                    is_own = _has_a_limit_per_thread(library)
+                    restore = restore_own if is_own else _restore_shared
+                    restore.callback(_set_limit, library, n_threads)
+                    _set_limit(library, 1)
+            _n_users += 1
+        try:
+            yield
+        finally:
+            with _lock:
+                _n_users -= 1
+                if _n_users == 0:
+                    _restore_shared.close()

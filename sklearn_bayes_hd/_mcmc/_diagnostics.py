@@ -16,7 +16,7 @@ _MIN_DRAWS = 4
 def diagnose(trace: FloatArray) -> dict[str, float]:
     """Return the rank-normalized split R-hat and bulk ESS of (n_chains, n_draws)."""
     n_chains, n_draws = trace.shape
-    if n_draws < _MIN_DRAWS:
+    if n_draws < _MIN_DRAWS or not np.isfinite(trace).all():
         return {"r_hat": np.nan, "ess": np.nan}
     if np.ptp(trace) <= 1e-12 * np.abs(trace).max():
         # Nothing varies but rounding, so nothing is left to converge.
@@ -37,5 +37,5 @@ def warn_if_unconverged(log_likelihood: dict[str, float]) -> None:
             f"{log_likelihood['r_hat']:.2f}, above {R_HAT_WARNING}, with an effective "
             f"sample size of {log_likelihood['ess']:.0f}. Raise n_warmup and n_draws.",
             ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,  # The caller of `fit`.
         )

@@ -2,18 +2,25 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import BaseClassifier
 from .._optional import import_optional
 from .._typing import FloatArray, Matrix, Seed
-from .._validation import as_generator, check_bool, check_int, check_level, check_seed
+from .._validation import (
+    as_generator,
+    check_bool,
+    check_int,
+    check_level,
+    check_n_jobs,
+    check_seed,
+)
 from ._blas import single_threaded_blas
 from ._chain import Arrays, ChainOpener, SavedChain, Schedule
 from ._diagnostics import diagnose, warn_if_unconverged
@@ -59,12 +66,7 @@ class SampledClassifier(BaseClassifier):
         check_seed(self.random_state)
         if not isinstance(self.verbose, bool):
             check_int(self.verbose, "verbose", low=0)
-        if self.n_jobs is not None and not (
-            isinstance(self.n_jobs, Integral) and self.n_jobs != 0
-        ):
-            raise ValueError(
-                f"n_jobs must be None or a non-zero integer; got {self.n_jobs!r}."
-            )
+        check_n_jobs(self.n_jobs)
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Run the chains. An error or an interrupt leaves the estimator as it was.
@@ -179,6 +181,8 @@ class SampledClassifier(BaseClassifier):
         check_is_fitted(self)
         quantiles = check_level(level)
         X = self._check_features(X, reset=False)
+        if sparse.issparse(X):
+            X = X.tocsr()  # Or each batch of rows would read the whole matrix.
         n_samples, n_classes = X.shape[0], len(self.classes_)
         values_per_row = n_classes * self._traces_["log_likelihood"].size
         batch_size = max(1, _INTERVAL_BATCH_VALUES // values_per_row)

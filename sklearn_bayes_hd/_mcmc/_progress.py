@@ -1,5 +1,6 @@
 """The progress bar of `verbose=1`."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -21,8 +22,11 @@ def progress_bar(title: str | None, n_steps: int) -> Iterator[Callable[[int], No
         rich.TextColumn("elapsed,"),
         rich.TimeRemainingColumn(),
         rich.TextColumn("left"),
+        # Chains in other processes report only when they end, maybe hours apart.
+        speed_estimate_period=math.inf,
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
         task = bar.add_task(title, total=n_steps)
+        bar.advance(task, 0)  # The speed is measured from the first report.
         yield lambda steps: bar.advance(task, steps)

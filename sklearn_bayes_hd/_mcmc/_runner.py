@@ -1,9 +1,11 @@
 """Running chains through joblib, with progress, interrupts and resuming."""
 
+import pickle
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,21 +80,36 @@ class _Supervisor:
             self._changed.wait_for(lambda: self._n_running == 0)
 
 
+@dataclass(frozen=True)
+class _Job:
+    """What all chains have in common, the data included."""
+
+    open_chain: ChainOpener
+    schedule: Schedule
+
+    def __sizeof__(self) -> int:
+        # Dask sends an argument that it knows to be large to the cluster once. Any
+        # other goes through the scheduler with each task.
+        arrays: list[pickle.PickleBuffer] = []
+        rest = pickle.dumps(self, protocol=5, buffer_callback=arrays.append)
+        return len(rest) + sum(memoryview(array).nbytes for array in arrays)
+
+
 def _first_step(checkpoint: Checkpoint, schedule: Schedule) -> int:
     traces = checkpoint.traces
     return 0 if traces is None else schedule.n_warmup + len(traces)
 
 
 def _run_chain(
-    open_chain: ChainOpener,
-    schedule: Schedule,
-    checkpoint: Checkpoint,
-    supervisor: _Supervisor,
+    job: _Job, checkpoint: Checkpoint, supervisor: _Supervisor
 ) -> tuple[Checkpoint, bool]:
     """Finish one chain. Also tell whether it could report its progress."""
+    schedule = job.schedule
     with supervisor.running(), single_threaded_blas():
+        if supervisor.stopped:
+            return checkpoint, True
         bit_generator = _generator_at(checkpoint.generator_state)
-        chain = open_chain(schedule, bit_generator, checkpoint.saved)
+        chain = job.open_chain(schedule, bit_generator, checkpoint.saved)
         traces = [] if checkpoint.traces is None else [checkpoint.traces]
         start, block = _first_step(checkpoint, schedule), 1
         while start < schedule.n_steps:
@@ -113,11 +130,13 @@ def _run_chain(
     return finished, supervisor.report is not None
 
 
-def _results_as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
+def _results_in_order(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
+    # A batch of several chains would leave other workers idle.
+    options = {"n_jobs": n_jobs, "prefer": "threads", "batch_size": 1}
     try:
-        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+        parallel = Parallel(**options, return_as="generator")
     except ValueError:  # This backend can only return all results at once.
-        parallel = Parallel(n_jobs, prefer="threads")
+        parallel = Parallel(**options)
     return parallel(tasks)
 
 
@@ -137,13 +156,13 @@ def run_chains(
     n_steps = schedule.n_steps - _first_step(checkpoints[0], schedule)
     finished = []
     with progress_bar(title, n_steps * len(checkpoints)) as report:
-        supervisor = _Supervisor(report)
+        job, supervisor = _Job(open_chain, schedule), _Supervisor(report)
         tasks = (
-            delayed(_run_chain)(open_chain, schedule, checkpoint, supervisor)
+            delayed(_run_chain)(job, checkpoint, supervisor)
             for checkpoint in checkpoints
         )
         try:
-            for checkpoint, reported in _results_as_they_finish(tasks, n_jobs):
+            for checkpoint, reported in _results_in_order(tasks, n_jobs):
                 finished.append(checkpoint)
                 if not reported:
                     report(n_steps)

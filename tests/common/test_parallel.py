@@ -1,0 +1,108 @@
+"""Threads, processes and a Dask cluster all give the numbers of a serial fit."""
+
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+from joblib import parallel_config
+from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+
+from sklearn_bayes_hd import VotingGibbsClassifier
+
+from .estimators import (
+    ALL,
+    SAMPLED,
+    assert_same_state,
+    for_each,
+    make_data,
+    quick,
+    short_chains,
+)
+
+pytestmark = short_chains
+
+X, y = make_data()
+
+
+def search_scores(n_jobs):
+    """Search over all five estimators; the sampled ones ask for workers too."""
+    models = [quick(E, n_jobs=n_jobs) if E in SAMPLED else quick(E) for E in ALL]
+    search = GridSearchCV(
+        Pipeline([("model", models[0])]),
+        {"model": models},
+        scoring="neg_log_loss",
+        cv=2,
+        n_jobs=n_jobs,
+        refit=False,
+        error_score="raise",
+    )
+    return search.fit(X, y).cv_results_["mean_test_score"]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2, -1])
+@for_each(SAMPLED)
+def test_chains_in_threads(Estimator, n_jobs):
+    threaded = quick(Estimator, n_chains=3, n_jobs=n_jobs).fit(X, y)
+    assert_same_state(threaded, quick(Estimator, n_chains=3).fit(X, y))
+
+
+@for_each(ALL)
+def test_fits_and_predictions_from_two_threads(Estimator):
+    rows, _ = make_data(2000, seed=1)
+    model = quick(Estimator).fit(X, y)
+    parts = np.split(rows, 8)
+    with ThreadPoolExecutor(2) as pool:
+        fits = list(pool.map(lambda _: quick(Estimator).fit(X, y), range(2)))
+        probas = list(pool.map(model.predict_proba, parts))
+    assert_array_equal(probas, [model.predict_proba(part) for part in parts])
+    for fit in fits:
+        assert_same_state(fit, model)
+
+
+# Starting workers takes seconds, so each kind has a single test.
+def test_processes():
+    # Every array reaches these workers as a read-only memory map.
+    with parallel_config("loky", max_nbytes=0):
+        scores = search_scores(n_jobs=2)
+        models = [quick(E, n_draws=10, n_jobs=2).fit(X, y) for E in SAMPLED]
+        for model in models:
+            model.set_params(n_draws=20, warm_start=True).fit(X, y)
+    assert_array_equal(scores, search_scores(n_jobs=None))
+    for model in models:
+        assert_same_state(model, quick(type(model)).fit(X, y))
+
+
+def test_dask_cluster(tmp_path):
+    wide, _ = make_data(len(y), 80_000)
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            # Even with no dashboard the scheduler takes a port, by default 8787.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            local_directory=tmp_path,
+        ) as cluster,
+        Client(cluster),
+        parallel_config("dask"),
+    ):
+        with get_task_stream() as search:
+            scores = search_scores(n_jobs=-1)
+        with get_task_stream() as chains:
+            models = [quick(E, n_chains=12).fit(X, y) for E in SAMPLED]
+        # Dask warns if data this large go through its scheduler.
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            quick(VotingGibbsClassifier, n_warmup=0, n_draws=1).fit(wide, y)
+
+    assert len(chains.data) == 12 * len(SAMPLED)
+    for tasks in (search, chains):
+        assert len({task["worker"] for task in tasks.data}) == 2
+    assert [str(warning.message) for warning in caught] == []
+    assert_array_equal(scores, search_scores(n_jobs=None))
+    for model in models:
+        assert_same_state(model, quick(type(model), n_chains=12).fit(X, y))
