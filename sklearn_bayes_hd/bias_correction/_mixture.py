@@ -11,7 +11,7 @@ from .._mcmc._estimator import MAX_DRAW_BYTES
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from .._validation import check_real
 from ._binary_screening import BinaryScreeningMixin
-from ._mixture_chain import TRACE_NAMES, MixtureChain, Problem, storage_capacity
+from ._mixture_chain import TRACE_NAMES, MixtureChain, storage_capacity
 from ._mixture_draws import Draws
 from ._mixture_predictive import (
     log_joint,
@@ -19,6 +19,7 @@ from ._mixture_predictive import (
     predictive_tables,
     sample_probabilities,
 )
+from ._mixture_problem import Problem
 
 _MAX_BINS = 40
 _MAX_LOG_ALPHA = 700.0  # exp overflows soon after
@@ -51,8 +52,9 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         The number of features dropped before `X` was passed, by the same score on
         the same rows.
     temperature : float or "auto", default="auto"
-        Divides the components' log-likelihoods of a new row. "auto" estimates how many
-        times correlated features repeat their evidence; 1.0 takes them as independent.
+        Divides the components' log-likelihoods of a new row; 1.0 takes features as
+        independent. "auto" is 1.0 unless they are clearly correlated, and then
+        estimates how many times they repeat their evidence.
     binarize : "auto", float or None, default="auto"
         A value above this threshold counts as 1. "auto" leaves columns of 0 and 1
         alone and splits the others at their training medians. None requires 0 and 1.

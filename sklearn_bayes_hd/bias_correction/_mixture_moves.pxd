@@ -19,7 +19,11 @@ cdef class MixtureState:
     cdef double[:, ::1] ones
     cdef Py_ssize_t size1
     cdef double[::1] prior_one, prior_zero, proposal, current, proposed
-    cdef double[::1] noise, size_terms
+    cdef double[::1] by_case, size_terms
+    cdef Py_ssize_t[::1] candidates
+    cdef Py_ssize_t n_modes
+    cdef const unsigned char[:, ::1] mode_labels
+    cdef const double[::1] mode_log_alphas
 
     cdef void copy_from(self, MixtureState other) noexcept nogil
     cdef (Py_ssize_t, Py_ssize_t) table(self) noexcept nogil
@@ -36,5 +40,7 @@ cdef class MixtureState:
     cdef double surrogate_if_moved(self, Py_ssize_t case) noexcept nogil
     cdef void sweep_labels(self, bitgen_t* rng, bint backwards) noexcept nogil
     cdef void swap_labels(self, bitgen_t* rng) noexcept nogil
+    cdef void jump(self, bitgen_t* rng) noexcept nogil
+    cdef double move_differing(self, Py_ssize_t mode, Py_ssize_t other) noexcept nogil
     cdef void update_theta(self, bitgen_t* rng) noexcept nogil
     cdef void update_alpha(self, bitgen_t* rng, int which) noexcept nogil

@@ -3,12 +3,12 @@
 Every move is reversible for the posterior with the surrogate adjustment factor.
 """
 
-from libc.math cimport exp, log, sqrt
+from libc.math cimport INFINITY, exp, log, sqrt
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport accept, exponential, uniform, uniform_index
-from .._vector_math cimport log_in_place
+from .._mcmc._random cimport accept, exponential, normal, uniform, uniform_index
+from .._vector_math cimport exp_in_place, log_in_place
 from ._surrogate cimport Surrogate
 
 import numpy as np
@@ -36,7 +36,9 @@ cdef extern from "_beta_bernoulli.h" nogil:
 # changes. The prior is not truncated.
 cdef double MIN_LOG_ALPHA = log(1e-12), MAX_LOG_ALPHA = log(1e8)
 LOG_ALPHA_LIMITS = (MIN_LOG_ALPHA, MAX_LOG_ALPHA)
-cdef int MAX_SHRINKS = 200, N_SWAPS = 8
+cdef int MAX_SHRINKS = 200, N_SWAPS = 3
+# A mode's log alpha is that of one draw, and is off by about this much.
+cdef double JUMP_SPREAD = 0.1
 
 
 def pad_rows(features, y):
@@ -80,7 +82,16 @@ cdef class MixtureState:
         self.size1 = in_second.sum()
         self.prior_one, self.prior_zero = np.zeros((2, rows.shape[1]))
         self.proposal, self.current, self.proposed = np.empty((3, self.k + 1))
-        self.noise, self.size_terms = np.empty(self.n), np.empty(2 * self.n)
+        self.by_case, self.size_terms = np.empty(self.n), np.empty(2 * self.n)
+        self.candidates = np.empty(self.n, dtype=np.intp)
+        self.n_modes = 0
+
+    def set_modes(
+        self, const unsigned char[:, ::1] labels, const double[::1] log_alphas
+    ):
+        """Let the state jump between modes, given by their labels and log alpha."""
+        self.mode_labels, self.mode_log_alphas = labels, log_alphas
+        self.n_modes = labels.shape[0]
 
     def counts(self):
         """Return component 1's size, and its ones in each feature and the response."""
@@ -199,31 +210,83 @@ cdef class MixtureState:
         cdef double u, moved, factor = self.surrogate_at(self.log_alphas[<int>FEATURES])
         for i in range(self.n):
             u = uniform(rng)
-            self.noise[i] = (u + 1e-300) / (1 - u)
-        log_in_place(&self.noise[0], self.n)  # logistic variates
+            self.by_case[i] = (u + 1e-300) / (1 - u)
+        log_in_place(&self.by_case[0], self.n)  # logistic variates
         for i in range(self.n):
             case = self.n - 1 - i if backwards else i
             moved = self.surrogate_if_moved(case)
-            if self.log_odds_of_moving(case) + (moved - factor) > self.noise[i]:
+            if self.log_odds_of_moving(case) + (moved - factor) > self.by_case[i]:
                 self.move_case(case)
                 factor = moved
 
     cdef void swap_labels(self, bitgen_t* rng) noexcept nogil:
-        """Exchange cases between components, whose sizes the factor may hold fast."""
-        cdef Py_ssize_t first, second
-        cdef double log_ratio
-        if self.size1 == 0 or self.size1 == self.n:
+        """Exchange cases between components, whose sizes the factor may hold fast.
+
+        A random case crosses over. Then one case of its new component, perhaps itself,
+        crosses back, drawn from its exact conditional distribution.
+        """
+        cdef Py_ssize_t first, case, i, n_candidates
+        cdef double top, left
+        cdef double factors[2]  # by the class of the case that crosses back
+        cdef bint known[2]
+        cdef double* weights = &self.by_case[0]
+        cdef int y
+        if self.surrogate is None:
             return
         for _ in range(N_SWAPS):
-            first = second = uniform_index(rng, self.n)
-            while self.labels[second] == self.labels[first]:
-                second = uniform_index(rng, self.n)
-            log_ratio = self.log_odds_of_moving(first)
-            log_ratio -= self.surrogate_at(self.log_alphas[<int>FEATURES])
+            first = uniform_index(rng, self.n)
             self.move_case(first)
-            log_ratio += self.log_odds_of_moving(second)
-            log_ratio += self.surrogate_if_moved(second)
-            self.move_case(second if accept(rng, log_ratio) else first)
+            n_candidates, top, known[0], known[1] = 0, -INFINITY, False, False
+            for case in range(self.n):
+                if self.labels[case] != self.labels[first]:
+                    continue
+                y = <int>self.rows[case, self.k]
+                if not known[y]:
+                    factors[y], known[y] = self.surrogate_if_moved(case), True
+                self.candidates[n_candidates] = case
+                weights[n_candidates] = self.log_odds_of_moving(case) + factors[y]
+                top = max(top, weights[n_candidates])
+                n_candidates += 1
+
+            for i in range(n_candidates):
+                weights[i] -= top
+            exp_in_place(weights, n_candidates)
+            for i in range(1, n_candidates):
+                weights[i] += weights[i - 1]
+            left, i = uniform(rng) * weights[n_candidates - 1], 0
+            while i < n_candidates - 1 and weights[i] <= left:
+                i += 1
+            self.move_case(self.candidates[i])
+
+    cdef void jump(self, bitgen_t* rng) noexcept nogil:
+        """Propose to change the labels and alpha by the difference of two modes."""
+        if self.n_modes < 2:
+            return
+        cdef Py_ssize_t source = uniform_index(rng, self.n_modes)
+        cdef Py_ssize_t target = (
+            source + 1 + uniform_index(rng, self.n_modes - 1)
+        ) % self.n_modes
+        cdef double start = self.log_alphas[<int>FEATURES]
+        cdef double shift = self.mode_log_alphas[target] - self.mode_log_alphas[source]
+        cdef double end = start + shift + JUMP_SPREAD * normal(rng)
+        cdef double log_ratio = -self.surrogate_at(start)
+        log_ratio += self.move_differing(source, target)
+        log_ratio += self.surrogate_at(start) - self.log_alpha_density(FEATURES, start)
+        if accept(rng, log_ratio + self.log_alpha_density(FEATURES, end)):
+            self.log_alphas[<int>FEATURES] = end
+            self.prepare_label_moves()
+        else:
+            self.move_differing(source, target)
+
+    cdef double move_differing(self, Py_ssize_t mode, Py_ssize_t other) noexcept nogil:
+        """Move the cases on which two modes differ, and return the log odds of that."""
+        cdef Py_ssize_t case
+        cdef double log_odds = 0
+        for case in range(self.n):
+            if self.mode_labels[mode, case] != self.mode_labels[other, case]:
+                log_odds += self.log_odds_of_moving(case)
+                self.move_case(case)
+        return log_odds
 
     cdef void update_theta(self, bitgen_t* rng) noexcept nogil:
         """Take a random-walk step in each theta, of about its posterior width."""

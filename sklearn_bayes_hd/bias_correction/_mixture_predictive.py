@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import chdtri, expit
 from sklearn.utils import gen_batches
 
 from .._mcmc import Arrays
@@ -12,6 +12,7 @@ from ._temperature import estimate_temperature
 
 _BATCH_VALUES = 2**18
 _TEMPERATURE_DRAWS = 32
+_FALSE_ALARM = 1e-3  # how often independent features may get a temperature above 1
 # Logs are floored here, or one of them could swamp the digits of a row's sum.
 _LOG_TINY = -700.0
 
@@ -49,7 +50,10 @@ def log_joint(tables: Arrays, features: Matrix, temperature: float) -> FloatArra
 def mixture_temperature(
     features: Matrix, y: IntArray, packed_labels: IntArray, slopes: FloatArray
 ) -> float:
-    """Average the temperature of the components over some of the draws."""
+    """Average the temperature of the components over some of the draws.
+
+    An average that independent features could well have given counts as 1.
+    """
     estimates = []
     for d in range(0, len(packed_labels), 1 + len(packed_labels) // _TEMPERATURE_DRAWS):
         # Screening alone correlates features through y, so y's share is removed too.
@@ -58,7 +62,8 @@ def mixture_temperature(
         ones = (groups == np.arange(sizes.size)[:, None]).astype(float) @ features
         within = np.sum(ones * (sizes[:, None] - ones) / sizes[:, None], axis=0)
         estimates.append(estimate_temperature(features, groups, slopes[..., d], within))
-    return float(np.mean(estimates))
+    temperature, freedom = float(np.mean(estimates)), max(y.size - 4, 1)
+    return temperature if temperature * freedom > chdtri(freedom, _FALSE_ALARM) else 1.0
 
 
 def sample_probabilities(

@@ -2,10 +2,11 @@ import numpy as np
 
 from ._mixture_moves import MixtureState
 
+def exact_log_likelihood(state: MixtureState) -> float: ...
 def plain_step(
     state: MixtureState, bit_generator: np.random.BitGenerator, n_rounds: int
-) -> float: ...
-def corrected_step(
+) -> None: ...
+def exact_step(
     state: MixtureState,
     spare: MixtureState,
     log_factor: float,

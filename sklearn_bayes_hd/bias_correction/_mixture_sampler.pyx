@@ -23,6 +23,7 @@ cdef void run_rounds(
             state.prepare_label_moves()
             state.sweep_labels(rng, False)
             state.swap_labels(rng)
+            state.jump(rng)
             state.update_theta(rng)
         # These two are independent given the rest, so their order does not matter.
         state.update_alpha(rng, FEATURES)
@@ -30,12 +31,15 @@ cdef void run_rounds(
         if backwards:
             state.update_theta(rng)
             state.prepare_label_moves()
+            state.jump(rng)
             state.swap_labels(rng)
             state.sweep_labels(rng, True)
 
 
 cdef double exact_log_factor(MixtureState state) noexcept nogil:
     cdef Py_ssize_t from_first, from_second
+    if state.surrogate is None:
+        return 0
     from_first, from_second = state.table()
     return state.surrogate.exact.evaluate(
         from_first, from_second, state.alpha(FEATURES)
@@ -46,20 +50,22 @@ cdef double surrogate_log_factor(MixtureState state) noexcept nogil:
     return state.surrogate_at(state.log_alphas[<int>FEATURES])
 
 
-def plain_step(MixtureState state, bit_generator, Py_ssize_t n_rounds):
-    """Move with no test, which is exact only if there is no adjustment factor.
+def exact_log_likelihood(MixtureState state):
+    """Return the log-likelihood, with the adjustment factor if there is one."""
+    cdef double value
+    with nogil:
+        value = state.log_likelihood() + exact_log_factor(state)
+    return value
 
-    Return the log-likelihood, without any factor.
-    """
+
+def plain_step(MixtureState state, bit_generator, Py_ssize_t n_rounds):
+    """Move with no test, which is exact only if there is no adjustment factor."""
     cdef bitgen_t* rng = bitgen_of(bit_generator)
-    cdef double log_likelihood
     with nogil:
         run_rounds(state, rng, n_rounds)
-        log_likelihood = state.log_likelihood()
-    return log_likelihood
 
 
-def corrected_step(
+def exact_step(
     MixtureState state,
     MixtureState spare,
     double log_factor,
@@ -71,8 +77,6 @@ def corrected_step(
     NaN there asks for it to be computed. `spare` is scratch. Return whether the
     state moved, its log factor, and its log-likelihood with that factor.
     """
-    if state.surrogate is None:
-        raise ValueError("A corrected step needs a state with a surrogate factor.")
     cdef bitgen_t* rng = bitgen_of(bit_generator)
     cdef double proposed, log_ratio, log_likelihood
     cdef bint accepted

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.datasets import load_digits
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 
@@ -93,7 +94,7 @@ def test_a_fit_does_not_carry_the_features():
 
 def test_temperature_discounts_copies_of_features(data):
     X, y, X_new, y_new = data
-    assert quick().fit(X, y).temperature_ < 1.2
+    assert quick().fit(X, y).temperature_ == 1
     X, X_new = np.repeat(X, 5, axis=1), np.repeat(X_new, 5, axis=1)
     tempered, plain = (quick(k=100, temperature=t).fit(X, y) for t in ("auto", 1))
     assert 3.5 < tempered.temperature_ < 6.5
@@ -127,6 +128,24 @@ def test_a_steep_factor_gets_a_finer_surrogate_that_warm_start_keeps():
 def test_chains_agree_on_columns_with_a_single_one():
     X = np.eye(60)[:, np.random.default_rng(0).integers(60, size=500)]
     model = quick(k=100, n_chains=4, n_draws=100).fit(X, np.arange(60) % 2)
+    assert model.diagnostics_["log_likelihood"]["r_hat"] < 1.1
+
+
+def test_warm_up_finds_the_far_higher_mode_that_many_ties_make():
+    rng, y = np.random.default_rng(9), np.arange(48) < 31
+    factors = np.column_stack([y, rng.normal(size=(48, 3))])
+    X = factors @ rng.normal(scale=0.5, size=(4, 4000)) + rng.normal(size=(48, 4000))
+    # A warm-up of under five steps has no search: it stays in the nearest mode.
+    nearest, searched = (
+        quick(k=100, n_chains=4, n_warmup=n).fit(X, y)._traces_["log_likelihood"]
+        for n in (4, 100)
+    )
+    assert searched.min() > nearest.max() + 50
+
+
+def test_chains_agree_on_data_with_many_clusters():
+    X, y = load_digits(return_X_y=True)
+    model = quick(k="all", n_chains=8, n_warmup=100).fit(X[:400], y[:400] < 5)
     assert model.diagnostics_["log_likelihood"]["r_hat"] < 1.1
 
 

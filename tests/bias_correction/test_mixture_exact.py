@@ -13,7 +13,7 @@ from sklearn_bayes_hd.bias_correction._mixture_factor import (
     exact_factor,
 )
 from sklearn_bayes_hd.bias_correction._mixture_moves import MixtureState, pad_rows
-from sklearn_bayes_hd.bias_correction._mixture_sampler import corrected_step
+from sklearn_bayes_hd.bias_correction._mixture_sampler import exact_step
 from sklearn_bayes_hd.bias_correction._surrogate import Surrogate
 from tests.monte_carlo import assert_unbiased
 from tests.reference.mixture import mixture
@@ -35,7 +35,6 @@ def replicate(**parameters):
     return [
         BiasCorrectedMixture(
             **parameters,
-            temperature=1,
             n_chains=1,
             n_warmup=20,
             n_draws=400,
@@ -116,10 +115,13 @@ def test_steps_preserve_the_joint_distribution(screening):
         variables = z, theta, log_alphas
         state = MixtureState(rows, PRIOR.values(), surrogate, *variables)
         spare = MixtureState(rows, PRIOR.values(), None, *map(np.copy, variables))
+        # Any modes must do, too. These are close, so that jumps are often accepted.
+        modes = (rng.random((3, y.size)) < 0.07).astype(np.uint8)
+        state.set_modes(modes, rng.normal(scale=0.5, size=3))
 
         before, log_factor = summarise(rows, *variables), np.nan
         for _ in range(10):
-            _, log_factor, _ = corrected_step(
+            _, log_factor, _ = exact_step(
                 state, spare, log_factor, rng.bit_generator, 2
             )
         changes.append(summarise(rows, *variables) - before)

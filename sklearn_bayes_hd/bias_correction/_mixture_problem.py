@@ -1,0 +1,64 @@
+"""What all chains of one fit of the mixture share."""
+
+import numpy as np
+
+from .._mcmc import Arrays
+from .._typing import IntArray, Matrix
+from ._lattice import Lattice
+from ._mixture_factor import exact_factor, surrogate_tables
+from ._mixture_moves import MixtureState, pad_rows
+from ._screening import Discards
+from ._surrogate import Surrogate
+
+VARIABLES = ("labels", "theta", "log_alphas")
+# A steep factor needs a finer surrogate, but confines a chain to few of its nodes.
+_REFINEMENT = 4
+
+
+def copy_arrays(arrays: Arrays) -> Arrays:
+    """Return a copy that a state may write to."""
+    return {name: np.array(array) for name, array in arrays.items()}
+
+
+class Problem:
+    """The kept features, the classes and the prior, as all chains of a fit see them."""
+
+    def __init__(
+        self,
+        features: Matrix,
+        y: IntArray,
+        alpha_prior: tuple[float, float],
+        discards: Discards,
+    ) -> None:
+        self.rows, self.y, self.k = pad_rows(features, y), y, features.shape[1]
+        self.alpha_prior, self.discards = alpha_prior, discards
+        self.lattice = Lattice(*np.bincount(y).tolist())
+        self.totals = self.rows[:, : self.k + 1].sum(axis=0, dtype=np.intp)
+        if discards.total:
+            # So many ties give the factor peaks that a coarse surrogate would miss.
+            self._rough = 2 * discards.n_tied >= y.size
+            refinement = _REFINEMENT if self._rough else 1
+            self._tables = surrogate_tables(self.lattice, discards, refinement)
+
+    def new_surrogate(self, refined: bool) -> Surrogate | None:
+        """Return the adjustment factor and its surrogate, for one chain's use."""
+        if not self.discards.total:
+            return None
+        tables = self._tables
+        if refined and not self._rough:
+            tables = surrogate_tables(self.lattice, self.discards, _REFINEMENT)
+        return Surrogate(exact_factor(self.lattice, self.discards), tables)
+
+    def start(self) -> Arrays:
+        """Return the variables of a state whose components are the classes."""
+        shape, scale = self.alpha_prior
+        return {
+            "labels": self.y.astype(np.uint8),
+            "theta": (self.totals + 1) / (self.y.size + 2),
+            "log_alphas": np.full(2, np.log(scale) - np.log(shape)),
+        }
+
+    def open(self, variables: Arrays, surrogate: Surrogate | None) -> MixtureState:
+        """Return a state that updates `variables` in place."""
+        arrays = (variables[name] for name in VARIABLES)
+        return MixtureState(self.rows, self.alpha_prior, surrogate, *arrays)
