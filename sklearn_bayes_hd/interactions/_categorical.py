@@ -57,7 +57,7 @@ class CategoricalClassifier(BaseClassifier):
             codes[:, j] = self._encode(j, column.levels)[column.positions]
         return codes
 
-    def _encode(self, column: int, levels: list[Any]) -> NDArray[np.int32]:
+    def _encode(self, column: int, levels: NDArray[Any]) -> NDArray[np.intp]:
         return encode_levels(levels, self.categories_[column], self.bin_edges_[column])
 
     def _binnable_columns(self) -> NDArray[np.bool_]:

@@ -12,17 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
+from .._typing import FloatArray
+
 UNSEEN = -1
 MAX_UNBINNED_VALUES = 10
+_INFINITY_ERROR = "Input X contains infinity, which cannot be a level."
 
 Level = str | float | None
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column's levels, which may repeat, and each row's position among them."""
+    """A column's levels, which may repeat, and each row's position among them.
 
-    levels: list[Level]
+    Levels keep a numeric dtype, so that binning needs no loop. Otherwise they are
+    objects of type `Level`.
+    """
+
+    levels: NDArray[Any]
     positions: NDArray[np.intp]
     declared_categorical: bool = False
 
@@ -47,16 +54,17 @@ def read_column(table: Any, j: int) -> Column:
     if values.dtype.kind in "mM":
         values = values.astype(f"{values.dtype.kind}8[us]")
     if values.dtype.kind in "biufU":
-        distinct, positions = np.unique(values, return_inverse=True)
-        levels = distinct.tolist()
+        levels, positions = np.unique(values, return_inverse=True)
     else:
         seen: dict[Hashable, int] = {}
         positions = np.array(
             [seen.setdefault(_hashable(value), len(seen)) for value in values.tolist()]
         )
-        levels = list(seen)
+        levels = np.array([as_level(value) for value in seen], dtype=object)
+    if levels.dtype.kind == "f" and np.isinf(levels).any():
+        raise ValueError(_INFINITY_ERROR)
     declared = str(column.dtype).lower().startswith(("categor", "enum"))
-    return Column([as_level(level) for level in levels], positions, declared)
+    return Column(levels, positions, declared)
 
 
 def as_level(value: Any) -> Level:
@@ -67,7 +75,7 @@ def as_level(value: Any) -> Level:
         return value
     if isinstance(value, numbers.Real | Decimal):
         if math.isinf(value):
-            raise ValueError("Input X contains infinity, which cannot be a level.")
+            raise ValueError(_INFINITY_ERROR)
         return None if math.isnan(value) else float(value)
     if isinstance(value, complex):
         raise ValueError("Complex data not supported.")
@@ -86,29 +94,39 @@ def _hashable(value: Any) -> Hashable:
 
 def learn_levels(
     column: Column, n_bins: int | None
-) -> tuple[NDArray[Any], NDArray[Any] | None]:
+) -> tuple[NDArray[Any], FloatArray | None]:
     """Return a training column's categories, and its inner bin edges if it is cut.
 
     The categories are sorted: numbers, then strings, then None for missing values.
     """
-    present = set(column.levels) - {None}
-    missing = [None] if None in column.levels else []
-    if (
-        n_bins is None
-        or column.declared_categorical
-        or len(present) <= MAX_UNBINNED_VALUES
-        or any(isinstance(level, str) for level in present)
-    ):
-        levels = sorted(present, key=lambda level: (isinstance(level, str), level))
-        return np.array(levels + missing, dtype=object), None
+    if n_bins is not None and not column.declared_categorical:
+        values, is_text = _as_numbers(column.levels)
+        missing = np.isnan(values)
+        if not is_text.any() and np.sum(~missing) > MAX_UNBINNED_VALUES:
+            edges = _quantile_edges(values[column.positions], n_bins)
+            names = _bin_names(edges) + ([None] if missing.any() else [])
+            return np.array(names, dtype=object), edges
 
-    values = np.array(column.levels, dtype=np.float64)[column.positions]
+    levels = {as_level(level) for level in column.levels.tolist()}
+    ordered = sorted(levels, key=lambda v: (v is None, isinstance(v, str), v))
+    return np.array(ordered, dtype=object), None
+
+
+def _as_numbers(levels: NDArray[Any]) -> tuple[FloatArray, NDArray[np.bool_]]:
+    """Return the levels as floats, with NaN for the others, and a mask of the text."""
+    if levels.dtype.kind in "biuf":
+        return levels.astype(np.float64), np.zeros(len(levels), dtype=bool)
+    is_text = np.array([isinstance(level, str) for level in levels.tolist()])
+    return np.where(is_text, np.nan, levels.astype(object)).astype(np.float64), is_text
+
+
+def _quantile_edges(values: FloatArray, n_bins: int) -> FloatArray:
+    values = values[~np.isnan(values)]
     n_bins = min(n_bins, len(values))
-    edges = np.unique(np.nanquantile(values, np.arange(1, n_bins) / n_bins))
-    return np.array(_bin_names(edges) + missing, dtype=object), edges
+    return np.unique(np.quantile(values, np.arange(1, n_bins) / n_bins))
 
 
-def _bin_names(edges: NDArray[np.float64]) -> list[str]:
+def _bin_names(edges: FloatArray) -> list[str]:
     for digits in range(4, 18):
         names = [f"{edge:.{digits}g}" for edge in edges]
         if len(set(names)) == len(names):
@@ -117,18 +135,16 @@ def _bin_names(edges: NDArray[np.float64]) -> list[str]:
 
 
 def encode_levels(
-    levels: list[Level], categories: NDArray[Any], edges: NDArray[Any] | None
-) -> NDArray[np.int32]:
+    levels: NDArray[Any], categories: NDArray[Any], edges: FloatArray | None
+) -> NDArray[np.intp]:
     """Return each level's position among the categories, or `UNSEEN`."""
-    known = {category: code for code, category in enumerate(categories)}
-    codes = np.array([known.get(level, UNSEEN) for level in levels], dtype=np.int32)
+    codes = np.empty(len(levels), dtype=np.intp)
+    by_name = np.ones(len(levels), dtype=bool)
     if edges is not None:
-        numeric = [
-            i for i, level in enumerate(levels) if isinstance(level, int | float)
-        ]
-        codes[numeric] = np.searchsorted(
-            edges, np.array([levels[i] for i in numeric], float)
-        )
+        values, _ = _as_numbers(levels)
+        codes[:], by_name = np.searchsorted(edges, values), np.isnan(values)
+    known = {category: code for code, category in enumerate(categories)}
+    codes[by_name] = [known.get(as_level(v), UNSEEN) for v in levels[by_name].tolist()]
     return codes
 
 

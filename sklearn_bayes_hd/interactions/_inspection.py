@@ -130,6 +130,8 @@ class PatternClassifier(CategoricalClassifier):
                 f"In a sequence, a pattern must fix the last columns; got {pattern!r}."
             )
         return {
-            columns.index(j): int(self._encode(j, [as_level(level)])[0])
+            columns.index(j): int(
+                self._encode(j, np.array([as_level(level)], object))[0]
+            )
             for j, level in levels.items()
         }

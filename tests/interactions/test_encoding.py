@@ -1,0 +1,109 @@
+"""Reading levels from arrays and frames, and binning numbers."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from sklearn_bayes_hd import CompressedInteractionLogistic
+
+Y = np.arange(24) % 2
+COUNTS = np.arange(24)
+
+
+def fit(X, y=Y, **parameters):
+    chains = {"n_chains": 1, "n_warmup": 0, "n_draws": 3, "random_state": 0}
+    return CompressedInteractionLogistic(**chains, **parameters).fit(X, y)
+
+
+def codes(model, X):
+    return model._check_features(X, reset=False).ravel().tolist()
+
+
+def test_mixed_frames_and_lists_give_the_same_fit():
+    columns = {
+        "text": ["b", None, "a"] * 8,
+        "flag": [True, False, None, True] * 6,
+        "size": [3, None, 1, 2, 3, 1] * 4,
+        "real": [None, *np.sqrt(COUNTS[1:]).tolist()],
+    }
+    dtypes = {"text": "category", "flag": "boolean", "size": "Int64", "real": "Float64"}
+    frame = pd.DataFrame(columns)
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    expected = fit(rows).predict_proba(rows)
+    for X in (frame, frame.astype(dtypes), pl.DataFrame(columns)):
+        model = fit(X)
+        assert [levels.tolist() for levels in model.categories_[:3]] == [
+            ["a", "b", None],
+            [False, True, None],
+            [1, 2, 3, None],
+        ]
+        assert_array_equal(model.predict_proba(X), expected)
+
+
+def test_every_kind_of_missing_value_is_one_level():
+    X = np.array([[None], [np.nan], [pd.NA], [pd.NaT], ["1"], [1]] * 4, dtype=object)
+    model = fit(X)
+    assert model.categories_[0].tolist() == [1, "1", None]
+    assert codes(model, X[:6]) == [2, 2, 2, 2, 1, 0]
+
+
+def test_unseen_levels_are_all_alike():
+    model = fit([["a"], ["b"]] * 12)
+    assert codes(model, [["b"], ["c"], [None], [7]]) == [1, -1, -1, -1]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, object])
+def test_a_value_on_an_edge_goes_to_the_lower_bin(dtype):
+    model = fit(np.arange(21).astype(dtype)[:, None], Y[:21])
+    assert_array_equal(model.bin_edges_[0], [5, 10, 15])
+    names = ["(-inf, 5]", "(5, 10]", "(10, 15]", "(15, inf]"]
+    assert model.categories_[0].tolist() == names
+    rows = [[-99], [5], [5.01], [15], [99], [np.nan], ["text"], ["(5, 10]"]]
+    assert codes(model, rows) == [0, 0, 1, 2, 3, -1, -1, 1]
+
+
+def test_missing_numbers_get_a_bin_of_their_own():
+    model = fit(np.r_[np.arange(21), [np.nan] * 3][:, None], n_bins=2)
+    assert model.categories_[0].tolist() == ["(-inf, 10]", "(10, inf]", None]
+    assert codes(model, np.array([[11], [np.nan]])) == [1, 2]
+
+
+def test_close_edges_keep_distinct_names():
+    assert len(set(fit(1e9 + COUNTS[:, None]).categories_[0])) == 4
+
+
+@pytest.mark.parametrize(
+    ("X", "parameters", "binned"),
+    [
+        (np.c_[COUNTS % 10, COUNTS % 11], {}, [False, True]),
+        (np.c_[COUNTS, COUNTS], {"structure": "sequence"}, [False, False]),
+        (np.c_[COUNTS, COUNTS], {"categorical_features": [-1]}, [True, False]),
+        (np.c_[COUNTS, COUNTS], {"categorical_features": [1, 0]}, [False, False]),
+        (np.c_[COUNTS, COUNTS], {"categorical_features": [False, True]}, [True, False]),
+        (
+            pd.DataFrame({"a": COUNTS, "b": COUNTS, "c": pd.Categorical(COUNTS)}),
+            {"categorical_features": ["a"]},
+            [False, True, False],
+        ),
+    ],
+)
+def test_which_columns_are_binned(X, parameters, binned):
+    assert [edges is not None for edges in fit(X, **parameters).bin_edges_] == binned
+
+
+def test_large_integers_stay_distinct():
+    assert len(fit(2**60 + Y[:, None]).categories_[0]) == 2
+
+
+@pytest.mark.parametrize("dtype", [float, object])
+def test_infinity_is_refused(dtype):
+    with pytest.raises(ValueError, match="contains infinity"):
+        fit(np.array([[1], [np.inf]] * 12, dtype=dtype))
+
+
+@pytest.mark.parametrize("listed", [["size"], [2], [0.0], [True], "x0"])
+def test_unknown_categorical_features_are_refused(listed):
+    with pytest.raises((ValueError, TypeError), match="categorical_features"):
+        fit(np.c_[Y, Y], categorical_features=listed)
