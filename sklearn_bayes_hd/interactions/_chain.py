@@ -18,6 +18,7 @@ _FIRST_LIFT = 6.0
 
 _MOST_SWEEPS = 4
 _ROWS_PER_SWEEP = 50
+_LEAPS_PER_SWEEP = 6
 # Keeps a step near a tenth of a second, and so a fit open to interrupts.
 _SUMS_PER_STEP = 500_000
 _ROW_ENTRIES_PER_SUM = 100
@@ -46,16 +47,25 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
         "log_scales": model.prior_log_scales + offsets,
         # Warm-up tunes these. The sign of a step is the direction of the next one.
         "scale_steps": np.full(n_moves, 0.3 * model.log_scale_sd),
+        "leap_size": np.array([0.05]),
+        "scale_mass": np.array([10 + 1 / (model.log_scale_sd**2 + 1e-12)]),
         "row_firmness": np.full(len(model.hits), 0.3),
     }
 
 
-def sweeps_per_step(model: Model) -> int:
-    """Sweep more often where more rows slow the mixing, unless sweeps are long."""
+def work_per_step(model: Model) -> tuple[int, int]:
+    """Return a step's numbers of sweeps and of leapfrog steps.
+
+    More rows slow the mixing, and so get more sweeps, unless sweeps are long. For a
+    Gaussian sequence model, a trajectory takes the place of all but one.
+    """
     n_logits, n_groups = model.group_hits.shape
     wanted = 1 + int(model.weights.sum()) // _ROWS_PER_SWEEP
     work = n_logits * (n_groups + len(model.rows) // _ROW_ENTRIES_PER_SUM)
-    return max(1, min(_MOST_SWEEPS, wanted, _SUMS_PER_STEP // work))
+    n_sweeps = max(1, min(_MOST_SWEEPS, wanted, _SUMS_PER_STEP // work))
+    if model.sequence and not model.cauchy and model.log_scale_sd > 0:
+        return 1, _LEAPS_PER_SWEEP * n_sweeps
+    return n_sweeps, 0
 
 
 def storage_stride(n_draws: int, capacity: int) -> int:
@@ -92,7 +102,7 @@ class InteractionChain:
             for name, store in stores.items():
                 earlier = saved.draws[name][..., ::thinning]
                 store[..., : earlier.shape[-1]] = earlier
-        self.sampler = Sampler(model, self.state, bit_generator, sweeps_per_step(model))
+        self.sampler = Sampler(model, self.state, bit_generator, *work_per_step(model))
 
     def advance(self, start: int, stop: int) -> FloatArray:
         traces = np.empty((stop - start, len(self.log_scales)))

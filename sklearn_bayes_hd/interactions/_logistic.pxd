@@ -22,3 +22,11 @@ cdef extern from "_logistic.h" nogil:
         Py_ssize_t n_logits,
         Py_ssize_t n,
     ) noexcept
+    void fill_residuals "bhd_fill_residuals"(
+        const double* logits,
+        const double* hits,
+        const double* weights,
+        Py_ssize_t n_logits,
+        Py_ssize_t n,
+        double* out,
+    ) noexcept

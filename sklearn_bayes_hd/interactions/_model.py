@@ -22,6 +22,7 @@ class Model:
     numbers of patterns of that order.
     """
 
+    sequence: bool
     cauchy: bool
     prior_log_scales: FloatArray
     log_scale_sd: float
@@ -65,6 +66,7 @@ def build_model(
     hits = padded[1:] if len(padded) == 2 else padded
     by_order = counts_by_order(groups.index).tocsc()
     return Model(
+        sequence=groups.index["sequence"],
         cauchy=cauchy,
         prior_log_scales=np.log(prior_scales),
         log_scale_sd=log_scale_sd,

@@ -37,6 +37,10 @@ cdef inline double power(Posterior p) noexcept nogil:
     return 1 if p.cauchy else 2
 
 
+cdef inline double prior_offset(Posterior p, Py_ssize_t order) noexcept nogil:
+    return p.log_scales[order] - p.prior_log_scales[order]
+
+
 cdef inline double scale_of(Posterior p, Py_ssize_t group) noexcept nogil:
     return p.spreads[group] if p.cauchy else sqrt(p.spreads[group])
 
@@ -46,6 +50,14 @@ cdef inline double firmness(
 ) noexcept nogil:
     """Guess the root of the likelihood's curvature in a sum; it affects only speed."""
     return p.row_firmness[k] * p.firm_sizes[group]
+
+
+cdef inline double mean_row_curvature(Posterior p) noexcept nogil:
+    cdef Py_ssize_t k
+    cdef double total = 0
+    for k in range(p.n_logits):
+        total += p.row_firmness[k] ** 2
+    return total / p.n_logits
 
 
 cdef inline double visit_chance(double square) noexcept nogil:
@@ -60,3 +72,14 @@ cdef inline void add_to_rows(
     cdef Py_ssize_t i
     for i in range(p.row_start[group], p.row_start[group + 1]):
         values[rows[i]] += amount
+
+
+cdef inline double sum_over_rows(
+    Posterior p, Py_ssize_t group, const double* values
+) noexcept nogil:
+    cdef const int32_t* rows = &p.rows[0]
+    cdef Py_ssize_t i
+    cdef double total = 0
+    for i in range(p.row_start[group], p.row_start[group + 1]):
+        total += values[rows[i]]
+    return total

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._mcmc._random cimport exponential, normal, uniform, uniform_index
 from ._cauchy cimport standard_cauchy
-from ._posterior cimport Posterior, firmness, visit_chance
+from ._posterior cimport Posterior, firmness, mean_row_curvature, visit_chance
 
 # The data hold a smaller group so loosely that its classes mix well one at a time.
 cdef double MIN_CLASS_RIDGE_ROWS = 5
@@ -57,11 +57,9 @@ cdef class RidgeMoves:
     cdef void slide_classes(self) noexcept nogil:
         """Leave the logits off by a constant in each row, which a softmax ignores."""
         cdef Py_ssize_t k, group, n = self.p.n_logits
-        cdef double shift, row_curvature = 0
+        cdef double shift, row_curvature = mean_row_curvature(self.p)
         if n == 1:
             return
-        for k in range(n):
-            row_curvature += self.p.row_firmness[k] ** 2 / n
         for group in range(self.p.n_groups):
             if self.p.group_sizes[group] < MIN_CLASS_RIDGE_ROWS:
                 continue

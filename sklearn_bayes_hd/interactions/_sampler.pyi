@@ -10,5 +10,6 @@ class Sampler:
         state: Arrays,
         bit_generator: np.random.BitGenerator,
         n_sweeps: int,
+        n_leaps: int,
     ) -> None: ...
     def step(self, index: int, adapt: bool = False, lift: float = 0) -> float: ...

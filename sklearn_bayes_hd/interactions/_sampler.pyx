@@ -1,5 +1,6 @@
 """One step of the chain, made of all the moves."""
 
+from ._hamiltonian cimport HamiltonianMove
 from ._posterior cimport Posterior
 from ._ridge_moves cimport RidgeMoves
 from ._scale_moves cimport ScaleMoves
@@ -17,13 +18,15 @@ cdef class Sampler:
     cdef SumMoves sums
     cdef RidgeMoves ridges
     cdef ScaleMoves scales
+    cdef HamiltonianMove trajectory
     cdef Py_ssize_t n_sweeps
 
-    def __init__(self, model, state, bit_generator, Py_ssize_t n_sweeps):
+    def __init__(self, model, state, bit_generator, n_sweeps, n_leaps):
         self.p = Posterior(model, state, bit_generator)
         self.sums = SumMoves(self.p)
         self.ridges = RidgeMoves(self.p, model)
         self.scales = ScaleMoves(self.p, model.scale_plan, state)
+        self.trajectory = HamiltonianMove(self.p, state, n_leaps) if n_leaps else None
         self.n_sweeps = n_sweeps
 
     def step(self, Py_ssize_t index, bint adapt=False, double lift=0):
@@ -43,5 +46,7 @@ cdef class Sampler:
                 self.ridges.slide_classes()
                 if lift == 0:
                     self.scales.sweep(learning_rate)
+            if self.trajectory is not None:
+                self.trajectory.update(learning_rate)
             log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
         return log_likelihood

@@ -12,7 +12,7 @@ from libc.math cimport copysign, exp, expm1, fabs, log, sqrt
 import numpy as np
 
 from .._mcmc._random cimport accept, uniform
-from ._posterior cimport Posterior, add_to_rows, firmness, power, scale_of
+from ._posterior cimport Posterior, add_to_rows, firmness, power, prior_offset, scale_of
 
 cdef double TARGET_ACCEPTANCE = 0.45
 cdef double MAX_STEP = 3
@@ -213,5 +213,5 @@ cdef class ScaleMoves:
         return True
 
     cdef double prior_change(self, Py_ssize_t order, double step) noexcept nogil:
-        cdef double offset = self.p.log_scales[order] - self.p.prior_log_scales[order]
+        cdef double offset = prior_offset(self.p, order)
         return -step * (offset + 0.5 * step) / self.p.log_scale_sd ** 2

@@ -77,9 +77,15 @@ class Joint:
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("cauchy", [True, False], ids=["cauchy", "gaussian"])
+@pytest.mark.parametrize(
+    ("cauchy", "n_sweeps", "n_leaps"),
+    [(True, 6, 0), (False, 6, 0), (False, 0, 6)],
+    ids=["cauchy", "gaussian", "hamiltonian"],
+)
 @pytest.mark.parametrize(("sequence", "order"), [(True, 4), (False, 1), (False, 2)])
-def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, n_classes):
+def test_a_step_keeps_the_joint_distribution(
+    sequence, order, cauchy, n_sweeps, n_leaps, n_classes
+):
     rng = np.random.default_rng(0)
     joint = Joint(sequence, order, cauchy, n_classes)
     log_scales, sums, labels = joint.draw(rng)
@@ -96,7 +102,8 @@ def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, n_classes)
 
     # The sampler keeps views of the model and the state, so both change in place.
     state = new_state(model, rng)
-    sampler = Sampler(model, state, rng.bit_generator, 6)
+    state["leap_size"][:], state["scale_mass"][:] = 0.25, 4
+    sampler = Sampler(model, state, rng.bit_generator, n_sweeps, n_leaps)
     hits = labels[:, -len(model.hits) :]
     steps = rng.choice([-0.6, -0.2, 0.2, 0.6], (len(hits), len(state["scale_steps"])))
     reported = np.empty(N_REPLICATES)
