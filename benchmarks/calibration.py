@@ -7,6 +7,7 @@ from collections import defaultdict
 from itertools import product
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.metrics import log_loss
 
 from sklearn_bayes_hd import BiasCorrectedNaiveBayes
@@ -19,9 +20,9 @@ ALPHA, N_FEATURES, N_TRAIN, N_TEST = 300, 10_000, 200, 2_000
 KS = (1, 10, 100, 1_000)
 N_SEEDS = 20
 MODELS = {
-    "default": {},
-    "corrected, T = 1": {"temperature": 1},
-    "uncorrected, T = 1": {"temperature": 1, "correct_bias": False},
+    "default": BiasCorrectedNaiveBayes(),
+    "corrected, T = 1": BiasCorrectedNaiveBayes(temperature=1),
+    "uncorrected, T = 1": BiasCorrectedNaiveBayes(temperature=1, correct_bias=False),
 }
 
 
@@ -58,25 +59,29 @@ def summarise(results):
     return *np.mean(scores, axis=1), round(np.median(medians)), coverage
 
 
-def main():
+def simulate(make_data, seed):
+    X, y = make_data(N_TRAIN + N_TEST, N_FEATURES, alpha=ALPHA, random_state=seed)
+    X = X.astype(bool)
+    return X[:N_TRAIN], y[:N_TRAIN], X[N_TRAIN:], y[N_TRAIN:]
+
+
+def study(make_data, models, n_seeds):
+    """Print the scores of each named model at each k, over data sets."""
     results = defaultdict(list)
-    for seed in range(N_SEEDS):
-        X, y = make_naive_bayes(
-            N_TRAIN + N_TEST, N_FEATURES, alpha=ALPHA, random_state=seed
-        )
-        X = X.astype(bool)
-        for (name, params), k in product(MODELS.items(), KS):
-            model = BiasCorrectedNaiveBayes(k, **params).fit(X[:N_TRAIN], y[:N_TRAIN])
-            results[name, k].append(assess(model, X[N_TRAIN:], y[N_TRAIN:]))
+    for seed in range(n_seeds):
+        X, y, X_test, y_test = simulate(make_data, seed)
+        for (name, model), k in product(models.items(), KS):
+            fit = clone(model).set_params(k=k).fit(X, y)
+            results[name, k].append(assess(fit, X_test, y_test))
 
     scores = ["calibration error", "expected error", "actual error", "log loss"]
     print_table(
         f"alpha = {ALPHA}, p = {N_FEATURES:,}, {N_TRAIN} training and {N_TEST:,} test "
-        f"rows, {N_SEEDS} seeds. Target: corrected calibration error under 0.05",
+        f"rows, {n_seeds} seeds. Target: corrected calibration error under 0.05",
         ["model", "k", *scores, "median alpha", "95% interval covers"],
         [(*key, *summarise(values)) for key, values in results.items()],
     )
 
 
 if __name__ == "__main__":
-    main()
+    study(make_naive_bayes, MODELS, N_SEEDS)

@@ -4,9 +4,7 @@ Usage: python -m benchmarks.calibration_mixture [--only calibration|cost] [--see
 """
 
 import argparse
-from collections import defaultdict
 from functools import partial
-from itertools import product
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,40 +12,20 @@ from threadpoolctl import threadpool_limits
 from sklearn_bayes_hd import BiasCorrectedMixture
 from sklearn_bayes_hd.datasets import make_mixture
 
-from .calibration import ALPHA, KS, N_FEATURES, N_TEST, N_TRAIN, assess, summarise
+from .calibration import N_FEATURES, N_TRAIN, simulate, study
 from .common import print_table, timed
 
 MODELS = {
-    "default": {},
-    "uncorrected, T = 1": {"temperature": 1, "correct_bias": False},
+    "default": BiasCorrectedMixture(random_state=0),
+    "uncorrected, T = 1": BiasCorrectedMixture(
+        temperature=1, correct_bias=False, random_state=0
+    ),
 }
 N_TIMED_SEEDS = 5
 
 
-def simulate(seed):
-    X, y = make_mixture(N_TRAIN + N_TEST, N_FEATURES, alpha=ALPHA, random_state=seed)
-    return X[:N_TRAIN], y[:N_TRAIN], X[N_TRAIN:], y[N_TRAIN:]
-
-
-def calibration(n_seeds):
-    results = defaultdict(list)
-    for seed in range(n_seeds):
-        X, y, X_test, y_test = simulate(seed)
-        for (name, params), k in product(MODELS.items(), KS):
-            model = BiasCorrectedMixture(k, **params, random_state=seed).fit(X, y)
-            results[name, k].append(assess(model, X_test, y_test))
-
-    scores = ["calibration error", "expected error", "actual error", "log loss"]
-    print_table(
-        f"alpha = {ALPHA}, p = {N_FEATURES:,}, {N_TRAIN} training and {N_TEST:,} test "
-        f"rows, {n_seeds} seeds. Target: corrected calibration error under 0.05",
-        ["model", "k", *scores, "median alpha", "95% interval covers"],
-        [(*key, *summarise(values)) for key, values in results.items()],
-    )
-
-
 def cost_row(seed):
-    X, y, *_ = simulate(seed)
+    X, y, *_ = simulate(make_mixture, seed)
     (model, seconds), (_, uncorrected) = (
         timed(partial(BiasCorrectedMixture(**params, random_state=seed).fit, X, y))
         for params in ({}, {"correct_bias": False})
@@ -77,7 +55,7 @@ def main():
         if arguments.only != "calibration":
             cost()
         if arguments.only != "cost":
-            calibration(arguments.seeds)
+            study(make_mixture, MODELS, arguments.seeds)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags
 
 from .._base import BaseClassifier
 from .._typing import FloatArray, IntArray, Matrix
@@ -27,10 +26,6 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
         """Screen, find the hyperparameter's posterior, and set `temperature_`."""
 
     @abstractmethod
-    def _kept_columns(self, X: Matrix) -> Matrix:
-        """Return the kept features as the model sees them."""
-
-    @abstractmethod
     def _log_joint(self, kept: Matrix) -> FloatArray:
         """Return log posterior mass plus log-likelihood, by row, class and node."""
 
@@ -43,16 +38,15 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
         self.class_prior_ = _class_prior(self.class_prior, self.class_count_)
         self._fit_likelihood(X, y)
 
+    def _log_likelihood(self, kept: Matrix) -> FloatArray:
+        joint = self._log_joint(kept)
+        top = joint.max(axis=2)
+        joint -= top[:, :, None]
+        return top + np.log(np.exp(joint, out=joint).sum(axis=2))
+
     def _log_proba(self, X: Matrix) -> FloatArray:
-        kept = self._kept_columns(X)
-        if sparse.issparse(kept):
-            kept = kept.tocsr()
-        log_likelihood = np.empty((X.shape[0], self.classes_.size))
-        for rows in gen_batches(X.shape[0], _BATCH_ROWS):
-            joint = self._log_joint(kept[rows])
-            top = joint.max(axis=2)
-            joint -= top[:, :, None]
-            log_likelihood[rows] = top + np.log(np.exp(joint, out=joint).sum(axis=2))
+        batches = self._kept_batches(X, _BATCH_ROWS)
+        log_likelihood = np.vstack([self._log_likelihood(kept) for kept in batches])
         # With a large constant left in, adding the prior would round it away.
         log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):

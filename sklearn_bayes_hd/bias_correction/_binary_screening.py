@@ -7,7 +7,7 @@ from .._typing import IntArray, Matrix
 from .._validation import check_real
 from ._binarize import binarize, check_binary, count_ones_if_binary, learn_thresholds
 from ._binary_scores import binary_scores
-from ._columns import class_indicator, class_sums, column_blocks, take_columns
+from ._columns import class_indicator, class_sums, column_blocks
 from ._screening import Discards, ScreeningMixin
 
 
@@ -67,5 +67,4 @@ class BinaryScreeningMixin(ScreeningMixin):
         """
         if self._requires_binary_:
             check_binary(X)
-        kept = self._kept_
-        return binarize(take_columns(X, kept), self.bin_thresholds_[kept])
+        return binarize(super()._kept_columns(X), self.bin_thresholds_[self._kept_])

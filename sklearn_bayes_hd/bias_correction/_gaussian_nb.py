@@ -6,7 +6,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._typing import FloatArray, IntArray, Matrix
 from ._base_naive_bayes import BaseNaiveBayes
-from ._columns import take_columns
 from ._gaussian_model import MIN_WITHIN, GaussianModel, residual_share
 from ._gaussian_predictive import Features, log_likelihood
 from ._gaussian_scores import column_moments, gaussian_scores
@@ -122,9 +121,6 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
 
     def _model(self, discards: Discards) -> GaussianModel:
         return GaussianModel(self.class_count_, self._between_, discards)
-
-    def _kept_columns(self, X: Matrix) -> Matrix:
-        return take_columns(X, self._kept_)
 
     def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
         moments = column_moments(X, y)

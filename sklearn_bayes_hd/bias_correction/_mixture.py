@@ -21,6 +21,7 @@ from ._mixture_predictive import (
 )
 from ._mixture_problem import Problem
 
+_BATCH_VALUES = 2**18
 _MAX_BINS = 40
 _MAX_LOG_ALPHA = 700.0  # exp overflows soon after
 # What a kept feature takes: for each training row, and at the peak for a stored draw.
@@ -223,7 +224,9 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         return Draws.gather(self._draws_, len(self.memberships_), self._totals_)
 
     def _log_proba(self, X: Matrix) -> FloatArray:
-        return log_joint(self._tables_, self._kept_columns(X), self.temperature_)
+        tables, temperature = self._tables_, self.temperature_
+        batches = self._kept_batches(X, 1 + _BATCH_VALUES // tables["intercepts"].size)
+        return np.vstack([log_joint(tables, kept, temperature) for kept in batches])
 
     def _proba_draws(self, X: Matrix) -> FloatArray:
         second = sample_probabilities(

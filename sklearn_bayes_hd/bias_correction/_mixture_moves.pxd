@@ -40,7 +40,7 @@ cdef class MixtureState:
     cdef double surrogate_if_moved(self, Py_ssize_t case) noexcept nogil
     cdef void sweep_labels(self, bitgen_t* rng, bint backwards) noexcept nogil
     cdef void swap_labels(self, bitgen_t* rng) noexcept nogil
-    cdef void jump(self, bitgen_t* rng) noexcept nogil
+    cdef bint jump(self, bitgen_t* rng) noexcept nogil
     cdef double move_differing(self, Py_ssize_t mode, Py_ssize_t other) noexcept nogil
     cdef void update_theta(self, bitgen_t* rng) noexcept nogil
     cdef void update_alpha(self, bitgen_t* rng, int which) noexcept nogil

@@ -258,10 +258,10 @@ cdef class MixtureState:
                 i += 1
             self.move_case(self.candidates[i])
 
-    cdef void jump(self, bitgen_t* rng) noexcept nogil:
-        """Propose to change the labels and alpha by the difference of two modes."""
+    cdef bint jump(self, bitgen_t* rng) noexcept nogil:
+        """Try to change the labels and alpha by the difference of two modes."""
         if self.n_modes < 2:
-            return
+            return False
         cdef Py_ssize_t source = uniform_index(rng, self.n_modes)
         cdef Py_ssize_t target = (
             source + 1 + uniform_index(rng, self.n_modes - 1)
@@ -274,9 +274,9 @@ cdef class MixtureState:
         log_ratio += self.surrogate_at(start) - self.log_alpha_density(FEATURES, start)
         if accept(rng, log_ratio + self.log_alpha_density(FEATURES, end)):
             self.log_alphas[<int>FEATURES] = end
-            self.prepare_label_moves()
-        else:
-            self.move_differing(source, target)
+            return True
+        self.move_differing(source, target)
+        return False
 
     cdef double move_differing(self, Py_ssize_t mode, Py_ssize_t other) noexcept nogil:
         """Move the cases on which two modes differ, and return the log odds of that."""

@@ -1,16 +1,13 @@
 """What the mixture's draws say of a new case."""
 
 import numpy as np
-from scipy import sparse
 from scipy.special import chdtri, expit
-from sklearn.utils import gen_batches
 
 from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray, Matrix
 from ._mixture_draws import Draws
 from ._temperature import estimate_temperature
 
-_BATCH_VALUES = 2**18
 _TEMPERATURE_DRAWS = 32
 _FALSE_ALARM = 1e-3  # how often independent features may get a temperature above 1
 # Logs are floored here, or one of them could swamp the digits of a row's sum.
@@ -34,17 +31,11 @@ def log_joint(tables: Arrays, features: Matrix, temperature: float) -> FloatArra
     intercepts, log_weights = (tables[k].ravel() for k in ("intercepts", "log_weights"))
     slopes = tables["slopes"].reshape(features.shape[1], intercepts.size)
     response = tables["response"].reshape(-1, 2)
-    offsets = intercepts / temperature + log_weights
-    if sparse.issparse(features):
-        features = features.tocsr()
-    joint = np.empty((features.shape[0], 2))
-    for rows in gen_batches(len(joint), max(_BATCH_VALUES // offsets.size, 1)):
-        terms = (features[rows].astype(np.float64) / temperature) @ slopes
-        terms += offsets
-        terms -= terms.max(axis=1, keepdims=True)
-        np.maximum(terms, _LOG_TINY / 2, out=terms)  # subnormal numbers are slow
-        joint[rows] = np.exp(terms, out=terms) @ response
-    return np.log(joint)
+    terms = (features.astype(np.float64) / temperature) @ slopes
+    terms += intercepts / temperature + log_weights
+    terms -= terms.max(axis=1, keepdims=True)
+    np.maximum(terms, _LOG_TINY / 2, out=terms)  # subnormal numbers are slow
+    return np.log(np.exp(terms, out=terms) @ response)
 
 
 def mixture_temperature(

@@ -1,6 +1,16 @@
+from enum import IntFlag
+
 import numpy as np
 
 from ._mixture_moves import MixtureState
+
+class Move(IntFlag):
+    SWEEP = 1
+    SWAP = 2
+    JUMP = 4
+    THETA = 8
+    ALPHAS = 16
+    ALL = 31
 
 def exact_log_likelihood(state: MixtureState) -> float: ...
 def plain_step(
@@ -12,4 +22,5 @@ def exact_step(
     log_factor: float,
     bit_generator: np.random.BitGenerator,
     n_rounds: int,
+    moves: int = ...,
 ) -> tuple[bool, float, float]: ...

@@ -13,27 +13,41 @@ from .._mcmc._random cimport accept, bitgen_of, uniform
 from ._mixture_moves cimport FEATURES, RESPONSE, MixtureState
 
 
+cpdef enum Move:
+    SWEEP = 1
+    SWAP = 2
+    JUMP = 4
+    THETA = 8
+    ALPHAS = 16
+    ALL = 31
+
+
 cdef void run_rounds(
-    MixtureState state, bitgen_t* rng, Py_ssize_t n_rounds
+    MixtureState state, bitgen_t* rng, Py_ssize_t n_rounds, int moves
 ) noexcept nogil:
-    """Apply every move, `n_rounds` times; a coin for the order keeps it reversible."""
-    cdef bint backwards = uniform(rng) < 0.5
+    """Apply the moves `n_rounds` times; a coin for the order keeps that reversible."""
+    cdef bint backwards = uniform(rng) < 0.5, prepared = False
+    cdef int i, move
     for _ in range(n_rounds):
-        if not backwards:
-            state.prepare_label_moves()
-            state.sweep_labels(rng, False)
-            state.swap_labels(rng)
-            state.jump(rng)
-            state.update_theta(rng)
-        # These two are independent given the rest, so their order does not matter.
-        state.update_alpha(rng, FEATURES)
-        state.update_alpha(rng, RESPONSE)
-        if backwards:
-            state.update_theta(rng)
-            state.prepare_label_moves()
-            state.jump(rng)
-            state.swap_labels(rng)
-            state.sweep_labels(rng, True)
+        for i in range(5):
+            move = moves & (ALPHAS >> i if backwards else SWEEP << i)
+            if move & (SWEEP | SWAP | JUMP) and not prepared:
+                state.prepare_label_moves()
+                prepared = True
+            if move == SWEEP:
+                state.sweep_labels(rng, backwards)
+            elif move == SWAP:
+                state.swap_labels(rng)
+            elif move == JUMP:
+                prepared = not state.jump(rng)
+            elif move == THETA:
+                state.update_theta(rng)
+                prepared = False
+            elif move == ALPHAS:
+                # They are independent given the rest, so their order does not matter.
+                state.update_alpha(rng, FEATURES)
+                state.update_alpha(rng, RESPONSE)
+                prepared = False
 
 
 cdef double exact_log_factor(MixtureState state) noexcept nogil:
@@ -50,6 +64,12 @@ cdef double surrogate_log_factor(MixtureState state) noexcept nogil:
     return state.surrogate_at(state.log_alphas[<int>FEATURES])
 
 
+cdef int raise_if_interrupted(MixtureState state) except -1:
+    if state.surrogate is not None and state.surrogate.interrupted:
+        raise state.surrogate.interruption
+    return 0
+
+
 def exact_log_likelihood(MixtureState state):
     """Return the log-likelihood, with the adjustment factor if there is one."""
     cdef double value
@@ -62,7 +82,8 @@ def plain_step(MixtureState state, bit_generator, Py_ssize_t n_rounds):
     """Move with no test, which is exact only if there is no adjustment factor."""
     cdef bitgen_t* rng = bitgen_of(bit_generator)
     with nogil:
-        run_rounds(state, rng, n_rounds)
+        run_rounds(state, rng, n_rounds, ALL)
+    raise_if_interrupted(state)
 
 
 def exact_step(
@@ -71,11 +92,13 @@ def exact_step(
     double log_factor,
     bit_generator,
     Py_ssize_t n_rounds,
+    int moves=ALL,
 ):
     """Take an exact step from a state whose exact log factor is `log_factor`.
 
-    NaN there asks for it to be computed. `spare` is scratch. Return whether the
-    state moved, its log factor, and its log-likelihood with that factor.
+    NaN there asks for it to be computed. `spare` is scratch, and `moves` is a sum of
+    members of `Move`. Return whether the proposal was accepted, the state's log
+    factor, and its log-likelihood with that factor.
     """
     cdef bitgen_t* rng = bitgen_of(bit_generator)
     cdef double proposed, log_ratio, log_likelihood
@@ -85,7 +108,7 @@ def exact_step(
             log_factor = exact_log_factor(state)
         spare.copy_from(state)
         log_ratio = surrogate_log_factor(state) - log_factor
-        run_rounds(state, rng, n_rounds)
+        run_rounds(state, rng, n_rounds, moves)
         proposed = exact_log_factor(state)
         log_ratio += proposed - surrogate_log_factor(state)
         accepted = accept(rng, log_ratio)
@@ -94,4 +117,5 @@ def exact_step(
         else:
             state.copy_from(spare)
         log_likelihood = state.log_likelihood() + log_factor
+    raise_if_interrupted(state)
     return accepted, log_factor, log_likelihood

@@ -1,15 +1,18 @@
 """Choosing features by their scores, for every screened classifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from .._typing import BoolArray, FloatArray, IntArray
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from .._validation import check_bool, check_int, check_real
+from ._columns import take_columns
 
 _DEFAULT_K = 100
 
@@ -83,6 +86,18 @@ class ScreeningMixin:
     def feature_importances_(self) -> FloatArray:
         """The scores of the kept features, and 0 for the others."""
         return np.where(self.get_support(), self.scores_, 0.0)
+
+    def _kept_columns(self, X: Matrix) -> Matrix:
+        """Return the kept features as the model sees them; sparse ones as CSC."""
+        return take_columns(X, self._kept_)
+
+    def _kept_batches(self, X: Matrix, n_rows: int) -> Iterator[Matrix]:
+        """Yield `_kept_columns` for so many rows at a time; sparse ones as CSR."""
+        batches = gen_batches(X.shape[0], n_rows)
+        if sparse.issparse(X):
+            kept = self._kept_columns(X).tocsr()
+            return (kept[rows] for rows in batches)
+        return (self._kept_columns(X[rows]) for rows in batches)
 
     def _check_screening_params(self) -> None:
         check_int(self.k, "k", low=1, also=("auto", "all"))

@@ -9,6 +9,9 @@ cdef class Surrogate:
     # For each count of cases from a class, its position among that class's knots.
     cdef const double[::1] positions0, positions1
     cdef double[:, :, ::1] errors
+    # What a signal handler raised while nodes were being computed.
+    cdef bint interrupted
+    cdef object interruption
 
     cdef double evaluate(
         self, Py_ssize_t from_first, Py_ssize_t from_second, double log_alpha
@@ -16,4 +19,5 @@ cdef class Surrogate:
     cdef double guess(
         self, Py_ssize_t from_first, Py_ssize_t from_second, double alpha
     ) noexcept nogil
+    cdef void check_signals(self) noexcept with gil
     cdef double error(self, Py_ssize_t m, Py_ssize_t i, Py_ssize_t j) noexcept nogil

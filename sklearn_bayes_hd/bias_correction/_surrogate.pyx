@@ -5,11 +5,15 @@ error varies slowly, so it is interpolated from a coarse grid, whose nodes are c
 when first needed. What is still wrong costs rejections, never exactness.
 """
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp, isnan, log, log1p
 
 from ._label_factor cimport LabelFactor
 
 import numpy as np
+
+# From about here, the nodes that one step needs can take a second.
+cdef Py_ssize_t MANY_ROWS = 500
 
 
 cdef inline (Py_ssize_t, double) locate(
@@ -69,6 +73,12 @@ cdef class Surrogate:
         i, along = locate(log(inflation) / self.curve_step, self.curve.shape[0])
         return self.curve[i] + along * (self.curve[i + 1] - self.curve[i])
 
+    cdef void check_signals(self) noexcept with gil:
+        try:
+            PyErr_CheckSignals()
+        except BaseException as error:
+            self.interrupted, self.interruption = True, error
+
     cdef double error(self, Py_ssize_t m, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
         cdef Py_ssize_t last_i = self.knots0.shape[0] - 1
         cdef Py_ssize_t last_j = self.knots1.shape[0] - 1
@@ -76,6 +86,10 @@ cdef class Surrogate:
             i, j = last_i - i, last_j - j  # the other component has the same factor
         cdef double alpha, error = self.errors[m, i, j]
         if isnan(error):
+            if self.exact.n_first + self.exact.n_second > MANY_ROWS:
+                self.check_signals()
+            if self.interrupted:
+                return 0
             alpha = exp(self.lowest_log_alpha + m * self.log_alpha_step)
             error = log1p(-self.exact.evaluate(self.knots0[i], self.knots1[j], alpha))
             error -= self.guess(self.knots0[i], self.knots1[j], alpha)

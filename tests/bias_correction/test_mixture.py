@@ -1,6 +1,7 @@
 """The mixture as an estimator."""
 
 import pickle
+import signal
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sklearn.model_selection import GridSearchCV
 
 from sklearn_bayes_hd import BiasCorrectedMixture
 from sklearn_bayes_hd.datasets import make_mixture
+from tests.common.test_interrupts import assert_interruptible
 
 # Most chains here are too short to agree, and what is tested does not need them to.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -147,6 +149,12 @@ def test_chains_agree_on_data_with_many_clusters():
     X, y = load_digits(return_X_y=True)
     model = quick(k="all", n_chains=8, n_warmup=100).fit(X[:400], y[:400] < 5)
     assert model.diagnostics_["log_likelihood"]["r_hat"] < 1.1
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a CPU timer")
+def test_ctrl_c_is_heard_within_a_first_step_that_takes_seconds():
+    X, y = make_mixture(4000, 40, random_state=0)
+    assert_interruptible(quick().fit, X, y)
 
 
 def test_too_many_rows_for_the_correction_are_refused():

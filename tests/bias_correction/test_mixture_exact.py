@@ -1,5 +1,7 @@
 """The mixture's sampler, against a brute-force posterior and against its prior."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -13,7 +15,11 @@ from sklearn_bayes_hd.bias_correction._mixture_factor import (
     exact_factor,
 )
 from sklearn_bayes_hd.bias_correction._mixture_moves import MixtureState, pad_rows
-from sklearn_bayes_hd.bias_correction._mixture_sampler import exact_step
+from sklearn_bayes_hd.bias_correction._mixture_sampler import (
+    Move,
+    exact_log_likelihood,
+    exact_step,
+)
 from sklearn_bayes_hd.bias_correction._surrogate import Surrogate
 from tests.monte_carlo import assert_unbiased
 from tests.reference.mixture import mixture
@@ -90,52 +96,71 @@ def draw_from_prior(rng, n, p):
             return rows[:, :-1], rows[:, -1], (z, theta, np.log(alphas), phi, weight)
 
 
-def random_surrogate(lattice, discards, rng):
+@cache
+def prior_draws():
+    rng = np.random.default_rng(1)
+    return [draw_from_prior(rng, n=12, p=60) for _ in range(2000)]
+
+
+def random_tables(lattice, rng):
     """Any surrogate must do. A bad one leaves all the work to the exact test."""
     knots = np.arange(lattice.n0 + 1), np.arange(lattice.n1 + 1)
     errors = rng.normal(scale=0.5, size=(3, knots[0].size, knots[1].size))
-    tables = SurrogateTables(np.array([0.0, 1.0]), 1.0, knots, -1.0, 2.0, errors)
-    return Surrogate(exact_factor(lattice, discards), tables)
+    errors = (errors + errors[:, ::-1, ::-1]) / np.sqrt(2)
+    return SurrogateTables(np.array([0.7, 1.2]), 1.0, knots, -1.0, 2.0, errors)
 
 
-@pytest.mark.parametrize("screening", [{"k": 3}, {"gamma": 0.6}])
-def test_steps_preserve_the_joint_distribution(screening):
+def assert_stays_a_posterior_draw(screening, moves, n_steps, least_moved):
     """Parameters that generated the data are a posterior draw, and so must stay one."""
     rng = np.random.default_rng(0)
     model = BiasCorrectedMixture(**screening)
     changes = []
-    for _ in range(2000):
-        X, y, (z, theta, log_alphas, *_) = draw_from_prior(rng, n=12, p=60)
+    for X, y, (z, theta, log_alphas, *_) in prior_draws():
         lattice = Lattice(*np.bincount(y).tolist())
         ones = np.array([1 - y, y]) @ X
         discards = model._select(binary_scores(ones, lattice.n0, lattice.n1))
         kept = model._kept_
-        rows, theta = pad_rows(X[:, kept], y), theta[[*kept, -1]]
-        surrogate = random_surrogate(lattice, discards, rng)
-        variables = z, theta, log_alphas
+        rows, tables = pad_rows(X[:, kept], y), random_tables(lattice, rng)
+        surrogate = Surrogate(exact_factor(lattice, discards), tables)
+        variables = z.copy(), theta[[*kept, -1]], log_alphas.copy()
         state = MixtureState(rows, PRIOR.values(), surrogate, *variables)
         spare = MixtureState(rows, PRIOR.values(), None, *map(np.copy, variables))
         # Any modes must do, too. These are close, so that jumps are often accepted.
-        modes = (rng.random((3, y.size)) < 0.07).astype(np.uint8)
-        state.set_modes(modes, rng.normal(scale=0.5, size=3))
+        modes = (rng.random((4, y.size)) < 0.07).astype(np.uint8)
+        state.set_modes(modes, rng.normal(size=4))
 
-        before, log_factor = summarise(rows, *variables), np.nan
-        for _ in range(10):
+        before, log_factor = summarise(state, tables, rows, *variables), np.nan
+        for _ in range(n_steps):
             _, log_factor, _ = exact_step(
-                state, spare, log_factor, rng.bit_generator, 2
+                state, spare, log_factor, rng.bit_generator, 2, moves
             )
-        changes.append(summarise(rows, *variables) - before)
-    assert np.mean(np.any(changes, axis=1)) > 0.8
+        changes.append(summarise(state, tables, rows, *variables) - before)
+    assert np.mean(np.any(changes, axis=1)) > least_moved
     assert_unbiased(changes, 0, max_error=0.05)
 
 
-def summarise(rows, z, theta, log_alphas):
+@pytest.mark.parametrize("screening", [{"k": 3}, {"gamma": 0.6}])
+def test_steps_preserve_the_joint_distribution(screening):
+    assert_stays_a_posterior_draw(screening, Move.ALL, n_steps=10, least_moved=0.8)
+
+
+@pytest.mark.parametrize("move", [Move.SWAP, Move.JUMP])
+def test_moves_that_a_sweep_would_mask_preserve_the_joint_distribution(move):
+    assert_stays_a_posterior_draw({"k": 3}, move, n_steps=20, least_moved=0.3)
+
+
+def summarise(state, tables, rows, z, theta, log_alphas):
+    # A fault in a move's use of the surrogate shows only in the surrogate's own value.
+    y = rows[:, theta.size - 1].astype(int)
+    errors = tables.errors[:, z @ (1 - y), z @ y]
     centred = rows[:, : theta.size] - theta
     signs = z - z.mean()
     alignment = np.abs(signs @ centred) / len(z)
     misfit = centred.mean(axis=0) ** 2
     return np.array(
         [
+            exact_log_likelihood(state) / 4,
+            np.interp(log_alphas[0], [-1, 1, 3], errors),
             *log_alphas,
             *(log_alphas - 1) ** 2,
             z.var(),
