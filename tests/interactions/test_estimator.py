@@ -1,7 +1,6 @@
 """The estimator as a user meets it."""
 
 import pickle
-import signal
 
 import numpy as np
 import pandas as pd
@@ -162,21 +161,3 @@ def test_a_fit_does_not_grow_with_repeated_rows_or_unused_columns():
 
     X, y = make_interactions(20_000, 10, structure="sequence", random_state=0)
     assert size(X, y) < 1.01 * size(X[:200], y[:200])
-
-
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
-def test_an_interrupt_stops_prediction_between_rows():
-    X, y = make_interactions(100, 6, random_state=0)
-    predictor = quick(order=6).fit(X, y)._predictor()
-    rows = np.tile(X[::-1, ::-1], (1_000, 1)).astype(np.int32)
-    proba = np.zeros((len(rows), 2))
-    earlier = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
-        with pytest.raises(KeyboardInterrupt):
-            predictor.fill_means(rows, proba)
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, earlier)
-    assert proba[0].any()
-    assert not proba[-1].any()

@@ -68,6 +68,7 @@ class Joint:
                 sizes,
                 sizes.mean(axis=1),
                 sizes.mean(axis=1) * offsets.mean(axis=1),
+                (sizes[:, 0] - sizes[:, 1:].mean(axis=1)) * offsets.mean(axis=1),
                 np.tanh(np.abs(sums)).mean(axis=(1, 2)),
                 (angles.mean(axis=1) ** 2).mean(axis=1),
                 (angles[:, :, :1] * angles).mean(axis=(1, 2)),
