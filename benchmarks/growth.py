@@ -105,6 +105,7 @@ GROWTH = [
     Case(GAUSSIAN_NB, "dense", dense, (500, 4_000)),
     Case(MIXTURE, "binary", mixed, (100, 2_000)),
     Case(INTERACTIONS, "vowels, all orders", vowels, (500, 10), sequence(100)),
+    Case(INTERACTIONS, "levels, order 1", levels, (200, 20), {"order": 1}),
     Case(INTERACTIONS, "levels, order 2", levels, (200, 5)),
 ]
 LARGE = [
