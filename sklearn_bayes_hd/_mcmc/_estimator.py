@@ -206,4 +206,6 @@ class SampledClassifier(BaseClassifier):
         check_is_fitted(self)
         arviz = import_optional("arviz", extra="arviz", needed_by="to_arviz")
         posterior = {name: trace.copy() for name, trace in self._traces_.items()}
-        return arviz.convert_to_inference_data(posterior)
+        if arviz.__version__.startswith("0."):
+            return arviz.from_dict(posterior=posterior)
+        return arviz.from_dict({"posterior": posterior})

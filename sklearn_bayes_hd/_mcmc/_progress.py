@@ -30,3 +30,4 @@ def progress_bar(title: str | None, n_steps: int) -> Iterator[Callable[[int], No
         task = bar.add_task(title, total=n_steps)
         bar.advance(task, 0)  # The speed is measured from the first report.
         yield lambda steps: bar.advance(task, steps)
+        bar.refresh()  # In a notebook, rich would leave the bar short of its end.

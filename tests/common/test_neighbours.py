@@ -105,7 +105,7 @@ def test_permutation_importance(Estimator):
 def test_calibration_display(Estimator):
     model = quick(Estimator).fit(X, y)
     display = CalibrationDisplay.from_estimator(
-        model, X_new, y_new, n_bins=2, ax=Figure().add_subplot()
+        model, X_new, y_new, n_bins=2, strategy="uniform", ax=Figure().add_subplot()
     )
     assert_array_equal(display.y_prob, model.predict_proba(X_new)[:, 1])
     assert display.prob_true == pytest.approx(display.prob_pred, abs=0.2)

@@ -41,6 +41,15 @@ def test_one_report_after_an_hour_gives_the_time_left(monkeypatch, capsys):
     assert "25% 1:00:00 elapsed, 3:00:00 left" in capsys.readouterr().out
 
 
+def test_the_bar_ends_full_in_a_notebook(monkeypatch):
+    console, shown = Console(width=100, force_jupyter=True), []
+    monkeypatch.setattr("rich.progress.get_console", lambda: console)
+    monkeypatch.setattr("rich.jupyter.display", lambda _, text: shown.append(text))
+    with progress_bar("Title", 10) as report:
+        report(10)
+    assert "100%" in "".join(shown)
+
+
 def test_only_the_bar_needs_rich(monkeypatch):
     monkeypatch.setitem(sys.modules, "rich.progress", None)
     model = quick(VotingGibbsClassifier).fit(*make_data())
