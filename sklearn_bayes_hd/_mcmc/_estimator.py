@@ -207,5 +207,5 @@ class SampledClassifier(BaseClassifier):
         arviz = import_optional("arviz", extra="arviz", needed_by="to_arviz")
         posterior = {name: trace.copy() for name, trace in self._traces_.items()}
         if arviz.__version__.startswith("0."):
-            return arviz.from_dict(posterior=posterior)
+            return arviz.convert_to_inference_data(posterior)
         return arviz.from_dict({"posterior": posterior})

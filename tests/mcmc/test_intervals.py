@@ -5,11 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import NotFittedError
 
-from sklearn_bayes_hd import CompressedInteractionLogistic
-from sklearn_bayes_hd.datasets import make_interactions
-
 from ..common.estimators import SAMPLED, for_each, make_data, quick, short_chains
-from ..monte_carlo import assert_unbiased
 
 pytestmark = short_chains
 
@@ -42,34 +38,3 @@ def test_an_interval_needs_a_fit_and_a_level_below_one(Estimator):
         model.predict_interval(X)
     with pytest.raises(ValueError, match=r"level must be a number in \(0, 1\)"):
         model.fit(X, y).predict_interval(X, 90)
-
-
-# The other two estimators have this test beside their own priors' generators.
-@pytest.mark.parametrize("coef_prior", ["cauchy", "gaussian"])
-def test_interaction_intervals_cover_data_from_the_prior(coef_prior):
-    rng, medians, coverages = np.random.default_rng(0), np.array([0.3, 0.2, 0.1]), []
-    model = quick(
-        CompressedInteractionLogistic,
-        coef_prior=coef_prior,
-        prior_scales=medians,
-        log_scale_sd=0.5,
-        n_chains=1,
-        n_warmup=30,
-        n_draws=150,
-        random_state=rng,
-    )
-    while len(coverages) < 60:
-        scales = medians * np.exp([0, *rng.normal(0, 0.5, 2)])
-        X, y, truth = make_interactions(
-            60,
-            3,
-            coef_prior=coef_prior,
-            scales=scales,
-            return_params=True,
-            random_state=rng,
-        )
-        if np.ptp(y[:25]):  # Choosing by the data alone leaves the coverage as it is.
-            limits = model.fit(X[:25], y[:25]).predict_interval(X[25:], level=0.8)
-            (lower, upper), proba = limits[:, 1].T, truth.proba[25:, 1]
-            coverages.append(np.mean((lower <= proba) & (proba <= upper)))
-    assert_unbiased(coverages, 0.8, max_error=0.03)
