@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from .._mcmc import Arrays, SavedChain, Schedule
 from .._typing import FloatArray, IntArray
-from ._jumps import BLOCK_SIZE
 from ._model import Model
 from ._sampler import Sampler
 from ._tuning import Tuning
@@ -16,7 +15,8 @@ from ._tuning import Tuning
 TRACE_NAMES = ("log_likelihood", "model_size")
 INTERCEPT = -1
 # A pass over all of X costs many jumps, so only one step in this many makes one.
-_STEPS_PER_PASS = 10
+_WARMUP_STEPS_PER_PASS = 10
+_STEPS_PER_PASS = 25
 
 
 class Subsets(NamedTuple):
@@ -74,45 +74,23 @@ class JumpChain:
         n_warmup, traces = self._schedule.n_warmup, []
         while start < stop:
             warming = start < n_warmup
-            n_passes, since_pass = divmod(
-                start if warming else start - n_warmup, _STEPS_PER_PASS
-            )
+            period = _WARMUP_STEPS_PER_PASS if warming else _STEPS_PER_PASS
+            n_passes, since_pass = divmod(start - (0 if warming else n_warmup), period)
             if since_pass == 0:
                 end, tallied = start + 1, self._everything
             else:
-                end = min(stop, start + _STEPS_PER_PASS - since_pass)
+                end = min(stop, start + period - since_pass)
                 end = min(end, n_warmup) if warming else end
                 tallied = self._everything[:0] if warming else self._shortlist
-            trace, draws = self._run(end - start, tallied)
-            traces.append(trace)
+            log_likelihoods, draws = self._sampler.run(end - start, tallied)
+            model_sizes = (draws["sizes"] - self._model.n_fixed).sum(axis=1)
+            traces.append(np.column_stack([log_likelihoods, model_sizes]))
             if not warming:
                 self._draws.append(draws)
             elif since_pass == 0:
                 self._adapt(n_passes)
             start = end
         return np.concatenate(traces)
-
-    def _run(
-        self, n_steps: int, tallied: NDArray[np.int32]
-    ) -> tuple[FloatArray, Arrays]:
-        n_sweeps, n_rounds = self._tuning.n_sweeps, self._tuning.n_rounds
-        most_growth = min(
-            n_steps * n_sweeps * n_rounds * BLOCK_SIZE, self._model.n_candidates
-        )
-        capacity = n_steps * int((self._subsets.sizes + most_growth).sum())
-        traces = np.empty((len(TRACE_NAMES), n_steps))
-        sizes = np.empty((n_steps, self._model.n_logits), dtype=np.intp)
-        features, weights = np.empty(capacity, dtype=np.int32), np.empty(capacity)
-        self._sampler.run(
-            n_sweeps, n_rounds, tallied, traces[0], sizes, features, weights
-        )
-        traces[1] = (sizes - self._model.n_fixed).sum(axis=1)
-        written = slice(sizes.sum())
-        return traces.T, {
-            "sizes": sizes,
-            "features": features[written].copy(),
-            "weights": weights[written].copy(),
-        }
 
     def _adapt(self, n_earlier: int) -> None:
         self._tuning.learn(

@@ -23,7 +23,9 @@ cdef class Columns:
 
     cdef bint is_rare(self, Py_ssize_t j) noexcept nogil:
         """Tell whether column j equals its shift in all but a few rows."""
-        return (self.stops[j] - self.starts[j]) * ROWS_PER_RARE_ENTRY <= self.n_rows
+        return self.is_sparse and (
+            (self.stops[j] - self.starts[j]) * ROWS_PER_RARE_ENTRY <= self.n_rows
+        )
 
     cdef void load(self, Py_ssize_t j, const double* signs, double* out) noexcept nogil:
         """Write column j times `signs`."""

@@ -7,6 +7,13 @@ from ._line cimport Line
 from ._logit cimport Logit, Prior
 
 
+# Who holds a place in the subset, with the importance odds against leaving it empty.
+cdef struct Seat:
+    int32_t feature
+    double weight
+    double log_odds
+
+
 @cython.final
 cdef class Jumps:
     cdef bitgen_t* rng
@@ -15,18 +22,25 @@ cdef class Jumps:
     cdef Block block
     cdef Line entering, leaving
     cdef const double[::1] cumulative_rates
+    cdef double usual_size, most_rounds
     cdef Py_ssize_t n_fixed, n_free, n_frozen, fewest_free, most_free
     # The slots of the free members, then the spare ones.
     cdef Py_ssize_t slots[N_SLOTS]
 
-    cdef void run_round(
-        self, bitgen_t* rng, const Prior* prior, Logit* logit
-    ) noexcept nogil
+    cdef void run(self, bitgen_t* rng, const Prior* prior, Logit* logit) noexcept nogil
+    cdef double _effort(self, Py_ssize_t size) noexcept nogil
+    cdef void _run_round(self) noexcept nogil
     cdef void _freeze(self) noexcept nogil
     cdef void _take(
         self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t pool_end
     ) noexcept nogil
     cdef void _write_back(self) noexcept nogil
-    cdef void _jump(self, bint removes, bint adds) noexcept nogil
-    cdef int32_t _draw_candidate(self) noexcept nogil
-    cdef double _log_odds(self, int32_t feature, Py_ssize_t n_others) noexcept nogil
+    cdef bint _contest(self, bint removes) noexcept nogil
+    cdef Seat _vacate(self, Py_ssize_t n_kept) noexcept nogil
+    cdef bint _challenge(self, Seat* seat, Py_ssize_t size) noexcept nogil
+    cdef void _approach(
+        self, Py_ssize_t slot, int32_t feature, double weight
+    ) noexcept nogil
+    cdef double _informed_share(self, Py_ssize_t size) noexcept nogil
+    cdef int32_t _draw_candidate(self, Py_ssize_t size) noexcept nogil
+    cdef double _log_odds(self, int32_t feature, Py_ssize_t size) noexcept nogil

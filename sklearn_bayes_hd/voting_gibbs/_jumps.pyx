@@ -5,11 +5,11 @@ The rest are frozen, so a jump costs the same however large the subset is.
 """
 
 cimport cython
-from libc.math cimport log
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport accept, uniform, uniform_index
+from .._mcmc._random cimport accept, exponential, uniform, uniform_index
 from ._block cimport MAX_FIXED, MAX_FREE, N_SLOTS, Block
 from ._columns cimport Columns
 from ._line cimport Line
@@ -17,24 +17,53 @@ from ._logit cimport Logit, Prior
 
 BLOCK_SIZE = MAX_FREE
 
-cdef Py_ssize_t JUMPS_PER_ROUND = 32
-cdef Py_ssize_t WINDOW = MAX_FREE // 2
+cdef int32_t EMPTY = -1
+cdef Py_ssize_t CONTESTS_PER_ROUND = 20
+# The number of sizes that a round can reach, once some members are frozen.
+cdef Py_ssize_t WINDOW = MAX_FREE - 2
+# The other proposals are uniform, and find what warm-up has missed.
+cdef double INFORMED_SHARE = 0.8
+cdef double MAX_TAIL_ROUNDS = 32
+# The most rounds in a sweep, times the rows: an interrupt waits for a step to end.
+cdef double MAX_ROW_ROUNDS = 2**18
 
 
 @cython.final
 cdef class Jumps:
-    """Candidates are proposed by `cumulative_rates`, which runs from 0 to 1."""
+    """Informed proposals follow `cumulative_rates`, which runs from 0 to 1.
 
-    def __init__(self, Columns columns, cumulative_rates):
+    The size of the subset is a random walk with a heavy tail. To bring it back sooner,
+    sizes above `usual_size` get more rounds and flatter proposals.
+    """
+
+    def __init__(self, Columns columns, cumulative_rates, Py_ssize_t n_logits):
+        self.most_rounds = max(1, MAX_ROW_ROUNDS / columns.n_rows / n_logits)
         self.block = Block(columns)
         self.entering, self.leaving = Line(self.block), Line(self.block)
         self.cumulative_rates = cumulative_rates
 
-    cdef void run_round(
-        self, bitgen_t* rng, const Prior* prior, Logit* logit
-    ) noexcept nogil:
-        cdef Py_ssize_t i, kind, start
+    cdef void run(self, bitgen_t* rng, const Prior* prior, Logit* logit) noexcept nogil:
+        """Run rounds until a coin with a chance of one in `_effort` says stop.
+
+        The rounds sample the posterior times the effort of the subset's size. Stopping
+        divides that out again, so the states at which they stop follow the posterior.
+        """
         self.rng, self.prior, self.logit = rng, prior, logit
+        self._run_round()
+        while uniform(rng) * self._effort(logit.size - prior.n_fixed) >= 1:
+            self._run_round()
+
+    cdef double _effort(self, Py_ssize_t size) noexcept nogil:
+        """Return the mean number of rounds: enough to free each member about once."""
+        cdef double rounds = max((size + 1) / self.usual_size, 1.0)
+        rounds = min(rounds, MAX_TAIL_ROUNDS)
+        rounds += (size + self.prior.n_fixed - 1.0) / MAX_FREE
+        return min(rounds, self.most_rounds)
+
+    cdef void _run_round(self) noexcept nogil:
+        cdef const Prior* prior = self.prior
+        cdef Logit* logit = self.logit
+        cdef Py_ssize_t i, start
         self.block.clear(prior, logit)
         self.n_fixed = min(prior.n_fixed, <Py_ssize_t>MAX_FIXED)
         self._take(0, 0, 1)
@@ -46,9 +75,10 @@ cdef class Jumps:
         start = prior.n_fixed
         for i in range(self.n_free):
             self._take(self.slots[i], start + i, logit.size)
-        for _ in range(min(JUMPS_PER_ROUND, 2 * prior.n_candidates)):
-            kind = uniform_index(rng, 3)
-            self._jump(removes=kind != 0, adds=kind != 1)
+        # The size keeps its direction until a jump fails, which beats a random walk.
+        cdef bint removes = uniform(self.rng) < 0.5
+        for _ in range(min(CONTESTS_PER_ROUND, 2 * prior.n_candidates)):
+            removes = not self._contest(removes)
         self._write_back()
 
     cdef void _freeze(self) noexcept nogil:
@@ -78,10 +108,8 @@ cdef class Jumps:
         cdef double* weights = self.logit.weights
         features[position], features[pick] = features[pick], features[position]
         weights[position], weights[pick] = weights[pick], weights[position]
-        self.block.place(slot, features[position], weights[position])
-        self.block.find_entry(slot, &self.entering.direction)
+        self._approach(slot, features[position], weights[position])
         self.block.admit(&self.entering.direction)
-        self.entering.anchor()
         self.entering.resample(self.rng)
 
     cdef void _write_back(self) noexcept nogil:
@@ -100,54 +128,92 @@ cdef class Jumps:
             logit.weights[start + i] = self.block.weights[self.slots[i]]
         logit.size = start + self.n_free
 
-    cdef void _jump(self, bint removes, bint adds) noexcept nogil:
-        cdef Py_ssize_t n_kept = self.n_free - removes, pick, spare
-        cdef int32_t old = 0, new = 0
-        cdef double position = 0, log_ratio = 0
-        cdef Py_ssize_t* slots = self.slots
-        if n_kept < 0 or not self.fewest_free <= n_kept + adds <= self.most_free:
-            return
-        if adds:
-            new = self._draw_candidate()
-            if self.logit.is_member[new]:
-                return
+    cdef bint _contest(self, bint removes) noexcept nogil:
+        """Let features compete for one seat: a free member's, or a new one.
 
+        All are weighed against the same state, in which the seat is empty. That makes a
+        swap cost no more than an addition, and a deletion nothing. Tell whether the seat
+        ends up full.
+        """
+        cdef Py_ssize_t n_kept = self.n_free - removes
+        cdef Py_ssize_t size = self.n_frozen + n_kept
+        cdef Seat seat = Seat(EMPTY, 0, 0)
+        cdef bint is_changed = not removes
+        if not 0 <= n_kept < self.most_free:
+            return removes
         if removes:
-            pick = uniform_index(self.rng, self.n_free)
-            slots[pick], slots[n_kept] = slots[n_kept], slots[pick]
-            old = self.block.features[slots[n_kept]]
-            self.block.find_exit(slots[n_kept], &self.leaving.direction)
-            self.leaving.anchor()
-            self.leaving.fit_proposal()
-            log_ratio -= self.leaving.log_importance(0) + self._log_odds(old, n_kept)
-            if not (adds or accept(self.rng, log_ratio)):
-                return
-            self.leaving.move_to(self.leaving.absent_at())
-            self.block.expel(&self.leaving.direction)
+            seat = self._vacate(n_kept)
+        self.entering.knows_origin = False
+        if not removes:
+            self._challenge(&seat, size)
+        elif n_kept >= self.fewest_free and accept(self.rng, -seat.log_odds):
+            seat.feature = EMPTY
+        # A swap follows whatever led to a full seat, or the chain would be biased.
+        if seat.feature != EMPTY:
+            is_changed |= self._challenge(&seat, size)
 
-        if adds:
-            spare = slots[self.n_free]
-            self.block.place(spare, new, 0)
-            self.block.find_entry(spare, &self.entering.direction)
-            self.entering.anchor()
-            self.entering.fit_proposal()
-            position = self.entering.propose(self.rng)
-            log_ratio += self.entering.log_importance(position)
-            if not accept(self.rng, log_ratio + self._log_odds(new, n_kept)):
-                if removes:
-                    self.block.admit(&self.leaving.direction)
-                    self.leaving.move_to(0)
-                return
-            self.entering.move_to(position)
+        self.n_free = n_kept
+        if seat.feature == EMPTY:
+            return False
+        if is_changed:
+            self._approach(self.slots[n_kept], seat.feature, 0)
+            self.entering.move_to(seat.weight)
             self.block.admit(&self.entering.direction)
-            slots[self.n_free], slots[n_kept] = slots[n_kept], spare
-            self.logit.is_member[new] = True
+        else:
+            self.leaving.move_to(0)
+            self.block.admit(&self.leaving.direction)
+        self.logit.is_member[seat.feature] = True
+        self.n_free += 1
+        return True
 
-        if removes:
-            self.logit.is_member[old] = False
-        self.n_free = n_kept + adds
+    cdef Seat _vacate(self, Py_ssize_t n_kept) noexcept nogil:
+        """Take out a random free member, whose slot becomes the first spare one."""
+        cdef Py_ssize_t pick = uniform_index(self.rng, n_kept + 1)
+        cdef Py_ssize_t slot = self.slots[pick]
+        cdef Seat seat = Seat(self.block.features[slot], self.block.weights[slot], 0)
+        self.slots[pick], self.slots[n_kept] = self.slots[n_kept], slot
+        self.block.find_exit(slot, &self.leaving.direction)
+        self.leaving.anchor()
+        self.leaving.knows_origin = False
+        self.leaving.fit_proposal()
+        seat.log_odds = self.leaving.log_importance(0, -INFINITY) + self._log_odds(
+            seat.feature, self.n_frozen + n_kept
+        )
+        self.leaving.move_to(-seat.weight)
+        self.block.expel(&self.leaving.direction)
+        self.logit.is_member[seat.feature] = False
+        return seat
 
-    cdef int32_t _draw_candidate(self) noexcept nogil:
+    cdef bint _challenge(self, Seat* seat, Py_ssize_t size) noexcept nogil:
+        """Propose a feature and its weight for the seat; tell whether it won."""
+        cdef int32_t feature = self._draw_candidate(size)
+        if self.logit.is_member[feature]:
+            return False
+        self._approach(self.slots[self.n_free], feature, 0)
+        self.entering.fit_proposal()
+        cdef double weight = self.entering.propose(self.rng)
+        cdef double log_odds = self._log_odds(feature, size)
+        cdef double to_beat = seat.log_odds - exponential(self.rng)
+        log_odds += self.entering.log_importance(weight, to_beat - log_odds)
+        if not log_odds > to_beat:
+            return False
+        seat[0] = Seat(feature, weight, log_odds)
+        return True
+
+    cdef void _approach(
+        self, Py_ssize_t slot, int32_t feature, double weight
+    ) noexcept nogil:
+        """Place a feature outside the basis, and lay the `entering` line for it."""
+        self.block.place(slot, feature, weight)
+        self.block.find_entry(slot, &self.entering.direction)
+        self.entering.anchor()
+
+    cdef double _informed_share(self, Py_ssize_t size) noexcept nogil:
+        return INFORMED_SHARE * min(self.usual_size / (size + 1), 1.0)
+
+    cdef int32_t _draw_candidate(self, Py_ssize_t size) noexcept nogil:
+        if uniform(self.rng) >= self._informed_share(size):
+            return uniform_index(self.rng, self.prior.n_candidates)
         cdef double height = uniform(self.rng)
         cdef Py_ssize_t half, low = 0, count = self.prior.n_candidates
         while count > 1:
@@ -156,13 +222,14 @@ cdef class Jumps:
             count -= half
         return low
 
-    cdef double _log_odds(self, int32_t feature, Py_ssize_t n_others) noexcept nogil:
+    cdef double _log_odds(self, int32_t feature, Py_ssize_t size) noexcept nogil:
         """Return the prior odds of an entry, times those of proposing its reverse."""
-        cdef Py_ssize_t size = self.n_frozen + n_others
-        cdef double rate = (
+        cdef double share = self._informed_share(size)
+        cdef double rate = (1 - share) / self.prior.n_candidates + share * (
             self.cumulative_rates[feature + 1] - self.cumulative_rates[feature]
         )
+        cdef double tilt = self._effort(size + 1) / self._effort(size)
         return (
             self.prior.size_log_odds[size] + self.prior.feature_log_odds[feature]
-            - log(rate * (size + 1))
+            + log(tilt / (rate * (size + 1)))
         )

@@ -16,13 +16,17 @@ cdef class Line:
     cdef double[::1] margins, changes
     cdef double prior_mean, prior_precision
     cdef double mode, mode_precision, log_density_without
+    cdef double tangent_height, tangent_slope
+    cdef bint knows_origin
+    cdef double[::1] residuals, bends
+    cdef double log_likelihood_at_origin
 
     cdef void anchor(self) noexcept nogil
     cdef void move_to(self, double u) noexcept nogil
-    cdef double absent_at(self) noexcept nogil
     cdef void resample(self, bitgen_t* rng) noexcept nogil
     cdef void fit_proposal(self) noexcept nogil
+    cdef double _expand(self, double u, double* derivatives) noexcept nogil
     cdef double propose(self, bitgen_t* rng) noexcept nogil
-    cdef double log_importance(self, double u) noexcept nogil
+    cdef double log_importance(self, double u, double floor) noexcept nogil
     cdef double _log_likelihood(self, double u) noexcept nogil
     cdef double _log_prior(self, double u) noexcept nogil

@@ -11,8 +11,10 @@ from ._row_loops cimport (
     PADDING_MARGIN,
     add_scaled,
     expand_log_likelihood,
+    expand_rows,
     log_likelihood,
     padded,
+    project,
 )
 
 import numpy as np
@@ -33,6 +35,7 @@ cdef class Line:
     def __init__(self, Block block):
         self.block = block
         self.margins, self.changes = np.empty((2, block.columns.n_padded))
+        self.residuals, self.bends = np.empty((2, block.columns.n_padded))
 
     cdef void anchor(self) noexcept nogil:
         """Lay the line through the present state, along `direction`."""
@@ -81,10 +84,6 @@ cdef class Line:
             for i in range(self.n_rows):
                 margins[self.rows[i]] = self.margins[i] + u * self.changes[i]
 
-    cdef double absent_at(self) noexcept nogil:
-        """Return the position at which the line's member has no weight."""
-        return -self.weights[self.direction.n_terms - 1]
-
     cdef void resample(self, bitgen_t* rng) noexcept nogil:
         """Take an elliptical slice step, which needs no scale but the prior's."""
         cdef double level = self._log_likelihood(0) - exponential(rng)
@@ -107,14 +106,14 @@ cdef class Line:
 
         An entry and its reverse start from the same state, so they get the same fit.
         """
-        cdef double u = self.absent_at(), low = -INFINITY, high = INFINITY
-        cdef double value, step
+        cdef double u = -self.weights[self.direction.n_terms - 1]
+        cdef double value, step, low = -INFINITY, high = INFINITY
         cdef double derivatives[2]
         cdef int iteration
         for iteration in range(MAX_NEWTON_STEPS):
-            value = expand_log_likelihood(
-                &self.margins[0], &self.changes[0], u, padded(self.n_rows), derivatives
-            )
+            value = self._expand(u, derivatives)
+            self.tangent_slope = derivatives[0]
+            self.tangent_height = value - u * derivatives[0]
             if iteration == 0:
                 self.log_density_without = value + self._log_prior(u)
             self.mode_precision = derivatives[1] + self.prior_precision
@@ -131,15 +130,33 @@ cdef class Line:
                 u = 0.5 * (low + high)
         self.mode = u
 
+    cdef double _expand(self, double u, double* derivatives) noexcept nogil:
+        """Return the log-likelihood, and write its slope and curvature.
+
+        While `knows_origin` stays set, the lines are taken to share their origin.
+        """
+        cdef Py_ssize_t n = padded(self.n_rows)
+        cdef const double* changes = &self.changes[0]
+        if u != 0 or self.rows != NULL:
+            return expand_log_likelihood(&self.margins[0], changes, u, n, derivatives)
+        if not self.knows_origin:
+            self.log_likelihood_at_origin = expand_rows(
+                &self.margins[0], &self.residuals[0], &self.bends[0], n
+            )
+            self.knows_origin = True
+        project(derivatives, changes, &self.residuals[0], &self.bends[0], n)
+        return self.log_likelihood_at_origin
+
     cdef double propose(self, bitgen_t* rng) noexcept nogil:
         if uniform(rng) < PRIOR_SHARE:
             return self.prior_mean + normal(rng) / sqrt(self.prior_precision)
         return self.mode + normal(rng) / sqrt(self.mode_precision)
 
-    cdef double log_importance(self, double u) noexcept nogil:
+    cdef double log_importance(self, double u, double floor) noexcept nogil:
         """Weigh the member at u against its absence, over the proposal's density.
 
-        Under the proposal, this weight averages to the member's Bayes factor.
+        Under the proposal, this weight averages to the member's Bayes factor. A
+        result below `floor` may be too high.
         """
         cdef double ridge = self.block.prior.coef_precision
         cdef double log_prior = self._log_prior(u)
@@ -151,10 +168,10 @@ cdef class Line:
             log_proposal = log_fit + log(narrow + wide * exp(log_prior - log_fit))
         else:
             log_proposal = log_prior + log(wide + narrow * exp(log_fit - log_prior))
-        return (
-            self._log_likelihood(u) + log_prior - self.log_density_without
-            - log_proposal
-        )
+        cdef double rest = log_prior - self.log_density_without - log_proposal
+        # The log-likelihood is concave, so a tangent settles most proposals.
+        cdef double bound = self.tangent_height + self.tangent_slope * u + rest
+        return bound if bound < floor else self._log_likelihood(u) + rest
 
     cdef double _log_likelihood(self, double u) noexcept nogil:
         return log_likelihood(

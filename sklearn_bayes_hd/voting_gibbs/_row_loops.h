@@ -108,6 +108,28 @@ BHD_DISPATCH static double vg_expand_log_likelihood(
     return value;
 }
 
+BHD_DISPATCH static double vg_expand_rows(
+    const double *m, double *__restrict r, double *__restrict w, ptrdiff_t n
+) {
+    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE {
+        double decay = vg_decay(m[i + k]), likelier = 1 / (1 + decay);
+        r[i + k] = 0.5 - copysign(likelier - 0.5, m[i + k]);
+        w[i + k] = likelier * likelier * decay;
+    }
+    return vg_logistic_sums(m, m, 0, n, NULL);
+}
+
+BHD_DISPATCH static void vg_project(
+    double *out, const double *d, const double *r, const double *w, ptrdiff_t n
+) {
+    double slope[VG_LANES] = {0}, bend[VG_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE {
+        slope[k] += r[i + k] * d[i + k];
+        bend[k] += w[i + k] * d[i + k] * d[i + k];
+    }
+    out[0] = vg_sum(slope), out[1] = vg_sum(bend);
+}
+
 BHD_DISPATCH static void vg_log_add_exp(
     double *__restrict out, double a, const double *__restrict x, ptrdiff_t n
 ) {

@@ -28,6 +28,14 @@ cdef extern from "voting_gibbs/_row_loops.h" nogil:
     double expand_log_likelihood "vg_expand_log_likelihood"(
         const double* m, const double* d, double u, Py_ssize_t n, double* derivatives
     ) noexcept
+    # sum(log sigmoid(m)); r and w get each term's slope and curvature.
+    double expand_rows "vg_expand_rows"(
+        const double* m, double* r, double* w, Py_ssize_t n
+    ) noexcept
+    # out = sum(r d), sum(w d d)
+    void project "vg_project"(
+        double* out, const double* d, const double* r, const double* w, Py_ssize_t n
+    ) noexcept
     # out = log(exp(out) + exp(a x))
     void log_add_exp "vg_log_add_exp"(
         double* out, double a, const double* x, Py_ssize_t n

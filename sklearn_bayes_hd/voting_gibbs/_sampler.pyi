@@ -1,7 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._typing import FloatArray, IntArray
+from .._mcmc import Arrays
+from .._typing import FloatArray
 from ._chain import Subsets
 from ._model import Model
 from ._tuning import Tuning
@@ -17,12 +18,5 @@ class Sampler:
     ) -> None: ...
     def current_logits(self) -> FloatArray: ...
     def run(
-        self,
-        n_sweeps: int,
-        n_rounds: int,
-        tallied: NDArray[np.int32],
-        log_likelihoods: FloatArray,
-        sizes: IntArray,
-        features: NDArray[np.int32],
-        weights: FloatArray,
-    ) -> None: ...
+        self, n_steps: int, tallied: NDArray[np.int32]
+    ) -> tuple[FloatArray, Arrays]: ...

@@ -17,6 +17,8 @@ import numpy as np
 
 # Finite, so that it can be subtracted from itself.
 cdef double LOG_ZERO = -1e300
+# So few rows leave a vague posterior that needs a second sweep, and make it cheap.
+cdef Py_ssize_t FEW_LOGIT_VALUES = 400
 
 
 @cython.final
@@ -26,7 +28,7 @@ cdef class Sampler:
     Two classes are a softmax whose first logit stays 0.
     """
 
-    cdef object bit_generator, model
+    cdef object bit_generator, model, tuning
     cdef bitgen_t* rng
     cdef Prior prior
     cdef Columns columns
@@ -40,12 +42,14 @@ cdef class Sampler:
     cdef const double[:, ::1] curvature
     cdef double[::1] signs, margins, normalizers
     cdef uint8_t[::1] is_member
-    cdef int32_t[::1] n_holders
+    cdef int32_t[::1] n_holders, drawn_features
+    cdef double[::1] drawn_weights
+    cdef Py_ssize_t n_drawn
 
     def __init__(self, model, subsets, tuning, inclusion_sums, bit_generator):
         cdef const double[::1] size_log_odds = model.subset_prior.size_log_odds
         cdef const double[::1] feature_log_odds = model.subset_prior.feature_log_odds
-        self.model, self.bit_generator = model, bit_generator
+        self.model, self.tuning, self.bit_generator = model, tuning, bit_generator
         self.rng = bitgen_of(bit_generator)
         self.prior = Prior(
             model.n_candidates, model.n_fixed, NULL, NULL, model.coef_scale**-2,
@@ -59,7 +63,7 @@ cdef class Sampler:
         self.sizes, self.features, self.weights = subsets
         self.curvature = tuning.curvature
         self.columns = Columns(model.design)
-        self.jumps = Jumps(self.columns, tuning.cumulative_rates)
+        self.jumps = Jumps(self.columns, tuning.cumulative_rates, self.n_logits)
         self.tally = InclusionTally(self.columns, inclusion_sums)
 
         n_padded = self.columns.n_padded
@@ -68,6 +72,7 @@ cdef class Sampler:
         self.margins = np.full(n_padded, PADDING_MARGIN, dtype=float)
         self.is_member = np.zeros(model.n_candidates + 1, dtype=np.uint8)
         self.n_holders = np.zeros(model.n_candidates + 1, dtype=np.int32)
+        self.drawn_features, self.drawn_weights = np.empty(0, np.int32), np.empty(0)
         for k in range(self.n_logits):
             self._mark(k, is_member=False, change=1)
 
@@ -75,36 +80,48 @@ cdef class Sampler:
         """Return the logits of the last step, of shape (n_classes, n_rows)."""
         return np.asarray(self.logits)[:, : self.columns.n_rows]
 
-    def run(
-        self,
-        Py_ssize_t n_sweeps,
-        Py_ssize_t n_rounds,
-        const int32_t[::1] tallied,
-        double[::1] log_likelihoods,
-        Py_ssize_t[:, ::1] sizes,
-        int32_t[::1] features,
-        double[::1] weights,
-    ):
-        """Take a step for each log-likelihood, and write its subsets end to end.
+    def run(self, Py_ssize_t n_steps, const int32_t[::1] tallied):
+        """Return each step's log-likelihood, and the steps' subsets end to end.
 
         Each step adds to the inclusion sums of the `tallied` features, once per logit.
         """
-        cdef Py_ssize_t step, sweep, k, i, n_written = 0
+        cdef Py_ssize_t step, k
+        cdef bint is_small = self.columns.n_rows * self.n_logits <= FEW_LOGIT_VALUES
         cdef const int32_t[::1] none = tallied[:0]
+        cdef double[::1] log_likelihoods = np.empty(n_steps)
+        cdef Py_ssize_t[:, ::1] sizes = np.empty((n_steps, self.n_logits), np.intp)
+        self.n_drawn = 0
+        self.jumps.usual_size = self.tuning.usual_size
         with nogil:
-            for step in range(log_likelihoods.shape[0]):
+            for step in range(n_steps):
                 self._compute_logits()
-                for sweep in range(n_sweeps):
-                    self._sweep(n_rounds, tallied if sweep == 0 else none)
-                    log_likelihoods[step] = self._rescale()
+                if is_small:
+                    self._sweep(none)
+                    self._rescale()
+                self._sweep(tallied)
+                log_likelihoods[step] = self._rescale()
                 if self.n_logits > 1:
                     self._shift_intercepts()
                 for k in range(self.n_logits):
                     sizes[step, k] = self.sizes[k]
-                    for i in range(self.sizes[k]):
-                        features[n_written] = self.features[k, i]
-                        weights[n_written] = self.weights[k, i]
-                        n_written += 1
+                    self._record(k)
+        return np.asarray(log_likelihoods), {
+            "sizes": np.asarray(sizes),
+            "features": np.array(self.drawn_features[: self.n_drawn]),
+            "weights": np.array(self.drawn_weights[: self.n_drawn]),
+        }
+
+    cdef int _record(self, Py_ssize_t k) except -1 nogil:
+        cdef Py_ssize_t i, n_needed = self.n_drawn + self.sizes[k]
+        if n_needed > self.drawn_weights.shape[0]:
+            with gil:
+                self.drawn_features = np.resize(self.drawn_features, 2 * n_needed)
+                self.drawn_weights = np.resize(self.drawn_weights, 2 * n_needed)
+        for i in range(self.sizes[k]):
+            self.drawn_features[self.n_drawn + i] = self.features[k, i]
+            self.drawn_weights[self.n_drawn + i] = self.weights[k, i]
+        self.n_drawn = n_needed
+        return 0
 
     cdef void _compute_logits(self) noexcept nogil:
         cdef Py_ssize_t k
@@ -114,14 +131,12 @@ cdef class Sampler:
                 &self.logits[self.n_classes - self.n_logits + k, 0],
             )
 
-    cdef void _sweep(
-        self, Py_ssize_t n_rounds, const int32_t[::1] tallied
-    ) noexcept nogil:
+    cdef void _sweep(self, const int32_t[::1] tallied) noexcept nogil:
         """Update each class, against the log-sum-exp of its rivals' logits."""
         cdef Py_ssize_t c, n = self.columns.n_padded
         cdef double* earlier = &self.normalizers[0]
         if self.n_logits == 1:
-            self._update(0, n_rounds, tallied)
+            self._update(0, tallied)
             return
         # The later classes are summed now, and the earlier ones as they are updated.
         self.rivals[self.n_classes - 1, :] = LOG_ZERO
@@ -131,12 +146,10 @@ cdef class Sampler:
         self.normalizers[:] = LOG_ZERO
         for c in range(self.n_classes):
             log_add_exp(&self.rivals[c, 0], 1, earlier, n)
-            self._update(c, n_rounds, tallied)
+            self._update(c, tallied)
             log_add_exp(earlier, 1, &self.logits[c, 0], n)
 
-    cdef void _update(
-        self, Py_ssize_t k, Py_ssize_t n_rounds, const int32_t[::1] tallied
-    ) noexcept nogil:
+    cdef void _update(self, Py_ssize_t k, const int32_t[::1] tallied) noexcept nogil:
         cdef Py_ssize_t i, c = self.n_classes - self.n_logits + k
         cdef Logit logit = Logit(
             self.sizes[k], &self.features[k, 0], &self.weights[k, 0],
@@ -146,8 +159,7 @@ cdef class Sampler:
             self.signs[i] = 1 if self.labels[i] == c else -1
             self.margins[i] = self.signs[i] * (self.logits[c, i] - self.rivals[c, i])
         self._mark(k, is_member=True, change=-1)
-        for _ in range(n_rounds):
-            self.jumps.run_round(self.rng, &self.prior, &logit)
+        self.jumps.run(self.rng, &self.prior, &logit)
         if tallied.shape[0]:
             self.tally.add(self.rng, &self.prior, &logit, &self.n_holders[0], tallied)
         self.sizes[k] = logit.size
