@@ -74,12 +74,13 @@ def test_screening(Estimator):
 
 @for_each(ALL)
 def test_prediction(Estimator):
-    model, n_rows = quick(Estimator), 2 * 10**6
+    # Each of these predictions would take several seconds.
+    model, n_rows = quick(Estimator), 10**7
     if Estimator is CompressedInteractionLogistic:
         model.set_params(order=4)
         n_rows = 30_000
     elif Estimator in SAMPLED:
-        model.set_params(n_draws=300)
-        n_rows = 500_000
+        model.set_params(n_draws=1000)
+        n_rows = 10**6
     model.fit(huge_table(20, 12), np.arange(20) % 2)
     assert_interruptible(model.predict, huge_table(n_rows, 12))
