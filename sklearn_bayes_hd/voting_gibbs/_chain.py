@@ -15,8 +15,8 @@ from ._tuning import Tuning
 TRACE_NAMES = ("log_likelihood", "model_size")
 INTERCEPT = -1
 # A pass over all of X costs many jumps, so only one step in this many makes one.
-_WARMUP_STEPS_PER_PASS = 10
 _STEPS_PER_PASS = 25
+_STEPS_PER_ADAPTATION = 5
 
 
 class Subsets(NamedTuple):
@@ -71,26 +71,36 @@ class JumpChain:
         return self._tuning.shortlist()
 
     def advance(self, start: int, stop: int) -> FloatArray:
-        n_warmup, traces = self._schedule.n_warmup, []
+        traces = []
         while start < stop:
-            warming = start < n_warmup
-            period = _WARMUP_STEPS_PER_PASS if warming else _STEPS_PER_PASS
-            n_passes, since_pass = divmod(start - (0 if warming else n_warmup), period)
-            if since_pass == 0:
-                end, tallied = start + 1, self._everything
-            else:
-                end = min(stop, start + period - since_pass)
-                end = min(end, n_warmup) if warming else end
-                tallied = self._everything[:0] if warming else self._shortlist
+            end, tallied = self._plan(start)
+            end = min(end, stop)
             log_likelihoods, draws = self._sampler.run(end - start, tallied)
             model_sizes = (draws["sizes"] - self._model.n_fixed).sum(axis=1)
             traces.append(np.column_stack([log_likelihoods, model_sizes]))
-            if not warming:
+            if start >= self._schedule.n_warmup:
                 self._draws.append(draws)
-            elif since_pass == 0:
-                self._adapt(n_passes)
+            elif tallied is self._everything:
+                self._adapt(start // _STEPS_PER_ADAPTATION)
             start = end
         return np.concatenate(traces)
+
+    def _plan(self, step: int) -> tuple[int, NDArray[np.int32]]:
+        """Return where the run of steps like this one ends, and what they tally.
+
+        Tuning that follows the state favours small subsets, so it stops halfway through
+        warm-up and lets the chain settle.
+        """
+        n_warmup, nothing = self._schedule.n_warmup, self._everything[:0]
+        if step >= n_warmup:
+            until_pass = (n_warmup - step) % _STEPS_PER_PASS
+            if until_pass:
+                return step + until_pass, self._shortlist
+        elif 2 * step >= n_warmup:
+            return n_warmup, nothing
+        elif until_pass := -step % _STEPS_PER_ADAPTATION:
+            return min(step + until_pass, n_warmup), nothing
+        return step + 1, self._everything
 
     def _adapt(self, n_earlier: int) -> None:
         self._tuning.learn(

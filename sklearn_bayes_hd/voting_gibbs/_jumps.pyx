@@ -132,8 +132,8 @@ cdef class Jumps:
         """Let features compete for one seat: a free member's, or a new one.
 
         All are weighed against the same state, in which the seat is empty. That makes a
-        swap cost no more than an addition, and a deletion nothing. Tell whether the seat
-        ends up full.
+        swap cost no more than an addition, and a deletion nothing. Tell whether the
+        seat ends up full.
         """
         cdef Py_ssize_t n_kept = self.n_free - removes
         cdef Py_ssize_t size = self.n_frozen + n_kept
