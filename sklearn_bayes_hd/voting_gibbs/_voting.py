@@ -9,16 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._typing import FloatArray, IntArray, Matrix
-from ._columns import ROW_MULTIPLE
 from ._draws import Draws
-from ._votes import add_votes
+from ._votes import TILE_ROWS, add_votes, fill_tile
 
-_TILE_ROWS = 64
-# Bounds the weights times rows in one call of the kernel, which cannot be interrupted.
-_TILE_WORK = 2**28
+_HASHED_ROWS = 64
 _STAGED_VALUES = 2**22
-# Far enough out to settle any vote, and near enough that no logit overflows.
-_FARTHEST = 1e200
 
 
 def spread_evenly(n_chains: int, n_draws: int) -> IntArray:
@@ -38,14 +33,21 @@ def spread_evenly(n_chains: int, n_draws: int) -> IntArray:
 def row_keys(X: Matrix, seed: int) -> NDArray[np.uint64]:
     """Hash each row's values, to the same key whatever their dtype and format."""
     digests = []
-    for start in range(0, X.shape[0], _TILE_ROWS):
-        rows = sparse.csr_array(X[start : start + _TILE_ROWS], dtype=float, copy=True)
+    for start in range(0, X.shape[0], _HASHED_ROWS):
+        rows = sparse.csr_array(X[start : start + _HASHED_ROWS], dtype=float, copy=True)
         rows.eliminate_zeros()
         entries = np.column_stack([rows.indices, rows.data]).astype("<f8")
         for row in np.split(entries, rows.indptr[1:-1]):
             digest = hashlib.blake2b(row.tobytes(), digest_size=8, key=b"%d" % seed)
             digests.append(int.from_bytes(digest.digest()))
     return np.array(digests, dtype=np.uint64)
+
+
+def _empty_tile(n_features: int) -> FloatArray:
+    """Return a tile that starts on a cache line, so that no load straddles two."""
+    memory = np.empty(n_features * TILE_ROWS + 8)
+    start = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[start : start + n_features * TILE_ROWS].reshape(-1, TILE_ROWS)
 
 
 class Columns(NamedTuple):
@@ -100,18 +102,11 @@ class Panel:
         # Sparse columns are picked once; dense ones tile by tile, which needs no copy.
         return X[:, self._columns.source].tocsr() if sparse.issparse(X) else X
 
-    def _tile(self, X: Matrix) -> FloatArray:
-        """Return a row of ones, then the scaled columns as padded rows."""
+    def _fill(self, tile: FloatArray, rows: Matrix) -> None:
         source, center, scale = self._columns
-        values = X.toarray() if sparse.issparse(X) else X[:, source]
-        n_rows = len(values)
-        tile = np.zeros((len(source) + 1, n_rows + -n_rows % ROW_MULTIPLE))
-        tile[0] = 1
-        scaled = tile[1:, :n_rows]
-        with np.errstate(over="ignore"):
-            np.subtract(values.T, center[:, None], out=scaled)
-            scaled /= scale[:, None]
-        return np.clip(tile, -_FARTHEST, _FARTHEST, out=tile)
+        if sparse.issparse(rows):
+            rows, source = rows.toarray(), np.arange(len(source))
+        fill_tile(rows, source, center, scale, tile)
 
     def _count(
         self,
@@ -126,11 +121,11 @@ class Panel:
         bounds = self._bounds[voters.start * n_logits : voters.stop * n_logits + 1]
         shape = (1 if summed else len(voters), self._n_classes)
         votes = np.empty((*shape, X.shape[0]))
-        n_rows = int(np.clip(_TILE_WORK // (bounds[-1] - bounds[0]), 1, _TILE_ROWS))
-        for start in range(0, X.shape[0], n_rows):
-            rows = slice(start, min(start + n_rows, X.shape[0]))
-            tile = self._tile(X[rows])
-            out = np.zeros((*shape, tile.shape[1]))
+        tile = _empty_tile(len(self._columns.source) + 1)
+        for start in range(0, X.shape[0], TILE_ROWS):
+            rows = slice(start, min(start + TILE_ROWS, X.shape[0]))
+            self._fill(tile, X[rows])
+            out = np.zeros((*shape, TILE_ROWS))
             add_votes(
                 tile,
                 bounds,
