@@ -4,8 +4,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(shell find sklearn_bayes_hd -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+PEERS := .venv-peers
+TORCH ?= torch==2.13.0
+benchmarks = for name in $(1); do $(BIN)/python -m benchmarks.$$name || exit; done
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench bench-speed bench-millipede clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m benchmarks.demo
@@ -20,7 +23,17 @@ lint: $(VENV)/with-lint
 	$(BIN)/mypy
 
 bench: $(VENV)/built
-	$(BIN)/python -m benchmarks.wide
+	$(call benchmarks,wide sequence categorical)
+
+bench-speed: $(VENV)/built
+	$(call benchmarks,speed_naive_bayes speed_prediction speed_parallel compression growth)
+
+# millipede pins a polyagamma that does not build, so it is installed without its pins.
+bench-millipede:
+	$(MAKE) VENV=$(PEERS) $(PEERS)/built
+	$(PEERS)/bin/python -m pip install --quiet '$(TORCH)' pandas tqdm polyagamma
+	$(PEERS)/bin/python -m pip install --quiet --no-deps millipede-regression
+	$(PEERS)/bin/python -m benchmarks.speed_millipede
 
 clean:
 	rm -rf build dist *.egg-info $(VENV)/built
