@@ -36,7 +36,7 @@ def chances_above_threshold(n_train):
             np.log(np.diff(edges)) + extra_flips * np.log(noise / (1 - noise))
         )
         chances.append(np.interp(rng.random(n_test), edges, np.r_[0, np.cumsum(mass)]))
-    return np.concatenate(chances)
+    return np.concatenate(chances).clip(max=1)
 
 
 def with_noise(probability):
