@@ -8,13 +8,27 @@ PEERS := .venv-peers
 TORCH ?= torch==2.13.0
 benchmarks = for name in $(1); do $(BIN)/python -m benchmarks.$$name || exit; done
 
-.PHONY: demo test lint bench bench-speed bench-millipede clean
+.PHONY: demo test asan lint bench bench-speed bench-millipede clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m benchmarks.demo
 
 test: $(VENV)/with-test
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# The suite on a copy built with bounds checks and AddressSanitizer. It needs GCC on Linux.
+# Python has to preload the sanitizer, and libstdc++ so that C++ exceptions still work.
+asan: $(VENV)/with-test
+	$(INSTALL) setuptools Cython
+	mkdir -p build/asan && rm -rf build/asan/tests
+	tar -cf - --exclude='*.c' --exclude='*.so' --exclude=__pycache__ sklearn_bayes_hd \
+		tests pyproject.toml setup.py README.rst LICENSE | tar -xf - -C build/asan
+	cd build/asan && SKLEARN_BAYES_HD_BOUNDS_CHECKS=1 CC=gcc LDFLAGS=-fsanitize=address \
+		CFLAGS='-fsanitize=address -fno-omit-frame-pointer' \
+		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace
+	cd build/asan && PYTHONPATH=$$PWD ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
+		$(abspath $(BIN))/python -m pytest --capture=sys
 
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check
