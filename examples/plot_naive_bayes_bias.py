@@ -15,6 +15,7 @@ from sklearn.feature_selection import r_regression
 from sklearn_bayes_hd import BiasCorrectedNaiveBayes
 from sklearn_bayes_hd.datasets import make_naive_bayes
 from sklearn_bayes_hd.metrics import calibration_table, expected_error_rate
+from sklearn_bayes_hd.plotting import SelectionBiasDisplay
 
 FULL_SIZE = False
 
@@ -111,16 +112,14 @@ axes[0].legend()
 # from all the features.
 
 complete = fit("all")
-_, axes = plt.subplots(2, 2, figsize=(8, 5), sharex=True, layout="constrained")
+_, axes = plt.subplots(2, 2, figsize=(8, 5.5), sharex=True, layout="constrained")
+density = complete.alpha_posterior_ / np.gradient(np.log(complete.alpha_grid_))
 for ax, k in zip(axes.flat, ks, strict=True):
-    curves = {name: fits[k] for name, fits in models.items()}
-    for name, model in {**curves, "all features": complete}.items():
-        log_alpha = np.log(model.alpha_grid_)
-        ax.plot(log_alpha, model.alpha_posterior_ / np.gradient(log_alpha), label=name)
-    ax.axvline(np.log(alpha), color="black", linestyle=":", label="true value")
-    ax.set(title=f"{k:,} of {n_features:,} features kept", xlim=(0, 9))
-plt.setp(axes[1], xlabel="log alpha")
-plt.setp(axes[:, 0], ylabel="density")
-axes[0, 0].legend(loc="upper left")
+    ax.plot(complete.alpha_grid_, density, color="black", label="All features")
+    ax.axvline(alpha, color="black", linestyle=":", label="True value")
+    SelectionBiasDisplay.from_estimator(models["corrected"][k], ax=ax)
+    ax.set(title=f"{k:,} of {n_features:,} features kept", xlim=(1, 10_000))
+    ax.get_legend().set_visible(k == 1)
+    ax.label_outer()
 
 plt.show()

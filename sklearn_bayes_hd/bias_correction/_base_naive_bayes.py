@@ -4,11 +4,9 @@ from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 
 from .._base import BaseClassifier
 from .._typing import FloatArray, IntArray, Matrix
-from .._validation import check_real
 from ._screening import ScreeningMixin
 
 _BATCH_ROWS = 1024
@@ -18,8 +16,6 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
     """A screened classifier whose features are independent given one hyperparameter."""
 
     class_prior: ArrayLike | None
-    temperature: float | str
-    temperature_: float
 
     @abstractmethod
     def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
@@ -31,7 +27,6 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
 
     def _check_params(self) -> None:
         self._check_screening_params()
-        check_real(self.temperature, "temperature", low=0, also=("auto",))
 
     def _fit(self, X: Matrix, y: IntArray) -> None:
         self.class_count_ = np.bincount(y)
@@ -51,11 +46,6 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
         log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):
             return log_likelihood / self.temperature_ + np.log(self.class_prior_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _class_prior(given: ArrayLike | None, class_count: IntArray) -> FloatArray:

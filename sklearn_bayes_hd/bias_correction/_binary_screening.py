@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import Tags
 
 from .._typing import IntArray, Matrix
 from .._validation import check_real
@@ -21,6 +22,11 @@ class BinaryScreeningMixin(ScreeningMixin):
     binarize: float | str | None
     alpha_shape: float
     alpha_scale: float
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
     def _check_screening_params(self) -> None:
         super()._check_screening_params()

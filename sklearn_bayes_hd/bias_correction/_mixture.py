@@ -4,12 +4,10 @@ import math
 from functools import partial
 
 import numpy as np
-from sklearn.utils import Tags
 
 from .._mcmc import SampledClassifier
 from .._mcmc._estimator import MAX_DRAW_BYTES
 from .._typing import FloatArray, IntArray, Matrix, Seed
-from .._validation import check_real
 from ._binary_screening import BinaryScreeningMixin
 from ._mixture_chain import TRACE_NAMES, MixtureChain, storage_capacity
 from ._mixture_draws import Draws
@@ -67,7 +65,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     n_chains : int, default=4
         The number of Markov chains.
     n_warmup : int, default=100
-        The steps that each chain takes before its first draw.
+        The steps that each chain takes before its first draw. The first fifth of them
+        search for the posterior's modes.
     n_draws : int, default=500
         The draws from each chain. A step updates every variable ten times.
     warm_start : bool, default=False
@@ -174,7 +173,6 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     def _check_params(self) -> None:
         super()._check_params()
         self._check_screening_params()
-        check_real(self.temperature, "temperature", low=0, also=("auto",))
 
     def _fit(self, X: Matrix, y: IntArray) -> None:
         _, discards = self._screen(X, y)
@@ -236,12 +234,6 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             np.random.default_rng(self._prediction_seed_),
         )
         return np.stack([1 - second, second], axis=1)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _histogram(log_alphas: FloatArray) -> tuple[FloatArray, FloatArray]:

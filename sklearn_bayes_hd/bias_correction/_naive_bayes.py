@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import FloatArray, IntArray, Matrix
@@ -185,8 +184,3 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
             columns = slice(start, start + _BATCH_COLUMNS)
             joint += kept[:, columns].astype(float) @ log_odds[self._pair_of_[columns]]
         return joint.reshape(kept.shape[0], 2, -1)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags

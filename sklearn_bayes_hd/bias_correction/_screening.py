@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import gen_batches
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
@@ -58,6 +58,8 @@ class ScreeningMixin:
     gamma: float | None
     correct_bias: bool
     n_discarded: int
+    temperature: float | str
+    temperature_: float
     scores_: FloatArray
     _kept_: IntArray
     _other_dtypes: tuple[type, ...] = (np.bool_, np.uint8, np.int8, np.int32, np.int64)
@@ -87,6 +89,11 @@ class ScreeningMixin:
         """The scores of the kept features, and 0 for the others."""
         return np.where(self.get_support(), self.scores_, 0.0)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.sparse = True
+        return tags
+
     def _kept_columns(self, X: Matrix) -> Matrix:
         """Return the kept features as the model sees them; sparse ones as CSC."""
         return take_columns(X, self._kept_)
@@ -104,6 +111,7 @@ class ScreeningMixin:
         check_real(self.gamma, "gamma", low=0, high=1, closed="both", also=(None,))
         check_bool(self.correct_bias, "correct_bias")
         check_int(self.n_discarded, "n_discarded", low=0)
+        check_real(self.temperature, "temperature", low=0, also=("auto",))
 
     def _select(self, scores: Scores) -> Discards:
         """Set `scores_`, `gamma_` and `_kept_`; return what to condition on."""
