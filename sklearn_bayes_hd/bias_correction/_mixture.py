@@ -65,7 +65,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     n_chains : int, default=4
         The number of Markov chains.
     n_warmup : int, default=100
-        The steps that each chain takes before its first draw. The first fifth of them
+        The steps that each chain takes before its first draw. A share of them
         search for the posterior's modes.
     n_draws : int, default=500
         The draws from each chain. A step updates every variable ten times.

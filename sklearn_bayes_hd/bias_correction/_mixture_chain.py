@@ -19,10 +19,7 @@ TRACE_NAMES = (
 )
 # A round updates every variable once. The uncorrected state serves only a picture.
 _ROUNDS, _UNCORRECTED_ROUNDS = 10, 2
-# The fifths of the warm-up. Steps that trust the surrogate get near the posterior; the
-# exact steps after the first of them tell whether the surrogate has to be refined.
-_SEARCH, _TRUST, _TRIAL, _TRUST_AGAIN, _EXACT = range(5)
-_MIN_ACCEPTANCE = 0.7
+_MIN_ACCEPTANCE = 0.7  # of exact steps; below it the surrogate is refined
 # Prediction takes time in proportion to the stored draws times the kept features.
 _STORED_VALUES, _MIN_CAPACITY = 50_000, 64
 
@@ -92,17 +89,23 @@ class MixtureChain:
         return traces
 
     def _step(self, step: int) -> float:
-        """Move, and return the log-likelihood, or NaN where warm-up needs none."""
+        """Move, and return the log-likelihood, or NaN where warm-up needs none.
+
+        The first fifth of the warm-up searches for modes. The second and fourth trust
+        the surrogate, so as to get near, and the third tells whether it has to be
+        refined. With no surrogate, the search has all that time.
+        """
         fifth = self._n_warmup // 5
-        phase, taken = divmod(step, fifth) if fifth else (_EXACT, 0)
-        if phase == _SEARCH:
-            self._search.restart()
+        n_restarts = 4 * fifth if self._surrogate is None else fifth
+        if step < n_restarts:
+            self._search.restart(step)
             return np.nan
-        if phase in (_TRUST, _TRUST_AGAIN):
-            if taken == 0 and phase == _TRUST:
-                self._start_at_best_mode()
-            elif taken == 0 and self._n_accepted < _MIN_ACCEPTANCE * fifth:
-                self._refine()
+        if step == n_restarts > 0:
+            self._posterior, self._modes = self._search.finish()
+            self._reopen()
+        if step == 3 * fifth and self._n_accepted < _MIN_ACCEPTANCE * fifth:
+            self._refine()
+        if step < 2 * fifth or 3 * fifth <= step < 4 * fifth:
             plain_step(self._state, self._bit_generator, _ROUNDS)
             self._log_factor = np.nan
             return np.nan
@@ -111,15 +114,6 @@ class MixtureChain:
         )
         self._n_accepted += accepted
         return log_likelihood
-
-    def _start_at_best_mode(self) -> None:
-        modes = self._search.modes()
-        self._modes = {
-            "labels": np.array([mode["labels"] for mode in modes]),
-            "log_alphas": np.array([mode["log_alphas"][0] for mode in modes]),
-        }
-        self._posterior = modes[0]
-        self._reopen()
 
     def _refine(self) -> None:
         self._refined = True

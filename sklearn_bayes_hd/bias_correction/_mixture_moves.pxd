@@ -24,6 +24,7 @@ cdef class MixtureState:
     cdef Py_ssize_t n_modes
     cdef const unsigned char[:, ::1] mode_labels
     cdef const double[::1] mode_log_alphas
+    cdef const double[:, :, :] mode_moments
 
     cdef void copy_from(self, MixtureState other) noexcept nogil
     cdef (Py_ssize_t, Py_ssize_t) table(self) noexcept nogil
@@ -42,5 +43,6 @@ cdef class MixtureState:
     cdef void swap_labels(self, bitgen_t* rng) noexcept nogil
     cdef bint jump(self, bitgen_t* rng) noexcept nogil
     cdef double move_differing(self, Py_ssize_t mode, Py_ssize_t other) noexcept nogil
+    cdef double carry_theta(self, Py_ssize_t source, Py_ssize_t target) noexcept nogil
     cdef void update_theta(self, bitgen_t* rng) noexcept nogil
     cdef void update_alpha(self, bitgen_t* rng, int which) noexcept nogil

@@ -86,12 +86,14 @@ cdef class MixtureState:
         self.candidates = np.empty(self.n, dtype=np.intp)
         self.n_modes = 0
 
-    def set_modes(
-        self, const unsigned char[:, ::1] labels, const double[::1] log_alphas
-    ):
-        """Let the state jump between modes, given by their labels and log alpha."""
+    def set_modes(self, labels, log_alphas, moments):
+        """Let the state jump between modes.
+
+        Each has its labels, its log alpha, and in `moments`, of shape (n_modes, 2, k),
+        the mean and standard deviation of each feature's logit theta.
+        """
         self.mode_labels, self.mode_log_alphas = labels, log_alphas
-        self.n_modes = labels.shape[0]
+        self.n_modes, self.mode_moments = len(labels), moments
 
     def counts(self):
         """Return component 1's size, and its ones in each feature and the response."""
@@ -259,7 +261,7 @@ cdef class MixtureState:
             self.move_case(self.candidates[i])
 
     cdef bint jump(self, bitgen_t* rng) noexcept nogil:
-        """Try to change the labels and alpha by the difference of two modes."""
+        """Try to change labels, alpha and theta by the difference of two modes."""
         if self.n_modes < 2:
             return False
         cdef Py_ssize_t source = uniform_index(rng, self.n_modes)
@@ -272,9 +274,11 @@ cdef class MixtureState:
         cdef double log_ratio = -self.surrogate_at(start)
         log_ratio += self.move_differing(source, target)
         log_ratio += self.surrogate_at(start) - self.log_alpha_density(FEATURES, start)
+        log_ratio += self.carry_theta(source, target)
         if accept(rng, log_ratio + self.log_alpha_density(FEATURES, end)):
             self.log_alphas[<int>FEATURES] = end
             return True
+        memcpy(&self.theta[0], &self.proposal[0], self.k * sizeof(double))
         self.move_differing(source, target)
         return False
 
@@ -287,6 +291,22 @@ cdef class MixtureState:
                 log_odds += self.log_odds_of_moving(case)
                 self.move_case(case)
         return log_odds
+
+    cdef double carry_theta(self, Py_ssize_t source, Py_ssize_t target) noexcept nogil:
+        """Give theta its standard scores at `target`, and return the log Jacobian.
+
+        The old values are left in `proposal`.
+        """
+        cdef Py_ssize_t j
+        cdef double old, new, stretch, offset, log_jacobian = 0
+        for j in range(self.k):
+            old = self.proposal[j] = self.theta[j]
+            stretch = self.mode_moments[target, 1, j] / self.mode_moments[source, 1, j]
+            offset = stretch * (log(old / (1 - old)) - self.mode_moments[source, 0, j])
+            new = 1 / (1 + exp(-self.mode_moments[target, 0, j] - offset))
+            self.theta[j] = new
+            log_jacobian += log(stretch * new * (1 - new) / (old * (1 - old)))
+        return log_jacobian
 
     cdef void update_theta(self, bitgen_t* rng) noexcept nogil:
         """Take a random-walk step in each theta, of about its posterior width."""

@@ -13,6 +13,7 @@ from ._surrogate import Surrogate
 VARIABLES = ("labels", "theta", "log_alphas")
 # A steep factor needs a finer surrogate, but confines a chain to few of its nodes.
 _REFINEMENT = 4
+_FEW_ROWS = 80  # up to here the finer one costs little anyway
 
 
 def copy_arrays(arrays: Arrays) -> Arrays:
@@ -35,8 +36,9 @@ class Problem:
         self.lattice = Lattice(*np.bincount(y).tolist())
         self.totals = self.rows[:, : self.k + 1].sum(axis=0, dtype=np.intp)
         if discards.total:
-            # So many ties give the factor peaks that a coarse surrogate would miss.
-            self._rough = 2 * discards.n_tied >= y.size
+            # Ties give the factor peaks that a coarse surrogate would miss.
+            n_tied = discards.n_tied
+            self._rough = n_tied > 0 and y.size <= max(2 * n_tied, _FEW_ROWS)
             refinement = _REFINEMENT if self._rough else 1
             self._tables = surrogate_tables(self.lattice, discards, refinement)
 

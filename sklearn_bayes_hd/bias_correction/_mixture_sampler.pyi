@@ -12,9 +12,12 @@ class Move(IntFlag):
     ALPHAS = 16
     ALL = 31
 
-def exact_log_likelihood(state: MixtureState) -> float: ...
+def log_factor_of(state: MixtureState) -> float: ...
 def plain_step(
-    state: MixtureState, bit_generator: np.random.BitGenerator, n_rounds: int
+    state: MixtureState,
+    bit_generator: np.random.BitGenerator,
+    n_rounds: int,
+    moves: int = ...,
 ) -> None: ...
 def exact_step(
     state: MixtureState,

@@ -70,19 +70,19 @@ cdef int raise_if_interrupted(MixtureState state) except -1:
     return 0
 
 
-def exact_log_likelihood(MixtureState state):
-    """Return the log-likelihood, with the adjustment factor if there is one."""
+def log_factor_of(MixtureState state):
+    """Return the exact log adjustment factor, or 0 if there is none."""
     cdef double value
     with nogil:
-        value = state.log_likelihood() + exact_log_factor(state)
+        value = exact_log_factor(state)
     return value
 
 
-def plain_step(MixtureState state, bit_generator, Py_ssize_t n_rounds):
+def plain_step(MixtureState state, bit_generator, Py_ssize_t n_rounds, int moves=ALL):
     """Move with no test, which is exact only if there is no adjustment factor."""
     cdef bitgen_t* rng = bitgen_of(bit_generator)
     with nogil:
-        run_rounds(state, rng, n_rounds, ALL)
+        run_rounds(state, rng, n_rounds, moves)
     raise_if_interrupted(state)
 
 

@@ -4,22 +4,65 @@ Data with more than two clusters has several. So has a steep adjustment factor, 
 ties alpha to the table of labels against classes: neither moves without the other.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy.special import betaln, logit, softmax
 
 from .._mcmc import Arrays
+from .._typing import FloatArray, IntArray
+from ._binary_scores import distinct_counts
+from ._lattice import ColumnLikelihood, Lattice
+from ._mixture_moves import LOG_ALPHA_LIMITS
 from ._mixture_problem import Problem, copy_arrays
-from ._mixture_sampler import exact_log_likelihood, plain_step
+from ._mixture_sampler import Move, log_factor_of, plain_step
 from ._surrogate import Surrogate
 
 # The modes that are hard to reach lie below the prior's mode of log alpha.
-_LOG_ALPHA_SPAN = 4.0
-# One draw's log-likelihood is a noisy measure of its mode, so rivals get a wide margin.
+_LOG_ALPHA_DROPS = (1.0, 5.0)
+# A short run may end well below its mode, so rivals get a wide margin.
 _MARGIN, _MAX_MODES = 30.0, 4
-_ROUNDS, _POLISHES = 10, 3
+_HELD_ROUNDS, _ROUNDS, _POLISHES = 3, 10, 3
+
+
+class Peak(NamedTuple):
+    """Where a run ended. The last column of `ones` is the response."""
+
+    variables: Arrays
+    lattice: Lattice  # of the components
+    ones: IntArray  # (2, k + 1), by component
+
+    @property
+    def alphas(self) -> FloatArray:
+        return np.exp(np.clip(self.variables["log_alphas"], *LOG_ALPHA_LIMITS))
+
+    def log_density(self, alpha_prior: tuple[float, float]) -> float:
+        """Return the log posterior of labels and log alphas, but for the factor.
+
+        Theta is integrated out: given theta, a large alpha looks better than it is.
+        """
+        (shape, scale), log_alphas = alpha_prior, self.variables["log_alphas"]
+        total = betaln(self.lattice.n0 + 1, self.lattice.n1 + 1)
+        total -= np.sum(shape * log_alphas + np.exp(np.log(scale) - log_alphas))
+        for ones, alpha in zip(np.hsplit(self.ones, [-1]), self.alphas, strict=True):
+            total += ColumnLikelihood(self.lattice, ones)(alpha)[0].sum()
+        return float(total)
+
+    def logit_theta_moments(self) -> FloatArray:
+        """Return the conditional mean and sd of each feature's logit theta, (2, k)."""
+        lattice, alpha = self.lattice, self.alphas[0]
+        pairs, which = distinct_counts(self.ones[0, :-1], self.ones[1, :-1], lattice.n1)
+        a, b = alpha * lattice.theta, alpha * (1 - lattice.theta)
+        log_masses = np.log(lattice.weights) - 2 * betaln(a, b)
+        for size, ones in zip((lattice.n0, lattice.n1), pairs[..., None], strict=True):
+            log_masses = log_masses + betaln(a + ones, b + (size - ones))
+        masses, values = softmax(log_masses, axis=1), logit(lattice.theta)
+        mean = masses @ values
+        return np.array([mean, np.sqrt(masses @ values**2 - mean**2)])[:, which]
 
 
 class ModeSearch:
-    """Short runs from the classes, each with its own first alpha."""
+    """Short runs, each from its own first labels and alpha."""
 
     def __init__(
         self,
@@ -29,32 +72,49 @@ class ModeSearch:
     ) -> None:
         self._problem, self._surrogate = problem, surrogate
         self._rng = np.random.Generator(bit_generator)
-        self._best_by_table: dict[tuple[int, int], tuple[float, Arrays]] = {}
+        self._best_by_table: dict[tuple[int, int], tuple[float, Peak]] = {}
 
-    def restart(self) -> None:
-        """Make one more run."""
+    def restart(self, index: int) -> None:
+        """Make one more run: every fourth from the classes, the rest from noise."""
         variables = self._problem.start()
-        variables["log_alphas"][0] -= self._rng.uniform(0, _LOG_ALPHA_SPAN)
+        if index % 4:
+            variables["labels"][:] = self._rng.integers(2, size=self._problem.y.size)
+        variables["log_alphas"][0] -= self._rng.uniform(*_LOG_ALPHA_DROPS)
+        # Alpha would spring back at once if the labels had no time to suit it.
+        state = self._problem.open(variables, self._surrogate)
+        moves = Move.ALL - Move.ALPHAS
+        plain_step(state, self._rng.bit_generator, _HELD_ROUNDS, moves)
         self._run(variables)
 
-    def modes(self) -> list[Arrays]:
-        """Return the variables at the best few modes, highest first."""
+    def finish(self) -> tuple[Arrays, Arrays]:
+        """Return the best mode's variables, and the arguments of `set_modes`."""
         # Jumps go by the differences between modes, so each has to be typical.
         for _ in range(_POLISHES):
-            for variables in self._leaders():
-                self._run(copy_arrays(variables))
-        return self._leaders()
+            for peak in self._leaders():
+                self._run(copy_arrays(peak.variables))
+        peaks = self._leaders()
+        return peaks[0].variables, {
+            "labels": np.array([peak.variables["labels"] for peak in peaks]),
+            "log_alphas": np.array([peak.variables["log_alphas"][0] for peak in peaks]),
+            "moments": np.array([peak.logit_theta_moments() for peak in peaks]),
+        }
 
     def _run(self, variables: Arrays) -> None:
         """Move from `variables`, and keep the end if it is the best of its table."""
-        state = self._problem.open(variables, self._surrogate)
+        problem = self._problem
+        state = problem.open(variables, self._surrogate)
         plain_step(state, self._rng.bit_generator, _ROUNDS)
-        height = exact_log_likelihood(state)
         size, ones = state.counts()
-        table = size, int(ones[-1])
+        counts = np.array([problem.totals - ones, ones], dtype=np.intp)
+        lattice = Lattice(problem.y.size - size, size)
+        peak = Peak(variables, lattice, counts)
+        height = peak.log_density(problem.alpha_prior) + log_factor_of(state)
+        # Which component comes first means nothing.
+        table = min(zip((lattice.n0, lattice.n1), counts[:, -1].tolist(), strict=True))
         if table not in self._best_by_table or height > self._best_by_table[table][0]:
-            self._best_by_table[table] = height, variables
+            self._best_by_table[table] = height, peak
 
-    def _leaders(self) -> list[Arrays]:
-        found = sorted(self._best_by_table.values(), key=lambda mode: -mode[0])
-        return [v for height, v in found[:_MAX_MODES] if height > found[0][0] - _MARGIN]
+    def _leaders(self) -> list[Peak]:
+        found = sorted(self._best_by_table.values(), key=lambda entry: -entry[0])
+        floor = found[0][0] - _MARGIN
+        return [peak for height, peak in found[:_MAX_MODES] if not height < floor]

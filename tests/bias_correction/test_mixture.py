@@ -5,15 +5,19 @@ import signal
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
+from scipy.special import beta
 from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_bayes_hd import BiasCorrectedMixture
+from sklearn_bayes_hd.bias_correction._lattice import Lattice
+from sklearn_bayes_hd.bias_correction._mixture_search import Peak
 from sklearn_bayes_hd.datasets import make_mixture
 from tests.common.test_interrupts import assert_interruptible
+from tests.reference.naive_bayes import column_probabilities
 
 # Most chains here are too short to agree, and what is tested does not need them to.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -143,6 +147,20 @@ def test_warm_up_finds_the_far_higher_mode_that_many_ties_make():
         for n in (4, 100)
     )
     assert searched.min() > nearest.max() + 50
+
+
+def test_the_search_ranks_labellings_by_their_posterior():
+    X, y = make_mixture(9, 6, alpha=3, random_state=0)
+    rows, heights, exact = np.column_stack([X, y]).astype(np.intp), [], []
+    for z, log_alphas in [(y, [-1.0, 2.0]), (np.arange(9) % 2, [3.0, 0.0])]:
+        sizes, ones = np.bincount(z), np.array([1 - z, z]) @ rows
+        peak = Peak({"log_alphas": np.array(log_alphas)}, Lattice(*sizes), ones)
+        heights.append(peak.log_density((2.0, 4.0)))
+        features, response = column_probabilities(*sizes, peak.alphas)
+        prior = stats.invgamma(2, scale=4).pdf(peak.alphas) * peak.alphas
+        likelihood = features[*ones[:, :-1]].prod() * response[*ones[:, -1]]
+        exact.append(np.log(beta(*sizes + 1) * prior.prod() * likelihood))
+    np.testing.assert_allclose(np.diff(heights), np.diff(exact))
 
 
 def test_chains_agree_on_data_with_many_clusters():

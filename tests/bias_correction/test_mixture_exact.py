@@ -17,8 +17,8 @@ from sklearn_bayes_hd.bias_correction._mixture_factor import (
 from sklearn_bayes_hd.bias_correction._mixture_moves import MixtureState, pad_rows
 from sklearn_bayes_hd.bias_correction._mixture_sampler import (
     Move,
-    exact_log_likelihood,
     exact_step,
+    log_factor_of,
 )
 from sklearn_bayes_hd.bias_correction._surrogate import Surrogate
 from tests.monte_carlo import assert_unbiased
@@ -127,7 +127,9 @@ def assert_stays_a_posterior_draw(screening, moves, n_steps, least_moved):
         spare = MixtureState(rows, PRIOR.values(), None, *map(np.copy, variables))
         # Any modes must do, too. These are close, so that jumps are often accepted.
         modes = (rng.random((4, y.size)) < 0.07).astype(np.uint8)
-        state.set_modes(modes, rng.normal(size=4))
+        state.set_modes(
+            modes, rng.normal(size=4), rng.uniform(1, 1.5, (4, 2, kept.size))
+        )
 
         before, log_factor = summarise(state, tables, rows, *variables), np.nan
         for _ in range(n_steps):
@@ -159,7 +161,7 @@ def summarise(state, tables, rows, z, theta, log_alphas):
     misfit = centred.mean(axis=0) ** 2
     return np.array(
         [
-            exact_log_likelihood(state) / 4,
+            log_factor_of(state) / 4,
             np.interp(log_alphas[0], [-1, 1, 3], errors),
             *log_alphas,
             *(log_alphas - 1) ** 2,
@@ -172,6 +174,7 @@ def summarise(state, tables, rows, z, theta, log_alphas):
             misfit[-1],
             misfit[0],
             theta[-1] * (1 - theta[-1]),
+            theta[0] * (1 - theta[0]),
         ]
     )
 
