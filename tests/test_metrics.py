@@ -41,7 +41,9 @@ def test_calibration_table_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     proba = np.append(rng.uniform(0, 0.6, 200), [0, 0.25, 0.5, 1])
     y = np.where(rng.random(proba.size) < proba, "yes", "no")
-    actual, predicted = calibration_curve(y, proba, pos_label="yes", n_bins=8)
+    actual, predicted = calibration_curve(
+        y, proba, pos_label="yes", n_bins=8, strategy="uniform"
+    )
     for y_proba in (proba, np.column_stack([1 - proba, proba])):
         table = calibration_table(y, y_proba, n_bins=8)
         filled = table["count"] > 0

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sklearn_bayes_hd.bias_correction import _columns
 from sklearn_bayes_hd.bias_correction._binary_scores import (
@@ -18,7 +18,7 @@ from sklearn_bayes_hd.bias_correction._binary_screening import BinaryScreeningMi
 from tests.reference import screening as reference
 
 
-class Screener(BinaryScreeningMixin, BaseEstimator):
+class Screener(BinaryScreeningMixin, ClassifierMixin, BaseEstimator):
     correct_bias = True
 
     def __init__(self, k="auto", gamma=None, n_discarded=0, binarize="auto"):
