@@ -4,17 +4,13 @@ import numpy as np
 
 from .._mcmc import Arrays, SavedChain, Schedule
 from .._typing import FloatArray
+from ._annealing import Annealing
 from ._model import Model
 from ._sampler import Sampler
 
 DRAW_BUDGET_BYTES = 256 * 10**6
 _MAX_WORKING_BYTES = 2**32
 _LARGEST_STORED = 1e30
-
-# Under a small Cauchy scale, a chain can take long to find the few large sums. So in a
-# first part of warm-up, the log scales fall steadily from far above their start.
-_LIFTED_SHARE = 0.4
-_FIRST_LIFT = 6.0
 
 _MOST_SWEEPS = 4
 _ROWS_PER_SWEEP = 50
@@ -60,7 +56,7 @@ def work_per_step(model: Model) -> tuple[int, int]:
     Gaussian sequence model, a trajectory takes the place of all but one.
     """
     n_logits, n_groups = model.group_hits.shape
-    wanted = 1 + int(model.weights.sum()) // _ROWS_PER_SWEEP
+    wanted = 2 + int(model.weights.sum()) // _ROWS_PER_SWEEP
     work = n_logits * (n_groups + len(model.rows) // _ROW_ENTRIES_PER_SUM)
     n_sweeps = max(1, min(_MOST_SWEEPS, wanted, _SUMS_PER_STEP // work))
     if model.sequence and not model.cauchy and model.log_scale_sd > 0:
@@ -87,7 +83,6 @@ class InteractionChain:
         n_logits, n_groups = model.group_hits.shape
         capacity = max(1, budget_bytes // (4 * n_logits * n_groups))
         self.n_warmup = schedule.n_warmup
-        self.n_lifted = int(_LIFTED_SHARE * self.n_warmup) if model.cauchy else 0
         self.stride = storage_stride(schedule.n_draws, capacity)
         n_stored = -(-schedule.n_draws // self.stride)
         # Draws come last, so that prediction reads each group's as one block.
@@ -103,14 +98,18 @@ class InteractionChain:
                 earlier = saved.draws[name][..., ::thinning]
                 store[..., : earlier.shape[-1]] = earlier
         self.sampler = Sampler(model, self.state, bit_generator, *work_per_step(model))
+        self.annealing = Annealing(
+            self.sampler, self.state, self.n_warmup if model.cauchy else 0
+        )
 
     def advance(self, start: int, stop: int) -> FloatArray:
         traces = np.empty((stop - start, len(self.log_scales)))
         for step in range(start, stop):
             draw = step - self.n_warmup
-            lifted = step < self.n_lifted
-            lift = _FIRST_LIFT * (1 - step / self.n_lifted) if lifted else 0.0
-            traces[step - start, 0] = self.sampler.step(step, draw < 0, lift)
+            if step < self.annealing.n_steps:
+                traces[step - start, 0] = self.annealing.step(step)
+            else:
+                traces[step - start, 0] = self.sampler.step(step, adapt=draw < 0)
             traces[step - start, 1:] = self.state["log_scales"][1:]
             if draw >= 0 and draw % self.stride == 0:
                 self._store(draw // self.stride)
