@@ -16,6 +16,8 @@ from ._posterior cimport Posterior, add_to_rows, firmness, power, prior_offset, 
 
 cdef double TARGET_ACCEPTANCE = 0.45
 cdef double MAX_STEP = 3
+# With few orders the moves are cheap beside those of the sums, and worth repeating.
+cdef Py_ssize_t MOVES_PER_SWEEP = 12
 # A move with steps longer than this many prior deviations is made that much less often.
 cdef double LONG_STEP = 0.3
 # A sum's size is its absolute value times its firmness, times SIZE_UNIT. Sizes up to 1
@@ -60,13 +62,14 @@ cdef class ScaleMoves:
         self.trial_logits = np.empty((p.n_logits, p.n_rows))
 
     cdef void sweep(self, double learning_rate) noexcept nogil:
-        cdef Py_ssize_t move
+        cdef Py_ssize_t i, move, n_moves = self.steps.shape[0]
         cdef double size, step
         cdef bint accepted
         if self.p.log_scale_sd == 0 or self.p.order == 0:
             return
         self.log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
-        for move in range(self.steps.shape[0]):
+        for i in range(n_moves * max(1, MOVES_PER_SWEEP // n_moves)):
+            move = i % n_moves
             size = fabs(self.steps[move])
             if uniform(self.p.rng) * size > LONG_STEP * self.p.log_scale_sd:
                 continue
