@@ -8,7 +8,8 @@ PEERS := .venv-peers
 TORCH ?= torch==2.13.0
 benchmarks = for name in $(1); do $(BIN)/python -m benchmarks.$$name || exit; done
 
-.PHONY: demo test asan lint bench bench-speed bench-millipede clean
+.PHONY: demo test asan lint doc dist check-release \
+	bench bench-speed bench-millipede clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m benchmarks.demo
@@ -36,6 +37,18 @@ lint: $(VENV)/with-lint
 	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
+doc: $(VENV)/with-doc
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env doc doc/_build/html
+
+# The wheel is built from the sdist. A stale egg-info would add its files to both.
+dist: | $(BIN)/python
+	$(INSTALL) build
+	rm -rf dist *.egg-info
+	$(BIN)/python -m build --quiet
+
+check-release: dist
+	PYTHON=$(PYTHON) .ci/check-release sdist wheel git
+
 bench: $(VENV)/built
 	$(call benchmarks,wide sequence categorical)
 
@@ -51,6 +64,7 @@ bench-millipede:
 
 clean:
 	rm -rf build dist *.egg-info $(VENV)/built
+	rm -rf doc/_build doc/auto_examples doc/generated
 	find sklearn_bayes_hd \( -name '*.c' -o -name '*.so' \) -delete
 
 $(BIN)/python:
