@@ -101,6 +101,5 @@ for ax, k, fit in zip(axes.flat, ks, corrected, strict=True):
     SelectionBiasDisplay.from_estimator(fit, ax=ax)
     ax.set(title=f"{k:,} of {n_features:,} features kept", xlim=(1, 10_000))
     ax.get_legend().set_visible(k == 1)
-    ax.label_outer()
 
 plt.show()

@@ -120,6 +120,5 @@ for ax, k in zip(axes.flat, ks, strict=True):
     SelectionBiasDisplay.from_estimator(models["corrected"][k], ax=ax)
     ax.set(title=f"{k:,} of {n_features:,} features kept", xlim=(1, 10_000))
     ax.get_legend().set_visible(k == 1)
-    ax.label_outer()
 
 plt.show()

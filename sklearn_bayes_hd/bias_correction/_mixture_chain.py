@@ -139,8 +139,8 @@ class MixtureChain:
             }
             for name, value in draw.items():
                 self._stored.setdefault(name, []).append(value)
-        differing = (size + n_second - 2 * ones[-1]) / n
-        return max(differing, 1 - differing)
+        differing = size + n_second - 2 * ones[-1]
+        return max(differing, n - differing) / n
 
     def save(self) -> SavedChain:
         state = {

@@ -13,6 +13,7 @@ from ._surrogate cimport Surrogate
 
 import numpy as np
 from scipy import sparse
+from scipy.special import entr, expit
 
 
 cdef extern from "_beta_bernoulli.h" nogil:
@@ -98,6 +99,18 @@ cdef class MixtureState:
     def counts(self):
         """Return component 1's size, and its ones in each feature and the response."""
         return self.size1, np.array(self.ones[1, : self.k + 1])
+
+    def label_entropy(self):
+        """Return the sum of each label's entropy, given all else."""
+        cdef double factor = self.surrogate_at(self.log_alphas[<int>FEATURES])
+        cdef Py_ssize_t case
+        self.prepare_label_moves()
+        for case in range(self.n):
+            self.by_case[case] = (
+                self.log_odds_of_moving(case) + self.surrogate_if_moved(case) - factor
+            )
+        moves = expit(self.by_case)
+        return np.sum(entr(moves) + entr(1 - moves))
 
     cdef void copy_from(self, MixtureState other) noexcept nogil:
         memcpy(&self.labels[0], &other.labels[0], self.n)

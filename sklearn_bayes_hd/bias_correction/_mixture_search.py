@@ -79,11 +79,11 @@ class ModeSearch:
         variables = self._problem.start()
         if index % 4:
             variables["labels"][:] = self._rng.integers(2, size=self._problem.y.size)
-        variables["log_alphas"][0] -= self._rng.uniform(*_LOG_ALPHA_DROPS)
-        # Alpha would spring back at once if the labels had no time to suit it.
-        state = self._problem.open(variables, self._surrogate)
-        moves = Move.ALL - Move.ALPHAS
-        plain_step(state, self._rng.bit_generator, _HELD_ROUNDS, moves)
+            variables["log_alphas"][0] -= self._rng.uniform(*_LOG_ALPHA_DROPS)
+            # Alpha would spring back at once if the labels had no time to suit it.
+            state = self._problem.open(variables, self._surrogate)
+            moves = Move.ALL - Move.ALPHAS
+            plain_step(state, self._rng.bit_generator, _HELD_ROUNDS, moves)
         self._run(variables)
 
     def finish(self) -> tuple[Arrays, Arrays]:
@@ -109,6 +109,8 @@ class ModeSearch:
         lattice = Lattice(problem.y.size - size, size)
         peak = Peak(variables, lattice, counts)
         height = peak.log_density(problem.alpha_prior) + log_factor_of(state)
+        # A broad mode has many labellings, each less probable than a narrow one's.
+        height += state.label_entropy()
         # Which component comes first means nothing.
         table = min(zip((lattice.n0, lattice.n1), counts[:, -1].tolist(), strict=True))
         if table not in self._best_by_table or height > self._best_by_table[table][0]:

@@ -163,6 +163,12 @@ def test_the_search_ranks_labellings_by_their_posterior():
     np.testing.assert_allclose(np.diff(heights), np.diff(exact))
 
 
+def test_the_search_does_not_leave_weak_features_in_one_component():
+    X, y, truth = make_mixture(100, 4000, alpha=100, return_params=True, random_state=0)
+    model = quick(k="all", n_warmup=10, n_draws=10).fit(X, y)
+    assert np.mean(model.memberships_.argmax(axis=1) == truth.z) > 0.9
+
+
 def test_chains_agree_on_data_with_many_clusters():
     X, y = load_digits(return_X_y=True)
     model = quick(k="all", n_chains=8, n_warmup=100).fit(X[:400], y[:400] < 5)
