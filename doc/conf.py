@@ -28,6 +28,7 @@ nitpick_ignore_regex = [
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+toc_object_entries_show_parents = "hide"
 
 GALLERY = [
     "plot_voting_convergence.py",
@@ -59,3 +60,6 @@ html_theme = "pydata_sphinx_theme"
 html_title = project
 html_show_copyright = False
 html_show_sourcelink = False
+# The pages are short, and their code samples need the width.
+html_theme_options = {"secondary_sidebar_items": {"generated/*": ["page-toc"]}}
+html_sidebars = {"installation": [], "contributing": []}

@@ -59,7 +59,8 @@ search = GridSearchCV(
 print(search.best_params_)
 
 _, ax = plt.subplots(figsize=(6, 3.2), layout="constrained")
-for corrected, rows in pd.DataFrame(search.cv_results_).groupby("param_correct_bias"):
+results = pd.DataFrame(search.cv_results_)
+for corrected, rows in results.groupby("param_correct_bias", sort=False):
     label = "Corrected" if corrected else "Uncorrected"
     ax.plot(rows["param_gamma"], -rows["mean_test_score"], "o-", label=label)
 ax.axhline(np.log(2), color="gray", linestyle=":", label="A coin")
