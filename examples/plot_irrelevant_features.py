@@ -59,8 +59,8 @@ def run_trial(n_relevant, seed):
 
 
 # %%
-# Lower curves have more votes. The dotted line is a classifier that is told which
-# features are relevant, and votes with every draw.
+# More votes lower the error, though a quick run is too noisy to show it everywhere.
+# The dotted line is a classifier that is told which features are relevant.
 
 _, axes = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="constrained")
 for ax, n_relevant in zip(axes, (1, 3), strict=True):
@@ -68,9 +68,9 @@ for ax, n_relevant in zip(axes, (1, 3), strict=True):
     mean = {name: np.mean([t[name] for t in trials], axis=0) for name in trials[0]}
     for name, color in zip(priors, ("C0", "C1"), strict=True):
         for n, alpha in zip(votes, (0.25, 0.45, 0.7, 1), strict=True):
-            label = f"{name}, N = {n}"
+            label = f"{name} prior, N = {n}"
             ax.semilogx(widths, mean[name][:, n - 1], color, alpha=alpha, label=label)
-    ax.axhline(mean["told"], color="black", linestyle=":", label="told")
+    ax.axhline(mean["told"], color="black", linestyle=":", label="told which matter")
     ax.set(xlabel="features", title=f"{n_relevant} relevant")
     print(
         f"{n_relevant} relevant among {widths[-1]:,}, N = 15:",

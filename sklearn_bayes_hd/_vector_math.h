@@ -11,6 +11,8 @@
     && !defined(__SANITIZE_ADDRESS__)
 #define BHD_DISPATCH \
     __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), unused))
+#elif defined(__GNUC__)
+#define BHD_DISPATCH __attribute__((unused))
 #else
 #define BHD_DISPATCH
 #endif

@@ -17,7 +17,7 @@ from ._design import prepare
 from ._draws import Draws
 from ._model import SUBSET_PRIORS, Model, subset_prior
 from ._selection import always_included, inclusion_rates, within_false_discovery_rate
-from ._voting import Columns, Panel, row_keys, spread_evenly
+from ._voting import Sources, Panel, row_keys, spread_evenly
 
 # An index and a weight, held twice while the chains are joined.
 _BYTES_PER_MEMBER = 24
@@ -147,8 +147,11 @@ class VotingGibbsClassifier(SampledClassifier):
         check_int(self.n_votes, "n_votes", low=1, also=(None,))
         check_option(self.voting, "voting", ("soft", "hard"))
         check_option(self.subset_prior, "subset_prior", SUBSET_PRIORS)
-        for name in ("coef_scale", "intercept_scale"):
-            check_real(getattr(self, name), name, low=1e-30, high=1e30, closed="both")
+        check_real(self.coef_scale, "coef_scale", low=1e-30, high=1e30, closed="both")
+        # A softmax's intercepts share an offset this large, which rounds its logits.
+        check_real(
+            self.intercept_scale, "intercept_scale", low=1e-30, high=1e9, closed="both"
+        )
         check_bool(self.standardize, "standardize")
         n_kept = int(self.n_chains) * int(self.n_draws)
         if self.n_votes is not None and self.n_votes > n_kept:
@@ -188,13 +191,12 @@ class VotingGibbsClassifier(SampledClassifier):
 
         self.inclusion_probabilities_ = is_forced.astype(np.float64)
         self.inclusion_probabilities_[candidates] = np.mean(
-            [mean_inclusion(state, self.n_draws) for state in states], axis=0
+            [mean_inclusion(state, int(self.n_draws)) for state in states], axis=0
         )
-        columns = Columns(index, scaling.center[index], scaling.scale[index])
+        columns = Sources(index, scaling.center[index], scaling.scale[index])
         self._columns_: Arrays = columns._asdict()
-        self._voters_ = spread_evenly(self.n_chains, self.n_draws)[
-            : self.n_votes
-        ].copy()
+        order = spread_evenly(int(self.n_chains), int(self.n_draws))
+        self._voters_ = order[: self.n_votes].copy()
         self._votes_are_hard_ = self.voting == "hard"
         means = self._all_draws().means()
         self.coef_ = np.zeros((model.n_logits, X.shape[1]))
@@ -211,7 +213,7 @@ class VotingGibbsClassifier(SampledClassifier):
         return Draws.from_chains(self._draws_, len(self._columns_["source"]))
 
     def _panel(self) -> Panel:
-        return Panel(self._all_draws().select(self._voters_), Columns(**self._columns_))
+        return Panel(self._all_draws().select(self._voters_), Sources(**self._columns_))
 
     def _row_keys(self, X: Matrix) -> NDArray[np.uint64] | None:
         return row_keys(X, self._prediction_seed_) if self._votes_are_hard_ else None
@@ -221,7 +223,7 @@ class VotingGibbsClassifier(SampledClassifier):
             return np.log(self._panel().mean_vote(X, self._row_keys(X)))
 
     def _proba_draws(self, X: Matrix) -> FloatArray:
-        return Panel(self._all_draws(), Columns(**self._columns_)).each_vote(X)
+        return Panel(self._all_draws(), Sources(**self._columns_)).each_vote(X)
 
     def staged_predict_proba(self, X: Matrix) -> Iterator[FloatArray]:
         """Yield what `predict_proba` gives with ``n_votes`` of 1, 2, and so on.
@@ -281,7 +283,7 @@ class VotingGibbsClassifier(SampledClassifier):
             no draw includes, and rough for one that few draws do.
         """
         check_is_fitted(self)
-        columns = Columns(**self._columns_)
+        columns = Sources(**self._columns_)
         quantiles = self._all_draws().quantiles(check_level(level))
         limits = np.full((*self.coef_.shape, 2), np.nan)
         limits[:, columns.source] = quantiles[:, 1:] / columns.scale[:, None]

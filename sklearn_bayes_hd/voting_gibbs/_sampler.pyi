@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ from ._chain import Subsets
 from ._model import Model
 from ._tuning import Tuning
 
+@final
 class Sampler:
     def __init__(
         self,

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport accept, bitgen_of, normal
+from .._mcmc._random cimport accept, bitgen_of, normal, uniform
 from ._columns cimport Columns
 from ._inclusion cimport InclusionTally
 from ._jumps cimport Jumps
@@ -19,6 +19,9 @@ import numpy as np
 cdef double LOG_ZERO = -1e300
 # So few rows leave a vague posterior that needs a second sweep, and make it cheap.
 cdef Py_ssize_t FEW_LOGIT_VALUES = 400
+# One wild value in an unscaled column can rule the regression that shears its moves,
+# and keep it out for good. This share of turns gives the rows no say, and so no shear.
+cdef double UNSHEARED_SHARE = 0.25
 
 
 @cython.final
@@ -40,7 +43,8 @@ cdef class Sampler:
     cdef int32_t[:, ::1] features
     cdef double[:, ::1] weights, logits, rivals
     cdef const double[:, ::1] curvature
-    cdef double[::1] signs, margins, normalizers
+    cdef double[::1] signs, margins, normalizers, no_curvature
+    cdef bint is_unscaled
     cdef uint8_t[::1] is_member
     cdef int32_t[::1] n_holders, drawn_features
     cdef double[::1] drawn_weights
@@ -68,7 +72,8 @@ cdef class Sampler:
 
         n_padded = self.columns.n_padded
         self.logits, self.rivals = np.zeros((2, self.n_classes, n_padded))
-        self.signs, self.normalizers = np.zeros((2, n_padded))
+        self.signs, self.normalizers, self.no_curvature = np.zeros((3, n_padded))
+        self.is_unscaled = np.any(model.design.gain != 1)
         self.margins = np.full(n_padded, PADDING_MARGIN, dtype=float)
         self.is_member = np.zeros(model.n_candidates + 1, dtype=np.uint8)
         self.n_holders = np.zeros(model.n_candidates + 1, dtype=np.int32)
@@ -155,6 +160,8 @@ cdef class Sampler:
             self.sizes[k], &self.features[k, 0], &self.weights[k, 0],
             &self.is_member[0], &self.signs[0], &self.margins[0], &self.curvature[k, 0],
         )
+        if self.is_unscaled and uniform(self.rng) < UNSHEARED_SHARE:
+            logit.curvature = &self.no_curvature[0]
         for i in range(self.columns.n_rows):
             self.signs[i] = 1 if self.labels[i] == c else -1
             self.margins[i] = self.signs[i] * (self.logits[c, i] - self.rivals[c, i])

@@ -50,7 +50,7 @@ def _empty_tile(n_features: int) -> FloatArray:
     return memory[start : start + n_features * TILE_ROWS].reshape(-1, TILE_ROWS)
 
 
-class Columns(NamedTuple):
+class Sources(NamedTuple):
     """For each column of the design: its index in X, and its scaling."""
 
     source: IntArray
@@ -64,12 +64,12 @@ class Panel:
     Votes are hard where `keys` from `row_keys` are given, and otherwise soft.
     """
 
-    def __init__(self, voters: Draws, columns: Columns) -> None:
+    def __init__(self, voters: Draws, columns: Sources) -> None:
         matrix = voters.matrix
         is_used = np.zeros(matrix.shape[1], dtype=bool)
         is_used[matrix.indices] = True
         used = np.flatnonzero(is_used[1:])
-        self._columns = Columns._make(values[used] for values in columns)
+        self._columns = Sources._make(values[used] for values in columns)
         self._tile_row_of_entry = (np.cumsum(is_used) - 1)[matrix.indices]
         self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data
         self._n_voters, self._n_logits = voters.n_draws, voters.n_logits

@@ -109,3 +109,28 @@ def test_unscaled_values_that_would_overflow_are_refused():
     X, y = make_sparse_logistic(20, 4, random_state=0)
     with pytest.raises(ValueError, match="standardize=False, X must stay below"):
         VotingGibbsClassifier(standardize=False).fit(1e120 * X, y)
+
+
+@pytest.mark.parametrize("outlier", [1e3, 1e5, 1e7])
+def test_one_wild_value_does_not_keep_an_unscaled_feature_out(outlier):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(160, 6))
+    y = X[:, 0] + 0.5 * rng.normal(size=160) > 0.3
+    X[np.flatnonzero(y)[0], 0] = outlier
+    estimator = VotingGibbsClassifier(standardize=False, random_state=0).fit(X, y)
+    assert_array_equal(estimator.get_support(indices=True), [0])
+
+
+def test_unsigned_counts_give_the_same_fit():
+    X, y = make_sparse_logistic(30, 500, random_state=0)
+    counts = {"n_votes": 9, "n_chains": 2, "n_warmup": 50, "n_draws": 200}
+    plain, unsigned = (
+        VotingGibbsClassifier(
+            **{name: kind(count) for name, count in counts.items()}, random_state=0
+        ).fit(X, y)
+        for kind in (int, np.uint8)
+    )
+    assert_array_equal(
+        unsigned.inclusion_probabilities_, plain.inclusion_probabilities_
+    )
+    assert_array_equal(unsigned.predict_proba(X), plain.predict_proba(X))
