@@ -17,7 +17,7 @@ from ._design import prepare
 from ._draws import Draws
 from ._model import SUBSET_PRIORS, Model, subset_prior
 from ._selection import always_included, inclusion_rates, within_false_discovery_rate
-from ._voting import Sources, Panel, row_keys, spread_evenly
+from ._voting import Panel, Sources, row_keys, spread_evenly
 
 # An index and a weight, held twice while the chains are joined.
 _BYTES_PER_MEMBER = 24
