@@ -1,4 +1,4 @@
-cdef extern from "_short_dot.h" nogil:
+cdef extern from "bias_correction/_short_dot.h" nogil:
     const int BHD_DOT_LANES
     double short_dot "bhd_short_dot"(
         const double* x, const double* y, Py_ssize_t n

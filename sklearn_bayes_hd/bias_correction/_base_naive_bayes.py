@@ -9,7 +9,7 @@ from .._base import BaseClassifier
 from .._typing import FloatArray, IntArray, Matrix
 from ._screening import ScreeningMixin
 
-_BATCH_ROWS = 1024
+_BATCH_ROWS, _BATCH_VALUES = 1024, 2**21
 
 
 class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
@@ -20,6 +20,11 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
     @abstractmethod
     def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
         """Screen, find the hyperparameter's posterior, and set `temperature_`."""
+
+    @property
+    @abstractmethod
+    def _n_nodes(self) -> int:
+        """The number of nodes in the hyperparameter's grid."""
 
     @abstractmethod
     def _log_joint(self, kept: Matrix) -> FloatArray:
@@ -40,7 +45,8 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
         return top + np.log(np.exp(joint, out=joint).sum(axis=2))
 
     def _log_proba(self, X: Matrix) -> FloatArray:
-        batches = self._kept_batches(X, _BATCH_ROWS)
+        n_rows = 1 + _BATCH_VALUES // (self.classes_.size * self._n_nodes)
+        batches = self._kept_batches(X, min(n_rows, _BATCH_ROWS))
         log_likelihood = np.vstack([self._log_likelihood(kept) for kept in batches])
         # With a large constant left in, adding the prior would round it away.
         log_likelihood -= log_likelihood.max(axis=1, keepdims=True)

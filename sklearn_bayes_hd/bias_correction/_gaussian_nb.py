@@ -119,6 +119,10 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
         check_is_fitted(self)
         return np.exp(self._model(NO_DISCARDS).grid().log_masses)
 
+    @property
+    def _n_nodes(self) -> int:
+        return self.g_grid_.size
+
     def _model(self, discards: Discards) -> GaussianModel:
         return GaussianModel(self.class_count_, self._between_, discards)
 

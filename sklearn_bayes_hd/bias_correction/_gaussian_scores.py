@@ -13,6 +13,7 @@ from ._screening import Scores
 
 # Scores this close are tied. Counts tie often, and rounding must not rank them.
 _TIE = 1e-12
+_LEAST_SQUARES = 1e-300  # a sum below this has lost digits to underflow
 
 
 class Moments(NamedTuple):
@@ -40,11 +41,13 @@ def column_moments(X: Matrix, y: IntArray) -> Moments:
                 block = np.subtract(block, origins[columns], order="C")
                 squares[columns] = np.einsum("ij,ij->j", block, block)
             sums[:, columns] = class_sums(indicator, block)
-    if not np.isfinite(squares).all():
-        raise ValueError(
-            f"Column {np.argmax(squares)} of X holds values too large to square as "
-            "float64. Rescale it."
-        )
+    vanished = (squares < _LEAST_SQUARES) & sums.any(axis=0)
+    for size, faulty in ("large", ~np.isfinite(squares)), ("small", vanished):
+        if faulty.any():
+            raise ValueError(
+                f"Column {faulty.argmax()} of X holds values too {size} to square as "
+                "float64. Rescale it."
+            )
 
     means = sums.sum(axis=0) / y.size
     sums /= sizes[:, None]

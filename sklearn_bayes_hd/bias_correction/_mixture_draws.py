@@ -7,7 +7,7 @@ import numpy as np
 from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray
 from ._lattice import ColumnLikelihood, Lattice
-from ._mixture_moves import LOG_ALPHA_LIMITS
+from ._mixture_state import LOG_ALPHA_LIMITS
 
 
 class Draws(NamedTuple):

@@ -8,7 +8,7 @@ from scipy.interpolate import CubicSpline
 from .._typing import FloatArray, IntArray
 from ._label_factor import LabelFactor
 from ._lattice import AdjustmentFactor, Lattice, upper_edge
-from ._mixture_moves import LOG_ALPHA_LIMITS
+from ._mixture_state import LOG_ALPHA_LIMITS
 from ._screening import Discards
 
 _CURVE_KNOTS, _CURVE_POINTS = 40, 4096

@@ -1,48 +1,10 @@
 from numpy.random cimport bitgen_t
 
-from ._surrogate cimport Surrogate
+from ._mixture_state cimport MixtureState
 
 
-cdef enum:
-    FEATURES = 0
-    RESPONSE = 1
-
-
-cdef class MixtureState:
-    cdef const float[:, ::1] rows
-    cdef Py_ssize_t n, k
-    cdef double alpha_shape, alpha_scale
-    cdef Surrogate surrogate
-    cdef unsigned char[::1] labels
-    # The last feature is the response; log_alphas is (features', response's).
-    cdef double[::1] theta, log_alphas
-    cdef double[:, ::1] ones
-    cdef Py_ssize_t size1
-    cdef double[::1] prior_one, prior_zero, proposal, current, proposed
-    cdef double[::1] by_case, size_terms
-    cdef Py_ssize_t[::1] candidates
-    cdef Py_ssize_t n_modes
-    cdef const unsigned char[:, ::1] mode_labels
-    cdef const double[::1] mode_log_alphas
-    cdef const double[:, :, :] mode_moments
-
-    cdef void copy_from(self, MixtureState other) noexcept nogil
-    cdef (Py_ssize_t, Py_ssize_t) table(self) noexcept nogil
-    cdef double alpha(self, int which) noexcept nogil
-    cdef double surrogate_at(self, double log_alpha) noexcept nogil
-    cdef double log_likelihood(self) noexcept nogil
-    cdef double log_marginals(
-        self, int which, double alpha, const double* theta, double* out
-    ) noexcept nogil
-    cdef double log_alpha_density(self, int which, double log_alpha) noexcept nogil
-    cdef void move_case(self, Py_ssize_t case) noexcept nogil
-    cdef void prepare_label_moves(self) noexcept nogil
-    cdef double log_odds_of_moving(self, Py_ssize_t case) noexcept nogil
-    cdef double surrogate_if_moved(self, Py_ssize_t case) noexcept nogil
-    cdef void sweep_labels(self, bitgen_t* rng, bint backwards) noexcept nogil
-    cdef void swap_labels(self, bitgen_t* rng) noexcept nogil
-    cdef bint jump(self, bitgen_t* rng) noexcept nogil
-    cdef double move_differing(self, Py_ssize_t mode, Py_ssize_t other) noexcept nogil
-    cdef double carry_theta(self, Py_ssize_t source, Py_ssize_t target) noexcept nogil
-    cdef void update_theta(self, bitgen_t* rng) noexcept nogil
-    cdef void update_alpha(self, bitgen_t* rng, int which) noexcept nogil
+cdef void sweep_labels(MixtureState state, bitgen_t* rng, bint backwards) noexcept nogil
+cdef void swap_labels(MixtureState state, bitgen_t* rng) noexcept nogil
+cdef bint jump(MixtureState state, bitgen_t* rng) noexcept nogil
+cdef void update_theta(MixtureState state, bitgen_t* rng) noexcept nogil
+cdef void update_alpha(MixtureState state, bitgen_t* rng, int which) noexcept nogil

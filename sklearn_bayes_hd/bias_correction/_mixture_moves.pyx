@@ -1,6 +1,6 @@
-"""The mixture's state and its moves, with the mixing weight and phi integrated out.
+"""The mixture's moves. Each is reversible for the posterior with the surrogate factor.
 
-Every move is reversible for the posterior with the surrogate adjustment factor.
+The moves of labels need the tables of `MixtureState.prepare_label_moves`.
 """
 
 from libc.math cimport INFINITY, exp, log, sqrt
@@ -9,358 +9,160 @@ from numpy.random cimport bitgen_t
 
 from .._mcmc._random cimport accept, exponential, normal, uniform, uniform_index
 from .._vector_math cimport exp_in_place, log_in_place
-from ._surrogate cimport Surrogate
-
-import numpy as np
-from scipy import sparse
-from scipy.special import entr, expit
+from ._mixture_state cimport FEATURES, MixtureState
 
 
-cdef extern from "_beta_bernoulli.h" nogil:
-    const int BHD_BLOCK
-
-    ctypedef struct Component "bhd_component":
-        const double* ones
-        double size
-        double own
-
-    double agreement_log_ratio "bhd_agreement_log_ratio"(
-        const float* row, const double* prior_one, const double* prior_zero,
-        Py_ssize_t width, Component a, Component b,
-    ) noexcept
-    void log_marginals "bhd_log_marginals"(
-        const double* ones0, const double* ones1, const double* theta, Py_ssize_t k,
-        double size0, double size1, double alpha, double* out,
-    ) noexcept
-
-# Beyond these the likelihood is taken as constant; above, rounding would exceed its
-# changes. The prior is not truncated.
-cdef double MIN_LOG_ALPHA = log(1e-12), MAX_LOG_ALPHA = log(1e8)
-LOG_ALPHA_LIMITS = (MIN_LOG_ALPHA, MAX_LOG_ALPHA)
 cdef int MAX_SHRINKS = 200, N_SWAPS = 3
 # A mode's log alpha is that of one draw, and is off by about this much.
 cdef double JUMP_SPREAD = 0.1
 
 
-def pad_rows(features, y):
-    """Return the rows as `MixtureState` takes them: features, y, then zeros."""
-    n, k = features.shape
-    rows = np.zeros((n, (k // BHD_BLOCK + 1) * BHD_BLOCK), dtype=np.float32)
-    rows[:, :k] = features.toarray() if sparse.issparse(features) else features
-    rows[:, k] = y
-    return rows
+cdef void sweep_labels(
+    MixtureState state, bitgen_t* rng, bint backwards
+) noexcept nogil:
+    """Draw each label in turn, given the others."""
+    cdef Py_ssize_t i, case
+    cdef double u, moved, factor = state.surrogate_at(state.log_alphas[<int>FEATURES])
+    for i in range(state.n):
+        u = uniform(rng)
+        state.by_case[i] = (u + 1e-300) / (1 - u)
+    log_in_place(&state.by_case[0], state.n)  # logistic variates
+    for i in range(state.n):
+        case = state.n - 1 - i if backwards else i
+        moved = state.surrogate_if_moved(case)
+        if state.log_odds_of_moving(case) + (moved - factor) > state.by_case[i]:
+            state.move_case(case)
+            factor = moved
 
 
-cdef inline double bounded(double log_alpha) noexcept nogil:
-    return min(max(log_alpha, MIN_LOG_ALPHA), MAX_LOG_ALPHA)
+cdef void swap_labels(MixtureState state, bitgen_t* rng) noexcept nogil:
+    """Exchange cases between components, whose sizes the factor may hold fast.
 
-
-cdef class MixtureState:
-    """Labels, theta and the two alphas, held in the caller's arrays.
-
-    `theta` has an entry for each feature and one for the response. `surrogate` is
-    None where there is no adjustment factor.
+    A random case crosses over. Then one case of its new component, perhaps itself,
+    crosses back, drawn from its exact conditional distribution.
     """
+    cdef Py_ssize_t first, case, i, n_candidates
+    cdef double top, left
+    cdef double factors[2]  # by the class of the case that crosses back
+    cdef bint known[2]
+    cdef double* weights = &state.by_case[0]
+    cdef int y
+    if state.surrogate is None:
+        return
+    for _ in range(N_SWAPS):
+        first = uniform_index(rng, state.n)
+        state.move_case(first)
+        n_candidates, top, known[0], known[1] = 0, -INFINITY, False, False
+        for case in range(state.n):
+            if state.labels[case] != state.labels[first]:
+                continue
+            y = <int>state.rows[case, state.k]
+            if not known[y]:
+                factors[y], known[y] = state.surrogate_if_moved(case), True
+            state.candidates[n_candidates] = case
+            weights[n_candidates] = state.log_odds_of_moving(case) + factors[y]
+            top = max(top, weights[n_candidates])
+            n_candidates += 1
 
-    def __init__(
-        self,
-        const float[:, ::1] rows,
-        alpha_prior,
-        Surrogate surrogate,
-        unsigned char[::1] labels,
-        double[::1] theta,
-        double[::1] log_alphas,
-    ):
-        self.rows, self.surrogate = rows, surrogate
-        self.n, self.k = rows.shape[0], theta.shape[0] - 1
-        self.alpha_shape, self.alpha_scale = alpha_prior
-        self.labels, self.theta, self.log_alphas = labels, theta, log_alphas
-        in_second = np.asarray(labels).astype(bool)[:, None]
-        self.ones = np.array([
-            np.sum(rows, axis=0, dtype=np.float64, where=members)
-            for members in (~in_second, in_second)
-        ])
-        self.size1 = in_second.sum()
-        self.prior_one, self.prior_zero = np.zeros((2, rows.shape[1]))
-        self.proposal, self.current, self.proposed = np.empty((3, self.k + 1))
-        self.by_case, self.size_terms = np.empty(self.n), np.empty(2 * self.n)
-        self.candidates = np.empty(self.n, dtype=np.intp)
-        self.n_modes = 0
+        for i in range(n_candidates):
+            weights[i] -= top
+        exp_in_place(weights, n_candidates)
+        for i in range(1, n_candidates):
+            weights[i] += weights[i - 1]
+        left, i = uniform(rng) * weights[n_candidates - 1], 0
+        while i < n_candidates - 1 and weights[i] <= left:
+            i += 1
+        state.move_case(state.candidates[i])
 
-    def set_modes(self, labels, log_alphas, moments):
-        """Let the state jump between modes.
 
-        Each has its labels, its log alpha, and in `moments`, of shape (n_modes, 2, k),
-        the mean and standard deviation of each feature's logit theta.
-        """
-        self.mode_labels, self.mode_log_alphas = labels, log_alphas
-        self.n_modes, self.mode_moments = len(labels), moments
-
-    def counts(self):
-        """Return component 1's size, and its ones in each feature and the response."""
-        return self.size1, np.array(self.ones[1, : self.k + 1])
-
-    def label_entropy(self):
-        """Return the sum of each label's entropy, given all else."""
-        cdef double factor = self.surrogate_at(self.log_alphas[<int>FEATURES])
-        cdef Py_ssize_t case
-        self.prepare_label_moves()
-        for case in range(self.n):
-            self.by_case[case] = (
-                self.log_odds_of_moving(case) + self.surrogate_if_moved(case) - factor
-            )
-        moves = expit(self.by_case)
-        return np.sum(entr(moves) + entr(1 - moves))
-
-    cdef void copy_from(self, MixtureState other) noexcept nogil:
-        memcpy(&self.labels[0], &other.labels[0], self.n)
-        memcpy(&self.theta[0], &other.theta[0], (self.k + 1) * sizeof(double))
-        memcpy(&self.log_alphas[0], &other.log_alphas[0], 2 * sizeof(double))
-        memcpy(
-            &self.ones[0, 0], &other.ones[0, 0], 2 * self.ones.shape[1] * sizeof(double)
-        )
-        self.size1 = other.size1
-
-    cdef (Py_ssize_t, Py_ssize_t) table(self) noexcept nogil:
-        """Return how many cases of each class component 1 holds."""
-        cdef Py_ssize_t from_second = <Py_ssize_t>self.ones[1, self.k]
-        return self.size1 - from_second, from_second
-
-    cdef double alpha(self, int which) noexcept nogil:
-        return exp(bounded(self.log_alphas[which]))
-
-    cdef double surrogate_at(self, double log_alpha) noexcept nogil:
-        cdef Py_ssize_t from_first, from_second
-        if self.surrogate is None:
-            return 0
-        from_first, from_second = self.table()
-        return self.surrogate.evaluate(from_first, from_second, bounded(log_alpha))
-
-    cdef double log_likelihood(self) noexcept nogil:
-        """Return log P(kept features, y | labels, theta, alphas)."""
-        cdef double total = 0
-        cdef int which
-        for which in range(2):
-            total += self.log_marginals(
-                which, self.alpha(which), &self.theta[0], &self.current[0]
-            )
-        return total
-
-    cdef double log_marginals(
-        self, int which, double alpha, const double* theta, double* out
-    ) noexcept nogil:
-        """Fill the features' or the response's part of `out`, and return its sum."""
-        cdef Py_ssize_t j, start = self.k if which == RESPONSE else 0
-        cdef Py_ssize_t stop = self.k + which
-        cdef double total = 0
-        log_marginals(
-            &self.ones[0, start], &self.ones[1, start], theta + start, stop - start,
-            self.n - self.size1, self.size1, alpha, out + start,
-        )
-        for j in range(start, stop):
-            total += out[j]
-        return total
-
-    cdef void move_case(self, Py_ssize_t case) noexcept nogil:
-        cdef int source = self.labels[case]
-        cdef const float* row = &self.rows[case, 0]
-        cdef double* left = &self.ones[source, 0]
-        cdef double* joined = &self.ones[1 - source, 0]
-        cdef Py_ssize_t j
-        for j in range(self.k + 1):
-            left[j] -= row[j]
-            joined[j] += row[j]
-        self.labels[case] = 1 - source
-        self.size1 += 1 - 2 * source
-
-    cdef void prepare_label_moves(self) noexcept nogil:
-        """Tabulate what `log_odds_of_moving` needs of theta and the alphas."""
-        cdef Py_ssize_t n = self.n, k = self.k, width = self.rows.shape[1], i, j
-        cdef double alpha = self.alpha(FEATURES), alpha0 = self.alpha(RESPONSE)
-        for j in range(k + 1):
-            self.prior_one[j] = (alpha if j < k else alpha0) * self.theta[j]
-            self.prior_zero[j] = (alpha if j < k else alpha0) * (1 - self.theta[j])
-        # The padding acts as features that are certain to be zero.
-        for j in range(k + 1, width):
-            self.prior_zero[j] = alpha
-
-        # What a component's size adds to the log odds of joining it, by that size.
-        cdef double* by_size = &self.size_terms[0]
-        for i in range(n):
-            by_size[i] = (i + 1) / (i + alpha0)
-            by_size[n + i] = i + alpha
-        log_in_place(by_size, 2 * n)
-        for i in range(n):
-            by_size[i] -= (width - 1) * by_size[n + i]
-
-    cdef double log_odds_of_moving(self, Py_ssize_t case) noexcept nogil:
-        """Compare the case's other label with its own, leaving the factor aside."""
-        cdef int label = self.labels[case]
-        cdef Py_ssize_t size = self.size1 if label else self.n - self.size1
-        cdef Component own = Component(&self.ones[label, 0], size, 1)
-        cdef Component other = Component(&self.ones[1 - label, 0], self.n - size, 0)
-        return self.size_terms[self.n - size] - self.size_terms[size - 1] + (
-            agreement_log_ratio(
-                &self.rows[case, 0], &self.prior_one[0], &self.prior_zero[0],
-                self.rows.shape[1], own, other,
-            )
-        )
-
-    cdef double surrogate_if_moved(self, Py_ssize_t case) noexcept nogil:
-        cdef Py_ssize_t from_first, from_second, step = 1 - 2 * self.labels[case]
-        if self.surrogate is None:
-            return 0
-        from_first, from_second = self.table()
-        if self.rows[case, self.k]:
-            from_second += step
-        else:
-            from_first += step
-        return self.surrogate.evaluate(
-            from_first, from_second, bounded(self.log_alphas[<int>FEATURES])
-        )
-
-    cdef void sweep_labels(self, bitgen_t* rng, bint backwards) noexcept nogil:
-        """Draw each label in turn, given the others."""
-        cdef Py_ssize_t i, case
-        cdef double u, moved, factor = self.surrogate_at(self.log_alphas[<int>FEATURES])
-        for i in range(self.n):
-            u = uniform(rng)
-            self.by_case[i] = (u + 1e-300) / (1 - u)
-        log_in_place(&self.by_case[0], self.n)  # logistic variates
-        for i in range(self.n):
-            case = self.n - 1 - i if backwards else i
-            moved = self.surrogate_if_moved(case)
-            if self.log_odds_of_moving(case) + (moved - factor) > self.by_case[i]:
-                self.move_case(case)
-                factor = moved
-
-    cdef void swap_labels(self, bitgen_t* rng) noexcept nogil:
-        """Exchange cases between components, whose sizes the factor may hold fast.
-
-        A random case crosses over. Then one case of its new component, perhaps itself,
-        crosses back, drawn from its exact conditional distribution.
-        """
-        cdef Py_ssize_t first, case, i, n_candidates
-        cdef double top, left
-        cdef double factors[2]  # by the class of the case that crosses back
-        cdef bint known[2]
-        cdef double* weights = &self.by_case[0]
-        cdef int y
-        if self.surrogate is None:
-            return
-        for _ in range(N_SWAPS):
-            first = uniform_index(rng, self.n)
-            self.move_case(first)
-            n_candidates, top, known[0], known[1] = 0, -INFINITY, False, False
-            for case in range(self.n):
-                if self.labels[case] != self.labels[first]:
-                    continue
-                y = <int>self.rows[case, self.k]
-                if not known[y]:
-                    factors[y], known[y] = self.surrogate_if_moved(case), True
-                self.candidates[n_candidates] = case
-                weights[n_candidates] = self.log_odds_of_moving(case) + factors[y]
-                top = max(top, weights[n_candidates])
-                n_candidates += 1
-
-            for i in range(n_candidates):
-                weights[i] -= top
-            exp_in_place(weights, n_candidates)
-            for i in range(1, n_candidates):
-                weights[i] += weights[i - 1]
-            left, i = uniform(rng) * weights[n_candidates - 1], 0
-            while i < n_candidates - 1 and weights[i] <= left:
-                i += 1
-            self.move_case(self.candidates[i])
-
-    cdef bint jump(self, bitgen_t* rng) noexcept nogil:
-        """Try to change labels, alpha and theta by the difference of two modes."""
-        if self.n_modes < 2:
-            return False
-        cdef Py_ssize_t source = uniform_index(rng, self.n_modes)
-        cdef Py_ssize_t target = (
-            source + 1 + uniform_index(rng, self.n_modes - 1)
-        ) % self.n_modes
-        cdef double start = self.log_alphas[<int>FEATURES]
-        cdef double shift = self.mode_log_alphas[target] - self.mode_log_alphas[source]
-        cdef double end = start + shift + JUMP_SPREAD * normal(rng)
-        cdef double log_ratio = -self.surrogate_at(start)
-        log_ratio += self.move_differing(source, target)
-        log_ratio += self.surrogate_at(start) - self.log_alpha_density(FEATURES, start)
-        log_ratio += self.carry_theta(source, target)
-        if accept(rng, log_ratio + self.log_alpha_density(FEATURES, end)):
-            self.log_alphas[<int>FEATURES] = end
-            return True
-        memcpy(&self.theta[0], &self.proposal[0], self.k * sizeof(double))
-        self.move_differing(source, target)
+cdef bint jump(MixtureState state, bitgen_t* rng) noexcept nogil:
+    """Try to change labels, alpha and theta by the difference of two modes."""
+    if state.n_modes < 2:
         return False
+    cdef Py_ssize_t source = uniform_index(rng, state.n_modes)
+    cdef Py_ssize_t target = (
+        source + 1 + uniform_index(rng, state.n_modes - 1)
+    ) % state.n_modes
+    cdef double start = state.log_alphas[<int>FEATURES]
+    cdef double shift = state.mode_log_alphas[target] - state.mode_log_alphas[source]
+    cdef double end = start + shift + JUMP_SPREAD * normal(rng)
+    cdef double log_ratio = -state.surrogate_at(start)
+    log_ratio += move_differing(state, source, target)
+    log_ratio += state.surrogate_at(start) - state.log_alpha_density(FEATURES, start)
+    log_ratio += carry_theta(state, source, target)
+    if accept(rng, log_ratio + state.log_alpha_density(FEATURES, end)):
+        state.log_alphas[<int>FEATURES] = end
+        return True
+    memcpy(&state.theta[0], &state.proposal[0], state.k * sizeof(double))
+    move_differing(state, source, target)
+    return False
 
-    cdef double move_differing(self, Py_ssize_t mode, Py_ssize_t other) noexcept nogil:
-        """Move the cases on which two modes differ, and return the log odds of that."""
-        cdef Py_ssize_t case
-        cdef double log_odds = 0
-        for case in range(self.n):
-            if self.mode_labels[mode, case] != self.mode_labels[other, case]:
-                log_odds += self.log_odds_of_moving(case)
-                self.move_case(case)
-        return log_odds
 
-    cdef double carry_theta(self, Py_ssize_t source, Py_ssize_t target) noexcept nogil:
-        """Give theta its standard scores at `target`, and return the log Jacobian.
+cdef double move_differing(
+    MixtureState state, Py_ssize_t mode, Py_ssize_t other
+) noexcept nogil:
+    """Move the cases on which two modes differ, and return the log odds of that."""
+    cdef Py_ssize_t case
+    cdef double log_odds = 0
+    for case in range(state.n):
+        if state.mode_labels[mode, case] != state.mode_labels[other, case]:
+            log_odds += state.log_odds_of_moving(case)
+            state.move_case(case)
+    return log_odds
 
-        The old values are left in `proposal`.
-        """
-        cdef Py_ssize_t j
-        cdef double old, new, stretch, offset, log_jacobian = 0
-        for j in range(self.k):
-            old = self.proposal[j] = self.theta[j]
-            stretch = self.mode_moments[target, 1, j] / self.mode_moments[source, 1, j]
-            offset = stretch * (log(old / (1 - old)) - self.mode_moments[source, 0, j])
-            new = 1 / (1 + exp(-self.mode_moments[target, 0, j] - offset))
-            self.theta[j] = new
-            log_jacobian += log(stretch * new * (1 - new) / (old * (1 - old)))
-        return log_jacobian
 
-    cdef void update_theta(self, bitgen_t* rng) noexcept nogil:
-        """Take a random-walk step in each theta, of about its posterior width."""
-        cdef Py_ssize_t j
-        cdef int which
-        cdef double alpha, spread, mean, theta
-        for which in range(2):
-            alpha = self.alpha(which)
-            spread = 1.0 / self.n + 0.5 / (alpha + 2)
-            for j in range(self.k * which, self.k + which):
-                mean = (self.ones[0, j] + self.ones[1, j] + 1) / (self.n + 2)
-                theta = self.theta[j] + (
-                    (8 * uniform(rng) - 4) * sqrt(mean * (1 - mean) * spread)
-                )
-                self.proposal[j] = theta if 0 < theta < 1 else self.theta[j]
-            self.log_marginals(which, alpha, &self.theta[0], &self.current[0])
-            self.log_marginals(which, alpha, &self.proposal[0], &self.proposed[0])
-        for j in range(self.k + 1):
-            if accept(rng, self.proposed[j] - self.current[j]):
-                self.theta[j] = self.proposal[j]
+cdef double carry_theta(
+    MixtureState state, Py_ssize_t source, Py_ssize_t target
+) noexcept nogil:
+    """Give theta its standard scores at `target`, and return the log Jacobian.
 
-    cdef double log_alpha_density(self, int which, double log_alpha) noexcept nogil:
-        cdef double alpha = exp(bounded(log_alpha))
-        return (
-            self.log_marginals(which, alpha, &self.theta[0], &self.current[0])
-            + (self.surrogate_at(log_alpha) if which == FEATURES else 0)
-            - self.alpha_shape * log_alpha - self.alpha_scale * exp(-log_alpha)
-        )
+    The old values are left in `proposal`.
+    """
+    cdef Py_ssize_t j
+    cdef double old, new, stretch, offset, log_jacobian = 0
+    for j in range(state.k):
+        old = state.proposal[j] = state.theta[j]
+        stretch = state.mode_moments[target, 1, j] / state.mode_moments[source, 1, j]
+        offset = stretch * (log(old / (1 - old)) - state.mode_moments[source, 0, j])
+        new = 1 / (1 + exp(-state.mode_moments[target, 0, j] - offset))
+        state.theta[j] = new
+        log_jacobian += log(stretch * new * (1 - new) / (old * (1 - old)))
+    return log_jacobian
 
-    cdef void update_alpha(self, bitgen_t* rng, int which) noexcept nogil:
-        """Slice sample a log alpha, shrinking an interval as wide as the prior."""
-        cdef double start = self.log_alphas[which], candidate
-        cdef double level = self.log_alpha_density(which, start) - exponential(rng)
-        cdef double width = min(2 + 1 / self.alpha_shape, 100)
-        cdef double low = start - width * uniform(rng), high = low + width
-        for _ in range(MAX_SHRINKS):
-            candidate = low + (high - low) * uniform(rng)
-            if self.log_alpha_density(which, candidate) >= level:
-                self.log_alphas[which] = candidate
-                return
-            if candidate < start:
-                low = candidate
-            else:
-                high = candidate
+
+cdef void update_theta(MixtureState state, bitgen_t* rng) noexcept nogil:
+    """Take a random-walk step in each theta, of about its posterior width."""
+    cdef Py_ssize_t j
+    cdef int which
+    cdef double alpha, spread, mean, theta
+    for which in range(2):
+        alpha = state.alpha(which)
+        spread = 1.0 / state.n + 0.5 / (alpha + 2)
+        for j in range(state.k * which, state.k + which):
+            mean = (state.ones[0, j] + state.ones[1, j] + 1) / (state.n + 2)
+            theta = state.theta[j] + (
+                (8 * uniform(rng) - 4) * sqrt(mean * (1 - mean) * spread)
+            )
+            state.proposal[j] = theta if 0 < theta < 1 else state.theta[j]
+        state.log_marginals(which, alpha, &state.theta[0], &state.current[0])
+        state.log_marginals(which, alpha, &state.proposal[0], &state.proposed[0])
+    for j in range(state.k + 1):
+        if accept(rng, state.proposed[j] - state.current[j]):
+            state.theta[j] = state.proposal[j]
+
+
+cdef void update_alpha(MixtureState state, bitgen_t* rng, int which) noexcept nogil:
+    """Slice sample a log alpha, shrinking an interval as wide as the prior."""
+    cdef double start = state.log_alphas[which], candidate
+    cdef double level = state.log_alpha_density(which, start) - exponential(rng)
+    cdef double width = min(2 + 1 / state.alpha_shape, 100)
+    cdef double low = start - width * uniform(rng), high = low + width
+    for _ in range(MAX_SHRINKS):
+        candidate = low + (high - low) * uniform(rng)
+        if state.log_alpha_density(which, candidate) >= level:
+            state.log_alphas[which] = candidate
+            return
+        if candidate < start:
+            low = candidate
+        else:
+            high = candidate

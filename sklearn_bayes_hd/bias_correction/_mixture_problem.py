@@ -6,7 +6,7 @@ from .._mcmc import Arrays
 from .._typing import IntArray, Matrix
 from ._lattice import Lattice
 from ._mixture_factor import exact_factor, surrogate_tables
-from ._mixture_moves import MixtureState, pad_rows
+from ._mixture_state import MixtureState, pad_rows
 from ._screening import Discards
 from ._surrogate import Surrogate
 

@@ -2,7 +2,7 @@ from enum import IntFlag
 
 import numpy as np
 
-from ._mixture_moves import MixtureState
+from ._mixture_state import MixtureState
 
 class Move(IntFlag):
     SWEEP = 1

@@ -10,7 +10,8 @@ from libc.math cimport isnan
 from numpy.random cimport bitgen_t
 
 from .._mcmc._random cimport accept, bitgen_of, uniform
-from ._mixture_moves cimport FEATURES, RESPONSE, MixtureState
+from ._mixture_moves cimport jump, swap_labels, sweep_labels, update_alpha, update_theta
+from ._mixture_state cimport FEATURES, RESPONSE, MixtureState
 
 
 cpdef enum Move:
@@ -35,18 +36,18 @@ cdef void run_rounds(
                 state.prepare_label_moves()
                 prepared = True
             if move == SWEEP:
-                state.sweep_labels(rng, backwards)
+                sweep_labels(state, rng, backwards)
             elif move == SWAP:
-                state.swap_labels(rng)
+                swap_labels(state, rng)
             elif move == JUMP:
-                prepared = not state.jump(rng)
+                prepared = not jump(state, rng)
             elif move == THETA:
-                state.update_theta(rng)
+                update_theta(state, rng)
                 prepared = False
             elif move == ALPHAS:
                 # They are independent given the rest, so their order does not matter.
-                state.update_alpha(rng, FEATURES)
-                state.update_alpha(rng, RESPONSE)
+                update_alpha(state, rng, FEATURES)
+                update_alpha(state, rng, RESPONSE)
                 prepared = False
 
 

@@ -13,9 +13,9 @@ from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray
 from ._binary_scores import distinct_counts
 from ._lattice import ColumnLikelihood, Lattice
-from ._mixture_moves import LOG_ALPHA_LIMITS
 from ._mixture_problem import Problem, copy_arrays
 from ._mixture_sampler import Move, log_factor_of, plain_step
+from ._mixture_state import LOG_ALPHA_LIMITS
 from ._surrogate import Surrogate
 
 # The modes that are hard to reach lie below the prior's mode of log alpha.

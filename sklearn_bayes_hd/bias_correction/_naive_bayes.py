@@ -143,6 +143,10 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
         check_is_fitted(self)
         return np.exp(self._model(NO_DISCARDS).grid().log_masses)
 
+    @property
+    def _n_nodes(self) -> int:
+        return self.alpha_grid_.size
+
     def _model(self, discards: Discards) -> BinaryModel:
         repeats = np.bincount(self._pair_of_)
         return BinaryModel(

@@ -15,6 +15,7 @@ from .._validation import check_bool, check_int, check_real
 from ._columns import take_columns
 
 _DEFAULT_K = 100
+_COLDEST = 1e-100  # log-likelihoods over the temperature must stay finite
 
 
 class Discards(NamedTuple):
@@ -111,7 +112,7 @@ class ScreeningMixin:
         check_real(self.gamma, "gamma", low=0, high=1, closed="both", also=(None,))
         check_bool(self.correct_bias, "correct_bias")
         check_int(self.n_discarded, "n_discarded", low=0)
-        check_real(self.temperature, "temperature", low=0, also=("auto",))
+        check_real(self.temperature, "temperature", low=_COLDEST, also=("auto",))
 
     def _select(self, scores: Scores) -> Discards:
         """Set `scores_`, `gamma_` and `_kept_`; return what to condition on."""

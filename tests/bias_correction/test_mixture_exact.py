@@ -14,12 +14,12 @@ from sklearn_bayes_hd.bias_correction._mixture_factor import (
     SurrogateTables,
     exact_factor,
 )
-from sklearn_bayes_hd.bias_correction._mixture_moves import MixtureState, pad_rows
 from sklearn_bayes_hd.bias_correction._mixture_sampler import (
     Move,
     exact_step,
     log_factor_of,
 )
+from sklearn_bayes_hd.bias_correction._mixture_state import MixtureState, pad_rows
 from sklearn_bayes_hd.bias_correction._surrogate import Surrogate
 from tests.monte_carlo import assert_unbiased
 from tests.reference.mixture import mixture

@@ -1,9 +1,12 @@
 """What users of the two naive Bayes classifiers rely on, beyond exact numbers."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV
@@ -93,6 +96,27 @@ def test_noise_split_at_medians_is_mostly_recognised():
     assert 0.5 - corrected < (0.5 - uncorrected) / 2
 
 
+@pytest.mark.parametrize(
+    ("law", "n_samples", "n_positive"),
+    [
+        (stats.lognorm(1), 60, 6),
+        (stats.bernoulli(0.02), 60, 6),
+        (stats.poisson(0.1), 60, 6),
+        (stats.bernoulli(0.5), 20, 10),
+        (stats.norm(), 20, 10),
+    ],
+)
+def test_calibrating_recognises_noise_that_the_models_do_not_expect(
+    Model, law, n_samples, n_positive
+):
+    X = law.rvs((n_samples + 200, 10_000), random_state=np.random.default_rng(0))
+    y = np.arange(n_samples) < n_positive
+    fit = CalibratedClassifierCV(Model()).fit(X[:n_samples], y)
+    frequencies = np.bincount(y) / n_samples
+    excess = stats.entropy(frequencies, fit.predict_proba(X[n_samples:]), axis=1)
+    assert excess.mean() < 0.1  # in log loss; uncalibrated, it can pass 1
+
+
 def test_keeping_nothing_predicts_the_class_prior(Model, data):
     X, y, X_new = data
     prior = (np.bincount(y) + 1) / (y.size + 2)
@@ -115,6 +139,11 @@ def test_class_prior_shifts_the_log_odds_untempered(Model, data):
 def test_bad_class_prior(Model, data, prior):
     with pytest.raises((TypeError, ValueError), match="class_prior must be None or 2"):
         Model(class_prior=prior).fit(*data[:2])
+
+
+def test_a_temperature_that_would_overflow_is_refused(Model, data):
+    with pytest.raises(ValueError, match="temperature must be a number in"):
+        Model(temperature=1e-320).fit(*data[:2])
 
 
 def test_copies_of_a_feature_count_once_in_the_temperature(Model, data):
@@ -227,6 +256,17 @@ def test_gaussian_far_from_the_training_data(data):
     assert_allclose(proba, proba[[0, 0, 0]], atol=1e-8)
 
 
-def test_gaussian_refuses_values_that_overflow():
-    with pytest.raises(ValueError, match="Column 1 of X holds values too large"):
-        BiasCorrectedGaussianNB().fit([[0, 1e200], [1, -1e200], [2, 0]], [0, 1, 1])
+@pytest.mark.parametrize(("unit", "size"), [(1e200, "large"), (1e-200, "small")])
+def test_gaussian_refuses_values_whose_squares_are_out_of_range(unit, size):
+    with pytest.raises(ValueError, match=f"Column 1 of X holds values too {size}"):
+        BiasCorrectedGaussianNB().fit([[0, unit], [1, -unit], [2, 0]], [0, 1, 1])
+
+
+def test_gaussian_prediction_with_many_classes_takes_little_memory():
+    X = np.random.default_rng(0).normal(size=(1000, 3))
+    fit = BiasCorrectedGaussianNB().fit(X, np.arange(1000) % 400)
+    tracemalloc.start()
+    fit.predict_proba(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 100e6
