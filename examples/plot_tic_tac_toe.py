@@ -69,9 +69,10 @@ for order in [1, 2, 3, 4, 9] if FULL_SIZE else [1, 3]:
 # The eight winning lines stand far above all other patterns of up to three squares.
 # A line always wins, so the data set no upper limit to its effect.
 
-print(top.round(2).to_string(index=False))
+print(top.astype({"n_patterns": int}).round(2).to_string(index=False))
 
-_, axes = plt.subplots(2, 5, figsize=(8, 3.8), layout="constrained")
+figure, axes = plt.subplots(2, 5, figsize=(8, 3.8), layout="constrained")
+figure.get_layout_engine().set(wspace=0.15)
 for ax, pattern, effect in zip(axes.flat, top["pattern"], top["effect"], strict=True):
     for square, mark in pattern.items():
         row, column = divmod(SQUARES.index(square), 3)

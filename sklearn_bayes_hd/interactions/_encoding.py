@@ -51,6 +51,11 @@ def read_column(table: Any, j: int) -> Column:
     """Read one column of what `as_table` returned."""
     column = table.iloc[:, j] if hasattr(table, "iloc") else table[:, j]
     values = np.asarray(column)
+    dtype_name = str(column.dtype).lower()
+    is_series = hasattr(column, "to_list")
+    if is_series and values.dtype.kind == "f" and "float" not in dtype_name:
+        # A missing value made floats of integers, which merges the large ones.
+        values = np.array(column.to_list(), dtype=object)
     if values.dtype.kind in "mM":
         values = values.astype(f"{values.dtype.kind}8[us]")
     if values.dtype.kind in "biufU":
@@ -63,7 +68,7 @@ def read_column(table: Any, j: int) -> Column:
         levels = np.array([as_level(value) for value in seen], dtype=object)
     if levels.dtype.kind == "f" and np.isinf(levels).any():
         raise ValueError(_INFINITY_ERROR)
-    declared = str(column.dtype).lower().startswith(("categor", "enum"))
+    declared = dtype_name.startswith(("categor", "enum"))
     return Column(levels, positions, declared)
 
 
@@ -123,7 +128,12 @@ def _as_numbers(levels: NDArray[Any]) -> tuple[FloatArray, NDArray[np.bool_]]:
 def _quantile_edges(values: FloatArray, n_bins: int) -> FloatArray:
     values = values[~np.isnan(values)]
     n_bins = min(n_bins, len(values))
-    return np.unique(np.quantile(values, np.arange(1, n_bins) / n_bins))
+    edges = np.quantile(values, np.arange(1, n_bins) / n_bins)
+    # An edge at the maximum would separate nothing, so it drops to the next value.
+    lower = values[values < values.max()]
+    return np.unique(
+        np.where(edges < values.max(), edges, lower.max(initial=values.min()))
+    )
 
 
 def _bin_names(edges: FloatArray) -> list[str]:
@@ -142,10 +152,25 @@ def encode_levels(
     by_name = np.ones(len(levels), dtype=bool)
     if edges is not None:
         values, _ = _as_numbers(levels)
+        if levels.dtype == np.float32:
+            # A value on an edge must not be rounded past it.
+            edges = np.array(list(map(_as_float32, edges.tolist())))
         codes[:], by_name = np.searchsorted(edges, values), np.isnan(values)
     known = {category: code for code, category in enumerate(categories)}
-    codes[by_name] = [known.get(as_level(v), UNSEEN) for v in levels[by_name].tolist()]
+    # A fraction is the same level in float32 as in float64. Exact matches come first.
+    aliases = {_as_float32(category): code for category, code in known.items()} | known
+    codes[by_name] = [
+        aliases.get(level, known.get(_as_float32(level), UNSEEN))
+        for level in map(as_level, levels[by_name].tolist())
+    ]
     return codes
+
+
+def _as_float32(level: Level) -> Level:
+    """Round a fraction. Whole numbers may be identifiers, and stay as they are."""
+    if isinstance(level, float) and not level.is_integer():
+        return float(np.float32(level))
+    return level
 
 
 def column_position(column: Any, names: list[str], parameter: str) -> int:

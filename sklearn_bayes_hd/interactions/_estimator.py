@@ -98,7 +98,7 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         so on.
     n_features_in_ : int
         The number of columns seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if all were strings.
 
     See Also

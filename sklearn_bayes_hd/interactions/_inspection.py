@@ -57,7 +57,8 @@ class PatternClassifier(CategoricalClassifier):
             - "class": the class whose logit it adds to (of two, always the second);
             - "effect", "lower", "upper": the median and a central interval of the sum;
             - "n_rows": the number of training rows that express it;
-            - "n_patterns": the number of patterns that share the sum.
+            - "n_patterns": the number of patterns that share the sum, as a float,
+              because it can outgrow 64 bits.
         """
         check_is_fitted(self)
         check_int(n, "n", low=1)

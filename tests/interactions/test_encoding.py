@@ -95,6 +95,35 @@ def test_which_columns_are_binned(X, parameters, binned):
 
 def test_large_integers_stay_distinct():
     assert len(fit(2**60 + Y[:, None]).categories_[0]) == 2
+    ids = [2**60, 2**60 + 1, None]
+    column = pd.Series(ids * 8, dtype="Int64", name="id")
+    categorical = pd.Categorical.from_codes([0, 1, -1] * 8, ids[:2])
+    for X in (
+        column.to_frame(),
+        pd.DataFrame({"id": categorical}),
+        pl.DataFrame({"id": ids * 8}),
+    ):
+        model = fit(X)
+        assert model.categories_[0].tolist() == ids
+        assert codes(model, X[:3]) == [*codes(model, X[:2]), 2] == [0, 1, 2]
+
+
+def test_a_column_that_is_mostly_at_its_maximum_keeps_two_bins():
+    X = np.minimum(np.arange(100), 12)[:, None]
+    assert codes(fit(X, np.arange(100) % 2), X) == [0] * 12 + [1] * 88
+
+
+@pytest.mark.parametrize("dtypes", [(np.float64, np.float32), (np.float32, np.float64)])
+def test_fractions_are_the_same_levels_in_either_precision(dtypes):
+    X = np.tile([0.1, 0.2, 0.7], 8)[:, None]
+    model = fit(X.astype(dtypes[0]))
+    assert codes(model, np.array([[0.1], [0.7], [0.3]], dtypes[1])) == [0, 2, -1]
+
+
+def test_float32_does_not_round_a_value_past_its_edge():
+    X = np.arange(21)[:, None] / 50
+    model = fit(X, Y[:21])
+    assert codes(model, X.astype(np.float32)) == codes(model, X)
 
 
 @pytest.mark.parametrize("dtype", [float, object])
