@@ -35,4 +35,13 @@ BHD_DISPATCH static void vg_tile_logits(
     memcpy(out, sum, sizeof sum);
 }
 
+BHD_DISPATCH static void vg_add_up_votes(
+    double *__restrict total, const double *__restrict votes, ptrdiff_t n_voters
+) {
+    for (const double *x = votes; x < votes + n_voters * VG_TILE_ROWS; x += VG_TILE_ROWS) {
+        VG_EACH_LANE total[k] += x[k];
+        VG_EACH_LANE total[VG_LANES + k] += x[VG_LANES + k];
+    }
+}
+
 #endif

@@ -2,6 +2,7 @@
 
 from cython cimport floating
 from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
 from .._mcmc._random cimport KeyedStream, extend_key, open_stream, uniform
 from ._row_loops cimport softmax
@@ -20,6 +21,9 @@ cdef extern from "voting_gibbs/_tile_loops.h" nogil:
         double* out, const double* tile, const Py_ssize_t* features,
         const double* weights, Py_ssize_t n,
     ) noexcept
+    void add_up "vg_add_up_votes"(
+        double* total, const double* votes, Py_ssize_t n_voters
+    ) noexcept
 
 TILE_ROWS = ROWS
 
@@ -35,12 +39,13 @@ def fill_tile(
     double[:, ::1] tile,
 ):
     """Write ones, then the scaled `source` columns. The last row pads the tile."""
-    cdef Py_ssize_t i, j, last = rows.shape[0] - 1
+    cdef Py_ssize_t i, j, column, last = rows.shape[0] - 1
     with nogil:
         tile[0, :] = 1
         for j in range(source.shape[0]):
+            column = source[j]
             for i in range(ROWS):
-                tile[j + 1, i] = rows[min(i, last), source[j]]
+                tile[j + 1, i] = rows[min(i, last), column]
         if source.shape[0]:
             standardize(&tile[1, 0], &center[0], &scale[0], source.shape[0])
 
@@ -80,15 +85,15 @@ def add_votes(
     cdef Py_ssize_t n_classes = out.shape[1]
     cdef Py_ssize_t n_logits = 1 if n_classes == 2 else n_classes
     cdef Py_ssize_t n_voters = (bounds.shape[0] - 1) // n_logits
-    cdef Py_ssize_t first = 0, count, place, c, i, row, entry
-    cdef double[:, :, ::1] votes = np.empty((n_classes, VOTERS_AT_ONCE, ROWS))
+    cdef Py_ssize_t first = 0, count, place, c, row, entry
+    cdef double[:, :, ::1] votes = np.zeros((n_classes, VOTERS_AT_ONCE, ROWS))
     cdef double[::1] scratch = np.empty(VOTERS_AT_ONCE * ROWS)
     cdef bint hard = row_keys is not None, summed = out.shape[0] == 1
-    cdef double* total
     with nogil:
         while first < n_voters:
             count = min(VOTERS_AT_ONCE, n_voters - first)
-            votes[:, :, :] = 0
+            if n_logits == 1:
+                memset(&votes[0, 0, 0], 0, scratch.shape[0] * sizeof(double))
             for place in range(count):
                 for c in range(n_logits):
                     row = (first + place) * n_logits + c
@@ -98,11 +103,13 @@ def add_votes(
                         &features[entry], &weights[entry], bounds[row + 1] - entry,
                     )
             softmax(&votes[0, 0, 0], n_classes, scratch.shape[0], &scratch[0])
-            for place in range(count):
-                if hard:
+            if hard:
+                for place in range(count):
                     _harden(votes, place, row_keys, first_voter + first + place)
-                for c in range(n_classes):
-                    total = &out[0 if summed else first + place, c, 0]
-                    for i in range(ROWS):
-                        total[i] += votes[c, place, i]
+            for c in range(n_classes):
+                if summed:
+                    add_up(&out[0, c, 0], &votes[c, 0, 0], count)
+                else:
+                    for place in range(count):
+                        add_up(&out[first + place, c, 0], &votes[c, place, 0], 1)
             first += count
