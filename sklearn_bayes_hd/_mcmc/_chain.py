@@ -21,6 +21,13 @@ class Schedule(NamedTuple):
     def n_steps(self) -> int:
         return self.n_warmup + self.n_draws
 
+    def storage_stride(self, capacity: int) -> int:
+        """Return the least power of two that thins the draws to at most `capacity`.
+
+        A longer run then stores only draws that a shorter one stored too.
+        """
+        return 1 << ((self.n_draws - 1) // capacity).bit_length()
+
 
 class SavedChain(NamedTuple):
     """A stopped chain: what only resuming needs, and what prediction needs too."""

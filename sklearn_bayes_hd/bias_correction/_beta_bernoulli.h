@@ -5,7 +5,7 @@
 #include "_vector_math.h"
 
 #define BHD_BLOCK 128
-#define BHD_LANES (BHD_BLOCK / 8) /* a product of eight ratios stays in range */
+#define BHD_PRODUCTS (BHD_BLOCK / 8) /* a product of eight ratios stays in range */
 
 /* A component, as one case sees it: the counts include the case if `own` is 1. */
 typedef struct { const double *ones; double size, own; } bhd_component;
@@ -21,7 +21,7 @@ BHD_DISPATCH static double bhd_agreement_log_ratio(
     const float *row, const double *prior_one, const double *prior_zero,
     ptrdiff_t width, bhd_component a, bhd_component b
 ) {
-    double sums[BHD_LANES] = {0};
+    double sums[BHD_PRODUCTS] = {0};
     for (ptrdiff_t start = 0; start < width; start += BHD_BLOCK) {
         /* Flat loops of fixed length: compilers do not vectorize the nested form. */
         double ratios[BHD_BLOCK];
@@ -32,11 +32,11 @@ BHD_DISPATCH static double bhd_agreement_log_ratio(
         }
         for (int i = 0; i < BHD_BLOCK / 2; i++) ratios[i] *= ratios[i + BHD_BLOCK / 2];
         for (int i = 0; i < BHD_BLOCK / 4; i++) ratios[i] *= ratios[i + BHD_BLOCK / 4];
-        for (int i = 0; i < BHD_LANES; i++)
-            sums[i] += bhd_log(ratios[i] * ratios[i + BHD_LANES]);
+        for (int i = 0; i < BHD_PRODUCTS; i++)
+            sums[i] += bhd_log(ratios[i] * ratios[i + BHD_PRODUCTS]);
     }
     double total = 0;
-    for (int lane = 0; lane < BHD_LANES; lane++) total += sums[lane];
+    for (int lane = 0; lane < BHD_PRODUCTS; lane++) total += sums[lane];
     return total;
 }
 

@@ -41,9 +41,7 @@ class MixtureChain:
     ) -> None:
         self._problem, self._n_warmup = problem, schedule.n_warmup
         self._bit_generator = bit_generator
-        # A power of 2, so that a longer run stores a subset of a shorter one's draws.
-        overflow = (schedule.n_draws - 1) // storage_capacity(problem.k)
-        self._stride = 1 << overflow.bit_length()
+        self._stride = schedule.storage_stride(storage_capacity(problem.k))
         self._stored: dict[str, list[Any]] = {}
         if saved is None:
             self._posterior, self._uncorrected = problem.start(), problem.start()

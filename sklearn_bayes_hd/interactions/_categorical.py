@@ -9,10 +9,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from .._base import BaseClassifier
+from .._column_choice import chosen_columns
 from .._typing import FloatArray, Matrix
 from ._encoding import (
     as_table,
-    column_position,
     encode_levels,
     learn_levels,
     read_column,
@@ -61,25 +61,4 @@ class CategoricalClassifier(BaseClassifier):
         return encode_levels(levels, self.categories_[column], self.bin_edges_[column])
 
     def _binnable_columns(self) -> NDArray[np.bool_]:
-        binnable = np.full(self.n_features_in_, self._bins_numbers())
-        if self.categorical_features is not None:
-            listed = np.asarray(self.categorical_features, dtype=object)
-            if listed.ndim != 1:
-                raise TypeError(
-                    "categorical_features must be None or a list of column indices, "
-                    f"names or booleans; got {self.categorical_features!r}."
-                )
-            if (
-                listed.shape == binnable.shape
-                and np.array(listed.tolist()).dtype == bool
-            ):
-                listed = np.flatnonzero(listed)
-            names = self._column_names()
-            for column in listed:
-                binnable[column_position(column, names, "categorical_features")] = False
-        return binnable
-
-    def _column_names(self) -> list[str]:
-        if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_.tolist()
-        return [f"x{j}" for j in range(self.n_features_in_)]
+        return ~chosen_columns(self, "categorical_features") & self._bins_numbers()

@@ -64,11 +64,6 @@ def work_per_step(model: Model) -> tuple[int, int]:
     return n_sweeps, 0
 
 
-def storage_stride(n_draws: int, capacity: int) -> int:
-    """Return the least power of two that thins `n_draws` to at most `capacity`."""
-    return 1 << (-(-n_draws // capacity) - 1).bit_length()
-
-
 class InteractionChain:
     """A chain that keeps every `stride`-th draw, within its share of the budget."""
 
@@ -83,7 +78,7 @@ class InteractionChain:
         n_logits, n_groups = model.group_hits.shape
         capacity = max(1, budget_bytes // (4 * n_logits * n_groups))
         self.n_warmup = schedule.n_warmup
-        self.stride = storage_stride(schedule.n_draws, capacity)
+        self.stride = schedule.storage_stride(capacity)
         n_stored = -(-schedule.n_draws // self.stride)
         # Draws come last, so that prediction reads each group's as one block.
         self.sums = np.empty((n_groups, n_logits, n_stored), dtype=np.float32)

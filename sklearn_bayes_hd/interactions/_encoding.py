@@ -171,16 +171,3 @@ def _as_float32(level: Level) -> Level:
     if isinstance(level, float) and not level.is_integer():
         return float(np.float32(level))
     return level
-
-
-def column_position(column: Any, names: list[str], parameter: str) -> int:
-    """Return the position of a column that is given by name or by index."""
-    if isinstance(column, str) and column in names:
-        return names.index(column)
-    is_index = isinstance(column, numbers.Integral) and not isinstance(column, bool)
-    if is_index and -len(names) <= column < len(names):
-        return int(column) % len(names)
-    raise ValueError(
-        f"{parameter} holds {column!r}, which is neither the name of a column nor an "
-        f"index below {len(names)}."
-    )

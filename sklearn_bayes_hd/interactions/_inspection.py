@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from .._column_choice import column_names, column_position
 from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray
 from .._validation import check_int, check_level
 from ._categorical import CategoricalClassifier
 from ._compression import PatternIndex, counts_by_order
-from ._encoding import as_level, column_position
+from ._encoding import as_level
 from ._patterns import (
     Steps,
     coefficient_draws,
@@ -81,7 +82,7 @@ class PatternClassifier(CategoricalClassifier):
         }
 
     def _describe(self, pattern: Steps) -> dict[str, Any]:
-        names = self._column_names()
+        names = column_names(self)
         codes = {self._step_columns_[step]: code for step, code in pattern.items()}
         return {names[j]: self.categories_[j][codes[j]] for j in sorted(codes)}
 
@@ -118,7 +119,7 @@ class PatternClassifier(CategoricalClassifier):
             raise TypeError(
                 f"pattern must be a dict from column to level; got {pattern!r}."
             )
-        names = self._column_names()
+        names = column_names(self)
         levels = {column_position(c, names, "pattern"): v for c, v in pattern.items()}
         order = self._index_["order"]
         if len(levels) < len(pattern) or len(levels) > order:

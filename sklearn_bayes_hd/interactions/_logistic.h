@@ -2,22 +2,7 @@
 #ifndef BHD_LOGISTIC_H
 #define BHD_LOGISTIC_H
 
-#include <math.h>
-
-#include "_vector_math.h"
-
-/* Sums are kept in this many lanes, since a compiler may not reorder a single one. */
-#define BHD_LANES 8
-
-#if defined(__GNUC__) && !defined(__clang__)
-#define BHD_EACH_LANE(j) _Pragma("GCC unroll 1") for (int j = 0; j < BHD_LANES; j++)
-#else
-#define BHD_EACH_LANE(j) for (int j = 0; j < BHD_LANES; j++)
-#endif
-
-BHD_INLINE double bhd_add_lanes(const double *x) {
-    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
-}
+#include "_lanes.h"
 
 /* Smaller terms are lost beside 1, and their products would be slow subnormals. */
 BHD_INLINE double bhd_small_exp(double x) { return bhd_exp(x < -200.0 ? -200.0 : x); }

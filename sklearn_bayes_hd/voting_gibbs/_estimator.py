@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._column_choice import chosen_columns
 from .._mcmc import Arrays, SampledClassifier
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from .._validation import check_bool, check_int, check_level, check_option, check_real
@@ -16,7 +17,7 @@ from ._chain import TRACE_NAMES, JumpChain, mean_inclusion
 from ._design import prepare
 from ._draws import Draws
 from ._model import SUBSET_PRIORS, Model, subset_prior
-from ._selection import always_included, inclusion_rates, within_false_discovery_rate
+from ._selection import inclusion_rates, within_false_discovery_rate
 from ._voting import Panel, Sources, row_keys, spread_evenly
 
 # An index and a weight, held twice while the chains are joined.
@@ -50,8 +51,8 @@ class VotingGibbsClassifier(SampledClassifier):
     standardize : bool, default=True
         Whether the priors apply to centred features of unit variance. Sparse input
         stays sparse.
-    always_include : list of int or str, default=None
-        Indices or names of columns that are in every subset.
+    always_include : list of int, str or bool, default=None
+        Indices, names or a mask of the columns that are in every subset.
     n_chains : int, default=4
         The number of independent chains.
     n_warmup : int, default=300
@@ -161,8 +162,7 @@ class VotingGibbsClassifier(SampledClassifier):
             )
 
     def _fit(self, X: Matrix, y: IntArray) -> None:
-        names = getattr(self, "feature_names_in_", None)
-        is_forced = always_included(self.always_include, X.shape[1], names)
+        is_forced = chosen_columns(self, "always_include")
         rates = inclusion_rates(self.inclusion_prob, X.shape[1])
         design, scaling = prepare(X, standardize=self.standardize)
         is_candidate = scaling.varies & ~is_forced

@@ -1,25 +1,11 @@
-/* The loops over rows. Every length is a multiple of VG_LANES, and sums are kept lane
-   by lane, which lets a compiler vectorize them without reordering any addition. */
+/* The loops over rows. Every length is a multiple of BHD_LANES. */
 #ifndef VG_ROW_LOOPS_H
 #define VG_ROW_LOOPS_H
 
-#include <math.h>
+#include "_lanes.h"
 
-#include "_vector_math.h"
-
-#define VG_LANES 8
 /* A product of this many factors in [1, 2] cannot overflow. */
 #define VG_PRODUCT_ROWS 512
-
-#ifdef __GNUC__
-#define VG_EACH_LANE _Pragma("GCC unroll 1") for (int k = 0; k < VG_LANES; k++)
-#else
-#define VG_EACH_LANE for (int k = 0; k < VG_LANES; k++)
-#endif
-
-BHD_INLINE double vg_sum(const double *x) {
-    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
-}
 
 BHD_INLINE double vg_product(const double *x) {
     return ((x[0] * x[4]) * (x[2] * x[6])) * ((x[1] * x[5]) * (x[3] * x[7]));
@@ -34,37 +20,39 @@ BHD_INLINE double vg_decay(double x) {
 BHD_DISPATCH static double vg_weighted_dot(
     const double *w, const double *x, const double *y, ptrdiff_t n
 ) {
-    double sum[VG_LANES] = {0};
-    for (ptrdiff_t i = 0; i < n; i += VG_LANES)
-        VG_EACH_LANE sum[k] += w[i + k] * x[i + k] * y[i + k];
-    return vg_sum(sum);
+    double sum[BHD_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES)
+        BHD_EACH_LANE(k) sum[k] += w[i + k] * x[i + k] * y[i + k];
+    return bhd_add_lanes(sum);
 }
 
 BHD_DISPATCH static void vg_add_scaled(
     double *__restrict out, double a, const double *__restrict x, ptrdiff_t n
 ) {
-    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE out[i + k] += a * x[i + k];
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES)
+        BHD_EACH_LANE(k) out[i + k] += a * x[i + k];
 }
 
 BHD_DISPATCH static void vg_load_signed(
     double *__restrict out, const float *__restrict x, double gain, double shift,
     const double *__restrict signs, ptrdiff_t n
 ) {
-    for (ptrdiff_t i = 0; i < n; i += VG_LANES)
-        VG_EACH_LANE out[i + k] = signs[i + k] * (x[i + k] * gain + shift);
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES)
+        BHD_EACH_LANE(k) out[i + k] = signs[i + k] * (x[i + k] * gain + shift);
 }
 
 BHD_DISPATCH static void vg_moments(
     double *out, const float *x, const double *w, const double *r, ptrdiff_t n
 ) {
-    double first[VG_LANES] = {0}, second[VG_LANES] = {0}, cross[VG_LANES] = {0};
-    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE {
+    double first[BHD_LANES] = {0}, second[BHD_LANES] = {0}, cross[BHD_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) BHD_EACH_LANE(k) {
         double value = x[i + k], weighted = w[i + k] * value;
         first[k] += weighted;
         second[k] += weighted * value;
         cross[k] += r[i + k] * value;
     }
-    out[0] = vg_sum(first), out[1] = vg_sum(second), out[2] = vg_sum(cross);
+    out[0] = bhd_add_lanes(first), out[1] = bhd_add_lanes(second);
+    out[2] = bhd_add_lanes(cross);
 }
 
 /* Sum log sigmoid(m + u d) and, if `derivatives` is given, its slope and curvature.
@@ -72,13 +60,13 @@ BHD_DISPATCH static void vg_moments(
 BHD_INLINE double vg_logistic_sums(
     const double *m, const double *d, double u, ptrdiff_t n, double *derivatives
 ) {
-    double linear[VG_LANES] = {0}, slope[VG_LANES] = {0}, bend[VG_LANES] = {0};
+    double linear[BHD_LANES] = {0}, slope[BHD_LANES] = {0}, bend[BHD_LANES] = {0};
     double logs = 0;
     for (ptrdiff_t start = 0; start < n; start += VG_PRODUCT_ROWS) {
         ptrdiff_t stop = start + VG_PRODUCT_ROWS < n ? start + VG_PRODUCT_ROWS : n;
-        double product[VG_LANES];
-        VG_EACH_LANE product[k] = 1;
-        for (ptrdiff_t i = start; i < stop; i += VG_LANES) VG_EACH_LANE {
+        double product[BHD_LANES];
+        BHD_EACH_LANE(k) product[k] = 1;
+        for (ptrdiff_t i = start; i < stop; i += BHD_LANES) BHD_EACH_LANE(k) {
             double margin = m[i + k] + u * d[i + k], decay = vg_decay(margin);
             linear[k] += 0.5 * (margin - fabs(margin));
             product[k] *= 1 + decay;
@@ -90,8 +78,9 @@ BHD_INLINE double vg_logistic_sums(
         }
         logs += log(vg_product(product));
     }
-    if (derivatives) derivatives[0] = vg_sum(slope), derivatives[1] = vg_sum(bend);
-    return vg_sum(linear) - logs;
+    if (derivatives)
+        derivatives[0] = bhd_add_lanes(slope), derivatives[1] = bhd_add_lanes(bend);
+    return bhd_add_lanes(linear) - logs;
 }
 
 BHD_DISPATCH static double vg_log_likelihood(
@@ -111,7 +100,7 @@ BHD_DISPATCH static double vg_expand_log_likelihood(
 BHD_DISPATCH static double vg_expand_rows(
     const double *m, double *__restrict r, double *__restrict w, ptrdiff_t n
 ) {
-    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE {
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) BHD_EACH_LANE(k) {
         double decay = vg_decay(m[i + k]), likelier = 1 / (1 + decay);
         r[i + k] = 0.5 - copysign(likelier - 0.5, m[i + k]);
         w[i + k] = likelier * likelier * decay;
@@ -122,12 +111,12 @@ BHD_DISPATCH static double vg_expand_rows(
 BHD_DISPATCH static void vg_project(
     double *out, const double *d, const double *r, const double *w, ptrdiff_t n
 ) {
-    double slope[VG_LANES] = {0}, bend[VG_LANES] = {0};
-    for (ptrdiff_t i = 0; i < n; i += VG_LANES) VG_EACH_LANE {
+    double slope[BHD_LANES] = {0}, bend[BHD_LANES] = {0};
+    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) BHD_EACH_LANE(k) {
         slope[k] += r[i + k] * d[i + k];
         bend[k] += w[i + k] * d[i + k] * d[i + k];
     }
-    out[0] = vg_sum(slope), out[1] = vg_sum(bend);
+    out[0] = bhd_add_lanes(slope), out[1] = bhd_add_lanes(bend);
 }
 
 BHD_DISPATCH static void vg_log_add_exp(

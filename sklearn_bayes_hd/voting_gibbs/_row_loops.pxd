@@ -1,7 +1,7 @@
 # Every length `n` is a multiple of LANES.
 cdef extern from "voting_gibbs/_row_loops.h" nogil:
     enum:
-        LANES "VG_LANES"
+        LANES "BHD_LANES"
 
     # sum(w x y)
     double weighted_dot "vg_weighted_dot"(

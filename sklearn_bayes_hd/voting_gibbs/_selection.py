@@ -1,45 +1,11 @@
-"""Which columns a user forces in or out, and which the posterior selects."""
+"""Inclusion probabilities: checking the prior ones, and selecting by the posterior."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._typing import BoolArray, FloatArray
 from .._validation import check_real
-
-
-def always_included(
-    always_include: Any, n_features: int, names: NDArray[Any] | None
-) -> BoolArray:
-    """Return a mask of the columns given by index or by name."""
-    mask = np.zeros(n_features, dtype=bool)
-    if always_include is None:
-        return mask
-    for column in np.atleast_1d(np.asarray(always_include, dtype=object)):
-        if isinstance(column, str):
-            if names is None:
-                raise ValueError(
-                    f"always_include names the column {column!r}, but X has no column "
-                    "names. Pass a data frame, or give indices."
-                )
-            if column not in names:
-                raise ValueError(f"always_include names {column!r}, which is not in X.")
-            mask |= names == column
-        elif isinstance(column, Integral) and not isinstance(column, bool):
-            if not -n_features <= int(column) < n_features:
-                raise ValueError(
-                    f"always_include must hold indices below n_features={n_features}; "
-                    f"got {column}."
-                )
-            mask[int(column)] = True
-        else:
-            raise TypeError(
-                "always_include must be None or a list of column indices or names; "
-                f"got {column!r}."
-            )
-    return mask
 
 
 def inclusion_rates(inclusion_prob: Any, n_features: int) -> FloatArray:

@@ -3,9 +3,9 @@
 #ifndef VG_TILE_LOOPS_H
 #define VG_TILE_LOOPS_H
 
-#include "_row_loops.h"
+#include "_lanes.h"
 
-#define VG_TILE_ROWS (2 * VG_LANES)
+#define VG_TILE_ROWS (2 * BHD_LANES)
 /* Far enough out to settle any vote, and near enough that no logit overflows. */
 #define VG_FARTHEST 1e200
 
@@ -14,7 +14,7 @@ BHD_DISPATCH static void vg_standardize_tile(
 ) {
     for (ptrdiff_t j = 0; j < n; j++)
         for (double *x = tile + j * VG_TILE_ROWS, *end = x + VG_TILE_ROWS; x < end;
-             x += VG_LANES) VG_EACH_LANE {
+             x += BHD_LANES) BHD_EACH_LANE(k) {
             double z = (x[k] - center[j]) / scale[j];
             z = z > VG_FARTHEST ? VG_FARTHEST : z;
             x[k] = z < -VG_FARTHEST ? -VG_FARTHEST : z;
@@ -29,8 +29,8 @@ BHD_DISPATCH static void vg_tile_logits(
     for (ptrdiff_t t = 0; t < n; t++) {
         const double *x = tile + features[t] * VG_TILE_ROWS;
         double weight = weights[t];
-        VG_EACH_LANE sum[k] += weight * x[k];
-        VG_EACH_LANE sum[VG_LANES + k] += weight * x[VG_LANES + k];
+        BHD_EACH_LANE(k) sum[k] += weight * x[k];
+        BHD_EACH_LANE(k) sum[BHD_LANES + k] += weight * x[BHD_LANES + k];
     }
     memcpy(out, sum, sizeof sum);
 }
@@ -39,8 +39,8 @@ BHD_DISPATCH static void vg_add_up_votes(
     double *__restrict total, const double *__restrict votes, ptrdiff_t n_voters
 ) {
     for (const double *x = votes; x < votes + n_voters * VG_TILE_ROWS; x += VG_TILE_ROWS) {
-        VG_EACH_LANE total[k] += x[k];
-        VG_EACH_LANE total[VG_LANES + k] += x[VG_LANES + k];
+        BHD_EACH_LANE(k) total[k] += x[k];
+        BHD_EACH_LANE(k) total[BHD_LANES + k] += x[BHD_LANES + k];
     }
 }
 

@@ -35,8 +35,10 @@ def test_false_discovery_rate_takes_the_largest_set(fdr, selected):
     assert_array_equal(np.flatnonzero(mask), selected)
 
 
-@pytest.mark.parametrize("columns", [["g3", "g5"], [3, 5], np.array([-297, 5])])
-def test_always_include_takes_names_and_indices(data, columns):
+@pytest.mark.parametrize(
+    "columns", [["g3", "g5"], [3, 5], np.array([-297, 5]), np.isin(range(300), [3, 5])]
+)
+def test_always_include_takes_names_indices_and_masks(data, columns):
     estimator = fit(*data, always_include=columns)
     assert_array_equal(estimator.get_support(indices=True), [3, 5, 7, 42])
     assert_array_equal(estimator.inclusion_probabilities_[[3, 5]], 1)
@@ -47,10 +49,11 @@ def test_always_include_takes_names_and_indices(data, columns):
 @pytest.mark.parametrize(
     ("parameters", "error", "message"),
     [
-        ({"always_include": ["age"]}, ValueError, "'age', which is not in X"),
-        ({"always_include": [300]}, ValueError, "below n_features=300"),
-        ({"always_include": [1.5]}, TypeError, "indices or names; got 1.5"),
-        ({"always_include": [True]}, TypeError, "indices or names; got True"),
+        ({"always_include": ["age"]}, ValueError, "'age', which is neither"),
+        ({"always_include": [300]}, ValueError, "an index below 300"),
+        ({"always_include": [1.5]}, ValueError, "always_include holds 1.5"),
+        ({"always_include": [True]}, ValueError, "always_include holds True"),
+        ({"always_include": "g3"}, TypeError, "must be None or a list"),
         ({"inclusion_prob": [0.5, 0.5]}, ValueError, "each of the 300 features"),
         ({"inclusion_prob": [np.nan] * 300}, ValueError, r"numbers in \[0, 1\]"),
     ],
@@ -62,5 +65,5 @@ def test_bad_columns_are_named(data, parameters, error, message):
 
 def test_names_need_a_frame(data):
     X, y = data
-    with pytest.raises(ValueError, match="X has no column names"):
+    with pytest.raises(ValueError, match="first column's name is 'x0'"):
         fit(X.to_numpy(), y, always_include=["g3"])
