@@ -9,6 +9,7 @@ from ._base_naive_bayes import BaseNaiveBayes
 from ._gaussian_model import MIN_WITHIN, GaussianModel, residual_share
 from ._gaussian_predictive import Features, log_likelihood
 from ._gaussian_scores import column_moments, gaussian_scores
+from ._luck import gaussian_overstatement
 from ._screening import NO_DISCARDS, Discards
 from ._temperature import estimate_temperature
 
@@ -39,8 +40,9 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
         Class probabilities, in the order of `classes_`. None learns them, with one
         case added to each class.
     temperature : float or "auto", default="auto"
-        Divides the class log-likelihoods. "auto" estimates how many times
-        correlated features repeat their evidence; 1.0 takes them as independent.
+        Divides the class log-likelihoods. "auto" estimates how many times the
+        model overstates its evidence, because features are correlated or because
+        luck scores higher than it expects; 1.0 trusts the model.
 
     Attributes
     ----------
@@ -145,11 +147,16 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
         # The shrinkage g / (1 + g) is common to all weights, and cancels.
         weights = self._effects_ / residual_share(self._between_, np.exp(mode))
         within = 1 - self._between_
-        self.temperature_ = estimate_temperature(
-            self._kept_columns(X),
+        columns = self._kept_columns(X)
+        repetition = estimate_temperature(
+            columns,
             y,
             weights=(weights * self._inverse_scales_).T,
             within=np.where(within > MIN_WITHIN, within, 0) * moments.totals[kept],
+        )
+        shrinkage = float(self.g_posterior_ @ (self.g_grid_ / (1 + self.g_grid_)))
+        self.temperature_ = repetition * gaussian_overstatement(
+            columns, self._between_, self.class_count_, discards, shrinkage
         )
 
     def _log_joint(self, kept: Matrix) -> FloatArray:

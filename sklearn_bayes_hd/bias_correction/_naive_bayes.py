@@ -9,6 +9,7 @@ from ._base_naive_bayes import BaseNaiveBayes
 from ._binary_model import BinaryModel
 from ._binary_scores import distinct_counts
 from ._binary_screening import BinaryScreeningMixin
+from ._luck import binary_overstatement
 from ._screening import NO_DISCARDS, Discards
 from ._temperature import estimate_temperature
 
@@ -40,8 +41,9 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
         Class probabilities, in the order of `classes_`. None learns them, with one
         case added to each class.
     temperature : float or "auto", default="auto"
-        Divides the class log-likelihoods. "auto" estimates how many times
-        correlated features repeat their evidence; 1.0 takes them as independent.
+        Divides the class log-likelihoods. "auto" estimates how many times the
+        model overstates its evidence, because features are correlated or because
+        luck scores higher than it expects; 1.0 trusts the model.
     binarize : "auto", float or None, default="auto"
         A value above this threshold counts as 1. "auto" leaves columns of 0 and 1
         alone and splits the others at their training medians. None requires 0 and 1.
@@ -154,10 +156,10 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
         )
 
     def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
-        (ones0, ones1), discards = self._screen(X, y)
+        kept_ones, discards = self._screen(X, y)
         # Features with equal counts share every table, however many are kept.
         self._pairs_, self._pair_of_ = distinct_counts(
-            ones0, ones1, self.class_count_[1]
+            kept_ones[0], kept_ones[1], self.class_count_[1]
         )
         self._alpha_prior_ = np.array([self.alpha_shape, self.alpha_scale], np.float64)
         model = self._model(discards)
@@ -174,11 +176,17 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
             return
         log_zero, log_one = model.log_probabilities(np.array([mode]))
         ones, sizes = self._pairs_, self.class_count_[:, None]
-        self.temperature_ = estimate_temperature(
+        repetition = estimate_temperature(
             self._kept_columns(X),
             y,
             weights=(log_one - log_zero)[self._pair_of_, :, 0],
             within=np.sum(ones * (sizes - ones) / sizes, axis=0)[self._pair_of_],
+        )
+        # The smaller class lies further from the pooled mean, so it weighs more.
+        by_class = self.alpha_posterior_ @ (sizes / (sizes + self.alpha_grid_)).T
+        shrinkage = np.average(by_class, weights=self.class_count_[::-1])
+        self.temperature_ = repetition * binary_overstatement(
+            kept_ones, self.class_count_, discards, shrinkage
         )
 
     def _log_joint(self, kept: Matrix) -> FloatArray:

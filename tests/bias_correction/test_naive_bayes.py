@@ -5,8 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse, stats
-from sklearn.calibration import CalibratedClassifierCV
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV
@@ -74,47 +73,18 @@ def test_parameters_take_effect_at_fit(data):
     assert_array_equal(fit.alpha_posterior_uncorrected_, masses)
 
 
-def expected_errors_on_noise(Model, X):
-    y = np.arange(100) % 2
-    fits = (Model(correct_bias=b).fit(X[:100], y) for b in (True, False))
-    return [expected_error_rate(fit.predict_proba(X[100:])) for fit in fits]
-
-
 def test_noise_is_recognised_only_with_the_correction(Model):
     X = np.random.default_rng(0).normal(size=(300, 10_000))
     if Model is BiasCorrectedNaiveBayes:
         X = np.linspace(-2, 2, X.shape[1]) < X
-    corrected, uncorrected = expected_errors_on_noise(Model, X)
+    fits = (
+        Model(correct_bias=b).fit(X[:100], np.arange(100) % 2) for b in (True, False)
+    )
+    corrected, uncorrected = (
+        expected_error_rate(f.predict_proba(X[100:])) for f in fits
+    )
     assert corrected > 0.45
     assert uncorrected < 0.2
-
-
-def test_noise_split_at_medians_is_mostly_recognised():
-    # All columns then have the same number of ones, which the model does not expect.
-    X = np.random.default_rng(0).normal(size=(300, 10_000))
-    corrected, uncorrected = expected_errors_on_noise(BiasCorrectedNaiveBayes, X)
-    assert 0.5 - corrected < (0.5 - uncorrected) / 2
-
-
-@pytest.mark.parametrize(
-    ("law", "n_samples", "n_positive"),
-    [
-        (stats.lognorm(1), 60, 6),
-        (stats.bernoulli(0.02), 60, 6),
-        (stats.poisson(0.1), 60, 6),
-        (stats.bernoulli(0.5), 20, 10),
-        (stats.norm(), 20, 10),
-    ],
-)
-def test_calibrating_recognises_noise_that_the_models_do_not_expect(
-    Model, law, n_samples, n_positive
-):
-    X = law.rvs((n_samples + 200, 10_000), random_state=np.random.default_rng(0))
-    y = np.arange(n_samples) < n_positive
-    fit = CalibratedClassifierCV(Model()).fit(X[:n_samples], y)
-    frequencies = np.bincount(y) / n_samples
-    excess = stats.entropy(frequencies, fit.predict_proba(X[n_samples:]), axis=1)
-    assert excess.mean() < 0.1  # in log loss; uncalibrated, it can pass 1
 
 
 def test_keeping_nothing_predicts_the_class_prior(Model, data):

@@ -118,7 +118,10 @@ def test_gaussian_model_with_ties_and_many_tiles():
     assert_matches_gaussian(np.tile(X, 2), y, np.tile(X_new, 2), k=261)
 
 
-@pytest.mark.parametrize("temperature", ["auto", 2.5])
+# Without the correction, "auto" only measures correlation; test_luck.py has the rest.
+@pytest.mark.parametrize(
+    "params", [{"temperature": "auto", "correct_bias": False}, {"temperature": 2.5}]
+)
 @pytest.mark.parametrize(
     ("assert_matches", "data"),
     [
@@ -126,8 +129,8 @@ def test_gaussian_model_with_ties_and_many_tiles():
         (assert_matches_gaussian, gaussian_data((3, 4, 5), 1)),
     ],
 )
-def test_temperature(assert_matches, data, temperature):
+def test_temperature(assert_matches, data, params):
     X, y, X_new = data
     X, X_new = np.tile(X, 3), np.tile(X_new, 3)
-    fit = assert_matches(X, y, X_new, k=30, temperature=temperature)
+    fit = assert_matches(X, y, X_new, k=30, **params)
     assert fit.temperature_ > 1.5
