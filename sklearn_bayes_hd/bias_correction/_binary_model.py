@@ -42,6 +42,7 @@ class BinaryModel:
         discards: Discards,
     ) -> None:
         lattice = Lattice(*class_count.tolist())
+        self._class_count = class_count
         self._ones, self._zeros = ones, class_count[:, None] - ones
         self._repeats = repeats.astype(np.float64)
         self._depth = depth_for_prediction(repeats.sum(), class_count.sum())
@@ -70,6 +71,13 @@ class BinaryModel:
             nodes[last] = self._flat
             log_masses[last] = np.logaddexp.reduce(log_masses[last:])
         return Grid(nodes[: last + 1], log_masses[: last + 1], mode)
+
+    def shrinkage(self, grid: Grid) -> float:
+        """Return the posterior mean of the factor that shrinks a feature's effect."""
+        sizes = self._class_count[:, None]
+        by_class = np.exp(grid.log_masses) @ (sizes / (sizes + np.exp(grid.nodes))).T
+        # The smaller class lies further from the pooled mean, so it weighs more.
+        return float(np.average(by_class, weights=self._class_count[::-1]))
 
     def log_probabilities(
         self, log_alphas: FloatArray

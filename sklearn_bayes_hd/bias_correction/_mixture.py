@@ -8,7 +8,10 @@ import numpy as np
 from .._mcmc import SampledClassifier
 from .._mcmc._estimator import MAX_DRAW_BYTES
 from .._typing import FloatArray, IntArray, Matrix, Seed
+from ._binary_model import BinaryModel
+from ._binary_scores import distinct_counts
 from ._binary_screening import BinaryScreeningMixin
+from ._luck import binary_overstatement
 from ._mixture_chain import TRACE_NAMES, MixtureChain, storage_capacity
 from ._mixture_draws import Draws
 from ._mixture_predictive import (
@@ -18,6 +21,7 @@ from ._mixture_predictive import (
     sample_probabilities,
 )
 from ._mixture_problem import Problem
+from ._screening import Discards
 
 _BATCH_VALUES = 2**18
 _MAX_BINS = 40
@@ -52,8 +56,9 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         the same rows.
     temperature : float or "auto", default="auto"
         Divides the components' log-likelihoods of a new row; 1.0 takes features as
-        independent. "auto" is 1.0 unless they are clearly correlated, and then
-        estimates how many times they repeat their evidence.
+        independent. "auto" estimates how many times the model overstates its
+        evidence, because features are clearly correlated or because luck scores
+        higher than it expects.
     binarize : "auto", float or None, default="auto"
         A value above this threshold counts as 1. "auto" leaves columns of 0 and 1
         alone and splits the others at their training medians. None requires 0 and 1.
@@ -175,7 +180,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         self._check_screening_params()
 
     def _fit(self, X: Matrix, y: IntArray) -> None:
-        _, discards = self._screen(X, y)
+        kept_ones, discards = self._screen(X, y)
         self._check_size(y.size, self._kept_.size, corrects=discards.total > 0)
         features = self._kept_columns(X)
         alpha_prior = float(self.alpha_shape), float(self.alpha_scale)
@@ -198,7 +203,9 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         if self.temperature == "auto":
             labels = np.concatenate([chain["labels"] for chain in self._draws_])
             slopes = self._tables_["slopes"]
-            self.temperature_ = mixture_temperature(features, y, labels, slopes)
+            repetition = mixture_temperature(features, y, labels, slopes)
+            luck = _luck_factor(kept_ones, np.bincount(y), alpha_prior, discards)
+            self.temperature_ = repetition * luck
         else:
             self.temperature_ = float(self.temperature)
 
@@ -234,6 +241,21 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             np.random.default_rng(self._prediction_seed_),
         )
         return np.stack([1 - second, second], axis=1)
+
+
+def _luck_factor(
+    ones: IntArray, sizes: IntArray, prior: tuple[float, float], discards: Discards
+) -> float:
+    """Return naive Bayes's factor for luck on the same screened features.
+
+    The mixture's own alpha will not do: it shrinks effects on the components, and
+    the scores measure effects on the class, which are weaker.
+    """
+    if not discards.total:
+        return 1.0
+    pairs, pair_of = distinct_counts(ones[0], ones[1], sizes[1])
+    model = BinaryModel(sizes, pairs, np.bincount(pair_of), np.array(prior), discards)
+    return binary_overstatement(ones, sizes, discards, model.shrinkage(model.grid()))
 
 
 def _histogram(log_alphas: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -163,7 +163,7 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
         )
         self._alpha_prior_ = np.array([self.alpha_shape, self.alpha_scale], np.float64)
         model = self._model(discards)
-        nodes, log_masses, mode = model.grid()
+        nodes, log_masses, mode = grid = model.grid()
         self.alpha_grid_, self.alpha_posterior_ = np.exp(nodes), np.exp(log_masses)
 
         log_zero, log_one = model.log_probabilities(nodes)
@@ -182,11 +182,8 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
             weights=(log_one - log_zero)[self._pair_of_, :, 0],
             within=np.sum(ones * (sizes - ones) / sizes, axis=0)[self._pair_of_],
         )
-        # The smaller class lies further from the pooled mean, so it weighs more.
-        by_class = self.alpha_posterior_ @ (sizes / (sizes + self.alpha_grid_)).T
-        shrinkage = np.average(by_class, weights=self.class_count_[::-1])
         self.temperature_ = repetition * binary_overstatement(
-            kept_ones, self.class_count_, discards, shrinkage
+            kept_ones, self.class_count_, discards, model.shrinkage(grid)
         )
 
     def _log_joint(self, kept: Matrix) -> FloatArray:

@@ -12,10 +12,11 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 
-from sklearn_bayes_hd import BiasCorrectedMixture
+from sklearn_bayes_hd import BiasCorrectedMixture, BiasCorrectedNaiveBayes
 from sklearn_bayes_hd.bias_correction._lattice import Lattice
 from sklearn_bayes_hd.bias_correction._mixture_search import Peak
 from sklearn_bayes_hd.datasets import make_mixture
+from tests.bias_correction.test_luck import excess_loss, noise
 from tests.common.test_interrupts import assert_interruptible
 from tests.reference.naive_bayes import column_probabilities
 
@@ -100,12 +101,29 @@ def test_a_fit_does_not_carry_the_features():
 
 def test_temperature_discounts_copies_of_features(data):
     X, y, X_new, y_new = data
-    assert quick().fit(X, y).temperature_ == 1
+    assert quick(correct_bias=False).fit(X, y).temperature_ == 1  # no factor for luck
+    assert quick().fit(X, y).temperature_ < 1.3
     X, X_new = np.repeat(X, 5, axis=1), np.repeat(X_new, 5, axis=1)
     tempered, plain = (quick(k=100, temperature=t).fit(X, y) for t in ("auto", 1))
     assert 3.5 < tempered.temperature_ < 6.5
     losses = [log_loss(y_new, fit.predict_proba(X_new)) for fit in (tempered, plain)]
     assert losses[0] < losses[1]
+
+
+@pytest.mark.parametrize("sizes", [(20, 20), (30, 30)])
+def test_median_splits_of_noise_give_the_class_frequencies(sizes):
+    assert excess_loss(quick(k=100), "normal", sizes) < 0.03
+    assert excess_loss(quick(k=100, temperature=1), "normal", sizes) > 0.05
+
+
+def test_the_factor_for_luck_is_that_of_naive_bayes():
+    # One feature has no other to be correlated with, so only luck is left.
+    X, y = noise("counts", 60), np.arange(60) < 6
+    parameters = {"k": 1, "alpha_shape": 2, "alpha_scale": 30}
+    expected = BiasCorrectedNaiveBayes(**parameters).fit(X, y).temperature_
+    assert expected > 1.1
+    assert quick(**parameters).fit(X, y).temperature_ == pytest.approx(expected)
+    assert quick(**parameters, correct_bias=False).fit(X, y).temperature_ == 1
 
 
 def test_the_correction_moves_alpha_up_to_the_truth():

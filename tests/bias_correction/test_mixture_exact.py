@@ -41,6 +41,7 @@ def replicate(**parameters):
     return [
         BiasCorrectedMixture(
             **parameters,
+            temperature=1,
             n_chains=1,
             n_warmup=20,
             n_draws=400,
