@@ -20,7 +20,7 @@ test: $(VENV)/with-test
 # The suite on a copy built with bounds checks and AddressSanitizer. It needs GCC on Linux.
 # Python has to preload the sanitizer, and libstdc++ so that C++ exceptions still work.
 asan: $(VENV)/with-test
-	$(INSTALL) setuptools Cython
+	$(INSTALL) --upgrade setuptools Cython
 	mkdir -p build/asan && rm -rf build/asan/tests
 	tar -cf - --exclude='*.c' --exclude='*.so' --exclude=__pycache__ sklearn_bayes_hd \
 		tests pyproject.toml setup.py README.rst LICENSE | tar -xf - -C build/asan

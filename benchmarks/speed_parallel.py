@@ -15,7 +15,7 @@ from .growth import mixed, sequence, vowels
 # Each fit takes five seconds or more on one core.
 CASES = [
     (VotingGibbsClassifier(n_draws=10_000), lambda: load_sets("wide")["singh"]),
-    (BiasCorrectedMixture(n_draws=10_000), partial(mixed, 200, 10_000)),
+    (BiasCorrectedMixture(n_draws=1_500), partial(mixed, 200, 10_000)),
     (CompressedInteractionLogistic(**sequence(20)), partial(vowels, 2_000, 20)),
 ]
 
