@@ -31,10 +31,11 @@ asan: $(VENV)/with-test
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
 		$(abspath $(BIN))/python -m pytest --capture=sys
 
+# cython-lint looks for pycodestyle on the PATH.
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
 doc: $(VENV)/with-doc
