@@ -84,7 +84,7 @@ class AdjustmentFactor:
             self._ties = ColumnLikelihood(lattice, ties)
             # A cell stands for all the columns with its counts, and for their flips.
             self._log_tied_columns = (
-                np.log(2) + _log_binomial(n0, ties[0]) + _log_binomial(n1, ties[1])
+                np.log(2) + log_binomial(n0, ties[0]) + log_binomial(n1, ties[1])
             )
 
     def log(self, alpha: float) -> float:
@@ -127,5 +127,5 @@ def upper_edge(n0: int, n1: int, threshold: Fraction) -> tuple[IntArray, IntArra
     return edge, np.array([ones0, nearest])[:, positive & (side == 0)]
 
 
-def _log_binomial(n: int, k: IntArray) -> FloatArray:
+def log_binomial(n: int, k: IntArray) -> FloatArray:
     return -np.log(n + 1) - betaln(k + 1, n - k + 1)

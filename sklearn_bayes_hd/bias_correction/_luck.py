@@ -15,6 +15,7 @@ from scipy import sparse, special
 
 from .._typing import FloatArray, IntArray, Matrix
 from ._binary_scores import squared_scores
+from ._lattice import log_binomial
 from ._screening import Discards
 
 _N_COLUMNS = 128  # at most so many stand for the kept ones
@@ -115,17 +116,12 @@ def _hypergeometric_law(
     possible = (ones0 >= 0) & (ones0 <= n0) & (ones1 >= 0) & (ones1 <= n1)
     which, ones0, ones1 = possible.nonzero()[0], ones0[possible], ones1[possible]
 
-    log_ways = _log_binomials(n0)[ones0] + _log_binomials(n1)[ones1]
-    masses = np.exp(log_ways - _log_binomials(n0 + n1)[totals[which]]) * repeats[which]
+    log_ways0, log_ways1 = (log_binomial(n, np.arange(n + 1)) for n in (n0, n1))
+    log_ways = log_ways0[ones0] + log_ways1[ones1]
+    masses = np.exp(log_ways - log_binomial(n0 + n1, totals)[which]) * repeats[which]
     scores = squared_scores(ones0, ones1, n0, n1)
     order = np.argsort(-scores)
     return scores[order], np.cumsum(masses[order]) / masses.sum()
-
-
-def _log_binomials(n: int) -> FloatArray:
-    """Return the logs of n choose 0 to n."""
-    log_factorials = special.gammaln(np.arange(n + 1) + 1)
-    return log_factorials[-1] - log_factorials - log_factorials[::-1]
 
 
 def _permuted_scores(X: Matrix, sizes: IntArray, n_permutations: int) -> FloatArray:

@@ -50,6 +50,11 @@ class Scaling(NamedTuple):
     varies: BoolArray
 
 
+def padded_length(n_rows: int) -> int:
+    """Return the length of the kernels' arrays over rows."""
+    return n_rows + -n_rows % ROW_MULTIPLE
+
+
 def prepare(X: Matrix, *, standardize: bool) -> tuple[Design, Scaling]:
     """Return the columns of a dense, CSR or CSC matrix, and how they were scaled."""
     design, mean, sd = _from_sparse(X) if sparse.issparse(X) else _from_dense(X)
@@ -72,7 +77,7 @@ def _unit(largest: FloatArray) -> FloatArray:
 
 def _from_dense(X: Matrix) -> tuple[Design, FloatArray, FloatArray]:
     n_rows, n_columns = X.shape
-    stride = -(-n_rows // ROW_MULTIPLE) * ROW_MULTIPLE
+    stride = padded_length(n_rows)
     values = np.zeros((n_columns, stride), dtype=np.float32)
     mean, sd = np.empty(n_columns), np.empty(n_columns)
     for columns in gen_batches(n_columns, max(8, _BATCH_VALUES // n_rows)):

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from .._mcmc import Arrays
 from .._typing import FloatArray
-from ._columns import ROW_MULTIPLE
+from ._design import padded_length
 from ._model import Model
 
 _SHORTLIST_BASE = 128
@@ -22,9 +22,8 @@ class Tuning:
 
     def __init__(self, model: Model, saved: Arrays | None) -> None:
         self._model = model
-        n_rows = model.design.n_rows
-        n_padded = n_rows + -n_rows % ROW_MULTIPLE
         if saved is None:
+            n_padded = padded_length(model.design.n_rows)
             saved = {
                 "inclusion": np.full(model.n_candidates, 1 / (model.n_candidates + 1)),
                 "curvature": np.full((model.n_logits, n_padded), 0.1),
