@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._typing import FloatArray, IntArray, Matrix
-from ._validation import canonical_sparse, plain_labels
+from ._input import canonical_sparse, plain_labels
 
 # Raise this, and migrate in __setstate__, when the meaning of fitted state changes.
 FORMAT_VERSION = 1

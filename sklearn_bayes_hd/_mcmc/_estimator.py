@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import BaseClassifier
 from .._optional import import_optional
 from .._typing import FloatArray, Matrix, Seed
-from .._validation import (
+from .._input import (
     as_generator,
     check_bool,
     check_int,

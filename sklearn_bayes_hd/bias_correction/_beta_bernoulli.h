@@ -2,7 +2,7 @@
 #ifndef BHD_BETA_BERNOULLI_H
 #define BHD_BETA_BERNOULLI_H
 
-#include "_vector_math.h"
+#include "_numerics/_vector_math.h"
 
 #define BHD_BLOCK 128
 #define BHD_PRODUCTS (BHD_BLOCK / 8) /* a product of eight ratios stays in range */

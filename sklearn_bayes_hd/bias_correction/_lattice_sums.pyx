@@ -6,7 +6,7 @@ increase, are symmetric about 1/2 and are even in number.
 
 from libc.math cimport log
 
-from .._vector_math cimport dispatched, exp_in_place, log_in_place
+from .._numerics._vector_math cimport dispatched, exp_in_place, log_in_place
 
 cdef enum:
     RUN = 16  # factors multiplied before a log is taken: few enough to stay in range

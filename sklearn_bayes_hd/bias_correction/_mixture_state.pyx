@@ -3,7 +3,7 @@
 from libc.math cimport exp, log
 from libc.string cimport memcpy
 
-from .._vector_math cimport log_in_place
+from .._numerics._vector_math cimport log_in_place
 from ._surrogate cimport Surrogate
 
 import numpy as np

@@ -11,7 +11,7 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
-from .._validation import check_bool, check_int, check_real
+from .._input import check_bool, check_int, check_real
 from ._columns import take_columns
 
 _DEFAULT_K = 100

@@ -2,7 +2,7 @@
 #ifndef BHD_SHORT_DOT_H
 #define BHD_SHORT_DOT_H
 
-#include "_vector_math.h"
+#include "_numerics/_vector_math.h"
 
 #define BHD_DOT_LANES 8
 

@@ -3,7 +3,7 @@
 from libc.float cimport DBL_MAX
 from libc.math cimport log1p
 
-from .._vector_math cimport dispatched, log_in_place
+from .._numerics._vector_math cimport dispatched, log_in_place
 
 
 cdef enum:

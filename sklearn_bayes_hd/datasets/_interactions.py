@@ -11,7 +11,7 @@ from scipy.special import softmax
 from sklearn.utils import Bunch
 
 from .._typing import FloatArray, Seed
-from .._validation import as_generator, check_bool, check_int, check_option, check_real
+from .._input import as_generator, check_bool, check_int, check_option, check_real
 
 _MAX_PATTERNS_PER_ROW = 100_000
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from .._typing import Seed
-from .._validation import as_generator, check_bool, check_int, check_real
+from .._input import as_generator, check_bool, check_int, check_real
 
 
 def make_sparse_logistic(

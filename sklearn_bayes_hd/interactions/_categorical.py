@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from .._base import BaseClassifier
-from .._column_choice import chosen_columns
+from .._input import chosen_columns
 from .._typing import FloatArray, Matrix
 from ._encoding import (
     as_table,

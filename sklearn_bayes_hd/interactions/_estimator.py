@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._mcmc import SampledClassifier
 from .._typing import FloatArray, IntArray, Seed
-from .._validation import check_bool, check_int, check_option, check_real
+from .._input import check_bool, check_int, check_option, check_real
 from ._chain import DRAW_BUDGET_BYTES, InteractionChain, check_memory
 from ._compression import (
     DEFAULT_MAX_GROUPS,

@@ -2,7 +2,7 @@
 #ifndef BHD_LOGISTIC_H
 #define BHD_LOGISTIC_H
 
-#include "_lanes.h"
+#include "_numerics/_lanes.h"
 
 /* Smaller terms are lost beside 1, and their products would be slow subnormals. */
 BHD_INLINE double bhd_small_exp(double x) { return bhd_exp(x < -200.0 ? -200.0 : x); }

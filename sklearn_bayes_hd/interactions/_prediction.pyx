@@ -7,7 +7,7 @@ from numpy.random cimport bitgen_t
 import numpy as np
 
 from .._mcmc._random cimport KeyedStream, extend_key, open_stream
-from .._vector_math cimport exp_in_place
+from .._numerics._vector_math cimport exp_in_place
 from ._row_patterns cimport RowPatterns
 from ._splitting cimport draw_part, draw_sum
 

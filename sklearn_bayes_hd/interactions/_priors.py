@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._typing import FloatArray
-from .._validation import check_real
+from .._input import check_real
 
 _INTERCEPT_SCALE = 2.5
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._validation import check_int
+from .._input import check_int
 from ..voting_gibbs import VotingGibbsClassifier
 from ._common import fitted_model, new_axes, unwrap
 

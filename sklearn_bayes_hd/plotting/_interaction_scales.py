@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._validation import check_level
+from .._input import check_level
 from ..interactions import CompressedInteractionLogistic
 from ._common import fitted_model, new_axes
 

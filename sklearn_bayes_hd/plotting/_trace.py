@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._mcmc import diagnose
-from .._validation import check_option
+from .._input import check_option
 from ..bias_correction import BiasCorrectedMixture
 from ..interactions import CompressedInteractionLogistic
 from ..voting_gibbs import VotingGibbsClassifier

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._column_choice import chosen_columns
+from .._input import chosen_columns
 from .._mcmc import Arrays, SampledClassifier
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
-from .._validation import check_bool, check_int, check_level, check_option, check_real
+from .._input import check_bool, check_int, check_level, check_option, check_real
 from ._chain import TRACE_NAMES, JumpChain, mean_inclusion
 from ._design import prepare
 from ._draws import Draws

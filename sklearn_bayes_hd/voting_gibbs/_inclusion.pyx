@@ -19,7 +19,7 @@ import numpy as np
 cdef extern from * nogil:
     """
     #include <math.h>
-    #include "_vector_math.h"
+    #include "_numerics/_vector_math.h"
 
     /* Turn prior log odds into probabilities, given normal likelihoods of a weight. */
     BHD_DISPATCH static void to_probabilities(

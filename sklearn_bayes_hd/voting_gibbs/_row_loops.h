@@ -2,7 +2,7 @@
 #ifndef VG_ROW_LOOPS_H
 #define VG_ROW_LOOPS_H
 
-#include "_lanes.h"
+#include "_numerics/_lanes.h"
 
 /* A product of this many factors in [1, 2] cannot overflow. */
 #define VG_PRODUCT_ROWS 512

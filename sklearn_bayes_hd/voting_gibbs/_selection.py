@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._typing import BoolArray, FloatArray
-from .._validation import check_real
+from .._input import check_real
 
 
 def inclusion_rates(inclusion_prob: Any, n_features: int) -> FloatArray:

@@ -3,7 +3,7 @@
 #ifndef VG_TILE_LOOPS_H
 #define VG_TILE_LOOPS_H
 
-#include "_lanes.h"
+#include "_numerics/_lanes.h"
 
 #define VG_TILE_ROWS (2 * BHD_LANES)
 /* Far enough out to settle any vote, and near enough that no logit overflows. */

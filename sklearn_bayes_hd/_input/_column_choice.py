@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ._typing import BoolArray
+from .._typing import BoolArray
 
 
 def column_names(estimator: BaseEstimator) -> list[str]:

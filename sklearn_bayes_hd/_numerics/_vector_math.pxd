@@ -1,4 +1,4 @@
-cdef extern from "_vector_math.h" nogil:
+cdef extern from "_numerics/_vector_math.h" nogil:
     # A function with this return type is compiled once per instruction set.
     ctypedef void dispatched "BHD_DISPATCH void"
 

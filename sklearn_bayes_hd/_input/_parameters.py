@@ -1,4 +1,4 @@
-"""Checks of parameters and data, with errors that name the cause."""
+"""Checks of parameters, with errors that name the cause."""
 
 import math
 from collections.abc import Collection
@@ -6,10 +6,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_random_state
 
-from ._typing import Matrix, Seed
+from .._typing import Seed
 
 
 def _refusal(name: str, allowed: str, value: object) -> str:
@@ -109,47 +108,3 @@ def as_generator(random_state: Seed) -> np.random.Generator:
         legacy = check_random_state(random_state)
         return np.random.default_rng(legacy.randint(2**32, size=4, dtype=np.uint32))
     return np.random.default_rng(random_state)
-
-
-def canonical_sparse(X: Matrix) -> Matrix:
-    """Return sparse `X` as a CSR or CSC array that kernels can index blindly.
-
-    Its indices are in range, sorted and unique. The caller's matrix is never changed,
-    and is copied only if it has to be.
-    """
-    if X.format not in ("csr", "csc"):
-        X = X.tocsr()
-    container = sparse.csr_array if X.format == "csr" else sparse.csc_array
-    buffers = tuple(np.ascontiguousarray(a) for a in (X.data, X.indices, X.indptr))
-    X = container(buffers, shape=X.shape)
-    X.check_format(full_check=True)
-    if not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
-    return X
-
-
-def plain_labels(y: Any) -> Any:
-    """Return labels as an array of their own type, and refuse missing or mixed ones.
-
-    Left to NumPy and scikit-learn, nullable integers would become floats, and a NaN or
-    a number among strings would become a string.
-    """
-    if y is None or sparse.issparse(y):
-        return y  # scikit-learn has the words for these.
-    is_list = isinstance(y, list | tuple)
-    labels = np.asarray(y, dtype=object if is_list else None)
-    if labels.dtype != object:
-        return labels
-    if any(map(_is_missing, labels.flat)):
-        raise ValueError("Input y contains NaN or another missing value.")
-    is_string = {isinstance(label, str) for label in labels.flat}
-    if len(is_string) > 1:
-        raise ValueError("Input y mixes strings with labels of another type.")
-    return labels if any(is_string) and not is_list else np.array(labels.tolist())
-
-
-def _is_missing(label: Any) -> bool:
-    # NaN does not equal itself, and pandas' NA answers the comparison with NA.
-    equal = label == label
-    return label is None or not (isinstance(equal, bool | np.bool_) and equal)
