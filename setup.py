@@ -2,24 +2,66 @@
 
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError, LinkError
 
 PACKAGE = Path("sklearn_bayes_hd")
 # Memoryview support is compiled once, into this module, and not into every kernel.
 SHARED_UTILITY = "sklearn_bayes_hd._cyutility"
 BOUNDS_CHECKS = os.environ.get("SKLEARN_BAYES_HD_BOUNDS_CHECKS") == "1"
 
+# Lists of instruction sets, best first: GCC 12 and Clang 18 know the levels by name.
+CLONES = ['"arch=x86-64-v4","arch=x86-64-v3","default"', '"avx2","default"']
+CLONE_PROBE = """
+__attribute__((target_clones(%s))) static int twice(int x) { return 2 * x; }
+int main(int n, char **arguments) { return twice(n) - 2; }
+"""
+# These break the vector exp, and linking with them flushes subnormals in the process.
+FAST_MATH = {"-ffast-math", "-Ofast", "-funsafe-math-optimizations"}
+
 if sys.platform == "win32":
-    flags = []
+    flags = ["/fp:precise"]
 elif BOUNDS_CHECKS:
-    flags = ["-O1", "-g"]
+    flags = ["-O1", "-g", "-fno-fast-math"]
 else:
-    # Neither -fno flag changes a result; both let loops with comparisons vectorize.
-    flags = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+    # The last two change no result, and let loops with comparisons vectorize.
+    flags = ["-O3", "-g0", "-fno-fast-math", "-fno-math-errno", "-fno-trapping-math"]
+
+
+class BuildKernels(build_ext):
+    """Undo a user's fast math, and dispatch by processor where the toolchain can."""
+
+    def build_extensions(self):
+        if self.compiler.compiler_type == "unix":
+            for command in (self.compiler.compiler_so, self.compiler.linker_so):
+                command[:] = [word for word in command if word not in FAST_MATH]
+            clones = None if BOUNDS_CHECKS else next(filter(self.runs, CLONES), None)
+            if clones is not None:
+                for extension in self.extensions:
+                    extension.define_macros.append(("BHD_CLONES", clones))
+        super().build_extensions()
+
+    def runs(self, clones):
+        """Tell whether a program with these clones compiles cleanly and links."""
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "probe.c")
+            source.write_text(CLONE_PROBE % clones)
+            strict = ["-Werror=attributes"]
+            try:
+                objects = self.compiler.compile(
+                    [str(source)], output_dir=folder, extra_postargs=strict
+                )
+                self.compiler.link_executable(objects, "probe", output_dir=folder)
+            except (CompileError, LinkError):
+                return False
+        return True
+
 
 kernels = [
     Extension(
@@ -51,5 +93,6 @@ setup(
             "cdivision": True,
         },
     ),
+    cmdclass={"build_ext": BuildKernels},
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

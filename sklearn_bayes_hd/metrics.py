@@ -8,8 +8,8 @@ from scipy.special import betainc
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import unique_labels
 
-from ._typing import FloatArray
 from ._input import check_int
+from ._typing import FloatArray
 
 __all__ = ["calibration_table", "expected_error_rate", "voting_error"]
 

@@ -161,7 +161,7 @@ def test_each_chain_of_each_trace_is_a_line(Estimator, ax):
     display = TraceDisplay.from_estimator(model, ax=ax, lw=2)
     assert display.figure_.axes == list(display.axes_)
     for name, panel, lines in zip(
-        model.diagnostics_, display.axes_, display.lines_, strict=True
+        model._traces_, display.axes_, display.lines_, strict=True
     ):
         assert panel.get_title("left") == name
         assert f"{model.diagnostics_[name]['r_hat']:.3f}" in panel.get_title("right")

@@ -1,8 +1,58 @@
 """Reading what users give: parameters, labels, tables and columns by name."""
 
-from ._column_choice import chosen_columns, column_names, column_position
-from ._features import canonical_sparse
-from ._labels import plain_labels
-from ._parameters import as_generator, check_bool, check_int, check_level, check_n_jobs, check_option, check_real, check_seed
+from ._by_name import class_shares
+from ._columns import (
+    check_column_count,
+    check_column_names,
+    chosen_columns,
+    column_labels,
+    column_names,
+    column_position,
+    column_positions,
+    evaluate_selectors,
+    values_by_column,
+)
+from ._constant_columns import flatten_rounding_noise
+from ._features import canonical_sparse, read_numbers
+from ._labels import read_labels, read_outcomes, warn_if_misaligned
+from ._parameters import (
+    as_generator,
+    check_bool,
+    check_int,
+    check_level,
+    check_n_jobs,
+    check_option,
+    check_real,
+    check_seed,
+)
+from ._rows import row_groups, stratified_folds, warn_if_rows_are_copied
 
-__all__ = ['as_generator', 'canonical_sparse', 'check_bool', 'check_int', 'check_level', 'check_n_jobs', 'check_option', 'check_real', 'check_seed', 'chosen_columns', 'column_names', 'column_position', 'plain_labels']
+__all__ = [
+    "as_generator",
+    "canonical_sparse",
+    "check_bool",
+    "check_column_count",
+    "check_column_names",
+    "check_int",
+    "check_level",
+    "check_n_jobs",
+    "check_option",
+    "check_real",
+    "check_seed",
+    "chosen_columns",
+    "class_shares",
+    "column_labels",
+    "column_names",
+    "column_position",
+    "column_positions",
+    "evaluate_selectors",
+    "flatten_rounding_noise",
+    "read_labels",
+    "read_numbers",
+    "read_outcomes",
+    "row_groups",
+    "stratified_folds",
+    "values_by_column",
+    "warn_if_misaligned",
+    "warn_if_rows_are_copied",
+]

@@ -3,22 +3,84 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from .._typing import FloatArray
+from .._warnings import warn
+from ._frames import row_index
+from ._values import is_missing, unmasked
 
 
-def plain_labels(y: Any) -> Any:
-    """Return labels as an array of their own type, and refuse missing or mixed ones.
+def read_labels(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
+    """Return class labels as a vector of their own type."""
+    labels = _as_vector(y, estimator)
+    check_classification_targets(labels)
+    if labels.dtype.kind in "OUT":
+        _warn_of_spellings(sorted(set(labels.tolist())))
+    return labels
+
+
+def read_outcomes(y: Any, estimator: BaseEstimator) -> FloatArray:
+    """Return numeric outcomes as a vector of finite floats."""
+    outcomes = _as_vector(y, estimator)
+    if outcomes.dtype.kind in "mM":
+        raise ValueError("Input y holds dates or times. Convert them to numbers.")
+    try:
+        numbers = outcomes.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{type(estimator).__name__} needs numbers in y: {error}."
+        ) from None
+    return check_array(numbers, ensure_2d=False, estimator=estimator, input_name="y")
+
+
+def warn_if_misaligned(X: Any, y: Any) -> None:
+    """Warn if X and y have the same row labels in different orders."""
+    of_X, of_y = row_index(X), row_index(y)
+    if of_X is None or of_y is None or of_X.equals(of_y):
+        return
+    if of_X.tolist() != of_y.tolist() and set(of_X) == set(of_y):
+        warn(
+            "X and y have the same index in different orders. Rows are matched by "
+            "position, not by index: pass y.loc[X.index], or y.to_numpy() if the "
+            "positions are right."
+        )
+
+
+def _as_vector(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
+    if y is None:
+        raise ValueError(
+            f"This {type(estimator).__name__} estimator requires y to be passed, but "
+            "the target y is None."
+        )
+    if fields := getattr(getattr(y, "dtype", None), "names", None):
+        raise ValueError(
+            f"y is a structured array, with the fields {fields}. Survival outcomes "
+            f"are not supported: pass one field, such as y[{fields[0]!r}]."
+        )
+    values = y if sparse.issparse(y) else _plain_values(unmasked(y))
+    values = check_array(
+        values, ensure_2d=False, dtype=None, estimator=estimator, input_name="y"
+    )
+    return column_or_1d(values, warn=True)
+
+
+def _plain_values(y: Any) -> NDArray[Any]:
+    """Return an array of the values' own type, and refuse missing or mixed ones.
 
     Left to NumPy and scikit-learn, nullable integers would become floats, and a NaN or
     a number among strings would become a string.
     """
-    if y is None or sparse.issparse(y):
-        return y  # scikit-learn has the words for these.
     is_list = isinstance(y, list | tuple)
     labels = np.asarray(y, dtype=object if is_list else None)
     if labels.dtype != object:
         return labels
-    if any(map(_is_missing, labels.flat)):
+    if any(map(is_missing, labels.flat)):
         raise ValueError("Input y contains NaN or another missing value.")
     is_string = {isinstance(label, str) for label in labels.flat}
     if len(is_string) > 1:
@@ -26,7 +88,22 @@ def plain_labels(y: Any) -> Any:
     return labels if any(is_string) and not is_list else np.array(labels.tolist())
 
 
-def _is_missing(label: Any) -> bool:
-    # NaN does not equal itself, and pandas' NA answers the comparison with NA.
-    equal = label == label
-    return label is None or not (isinstance(equal, bool | np.bool_) and equal)
+def _warn_of_spellings(labels: list[str]) -> None:
+    seen: dict[str | float, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(_meaning(label), label)) != label:
+            warn(
+                f"y holds both {other!r} and {label!r}, which count as two classes. "
+                "If they are one, spell them alike."
+            )
+
+
+def _meaning(label: str) -> str | float:
+    """Return what is left of a label without its spacing and capitals."""
+    words = " ".join(label.split())
+    whole, _, fraction = words.partition(".")
+    if whole.isdecimal() and set(fraction) == {"0"}:
+        return whole
+    # Case tells genotypes apart, as in "Aa" and "AA", but not words.
+    is_word = len(set(words.lower())) > 2
+    return words.lower() if is_word else words

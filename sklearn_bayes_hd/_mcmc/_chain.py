@@ -11,6 +11,14 @@ from .._typing import FloatArray
 Arrays: TypeAlias = dict[str, Any]
 
 
+def copy_arrays(arrays: Arrays) -> Arrays:
+    """Return a copy of saved state that a chain may write to."""
+    return {
+        name: copy_arrays(value) if isinstance(value, dict) else np.array(value)
+        for name, value in arrays.items()
+    }
+
+
 class Schedule(NamedTuple):
     """Steps 0 to n_warmup - 1 may adapt; step n_warmup + i gives draw i."""
 
@@ -30,7 +38,11 @@ class Schedule(NamedTuple):
 
 
 class SavedChain(NamedTuple):
-    """A stopped chain: what only resuming needs, and what prediction needs too."""
+    """A stopped chain: what only resuming needs, and what prediction needs too.
+
+    ``state["moves"]`` holds, by move, the counts of accepted and of all proposals since
+    warm-up.
+    """
 
     state: Arrays
     draws: Arrays

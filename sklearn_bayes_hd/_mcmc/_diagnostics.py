@@ -1,16 +1,20 @@
-"""R-hat and effective sample size of scalar traces."""
+"""How far the chains can be trusted: R-hat, sample sizes and Monte Carlo errors."""
 
-import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from arviz_stats.base import array_stats
 from sklearn.exceptions import ConvergenceWarning
 
 from .._typing import FloatArray
+from .._warnings import warn
+from ._chain import Arrays
 
 # Short chains pass the customary 1.01 by chance alone, so the warning is set higher.
 R_HAT_WARNING = 1.1
 _MIN_DRAWS = 4
+_BATCHES_PER_CHAIN = 4
 
 
 def diagnose(trace: FloatArray) -> dict[str, float]:
@@ -29,13 +33,103 @@ def diagnose(trace: FloatArray) -> dict[str, float]:
         return {"r_hat": float(r_hat), "ess": float(array_stats.ess(trace))}
 
 
-def warn_if_unconverged(log_likelihood: dict[str, float]) -> None:
-    """Warn if the chains disagree on the log-likelihood."""
-    if log_likelihood["r_hat"] > R_HAT_WARNING:
-        warnings.warn(
-            "The chains disagree on the log-likelihood: its R-hat is "
-            f"{log_likelihood['r_hat']:.2f}, above {R_HAT_WARNING}, with an effective "
-            f"sample size of {log_likelihood['ess']:.0f}. Raise n_warmup and n_draws.",
+class Precision(NamedTuple):
+    """The Monte Carlo error of something that the user relies on.
+
+    Chains of automatic length stop once `error` is within `goal`. Any fit warns if it
+    ends above `limit`.
+    """
+
+    error: float
+    goal: float
+    limit: float
+    r_hat: float
+    ess: float
+
+
+def standard_errors(draws: FloatArray) -> FloatArray:
+    """Return the Monte Carlo errors of the means of (n_chains, n_draws, ...).
+
+    They come from the means of a few long batches, or of whole chains where those
+    differ more. A single draw gives NaN.
+    """
+    n_chains, n_draws = draws.shape[:2]
+    if n_chains * n_draws < 2:
+        return np.full(draws.shape[2:], np.nan)
+    # A lone chain needs more batches for the same degrees of freedom.
+    n_batches = min(max(_BATCHES_PER_CHAIN, 8 // n_chains), n_draws)
+    batches = np.array_split(draws, n_batches, axis=1)
+    means = np.concatenate([batch.mean(axis=1) for batch in batches])
+    variance = means.var(axis=0, ddof=1) / len(means)
+    if n_chains > 1:
+        of_chains = draws.mean(axis=1).var(axis=0, ddof=1) / n_chains
+        variance = np.maximum(variance, of_chains)
+    return np.sqrt(variance)
+
+
+def pooled_precision(draws: FloatArray, *, goal: float, limit: float) -> Precision:
+    """Return the root mean square error of the means of (n_chains, n_draws, ...).
+
+    The split R-hat and the effective sample size pool the variances of all quantities.
+    """
+    n_chains, n_draws = draws.shape[:2]
+    if draws.size == 0:
+        return Precision(0.0, goal, limit, 1.0, float(n_chains * n_draws))
+    squared_error = float(np.mean(standard_errors(draws) ** 2))
+    if n_draws < _MIN_DRAWS:
+        return Precision(squared_error**0.5, goal, limit, np.nan, np.nan)
+    halves = draws[:, n_draws % 2 :].reshape(2 * n_chains, n_draws // 2, -1)
+    within = float(halves.var(axis=1).mean())
+    between = float(halves.mean(axis=1).var(axis=0, ddof=1).mean())
+    if squared_error == 0:
+        return Precision(0.0, goal, limit, 1.0, float(n_chains * n_draws))
+    r_hat = (1 + between / within) ** 0.5 if within > 0 else np.inf
+    ess = min((within + between) / squared_error, n_chains * n_draws)
+    return Precision(squared_error**0.5, goal, limit, r_hat, float(ess))
+
+
+def acceptance_rates(states: Iterable[Arrays]) -> dict[str, float]:
+    """Return the share of each move's proposals that were accepted, over all chains."""
+    totals: dict[str, Any] = {}
+    for state in states:
+        for move, counts in state.get("moves", {}).items():
+            totals[move] = totals.get(move, 0) + np.asarray(counts)
+    return {move: float(n / of) for move, (n, of) in totals.items() if of > 0}
+
+
+def summarize(precisions: Mapping[str, Precision]) -> dict[str, Any]:
+    """Return the worst R-hat and sample size, each error, and the verdict."""
+    return {
+        "r_hat": float(np.max([p.r_hat for p in precisions.values()])),
+        "ess": float(np.min([p.ess for p in precisions.values()])),
+        "settled": not any(p.error > p.limit for p in precisions.values()),
+        "errors": {name: float(p.error) for name, p in precisions.items()},
+        "limits": {name: float(p.limit) for name, p in precisions.items()},
+    }
+
+
+def warn_if_unsettled(summary: Mapping[str, Any], n_draws: int) -> None:
+    """Warn of each quantity whose Monte Carlo error is above its limit."""
+    errors, limits = summary["errors"], summary["limits"]
+    if unsettled := [name for name in errors if errors[name] > limits[name]]:
+        causes = ", and on ".join(
+            f"the {name.replace('_', ' ')} (Monte Carlo error {errors[name]:.2g}, "
+            f"limit {limits[name]:.2g})"
+            for name in unsettled
+        )
+        warn(
+            f"The chains disagree on {causes}, so another random_state would give "
+            f"other answers. Raise n_warmup, and raise n_draws from {n_draws}.",
             ConvergenceWarning,
-            stacklevel=3,  # The caller of `fit`.
+        )
+
+
+def warn_if_unmixed(diagnostics: Iterable[Mapping[str, Any]], subject: str) -> None:
+    """Warn before reporting `subject`, if the traces behind it have not mixed."""
+    r_hat = max((entry["r_hat"] for entry in diagnostics), default=1.0)
+    if r_hat > R_HAT_WARNING:
+        warn(
+            f"The chains disagree on {subject}: R-hat is {r_hat:.2f}, above "
+            f"{R_HAT_WARNING}. To rely on this result, raise n_warmup and n_draws.",
+            ConvergenceWarning,
         )

@@ -9,9 +9,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-# Raise this when a sampler's saved state changes. Older fits then still predict.
-RESUME_VERSION = 1
-FREE_PARAMETERS = ("n_draws", "n_votes", "voting", "n_jobs", "verbose", "warm_start")
+# Raise this when a sampler's saved state changes. Older chains are then run anew.
+RESUME_VERSION = 2
 
 
 def _buffers(data: Any) -> Iterator[Any]:
@@ -41,6 +40,8 @@ def checksum(*data: Any) -> str:
 def _digest(value: Any) -> str:
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return "generator"  # Its state moves with every fit.
+    if hasattr(value, "items") and [*value.keys()] != [*range(len(value))]:
+        value = sorted([str(key), item] for key, item in value.items())
     plain = np.asarray(value, dtype=object).tolist()
     return hashlib.sha256(repr(_as_python(plain)).encode()).hexdigest()[:16]
 
@@ -56,16 +57,14 @@ def _as_python(value: Any) -> Any:
 
 def describe_run(parameters: dict[str, Any], data_checksum: str) -> dict[str, Any]:
     """Return all that must stay the same for chains to be continued."""
-    model = {k: _digest(v) for k, v in parameters.items() if k not in FREE_PARAMETERS}
+    model = {k: _digest(v) for k, v in parameters.items()}
     return {"version": RESUME_VERSION, "model": model, "data": data_checksum}
 
 
 def check_same_run(earlier: dict[str, Any], now: dict[str, Any]) -> None:
     """Raise unless both descriptions are of the same run."""
-    changed = [k for k, v in now["model"].items() if earlier["model"].get(k) != v]
-    if earlier["version"] != now["version"]:
-        cause = "they come from another release of sklearn-bayes-hd"
-    elif changed:
+    changed = [k for k, v in now["model"].items() if earlier["model"].get(k, v) != v]
+    if changed:
         cause = f"{', '.join(changed)} changed"
     elif earlier["data"] != now["data"]:
         cause = "X or y is not the data they were run on"

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray
-from ._blas import single_threaded_blas
 from ._chain import ChainOpener, SavedChain, Schedule
-from ._progress import progress_bar
+from ._forecast import Forecast
+from ._progress import Progress
 
 _BLOCK_SECONDS = 0.1
 
@@ -100,21 +101,31 @@ def _first_step(checkpoint: Checkpoint, schedule: Schedule) -> int:
     return 0 if traces is None else schedule.n_warmup + len(traces)
 
 
+class _Outcome(NamedTuple):
+    checkpoint: Checkpoint
+    has_reported: bool = True
+    has_forecast: bool = False
+
+
+@ignore_underflow
 def _run_chain(
-    job: _Job, checkpoint: Checkpoint, supervisor: _Supervisor
-) -> tuple[Checkpoint, bool]:
-    """Finish one chain. Also tell whether it could report its progress."""
+    job: _Job,
+    checkpoint: Checkpoint,
+    supervisor: _Supervisor,
+    forecast: Forecast | None,
+) -> _Outcome:
+    """Finish one chain."""
     schedule = job.schedule
     with supervisor.running(), single_threaded_blas():
         if supervisor.stopped:
-            return checkpoint, True
+            return _Outcome(checkpoint)
         bit_generator = _generator_at(checkpoint.generator_state)
         chain = job.open_chain(schedule, bit_generator, checkpoint.saved)
         traces = [] if checkpoint.traces is None else [checkpoint.traces]
         start, block = _first_step(checkpoint, schedule), 1
         while start < schedule.n_steps:
             if supervisor.stopped:
-                return checkpoint, True
+                return _Outcome(checkpoint)
             stop = min(start + block, schedule.n_steps)
             began = time.perf_counter()
             rows = chain.advance(start, stop)
@@ -122,15 +133,19 @@ def _run_chain(
             traces.append(rows[max(schedule.n_warmup - start, 0) :])
             if supervisor.report is not None:
                 supervisor.report(stop - start)
+            if forecast is not None:
+                forecast.observe(stop - start, seconds)
             # Grow slowly: early steps can be far cheaper than later ones.
             block = max(1, min(2 * block, int(block * _BLOCK_SECONDS / seconds)))
             start = stop
         saved = SavedChain(*chain.save())
     finished = Checkpoint(_state_of(bit_generator), saved, np.concatenate(traces))
-    return finished, supervisor.report is not None
+    has_forecast = forecast is not None and forecast.is_logged
+    return _Outcome(finished, supervisor.report is not None, has_forecast)
 
 
-def _results_in_order(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
+def results_in_order(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
+    """Run joblib tasks, in threads unless the user has chosen a backend."""
     # A batch of several chains would leave other workers idle.
     options = {"n_jobs": n_jobs, "prefer": "threads", "batch_size": 1}
     try:
@@ -146,26 +161,30 @@ def run_chains(
     checkpoints: list[Checkpoint],
     *,
     n_jobs: int | None,
-    title: str | None,
+    progress: Progress,
+    forecast: Forecast | None = None,
 ) -> list[Checkpoint]:
     """Run each chain to the end of the schedule, as one joblib task.
 
-    A `title` turns the progress bar on. Chains in other processes move it only when
-    they finish.
+    Chains in other processes move the progress bar only when they finish.
     """
     n_steps = schedule.n_steps - _first_step(checkpoints[0], schedule)
+    progress.expect(n_steps * len(checkpoints))
+    if forecast is not None:
+        forecast.steps_left = n_steps
+    job, supervisor = _Job(open_chain, schedule), _Supervisor(progress.advance)
+    tasks = (
+        delayed(_run_chain)(job, checkpoint, supervisor, None if i else forecast)
+        for i, checkpoint in enumerate(checkpoints)
+    )
     finished = []
-    with progress_bar(title, n_steps * len(checkpoints)) as report:
-        job, supervisor = _Job(open_chain, schedule), _Supervisor(report)
-        tasks = (
-            delayed(_run_chain)(job, checkpoint, supervisor)
-            for checkpoint in checkpoints
-        )
-        try:
-            for checkpoint, reported in _results_in_order(tasks, n_jobs):
-                finished.append(checkpoint)
-                if not reported:
-                    report(n_steps)
-        finally:
-            supervisor.stop_and_wait()
+    try:
+        for outcome in results_in_order(tasks, n_jobs):
+            finished.append(outcome.checkpoint)
+            if not outcome.has_reported:
+                progress.advance(n_steps)
+            if forecast is not None:
+                forecast.is_logged |= outcome.has_forecast
+    finally:
+        supervisor.stop_and_wait()
     return finished

@@ -6,11 +6,15 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Compile a function once per instruction set, and pick one when the module loads. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 \
-    && !defined(__SANITIZE_ADDRESS__)
-#define BHD_DISPATCH \
-    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), unused))
+/* bhd_exp rounds by adding and subtracting a constant, which fast math would cancel. */
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(_M_FP_FAST)
+#error "These kernels need exact floating-point arithmetic: build without fast math."
+#endif
+
+/* Compile a function once per instruction set, and pick one when the module loads.
+   setup.py defines BHD_CLONES as the best list of targets that the toolchain links. */
+#ifdef BHD_CLONES
+#define BHD_DISPATCH __attribute__((target_clones(BHD_CLONES), unused))
 #elif defined(__GNUC__)
 #define BHD_DISPATCH __attribute__((unused))
 #else

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from .._typing import IntArray, Matrix
 from .._input import check_real
+from .._typing import IntArray, Matrix
 from ._binarize import binarize, check_binary, count_ones_if_binary, learn_thresholds
 from ._binary_scores import binary_scores
 from ._columns import class_indicator, class_sums, column_blocks

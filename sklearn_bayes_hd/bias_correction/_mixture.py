@@ -1,12 +1,13 @@
 """A two-component mixture of binary features, corrected for screening."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from .._mcmc import SampledClassifier
-from .._mcmc._estimator import MAX_DRAW_BYTES
+from .._memory import MAX_BYTES
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._binary_model import BinaryModel
 from ._binary_scores import distinct_counts
@@ -108,6 +109,10 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         What `alpha_grid_` would be without the correction.
     alpha_posterior_uncorrected_ : ndarray of shape (n_bins,)
         What `alpha_posterior_` would be without it, from lighter chains of its own.
+    n_warmup_ : int
+        The warm-up steps that each chain took.
+    n_draws_ : int
+        The draws that each chain kept.
     diagnostics_ : dict of dicts
         The ``"r_hat"`` and ``"ess"`` of ``"log_likelihood"``, ``"log_alpha"``,
         ``"log_alpha_response"``, ``"log_alpha_uncorrected"`` and
@@ -218,11 +223,11 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             )
         n_stored = int(self.n_chains) * min(int(self.n_draws), storage_capacity(n_kept))
         per_feature = _BYTES_PER_ROW * n_samples + _BYTES_PER_DRAW * n_stored
-        if n_kept * per_feature > MAX_DRAW_BYTES:
+        if n_kept * per_feature > MAX_BYTES:
             raise ValueError(
                 f"Keeping {n_kept} features with n_chains={self.n_chains} would take "
-                f"more memory than the limit of {MAX_DRAW_BYTES / 2**30:g} GiB. Set k "
-                f"to at most {MAX_DRAW_BYTES // per_feature}, or run fewer chains."
+                f"more memory than the limit of {MAX_BYTES / 2**30:g} GiB. Set k "
+                f"to at most {MAX_BYTES // per_feature}, or run fewer chains."
             )
 
     def _stored_draws(self) -> Draws:
@@ -232,6 +237,9 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         tables, temperature = self._tables_, self.temperature_
         batches = self._kept_batches(X, 1 + _BATCH_VALUES // tables["intercepts"].size)
         return np.vstack([log_joint(tables, kept, temperature) for kept in batches])
+
+    def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
+        return self._proba_draws
 
     def _proba_draws(self, X: Matrix) -> FloatArray:
         second = sample_probabilities(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from .._input import check_bool, check_int, check_real
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._columns import take_columns
 
 _DEFAULT_K = 100
@@ -63,7 +63,13 @@ class ScreeningMixin:
     temperature_: float
     scores_: FloatArray
     _kept_: IntArray
-    _other_dtypes: tuple[type, ...] = (np.bool_, np.uint8, np.int8, np.int32, np.int64)
+    _other_dtypes: ClassVar[tuple[type, ...]] = (
+        np.bool_,
+        np.uint8,
+        np.int8,
+        np.int32,
+        np.int64,
+    )
 
     def get_support(self, indices: bool = False) -> BoolArray | IntArray:
         """Get the features that screening kept.

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._typing import FloatArray, IntArray, Seed
 from .._input import as_generator, check_bool, check_int, check_real
+from .._typing import FloatArray, IntArray, Seed
 
 
 def make_naive_bayes(

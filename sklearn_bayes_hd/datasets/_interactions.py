@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.utils import Bunch
 
-from .._typing import FloatArray, Seed
 from .._input import as_generator, check_bool, check_int, check_option, check_real
+from .._typing import FloatArray, Seed
 
 _MAX_PATTERNS_PER_ROW = 100_000
 

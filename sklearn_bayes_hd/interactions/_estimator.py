@@ -1,13 +1,14 @@
 """The estimator."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._input import check_bool, check_int, check_option, check_real
 from .._mcmc import SampledClassifier
 from .._typing import FloatArray, IntArray, Seed
-from .._input import check_bool, check_int, check_option, check_real
 from ._chain import DRAW_BUDGET_BYTES, InteractionChain, check_memory
 from ._compression import (
     DEFAULT_MAX_GROUPS,
@@ -93,6 +94,10 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         are the names of its bins.
     bin_edges_ : list of (ndarray or None)
         The edges between a column's bins, or None if it was not binned.
+    n_warmup_ : int
+        The warm-up steps that each chain took.
+    n_draws_ : int
+        The draws that each chain kept.
     diagnostics_ : dict
         The "r_hat" and "ess" of "log_likelihood", "log_scale_1", "log_scale_2" and
         so on.
@@ -225,6 +230,9 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         proba = np.empty((len(rows), len(self.classes_)))
         predictor.fill_means(rows, proba)
         return np.log(proba)[positions]
+
+    def _proba_drawer(self) -> Callable[[NDArray[np.int32]], FloatArray]:
+        return self._proba_draws
 
     def _proba_draws(self, X: NDArray[np.int32]) -> FloatArray:
         predictor = self._predictor()

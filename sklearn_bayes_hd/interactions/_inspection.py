@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import column_names, column_position
+from .._input import check_int, check_level, column_names, column_position
 from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray
-from .._input import check_int, check_level
 from ._categorical import CategoricalClassifier
 from ._compression import PatternIndex, counts_by_order
 from ._encoding import as_level

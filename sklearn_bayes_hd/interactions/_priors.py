@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._typing import FloatArray
 from .._input import check_real
+from .._typing import FloatArray
 
 _INTERCEPT_SCALE = 2.5
 

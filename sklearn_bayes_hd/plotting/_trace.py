@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._mcmc import diagnose
 from .._input import check_option
+from .._mcmc import diagnose
 from ..bias_correction import BiasCorrectedMixture
 from ..interactions import CompressedInteractionLogistic
 from ..voting_gibbs import VotingGibbsClassifier

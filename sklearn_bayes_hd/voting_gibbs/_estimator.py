@@ -1,6 +1,6 @@
 """The Voting Gibbs classifier."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import chosen_columns
+from .._input import (
+    check_bool,
+    check_int,
+    check_level,
+    check_option,
+    check_real,
+    chosen_columns,
+)
 from .._mcmc import Arrays, SampledClassifier
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
-from .._input import check_bool, check_int, check_level, check_option, check_real
 from ._chain import TRACE_NAMES, JumpChain, mean_inclusion
 from ._design import prepare
 from ._draws import Draws
@@ -80,6 +86,10 @@ class VotingGibbsClassifier(SampledClassifier):
         Posterior mean weights in the units of X, with 0 for an excluded feature.
     intercept_ : ndarray of shape (1,) or (n_classes,)
         Posterior mean intercepts, for X as it was given.
+    n_warmup_ : int
+        The warm-up steps that each chain took.
+    n_draws_ : int
+        The draws that each chain kept.
     diagnostics_ : dict
         The "r_hat" and "ess" of "log_likelihood" and of "model_size".
     n_features_in_ : int
@@ -102,6 +112,8 @@ class VotingGibbsClassifier(SampledClassifier):
     >>> classifier.get_support(indices=True)
     array([ 7, 42])
     """
+
+    _free_parameters = ("n_votes", "voting")
 
     def __init__(
         self,
@@ -222,8 +234,8 @@ class VotingGibbsClassifier(SampledClassifier):
         with np.errstate(divide="ignore"):
             return np.log(self._panel().mean_vote(X, self._row_keys(X)))
 
-    def _proba_draws(self, X: Matrix) -> FloatArray:
-        return Panel(self._all_draws(), Sources(**self._columns_)).each_vote(X)
+    def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
+        return Panel(self._all_draws(), Sources(**self._columns_)).each_vote
 
     def staged_predict_proba(self, X: Matrix) -> Iterator[FloatArray]:
         """Yield what `predict_proba` gives with ``n_votes`` of 1, 2, and so on.

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._typing import BoolArray, FloatArray
 from .._input import check_real
+from .._typing import BoolArray, FloatArray
 
 
 def inclusion_rates(inclusion_prob: Any, n_features: int) -> FloatArray:

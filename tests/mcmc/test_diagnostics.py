@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd._mcmc._diagnostics import diagnose, warn_if_unconverged
+from sklearn_bayes_hd._mcmc._diagnostics import diagnose, warn_if_unmixed
 
 from ..common.estimators import SAMPLED, for_each, make_data, quick, short_chains
 
@@ -43,8 +43,8 @@ def test_an_autoregression_has_its_known_sample_size(n_chains, correlation):
     ids=["one chain apart", "one chain wider", "a lone chain drifts", "all stuck"],
 )
 def test_unconverged_chains_are_noticed(trace):
-    with pytest.warns(ConvergenceWarning, match="Raise n_warmup and n_draws"):
-        warn_if_unconverged(diagnose(trace))
+    with pytest.warns(ConvergenceWarning, match="raise n_warmup and n_draws"):
+        warn_if_unmixed([diagnose(trace)], "the trace")
 
 
 @pytest.mark.parametrize("value", [0.0, -3.7])
@@ -60,22 +60,6 @@ def test_too_few_or_infinite_values_get_no_verdict(trace):
     assert np.isnan(list(diagnose(trace).values())).all()
 
 
-@for_each(SAMPLED)
-def test_fit_warns_its_caller_of_the_log_likelihood_alone(Estimator, monkeypatch):
-    def fit_with_r_hats(first, others):
-        r_hats = iter([first])
-        monkeypatch.setattr(
-            "sklearn_bayes_hd._mcmc._estimator.diagnose",
-            lambda trace: {"r_hat": next(r_hats, others), "ess": 7.0},
-        )
-        return quick(Estimator).fit(*make_data())
-
-    assert fit_with_r_hats(1.0, 2.0).diagnostics_["log_likelihood"]["r_hat"] == 1
-    with pytest.warns(ConvergenceWarning, match=r"R-hat is 2\.00") as caught:
-        fit_with_r_hats(2.0, 1.0)
-    assert caught[0].filename == __file__
-
-
 @arviz_notice
 @short_chains
 @for_each(SAMPLED)
@@ -84,8 +68,8 @@ def test_arviz_finds_the_same_diagnostics(Estimator):
 
     model = quick(Estimator, n_chains=3).fit(*make_data())
     traces = model.to_arviz()
-    assert list(traces.posterior.data_vars) == list(model.diagnostics_)
-    assert dict(traces.posterior.sizes) == {"chain": 3, "draw": 20}
+    assert {*model.diagnostics_} - {*traces.posterior.data_vars} == {"chains"}
+    assert traces.posterior["log_likelihood"].sizes == {"chain": 3, "draw": 20}
     for key, statistic in {"r_hat": arviz.rhat, "ess": arviz.ess}.items():
         theirs = statistic(traces, var_names="log_likelihood")["log_likelihood"]
         assert model.diagnostics_["log_likelihood"][key] == pytest.approx(float(theirs))

@@ -35,9 +35,10 @@ def test_one_report_after_an_hour_gives_the_time_left(monkeypatch, capsys):
     now = 0
     console = Console(width=100, get_time=lambda: now)
     monkeypatch.setattr("rich.progress.get_console", lambda: console)
-    with progress_bar("Title", 4000) as report:
+    with progress_bar("Title") as progress:
+        progress.expect(4000)
         now = 3600
-        report(1000)
+        progress.advance(1000)
     assert "25% 1:00:00 elapsed, 3:00:00 left" in capsys.readouterr().out
 
 
@@ -45,8 +46,9 @@ def test_the_bar_ends_full_in_a_notebook(monkeypatch):
     console, shown = Console(width=100, force_jupyter=True), []
     monkeypatch.setattr("rich.progress.get_console", lambda: console)
     monkeypatch.setattr("rich.jupyter.display", lambda _, text: shown.append(text))
-    with progress_bar("Title", 10) as report:
-        report(10)
+    with progress_bar("Title") as progress:
+        progress.expect(10)
+        progress.advance(10)
     assert "100%" in "".join(shown)
 
 

@@ -3,7 +3,6 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -12,8 +11,8 @@ from joblib import parallel_config
 from numpy.testing import assert_array_equal, assert_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from sklearn_bayes_hd._mcmc import SavedChain, Schedule, _runner
-from sklearn_bayes_hd._mcmc._blas import single_threaded_blas
+from sklearn_bayes_hd._mcmc import Progress, SavedChain, Schedule, _runner
+from sklearn_bayes_hd._numerics import single_threaded_blas
 
 
 class CountingChain:
@@ -39,14 +38,22 @@ def do_nothing(start, stop):
     pass
 
 
-def run(n_draws=20, *, on_advance=do_nothing, after=None, n_chains=3, n_jobs=None):
+def run(
+    n_draws=20,
+    *,
+    on_advance=do_nothing,
+    after=None,
+    n_chains=3,
+    n_jobs=None,
+    progress=None,
+):
     checkpoints = after or _runner.new_checkpoints(np.random.default_rng(0), n_chains)
     return _runner.run_chains(
         partial(CountingChain, on_advance),
         Schedule(n_warmup=5, n_draws=n_draws),
         checkpoints,
         n_jobs=n_jobs,
-        title=None,
+        progress=progress or Progress(),
     )
 
 
@@ -126,12 +133,12 @@ def test_a_backend_that_cannot_stream_results(monkeypatch):
 @pytest.mark.parametrize("reaches_the_bar", [True, False])
 def test_every_step_is_reported_once(monkeypatch, reaches_the_bar):
     earlier, reports = run(8), []
-    bar = contextmanager(lambda title, n_steps: iter([reports.append]))
-    monkeypatch.setattr(_runner, "progress_bar", bar)
+    progress = Progress()
+    progress.advance = reports.append
     if not reaches_the_bar:  # As in another process.
         cut_off = _runner._Supervisor()
         monkeypatch.setattr(_runner, "_Supervisor", lambda report: cut_off)
-    run(20, after=earlier, n_jobs=2)
+    run(20, after=earlier, n_jobs=2, progress=progress)
     assert sum(reports) == 3 * 12
     assert (reports == [12, 12, 12]) is not reaches_the_bar
 

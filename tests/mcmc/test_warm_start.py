@@ -104,12 +104,12 @@ def test_another_run_is_refused_and_the_fit_is_kept(Estimator):
     assert_same_state(model, quick(Estimator).fit(X, y))
 
 
-def test_chains_of_another_release_predict_but_are_not_continued(monkeypatch):
+def test_chains_of_another_release_are_run_anew(monkeypatch):
     model = quick(VotingGibbsClassifier, warm_start=True).fit(X, y)
     monkeypatch.setattr("sklearn_bayes_hd._mcmc._resume.RESUME_VERSION", -1)
-    with pytest.raises(ValueError, match="another release"):
-        model.fit(X, y)
-    assert model.score(X, y) > 0.8
+    model._resume_["states"] = None
+    model.set_params(n_draws=30).fit(X, y)
+    assert_same_state(model, quick(VotingGibbsClassifier, n_draws=30).fit(X, y))
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array, sparse.csc_array])

@@ -12,6 +12,7 @@ from .write import CURRENT, as_frame
 FILES = sorted(CURRENT.parent.glob("format_*/*.pickle"))
 
 
+@pytest.mark.xfail(reason="format 2 is not final")
 def test_the_current_format_has_a_fit_of_each_estimator():
     names = {path.stem for path in CURRENT.glob("*.pickle")}
     assert names == {Estimator.__name__ for Estimator in ALL}

@@ -1,6 +1,8 @@
-"""One BLAS thread per chain, so that results do not depend on `n_jobs`."""
+"""One BLAS thread per task, so that results do not depend on `n_jobs`."""
 
+import os
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -9,7 +11,22 @@ from threadpoolctl import LibController, ThreadpoolController
 
 _lock = threading.Lock()
 _restore_shared = ExitStack()
-_n_users = 0
+_users_by_thread: Counter[int] = Counter()
+
+
+def _forget_other_threads() -> None:
+    """Mend a forked child, in which only the forking thread lives on."""
+    for thread in set(_users_by_thread) - {threading.get_ident()}:
+        del _users_by_thread[thread]
+    _lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire,
+        after_in_parent=_lock.release,
+        after_in_child=_forget_other_threads,
+    )
 
 
 @cache
@@ -36,7 +53,7 @@ def _set_limit(library: LibController, n_threads: int) -> None:
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """Limit BLAS to one thread. A process-wide limit is lifted by its last user."""
-    global _n_users
+    thread = threading.get_ident()
     with ExitStack() as restore_own:
         with _lock:
             for library in _blas_libraries():
@@ -45,11 +62,12 @@ def single_threaded_blas() -> Iterator[None]:
                     restore = restore_own if is_own else _restore_shared
                     restore.callback(_set_limit, library, n_threads)
                     _set_limit(library, 1)
-            _n_users += 1
+            _users_by_thread[thread] += 1
         try:
             yield
         finally:
             with _lock:
-                _n_users -= 1
-                if _n_users == 0:
+                _users_by_thread[thread] -= 1
+                if _users_by_thread.total() == 0:
+                    _users_by_thread.clear()
                     _restore_shared.close()

@@ -1,0 +1,16 @@
+"""What all estimators share."""
+
+from ._classifier import BaseClassifier
+from ._model import FORMAT_VERSION, BaseModel
+from ._regressor import BaseRegressor
+from ._stored import check_stored, check_stored_array, check_stored_indices
+
+__all__ = [
+    "FORMAT_VERSION",
+    "BaseClassifier",
+    "BaseModel",
+    "BaseRegressor",
+    "check_stored",
+    "check_stored_array",
+    "check_stored_indices",
+]

@@ -1,0 +1,152 @@
+"""What a classifier has: labels, a class prior and the methods that predict."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import log_softmax, logsumexp
+from sklearn.base import ClassifierMixin
+from sklearn.utils import get_tags
+
+from .._input import class_shares, read_labels
+from .._numerics import ignore_underflow
+from .._typing import FloatArray, IntArray, Matrix
+from ._model import BaseModel
+from ._stored import check_stored_array
+
+# A hard vote's share can be 0, but scikit-learn's metrics need finite scores.
+_LOG_OF_NO_VOTE = -745.0
+
+
+class BaseClassifier(ClassifierMixin, BaseModel):
+    """A classifier defined by `_fit`, which receives class indices, and `_log_proba`.
+
+    `_log_prior_ratio_` holds log(class_prior / training share) for each class, or
+    zeros. A subclass adds it to the logits of each draw, before it averages them.
+    """
+
+    _added_parameters: ClassVar[dict[str, Any]] = {"class_prior": None}
+
+    class_prior: Any = None
+
+    @abstractmethod
+    def _log_proba(self, X: Matrix) -> FloatArray:
+        """Return log class probabilities, up to a constant for each row."""
+
+    def _check_target(self, y: ArrayLike) -> NDArray[Any]:
+        return read_labels(y, self)
+
+    def _encode_target(self, y: NDArray[Any]) -> IntArray:
+        self.classes_, indices = np.unique(y, return_inverse=True)
+        labels = self.classes_.tolist()
+        if len(labels) == 1:
+            raise ValueError(
+                f"{type(self).__name__} needs at least two classes, but y holds only "
+                f"one class: {labels[0]!r}."
+            )
+        if len(labels) > 2 and not get_tags(self).classifier_tags.multi_class:
+            listed = ", ".join(map(repr, labels[:10])) + ", ..." * (len(labels) > 10)
+            raise ValueError(
+                f"Only binary classification is supported. y holds {len(labels)} "
+                f"classes ({listed}): wrap {type(self).__name__} in "
+                "OneVsRestClassifier, or use BiasCorrectedGaussianNB."
+            )
+        self._log_prior_ratio_ = np.zeros(len(labels))
+        if self.class_prior is not None:
+            training_shares = np.bincount(indices) / len(indices)
+            population_shares = class_shares(self.class_prior, labels)
+            self._log_prior_ratio_ = np.log(population_shares / training_shares)
+        return indices
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2:
+            self._log_prior_ratio_ = np.zeros(len(self.classes_))
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        shape = (len(self.classes_),)
+        check_stored_array(
+            self._log_prior_ratio_, "the class prior", dtype=np.float64, shape=shape
+        )
+
+    def predict_log_proba(self, X: Matrix) -> FloatArray:
+        """Return the log of each class's posterior predictive probability.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to classify.
+
+        Returns
+        -------
+        log_proba : ndarray of shape (n_samples, n_classes)
+            Columns are in the order of ``classes_``.
+        """
+        return self._predict_checked(self._check_new_rows(X))
+
+    @ignore_underflow
+    def _predict_checked(self, X: Matrix) -> FloatArray:
+        """Return the log class probabilities of checked rows."""
+        return log_softmax(self._log_proba(X), axis=1)
+
+    def decision_function(self, X: Matrix) -> FloatArray:
+        """Return log odds, which still rank rows whose probabilities round to 0 or 1.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to classify.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples,) or (n_samples, n_classes)
+            For each class, the log of its probability over that of all others. With
+            two classes, those of ``classes_[1]`` alone.
+        """
+        log_proba = np.nan_to_num(self.predict_log_proba(X), neginf=_LOG_OF_NO_VOTE)
+        if len(self.classes_) == 2:
+            return log_proba[:, 1] - log_proba[:, 0]
+        return log_proba - _log_complement(log_proba)
+
+    @ignore_underflow
+    def predict_proba(self, X: Matrix) -> FloatArray:
+        """Return each class's posterior predictive probability.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to classify.
+
+        Returns
+        -------
+        proba : ndarray of shape (n_samples, n_classes)
+            Columns are in the order of ``classes_``.
+        """
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        """Return the most probable class; a tie goes to the first.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to classify.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            Predicted labels.
+        """
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[most_probable]
+
+
+@ignore_underflow
+def _log_complement(log_proba: FloatArray) -> FloatArray:
+    """Return log(1 - p), accurately even where p rounds to 1."""
+    is_top = np.arange(log_proba.shape[1]) == log_proba.argmax(axis=1, keepdims=True)
+    others = np.where(is_top, -np.inf, log_proba)
+    of_top = logsumexp(others, axis=1, keepdims=True)
+    return np.where(is_top, of_top, np.log1p(-np.exp(others)))

@@ -1,0 +1,149 @@
+"""What every model has: a fit that is all or nothing, and a stored format."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_consistent_length, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._input import (
+    check_column_count,
+    check_column_names,
+    evaluate_selectors,
+    flatten_rounding_noise,
+    read_numbers,
+    warn_if_misaligned,
+    warn_if_rows_are_copied,
+)
+from .._numerics import ignore_underflow
+from .._typing import Matrix
+
+# Raise this, and extend `_migrate`, when the meaning of fitted state changes.
+FORMAT_VERSION = 2
+
+
+class BaseModel(BaseEstimator, ABC):
+    """An estimator defined by `_fit`.
+
+    Every fitted attribute, private ones too, ends in an underscore and holds only
+    arrays, numbers, strings, lists and dicts with string keys.
+    """
+
+    # Dense features of these types reach `_fit` without a copy.
+    _other_dtypes: ClassVar[tuple[type, ...]] = ()
+    # Parameters newer than the first release, at the values that keep an older
+    # estimator's meaning. Each class lists only its own.
+    _added_parameters: ClassVar[dict[str, Any]] = {}
+
+    @abstractmethod
+    def _check_params(self) -> None:
+        """Raise if a parameter is invalid, whatever the data."""
+
+    @abstractmethod
+    def _check_target(self, y: ArrayLike) -> NDArray[Any]:
+        """Return y as a vector."""
+
+    @abstractmethod
+    def _encode_target(self, y: NDArray[Any]) -> NDArray[Any]:
+        """Return y as `_fit` takes it, and remember what prediction needs of it."""
+
+    @abstractmethod
+    def _fit(self, X: Matrix, y: NDArray[Any]) -> None:
+        """Set the fitted attributes, from checked features and the encoded target."""
+
+    def _check_features(self, X: Matrix, *, reset: bool) -> Matrix:
+        """Return `X` as a dense array, or as a canonical CSR or CSC array of floats."""
+        check_column_names(self, X, reset=reset)
+        numbers = read_numbers(
+            X,
+            estimator=self,
+            dtypes=(np.float64, np.float32, *self._other_dtypes),
+            allow_nan=get_tags(self).input_tags.allow_nan,
+        )
+        check_column_count(self, numbers.shape[1], reset=reset)
+        return flatten_rounding_noise(numbers) if reset else numbers
+
+    def _check_new_rows(self, X: Matrix) -> Matrix:
+        check_is_fitted(self)
+        return self._check_features(X, reset=False)
+
+    def fit(self, X: Matrix, y: ArrayLike) -> Self:
+        """Fit the model. An error or an interrupt leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Training data.
+        y : array-like of shape (n_samples,)
+            The class labels, or a regressor's outcomes.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._check_and_fit(X, y)
+
+    @ignore_underflow
+    def _check_and_fit(self, X: Matrix, y: ArrayLike, **fit_params: Any) -> Self:
+        self._check_params()
+        draft = self._draft()
+        target = draft._check_target(y)
+        evaluate_selectors(draft, X)
+        features = draft._check_features(X, reset=True)
+        check_consistent_length(features, target)
+        warn_if_misaligned(X, y)
+        if fit_params.get("groups") is None:
+            warn_if_rows_are_copied(draft, features, target)
+        self.__dict__ = draft._fit_checked(features, target, **fit_params).__dict__
+        return self
+
+    @ignore_underflow
+    def _fit_checked(self, X: Matrix, y: NDArray[Any], **fit_params: Any) -> Self:
+        """Fit in place to checked data, with no warning about the data or the chains.
+
+        An ensemble fits its members this way.
+        """
+        self.n_features_in_ = X.shape[1]
+        self._fit(X, self._encode_target(y), **fit_params)
+        self._format_version_ = FORMAT_VERSION
+        return self
+
+    def _draft(self) -> Self:
+        """Return a stand-in with the same parameters and no fitted state."""
+        draft = object.__new__(type(self))
+        draft.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
+        return draft
+
+    def _migrate(self, version: int) -> None:
+        """Convert fitted state from an older format. An override calls its parent."""
+
+    def _check_stored(self) -> None:
+        """Raise if loaded state could lead a kernel astray. Overrides call this too."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for base in type(self).__mro__:
+            state = vars(base).get("_added_parameters", {}) | state
+        super().__setstate__(state)
+        if not any(name.endswith("_") for name in state):
+            return
+        version = state.get("_format_version_")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ValueError(
+                f"This {type(self).__name__} was stored in format {version}, but this "
+                f"release reads formats up to {FORMAT_VERSION}. Upgrade "
+                "sklearn-bayes-hd."
+            )
+        try:
+            if self._format_version_ < FORMAT_VERSION:
+                self._migrate(self._format_version_)
+                self._format_version_ = FORMAT_VERSION
+            self._check_stored()
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            self.__dict__.clear()
+            raise ValueError(
+                f"This stored {type(self).__name__} is damaged: {error}."
+            ) from error
