@@ -1,0 +1,66 @@
+# The R side of r_peers.py, which starts it in a folder of matrices.
+
+read_matrix <- function(...) {
+  path <- paste0(..., ".in")
+  values <- readBin(path, "double", file.size(path) / 8)
+  matrix(values[-(1:2)], values[1], values[2])
+}
+
+write_matrix <- function(values, ...) {
+  values <- as.matrix(values)
+  writeBin(as.double(c(dim(values), values)), paste0(..., ".out"))
+}
+
+# Evaluates `work`, and writes its CPU time under the number i.
+timed <- function(i, work) {
+  times <- system.time(result <- suppressMessages(suppressWarnings(work)))
+  write_matrix(times[["user.self"]] + times[["sys.self"]], "seconds", i)
+  result
+}
+
+glmnet_predictions <- function(X, y, X_test, family, alpha) {
+  strata <- if (family == "gaussian") numeric(length(y)) else y
+  folds <- integer(length(y))
+  folds[order(strata, runif(length(y)))] <- rep_len(1:5, length(y))
+  fit <- glmnet::cv.glmnet(
+    X, y, family = family, alpha = as.double(alpha), foldid = folds,
+    nlambda = 50, lambda.min.ratio = 0.003
+  )
+  predictions <- predict(fit, X_test, s = "lambda.min", type = "response")
+  if (family == "binomial") predictions <- cbind(1 - predictions, predictions)
+  matrix(predictions, nrow(X_test))
+}
+
+susie_predictions <- function(X, y, X_test) {
+  predict(susieR::susie(X, y, L = 10), X_test)
+}
+
+predict_splits <- function(X, method, ...) {
+  y <- drop(read_matrix("y"))
+  for (i in seq_len(drop(read_matrix("n_splits")))) {
+    train <- drop(read_matrix("train", i))
+    X_train <- X[train, , drop = FALSE]
+    X_test <- X[drop(read_matrix("test", i)), , drop = FALSE]
+    set.seed(i)
+    write_matrix(timed(i, method(X_train, y[train], X_test, ...)), "prediction", i)
+  }
+}
+
+fine_map <- function(X) {
+  Y <- read_matrix("Y")
+  for (i in seq_len(ncol(Y))) {
+    fit <- timed(i, susieR::susie(X, Y[, i], L = 10))
+    holds <- function(set) seq_len(ncol(X)) %in% set
+    write_matrix(fit$pip, "pip", i)
+    write_matrix(vapply(fit$sets$cs, holds, logical(ncol(X))), "sets", i)
+  }
+}
+
+arguments <- commandArgs(trailingOnly = TRUE)
+invisible(loadNamespace(if (arguments[1] == "glmnet") "glmnet" else "susieR"))
+X <- read_matrix("X")
+switch(arguments[1],
+  glmnet = predict_splits(X, glmnet_predictions, arguments[2], arguments[3]),
+  susie = predict_splits(X, susie_predictions),
+  fine_map = fine_map(X)
+)
