@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from .._mcmc import Arrays
-from .._typing import FloatArray, IntArray
+from .._typing import FloatArray, IntArray, Matrix
+
+_BATCH_VALUES = 2**20
 
 
 class Draws(NamedTuple):
@@ -27,6 +30,8 @@ class Draws(NamedTuple):
         bounds = np.concatenate([[0], np.cumsum(sizes)])
         shape = (sizes.size, n_columns + 1)
         matrix = sparse.csr_array((weights, features + 1, bounds), shape=shape)
+        # Stored draws may be damaged, and SciPy's kernels trust their indices too.
+        matrix.check_format(full_check=True)
         return cls(matrix, sizes.shape[1])
 
     @property
@@ -51,6 +56,47 @@ class Draws(NamedTuple):
             ranks = starts[:, None] + np.outer(counts - 1, levels)
             limits[present] = np.interp(ranks, np.arange(len(ordered)), ordered)
         return result
+
+    def seen_columns(self) -> IntArray:
+        """Return the design's columns that some draw includes."""
+        counts = np.bincount(self.matrix.indices, minlength=self.matrix.shape[1])
+        return np.flatnonzero(counts[1:])
+
+    def included(self, columns: IntArray) -> list[sparse.csr_array]:
+        """Return for each logit ones and zeros, of shape (n_columns, n_draws)."""
+        indicators = [rows[:, columns + 1].T.tocsr() for rows in self._by_logit()]
+        for indicator in indicators:
+            indicator.data = np.ones(indicator.nnz, dtype=np.int32)
+        return indicators
+
+    def by_weight(self, columns: Arrays, n_features: int) -> sparse.csr_array:
+        """Return weights in the units of X, with a column for each draw.
+
+        Row ``k * n_features + j`` is the weight of X's column j in logit k.
+        """
+        entries = self.matrix[:, 1:].tocoo()
+        draws, logits = np.divmod(entries.row.astype(np.intp), self.n_logits)
+        rows = logits * n_features + columns["source"][entries.col]
+        return sparse.csr_array(
+            (entries.data / columns["scale"][entries.col], (rows, draws)),
+            shape=(self.n_logits * n_features, self.n_draws),
+        )
+
+    def linear_predictors(self, X: Matrix, columns: Arrays) -> FloatArray:
+        """Return intercept + weights @ x, of shape (n_draws, n_logits, n_samples)."""
+        seen = self.seen_columns()
+        source, center, scale = (
+            columns[k][seen] for k in ("source", "center", "scale")
+        )
+        fill = columns.get("fill", columns["center"])[seen]
+        intercepts, weights = self.matrix[:, [0]].toarray(), self.matrix[:, seen + 1]
+        X = X[:, source].tocsr() if sparse.issparse(X) else X[:, source]
+        result = np.empty((self.matrix.shape[0], X.shape[0]))
+        for rows in gen_batches(X.shape[0], 1 + _BATCH_VALUES // (1 + len(seen))):
+            batch = X[rows].toarray() if sparse.issparse(X) else X[rows]
+            batch = (np.where(np.isnan(batch), fill, batch) - center) / scale
+            result[:, rows] = intercepts + weights @ batch.T
+        return result.reshape(self.n_draws, self.n_logits, -1)
 
     def _by_logit(self) -> list[sparse.csr_array]:
         return [self.matrix[k :: self.n_logits] for k in range(self.n_logits)]
