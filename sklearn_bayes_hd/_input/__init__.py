@@ -14,6 +14,7 @@ from ._columns import (
 )
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
+from ._frames import as_frame, column_values, is_categorical
 from ._labels import read_labels, read_outcomes, warn_if_misaligned
 from ._parameters import (
     as_generator,
@@ -26,8 +27,12 @@ from ._parameters import (
     check_seed,
 )
 from ._rows import row_groups, stratified_folds, warn_if_rows_are_copied
+from ._sequences import SPLIT_ADVICE, look_like_sequences, refuse_bare_strings
+from ._values import is_missing, unmasked
 
 __all__ = [
+    "SPLIT_ADVICE",
+    "as_frame",
     "as_generator",
     "canonical_sparse",
     "check_bool",
@@ -45,13 +50,19 @@ __all__ = [
     "column_names",
     "column_position",
     "column_positions",
+    "column_values",
     "evaluate_selectors",
     "flatten_rounding_noise",
+    "is_categorical",
+    "is_missing",
+    "look_like_sequences",
     "read_labels",
     "read_numbers",
     "read_outcomes",
+    "refuse_bare_strings",
     "row_groups",
     "stratified_folds",
+    "unmasked",
     "values_by_column",
     "warn_if_misaligned",
     "warn_if_rows_are_copied",

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 
 from .._typing import FloatArray, Matrix
 from ._frames import as_frame, column_values, first_temporal_column
+from ._sequences import SPLIT_ADVICE, refuse_bare_strings
 from ._values import is_missing, unmasked
 
 _TEMPORAL = (datetime.date, datetime.time, datetime.timedelta, np.datetime64)
@@ -29,6 +30,7 @@ def read_numbers(
     }
     # Sparse input comes first, since a change of dtype would trust the indices.
     X = canonical_sparse(X) if sparse.issparse(X) else unmasked(X)
+    refuse_bare_strings(X)
     _refuse_dates(X)
     try:
         checked = check_array(X, **options)
@@ -103,7 +105,9 @@ def _parse(value: Any, label: Hashable) -> float:
         try:
             return float(value) if value.strip() else np.nan
         except ValueError:
-            raise _not_numeric(label, f"text, such as {value!r}") from None
+            is_dna = len(value) > 3 and set(str(value).upper()) <= set("ACGTUN")
+            advice = f" {SPLIT_ADVICE}" if is_dna else ""
+            raise _not_numeric(label, f"text, such as {value!r}", advice) from None
     if np.ndim(value) == 0 and is_missing(value):
         return np.nan
     if isinstance(value, _TEMPORAL):
@@ -111,9 +115,9 @@ def _parse(value: Any, label: Hashable) -> float:
     return float(value)
 
 
-def _not_numeric(label: Hashable, content: str) -> ValueError:
+def _not_numeric(label: Hashable, content: str, advice: str = "") -> ValueError:
     return ValueError(
         f"Column {label!r} of X holds {content}, but this estimator takes only "
         "numbers. Drop the column or encode it, as a ColumnTransformer can. If the "
-        "entry stands for a missing value, replace it with NaN."
+        f"entry stands for a missing value, replace it with NaN.{advice}"
     )

@@ -45,3 +45,8 @@ def column_values(frame: Any, position: int) -> NDArray[Any]:
     ):
         return column.to_numpy()
     return np.fromiter(column.to_list(), dtype=object, count=len(column))
+
+
+def is_categorical(frame: Any, position: int) -> bool:
+    """Tell whether a column's own type declares it categorical."""
+    return frame[:, position].dtype in (nw.Categorical, nw.Enum)

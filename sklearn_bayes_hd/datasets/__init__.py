@@ -1,8 +1,9 @@
 """Generators of data from the package's models."""
 
 from ._binary import make_mixture, make_naive_bayes
-from ._interactions import make_interactions, make_windows
+from ._interactions import make_interactions
 from ._logistic import make_sparse_logistic
+from ._sequences import make_windows, split_sequences
 
 __all__ = [
     "make_interactions",
@@ -10,4 +11,5 @@ __all__ = [
     "make_naive_bayes",
     "make_sparse_logistic",
     "make_windows",
+    "split_sequences",
 ]

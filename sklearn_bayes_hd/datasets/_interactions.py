@@ -1,11 +1,10 @@
-"""Categorical rows from the interaction model, and windows of a sequence."""
+"""Categorical rows from the interaction model."""
 
 import math
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.utils import Bunch
@@ -131,45 +130,3 @@ def _scales_by_order(scales: Any, per_row: NDArray[Any], cauchy: bool) -> FloatA
     for scale in scales:
         check_real(scale, "Each of scales", low=0, closed="left")
     return np.array(scales, dtype=np.float64)[: len(per_row)]
-
-
-def make_windows(
-    sequence: str | bytes | ArrayLike, length: int
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Turn a sequence into rows from which to predict each next symbol.
-
-    Parameters
-    ----------
-    sequence : str, bytes or array-like of shape (n_symbols,)
-        The symbols in order. Those of a string are its characters.
-    length : int
-        The number of symbols in a window.
-
-    Returns
-    -------
-    X : ndarray of shape (n_symbols - length, length)
-        Every window that a symbol follows, with the latest symbol in the last column.
-    y : ndarray of shape (n_symbols - length,)
-        The symbol after each window.
-
-    Examples
-    --------
-    >>> from sklearn_bayes_hd.datasets import make_windows
-    >>> X, y = make_windows("bayes", 3)
-    >>> X.tolist(), y.tolist()
-    ([['b', 'a', 'y'], ['a', 'y', 'e']], ['e', 's'])
-    """
-    check_int(length, "length", low=1)
-    if isinstance(sequence, str | bytes):
-        symbols = np.array(list(sequence))
-    else:
-        symbols = np.asarray(sequence)
-    if symbols.ndim != 1:
-        raise ValueError(
-            f"sequence must be a string or have one dimension; got {symbols.ndim}."
-        )
-    if len(symbols) <= length:
-        raise ValueError(
-            f"sequence must have more than length={length} symbols; got {len(symbols)}."
-        )
-    return sliding_window_view(symbols[:-1], length).copy(), symbols[length:].copy()

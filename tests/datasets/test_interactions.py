@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import softmax
 
-from sklearn_bayes_hd.datasets import make_interactions, make_windows
+from sklearn_bayes_hd.datasets import make_interactions
 from tests.monte_carlo import assert_distributed_as, assert_unbiased
 from tests.reference.interactions import rows_by_pattern
 
@@ -53,24 +53,3 @@ def test_coefficients_follow_their_prior(coef_prior, cdf, scales):
 def test_make_interactions_refuses_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         make_interactions(**options)
-
-
-@pytest.mark.parametrize("sequence", ["abcde", b"abcde", [5, 4, 3, 2, 1]])
-def test_each_window_precedes_its_label(sequence):
-    X, y = make_windows(sequence, 2)
-    assert X.tolist() == [list(sequence[i : i + 2]) for i in range(3)]
-    assert y.tolist() == list(sequence[2:])
-
-
-def test_windows_own_their_memory():
-    sequence = np.arange(5)
-    assert not any(np.shares_memory(a, sequence) for a in make_windows(sequence, 1))
-
-
-@pytest.mark.parametrize(
-    ("sequence", "length", "message"),
-    [("abc", 3, "more than length=3"), ("abc", 0, "length"), ([[1]], 1, "dimension")],
-)
-def test_make_windows_refuses_bad_input(sequence, length, message):
-    with pytest.raises(ValueError, match=message):
-        make_windows(sequence, length)

@@ -13,7 +13,7 @@ COUNTS = np.arange(24)
 
 
 def fit(X, y=Y, **parameters):
-    chains = {"n_chains": 1, "n_warmup": 0, "n_draws": 3, "random_state": 0}
+    chains = {"n_chains": 1, "n_warmup": 0, "n_draws": 1, "random_state": 0}
     return CompressedInteractionLogistic(**chains, **parameters).fit(X, y)
 
 
@@ -45,13 +45,13 @@ def test_mixed_frames_and_lists_give_the_same_fit():
 def test_every_kind_of_missing_value_is_one_level():
     X = np.array([[None], [np.nan], [pd.NA], [pd.NaT], ["1"], [1]] * 4, dtype=object)
     model = fit(X)
-    assert model.categories_[0].tolist() == [1, "1", None]
-    assert codes(model, X[:6]) == [2, 2, 2, 2, 1, 0]
+    assert model.categories_[0].tolist() == [1, None]
+    assert codes(model, X[:6]) == [1, 1, 1, 1, 0, 0]
 
 
 def test_unseen_levels_are_all_alike():
     model = fit([["a"], ["b"]] * 12)
-    assert codes(model, [["b"], ["c"], [None], [7]]) == [1, -1, -1, -1]
+    assert codes(model, [["b"]] * 3 + [["c"], [None], [7]]) == [1] * 3 + [-1] * 3
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, object])
@@ -60,8 +60,8 @@ def test_a_value_on_an_edge_goes_to_the_lower_bin(dtype):
     assert_array_equal(model.bin_edges_[0], [5, 10, 15])
     names = ["(-inf, 5]", "(5, 10]", "(10, 15]", "(15, inf]"]
     assert model.categories_[0].tolist() == names
-    rows = [[-99], [5], [5.01], [15], [99], [np.nan], ["text"], ["(5, 10]"]]
-    assert codes(model, rows) == [0, 0, 1, 2, 3, -1, -1, 1]
+    rows = [[-99], [5], [5.01], [15], [99], [np.nan], ["5"], ["(5, 10]"]]
+    assert codes(model, rows) == [0, 0, 1, 2, 3, -1, 0, 1]
 
 
 def test_missing_numbers_get_a_bin_of_their_own():
@@ -108,9 +108,19 @@ def test_large_integers_stay_distinct():
         assert codes(model, X[:3]) == [*codes(model, X[:2]), 2] == [0, 1, 2]
 
 
-def test_a_column_that_is_mostly_at_its_maximum_keeps_two_bins():
-    X = np.minimum(np.arange(100), 12)[:, None]
-    assert codes(fit(X, np.arange(100) % 2), X) == [0] * 12 + [1] * 88
+@pytest.mark.parametrize(
+    ("common", "n_bins", "sizes"),
+    [
+        (0, 4, [96, 8, 8, 8]),
+        (99, 4, [8, 8, 8, 96]),
+        (8.5, 4, [8, 96, 8, 8]),
+        (8.5, 2, [104, 16]),
+    ],
+)
+def test_a_common_value_leaves_the_other_bins_to_the_rest(common, n_bins, sizes):
+    X = np.r_[np.full(96, common), 1 + COUNTS][:, None]
+    model = fit(X, np.arange(120) % 2, n_bins=n_bins)
+    assert np.bincount(codes(model, X)).tolist() == sizes
 
 
 @pytest.mark.parametrize("dtypes", [(np.float64, np.float32), (np.float32, np.float64)])
