@@ -4,7 +4,19 @@ cimport cython
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
-from ._row_loops cimport LANES, load_signed, moments, padded
+from .._numerics._lanes cimport LANES, padded
+
+
+cdef extern from "voting_gibbs/_column_loops.h" nogil:
+    # out = signs (x gain + shift)
+    void load_signed "vg_load_signed"(
+        double* out, const float* x, double gain, double shift, const double* signs,
+        Py_ssize_t n,
+    ) noexcept
+    # out = sum(w x), sum(w x x), sum(r x)
+    void moments "vg_moments"(
+        double* out, const float* x, const double* w, const double* r, Py_ssize_t n
+    ) noexcept
 
 ROW_MULTIPLE = LANES
 

@@ -48,6 +48,15 @@ class Scaling(NamedTuple):
     center: FloatArray
     scale: FloatArray
     varies: BoolArray
+    mean: FloatArray
+
+
+class Sources(NamedTuple):
+    """For each column of the design: its index in X, and its scaling."""
+
+    source: IntArray
+    center: FloatArray
+    scale: FloatArray
 
 
 def padded_length(n_rows: int) -> int:
@@ -60,14 +69,14 @@ def prepare(X: Matrix, *, standardize: bool) -> tuple[Design, Scaling]:
     design, mean, sd = _from_sparse(X) if sparse.issparse(X) else _from_dense(X)
     varies = sd > 0
     if standardize:
-        return design, Scaling(mean, np.where(varies, sd, 1.0), varies)
+        return design, Scaling(mean, np.where(varies, sd, 1.0), varies, mean)
     if np.maximum(np.abs(mean), sd)[varies].max(initial=0) > _LARGEST_UNSCALED:
         raise ValueError(
             f"With standardize=False, X must stay below {_LARGEST_UNSCALED:g} in "
             "absolute value. Rescale it, or set standardize=True."
         )
     design = design._replace(gain=sd, shift=design.shift * sd + mean)
-    return design, Scaling(np.zeros_like(mean), np.ones_like(sd), varies)
+    return design, Scaling(np.zeros_like(mean), np.ones_like(sd), varies, mean)
 
 
 def _unit(largest: FloatArray) -> FloatArray:

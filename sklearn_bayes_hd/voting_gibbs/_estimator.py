@@ -10,21 +10,20 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._input import (
-    check_bool,
     check_int,
     check_level,
     check_option,
     check_real,
-    chosen_columns,
 )
 from .._mcmc import Arrays, SampledClassifier
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
-from ._chain import TRACE_NAMES, JumpChain, mean_inclusion
-from ._design import prepare
+from ._candidates import check_subset_parameters, choose_candidates
+from ._design import Sources
 from ._draws import Draws
-from ._model import SUBSET_PRIORS, Model, subset_prior
-from ._selection import inclusion_rates, within_false_discovery_rate
-from ._voting import Panel, Sources, row_keys, spread_evenly
+from ._logistic._chain import TRACE_NAMES, JumpChain, mean_inclusion
+from ._logistic._model import Model
+from ._prediction._voting import Voters, row_keys, spread_evenly
+from ._selection import within_false_discovery_rate
 
 # An index and a weight, held twice while the chains are joined.
 _BYTES_PER_MEMBER = 24
@@ -159,13 +158,12 @@ class VotingGibbsClassifier(SampledClassifier):
         super()._check_params()
         check_int(self.n_votes, "n_votes", low=1, also=(None,))
         check_option(self.voting, "voting", ("soft", "hard"))
-        check_option(self.subset_prior, "subset_prior", SUBSET_PRIORS)
+        check_subset_parameters(self)
         check_real(self.coef_scale, "coef_scale", low=1e-30, high=1e30, closed="both")
         # A softmax's intercepts share an offset this large, which rounds its logits.
         check_real(
             self.intercept_scale, "intercept_scale", low=1e-30, high=1e9, closed="both"
         )
-        check_bool(self.standardize, "standardize")
         n_kept = int(self.n_chains) * int(self.n_draws)
         if self.n_votes is not None and self.n_votes > n_kept:
             raise ValueError(
@@ -174,26 +172,16 @@ class VotingGibbsClassifier(SampledClassifier):
             )
 
     def _fit(self, X: Matrix, y: IntArray) -> None:
-        is_forced = chosen_columns(self, "always_include")
-        rates = inclusion_rates(self.inclusion_prob, X.shape[1])
-        design, scaling = prepare(X, standardize=self.standardize)
-        is_candidate = scaling.varies & ~is_forced
-        expected_size = 0.0
-        if self.subset_prior == "bernoulli":
-            is_forced |= rates == 1
-            is_candidate &= (rates > 0) & (rates < 1)
-            expected_size = rates[is_candidate].sum()
-        candidates = np.flatnonzero(is_candidate)
-        index = np.concatenate([candidates, np.flatnonzero(is_forced & scaling.varies)])
+        candidates = choose_candidates(self, X)
         model = Model(
-            design.select(index),
+            candidates.design,
             y,
             len(self.classes_),
-            subset_prior(self.subset_prior, rates[candidates]),
+            candidates.subset_prior,
             float(self.coef_scale),
             float(self.intercept_scale),
         )
-        n_members = model.n_logits * (model.n_fixed + expected_size)
+        n_members = model.n_logits * (model.n_fixed + candidates.expected_size)
         states = self._sample(
             partial(JumpChain, model),
             trace_names=TRACE_NAMES,
@@ -201,19 +189,20 @@ class VotingGibbsClassifier(SampledClassifier):
             bytes_per_draw=_BYTES_PER_MEMBER * n_members,
         )
 
-        self.inclusion_probabilities_ = is_forced.astype(np.float64)
-        self.inclusion_probabilities_[candidates] = np.mean(
+        self.inclusion_probabilities_ = candidates.is_forced.astype(np.float64)
+        self.inclusion_probabilities_[candidates.positions] = np.mean(
             [mean_inclusion(state, int(self.n_draws)) for state in states], axis=0
         )
-        columns = Sources(index, scaling.center[index], scaling.scale[index])
+        columns = candidates.columns
+        self._is_forced_ = candidates.is_forced
         self._columns_: Arrays = columns._asdict()
         order = spread_evenly(int(self.n_chains), int(self.n_draws))
         self._voters_ = order[: self.n_votes].copy()
         self._votes_are_hard_ = self.voting == "hard"
         means = self._all_draws().means()
         self.coef_ = np.zeros((model.n_logits, X.shape[1]))
-        self.coef_[:, index] = means[:, 1:] / columns.scale
-        self.intercept_ = means[:, 0] - self.coef_ @ scaling.center
+        self.coef_[:, columns.source] = means[:, 1:] / columns.scale
+        self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
 
     @property
     def feature_importances_(self) -> FloatArray:
@@ -224,18 +213,20 @@ class VotingGibbsClassifier(SampledClassifier):
     def _all_draws(self) -> Draws:
         return Draws.from_chains(self._draws_, len(self._columns_["source"]))
 
-    def _panel(self) -> Panel:
-        return Panel(self._all_draws().select(self._voters_), Sources(**self._columns_))
+    def _voters(self) -> Voters:
+        return Voters(
+            self._all_draws().select(self._voters_), Sources(**self._columns_)
+        )
 
     def _row_keys(self, X: Matrix) -> NDArray[np.uint64] | None:
         return row_keys(X, self._prediction_seed_) if self._votes_are_hard_ else None
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         with np.errstate(divide="ignore"):
-            return np.log(self._panel().mean_vote(X, self._row_keys(X)))
+            return np.log(self._voters().mean_vote(X, self._row_keys(X)))
 
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
-        return Panel(self._all_draws(), Sources(**self._columns_)).each_vote
+        return Voters(self._all_draws(), Sources(**self._columns_)).each_vote
 
     def staged_predict_proba(self, X: Matrix) -> Iterator[FloatArray]:
         """Yield what `predict_proba` gives with ``n_votes`` of 1, 2, and so on.
@@ -252,7 +243,7 @@ class VotingGibbsClassifier(SampledClassifier):
         """
         check_is_fitted(self)
         X = self._check_features(X, reset=False)
-        return self._panel().running_means(X, self._row_keys(X))
+        return self._voters().running_means(X, self._row_keys(X))
 
     def get_support(
         self, indices: bool = False, *, fdr: float | None = None

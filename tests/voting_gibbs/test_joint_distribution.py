@@ -6,10 +6,11 @@ from scipy import sparse
 from scipy.stats import binom
 
 from sklearn_bayes_hd._mcmc import Schedule
-from sklearn_bayes_hd.voting_gibbs._chain import JumpChain, mean_inclusion
 from sklearn_bayes_hd.voting_gibbs._design import prepare
-from sklearn_bayes_hd.voting_gibbs._jumps import BLOCK_SIZE
-from sklearn_bayes_hd.voting_gibbs._model import Model, subset_prior
+from sklearn_bayes_hd.voting_gibbs._logistic._chain import JumpChain, mean_inclusion
+from sklearn_bayes_hd.voting_gibbs._logistic._jumps import BLOCK_SIZE
+from sklearn_bayes_hd.voting_gibbs._logistic._model import Model
+from sklearn_bayes_hd.voting_gibbs._subset_prior import subset_prior
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import class_probabilities, prior_of_sizes
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sklearn_bayes_hd import VotingGibbsClassifier
 from sklearn_bayes_hd.datasets import make_sparse_logistic
-from sklearn_bayes_hd.voting_gibbs._voting import spread_evenly
+from sklearn_bayes_hd.voting_gibbs._prediction._voting import spread_evenly
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import class_probabilities
 

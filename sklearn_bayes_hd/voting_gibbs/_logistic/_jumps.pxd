@@ -7,8 +7,8 @@ from ._line cimport Line
 from ._logit cimport Logit, Prior
 
 
-# Who holds a place in the subset, with the importance odds against leaving it empty.
-cdef struct Seat:
+# A feature and its coefficient, with the log acceptance ratio of their birth.
+cdef struct Member:
     int32_t feature
     double weight
     double log_odds
@@ -35,9 +35,9 @@ cdef class Jumps:
         self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t pool_end
     ) noexcept nogil
     cdef void _write_back(self) noexcept nogil
-    cdef bint _contest(self, bint removes) noexcept nogil
-    cdef Seat _vacate(self, Py_ssize_t n_kept) noexcept nogil
-    cdef bint _challenge(self, Seat* seat, Py_ssize_t size) noexcept nogil
+    cdef bint _jump(self, bint is_death) noexcept nogil
+    cdef Member _take_out(self, Py_ssize_t n_kept) noexcept nogil
+    cdef bint _propose(self, Member* member, Py_ssize_t size) noexcept nogil
     cdef void _approach(
         self, Py_ssize_t slot, int32_t feature, double weight
     ) noexcept nogil

@@ -5,7 +5,8 @@ from libc.math cimport INFINITY, M_PI, cos, exp, log, sin, sqrt
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport exponential, normal, uniform
+from ..._mcmc._random cimport exponential, normal, uniform
+from ..._numerics._lanes cimport padded
 from ._block cimport Block, Direction
 from ._row_loops cimport (
     PADDING_MARGIN,
@@ -13,7 +14,6 @@ from ._row_loops cimport (
     expand_log_likelihood,
     expand_rows,
     log_likelihood,
-    padded,
     project,
 )
 

@@ -2,19 +2,13 @@
 #ifndef VG_ROW_LOOPS_H
 #define VG_ROW_LOOPS_H
 
-#include "_numerics/_lanes.h"
+#include "_numerics/_softmax.h"
 
 /* A product of this many factors in [1, 2] cannot overflow. */
 #define VG_PRODUCT_ROWS 512
 
 BHD_INLINE double vg_product(const double *x) {
     return ((x[0] * x[4]) * (x[2] * x[6])) * ((x[1] * x[5]) * (x[3] * x[7]));
-}
-
-/* exp(-|x|), floored far below rounding error, since subnormal products are slow. */
-BHD_INLINE double vg_decay(double x) {
-    x = fabs(x);
-    return bhd_exp(x > 100.0 ? -100.0 : -x);
 }
 
 BHD_DISPATCH static double vg_weighted_dot(
@@ -33,28 +27,6 @@ BHD_DISPATCH static void vg_add_scaled(
         BHD_EACH_LANE(k) out[i + k] += a * x[i + k];
 }
 
-BHD_DISPATCH static void vg_load_signed(
-    double *__restrict out, const float *__restrict x, double gain, double shift,
-    const double *__restrict signs, ptrdiff_t n
-) {
-    for (ptrdiff_t i = 0; i < n; i += BHD_LANES)
-        BHD_EACH_LANE(k) out[i + k] = signs[i + k] * (x[i + k] * gain + shift);
-}
-
-BHD_DISPATCH static void vg_moments(
-    double *out, const float *x, const double *w, const double *r, ptrdiff_t n
-) {
-    double first[BHD_LANES] = {0}, second[BHD_LANES] = {0}, cross[BHD_LANES] = {0};
-    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) BHD_EACH_LANE(k) {
-        double value = x[i + k], weighted = w[i + k] * value;
-        first[k] += weighted;
-        second[k] += weighted * value;
-        cross[k] += r[i + k] * value;
-    }
-    out[0] = bhd_add_lanes(first), out[1] = bhd_add_lanes(second);
-    out[2] = bhd_add_lanes(cross);
-}
-
 /* Sum log sigmoid(m + u d) and, if `derivatives` is given, its slope and curvature.
    Testing the margin's sign would keep the loop from being vectorized. */
 BHD_INLINE double vg_logistic_sums(
@@ -67,7 +39,8 @@ BHD_INLINE double vg_logistic_sums(
         double product[BHD_LANES];
         BHD_EACH_LANE(k) product[k] = 1;
         for (ptrdiff_t i = start; i < stop; i += BHD_LANES) BHD_EACH_LANE(k) {
-            double margin = m[i + k] + u * d[i + k], decay = vg_decay(margin);
+            double margin = m[i + k] + u * d[i + k];
+            double decay = bhd_floored_exp(-fabs(margin));
             linear[k] += 0.5 * (margin - fabs(margin));
             product[k] *= 1 + decay;
             if (derivatives) {
@@ -101,7 +74,7 @@ BHD_DISPATCH static double vg_expand_rows(
     const double *m, double *__restrict r, double *__restrict w, ptrdiff_t n
 ) {
     for (ptrdiff_t i = 0; i < n; i += BHD_LANES) BHD_EACH_LANE(k) {
-        double decay = vg_decay(m[i + k]), likelier = 1 / (1 + decay);
+        double decay = bhd_floored_exp(-fabs(m[i + k])), likelier = 1 / (1 + decay);
         r[i + k] = 0.5 - copysign(likelier - 0.5, m[i + k]);
         w[i + k] = likelier * likelier * decay;
     }
@@ -117,40 +90,6 @@ BHD_DISPATCH static void vg_project(
         bend[k] += w[i + k] * d[i + k] * d[i + k];
     }
     out[0] = bhd_add_lanes(slope), out[1] = bhd_add_lanes(bend);
-}
-
-BHD_DISPATCH static void vg_log_add_exp(
-    double *__restrict out, double a, const double *__restrict x, ptrdiff_t n
-) {
-    for (ptrdiff_t i = 0; i < n; i++) {
-        double term = a * x[i], larger = out[i] > term ? out[i] : term;
-        out[i] = larger + bhd_log(1 + vg_decay(out[i] - term));
-    }
-}
-
-BHD_DISPATCH static void vg_softmax(
-    double *__restrict x, ptrdiff_t n_classes, ptrdiff_t n, double *__restrict scratch
-) {
-    if (n_classes == 2) { /* One exp does for both classes. */
-        for (ptrdiff_t i = 0; i < n; i++) {
-            double odds = bhd_exp(x[n + i] - x[i]);
-            x[i] = 1 / (1 + odds);
-            x[n + i] = odds * x[i];
-        }
-        return;
-    }
-    double *end = x + n_classes * n;
-    for (ptrdiff_t i = 0; i < n; i++) scratch[i] = x[i];
-    for (double *row = x; row < end; row += n)
-        for (ptrdiff_t i = 0; i < n; i++)
-            scratch[i] = row[i] > scratch[i] ? row[i] : scratch[i];
-    for (double *row = x; row < end; row += n)
-        for (ptrdiff_t i = 0; i < n; i++) row[i] = bhd_exp(row[i] - scratch[i]);
-    for (ptrdiff_t i = 0; i < n; i++) scratch[i] = 0;
-    for (double *row = x; row < end; row += n)
-        for (ptrdiff_t i = 0; i < n; i++) scratch[i] += row[i];
-    for (double *row = x; row < end; row += n)
-        for (ptrdiff_t i = 0; i < n; i++) row[i] /= scratch[i];
 }
 
 #endif

@@ -3,20 +3,18 @@
 cimport cython
 from libc.math cimport exp, sqrt
 from libc.stdint cimport int32_t, uint8_t
-from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport accept, bitgen_of, normal, uniform
-from ._columns cimport Columns
+from ..._mcmc._random cimport accept, bitgen_of, normal, uniform
+from ..._numerics._softmax cimport begin_sweep, complete_rivals, log_add_exp
+from .._columns cimport Columns
 from ._inclusion cimport InclusionTally
 from ._jumps cimport Jumps
 from ._logit cimport Logit, Prior
-from ._row_loops cimport PADDING_MARGIN, log_add_exp
+from ._row_loops cimport PADDING_MARGIN
 
 import numpy as np
 
-# Finite, so that it can be subtracted from itself.
-cdef double LOG_ZERO = -1e300
 # So few rows leave a vague posterior that needs a second sweep, and make it cheap.
 cdef Py_ssize_t FEW_LOGIT_VALUES = 400
 # One wild value in an unscaled column can rule the regression that shears its moves,
@@ -143,16 +141,10 @@ cdef class Sampler:
         if self.n_logits == 1:
             self._update(0, tallied)
             return
-        # The later classes are summed now, and the earlier ones as they are updated.
-        self.rivals[self.n_classes - 1, :] = LOG_ZERO
-        for c in range(self.n_classes - 1, 0, -1):
-            memcpy(&self.rivals[c - 1, 0], &self.rivals[c, 0], n * sizeof(double))
-            log_add_exp(&self.rivals[c - 1, 0], 1, &self.logits[c, 0], n)
-        self.normalizers[:] = LOG_ZERO
+        begin_sweep(&self.logits[0, 0], &self.rivals[0, 0], earlier, self.n_classes, n)
         for c in range(self.n_classes):
-            log_add_exp(&self.rivals[c, 0], 1, earlier, n)
+            complete_rivals(&self.logits[0, 0], &self.rivals[0, 0], earlier, c, n)
             self._update(c, tallied)
-            log_add_exp(earlier, 1, &self.logits[c, 0], n)
 
     cdef void _update(self, Py_ssize_t k, const int32_t[::1] tallied) noexcept nogil:
         cdef Py_ssize_t i, c = self.n_classes - self.n_logits + k

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._typing import FloatArray, IntArray, Matrix
-from ._draws import Draws
+from ..._typing import FloatArray, IntArray, Matrix
+from .._design import Sources
+from .._draws import Draws
 from ._votes import TILE_ROWS, add_votes, fill_tile
 
 _HASHED_ROWS = 64
@@ -50,16 +50,8 @@ def _empty_tile(n_features: int) -> FloatArray:
     return memory[start : start + n_features * TILE_ROWS].reshape(-1, TILE_ROWS)
 
 
-class Sources(NamedTuple):
-    """For each column of the design: its index in X, and its scaling."""
-
-    source: IntArray
-    center: FloatArray
-    scale: FloatArray
-
-
-class Panel:
-    """Voters, who read only the columns of X that one of them includes.
+class Voters:
+    """Draws that vote. They read only the columns of X that one of them includes.
 
     Votes are hard where `keys` from `row_keys` are given, and otherwise soft.
     """

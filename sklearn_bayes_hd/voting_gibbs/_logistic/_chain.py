@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._mcmc import Arrays, SavedChain, Schedule
-from .._typing import FloatArray, IntArray
+from ..._mcmc import Arrays, SavedChain, Schedule
+from ..._typing import FloatArray, IntArray
 from ._model import Model
 from ._sampler import Sampler
 from ._tuning import Tuning

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t
 
-from ._columns cimport Columns
+from .._columns cimport Columns
 from ._logit cimport Logit, Prior
 
 cdef enum:

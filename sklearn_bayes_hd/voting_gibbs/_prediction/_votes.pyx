@@ -4,13 +4,13 @@ from cython cimport floating
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from .._mcmc._random cimport KeyedStream, extend_key, open_stream, uniform
-from ._row_loops cimport softmax
+from ..._mcmc._random cimport KeyedStream, extend_key, open_stream, uniform
+from ..._numerics._softmax cimport softmax
 
 import numpy as np
 
 
-cdef extern from "voting_gibbs/_tile_loops.h" nogil:
+cdef extern from "voting_gibbs/_prediction/_tile_loops.h" nogil:
     enum:
         ROWS "VG_TILE_ROWS"
 

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._typing import FloatArray, IntArray
+from ..._typing import FloatArray, IntArray
 
 TILE_ROWS: int
 

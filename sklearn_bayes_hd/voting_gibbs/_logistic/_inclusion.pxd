@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
-from ._columns cimport Columns
+from .._columns cimport Columns
 from ._logit cimport Logit, Prior
 
 

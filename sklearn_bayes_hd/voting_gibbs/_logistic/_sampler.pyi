@@ -3,8 +3,8 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from .._mcmc import Arrays
-from .._typing import FloatArray
+from ..._mcmc import Arrays
+from ..._typing import FloatArray
 from ._chain import Subsets
 from ._model import Model
 from ._tuning import Tuning

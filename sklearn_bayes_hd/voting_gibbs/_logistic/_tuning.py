@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from .._mcmc import Arrays
-from .._typing import FloatArray
-from ._design import padded_length
+from ..._mcmc import Arrays
+from ..._typing import FloatArray
+from .._design import padded_length
 from ._model import Model
 
 _SHORTLIST_BASE = 128

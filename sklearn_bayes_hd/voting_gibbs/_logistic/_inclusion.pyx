@@ -9,8 +9,8 @@ cimport cython
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport polya_gamma
-from ._columns cimport Columns, Regression
+from ..._mcmc._random cimport polya_gamma
+from .._columns cimport Columns, Regression
 from ._logit cimport Logit, Prior
 
 import numpy as np

@@ -9,16 +9,16 @@ from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport accept, exponential, uniform, uniform_index
+from ..._mcmc._random cimport accept, exponential, uniform, uniform_index
 from ._block cimport MAX_FIXED, MAX_FREE, N_SLOTS, Block
-from ._columns cimport Columns
+from .._columns cimport Columns
 from ._line cimport Line
 from ._logit cimport Logit, Prior
 
 BLOCK_SIZE = MAX_FREE
 
 cdef int32_t EMPTY = -1
-cdef Py_ssize_t CONTESTS_PER_ROUND = 20
+cdef Py_ssize_t JUMPS_PER_ROUND = 20
 # The number of sizes that a round can reach, once some members are frozen.
 cdef Py_ssize_t WINDOW = MAX_FREE - 2
 # The other proposals are uniform, and find what warm-up has missed.
@@ -76,9 +76,9 @@ cdef class Jumps:
         for i in range(self.n_free):
             self._take(self.slots[i], start + i, logit.size)
         # The size keeps its direction until a jump fails, which beats a random walk.
-        cdef bint removes = uniform(self.rng) < 0.5
-        for _ in range(min(CONTESTS_PER_ROUND, 2 * prior.n_candidates)):
-            removes = not self._contest(removes)
+        cdef bint is_death = uniform(self.rng) < 0.5
+        for _ in range(min(JUMPS_PER_ROUND, 2 * prior.n_candidates)):
+            is_death = not self._jump(is_death)
         self._write_back()
 
     cdef void _freeze(self) noexcept nogil:
@@ -128,64 +128,63 @@ cdef class Jumps:
             logit.weights[start + i] = self.block.weights[self.slots[i]]
         logit.size = start + self.n_free
 
-    cdef bint _contest(self, bint removes) noexcept nogil:
-        """Let features compete for one seat: a free member's, or a new one.
+    cdef bint _jump(self, bint is_death) noexcept nogil:
+        """Try a birth or a death, and then a swap of the feature that is left.
 
-        All are weighed against the same state, in which the seat is empty. That makes a
-        swap cost no more than an addition, and a deletion nothing. Tell whether the
-        seat ends up full.
+        All are weighed against the same state, which lacks that feature. So a swap
+        costs no more than a birth, and a death nothing. Tell whether one is left.
         """
-        cdef Py_ssize_t n_kept = self.n_free - removes
+        cdef Py_ssize_t n_kept = self.n_free - is_death
         cdef Py_ssize_t size = self.n_frozen + n_kept
-        cdef Seat seat = Seat(EMPTY, 0, 0)
-        cdef bint is_changed = not removes
+        cdef Member member = Member(EMPTY, 0, 0)
+        cdef bint is_changed = not is_death
         if not 0 <= n_kept < self.most_free:
-            return removes
-        if removes:
-            seat = self._vacate(n_kept)
+            return is_death
+        if is_death:
+            member = self._take_out(n_kept)
         self.entering.knows_origin = False
-        if not removes:
-            self._challenge(&seat, size)
-        elif n_kept >= self.fewest_free and accept(self.rng, -seat.log_odds):
-            seat.feature = EMPTY
-        # A swap follows whatever led to a full seat, or the chain would be biased.
-        if seat.feature != EMPTY:
-            is_changed |= self._challenge(&seat, size)
+        if not is_death:
+            self._propose(&member, size)
+        elif n_kept >= self.fewest_free and accept(self.rng, -member.log_odds):
+            member.feature = EMPTY
+        # A swap follows whatever led to a member, or the chain would be biased.
+        if member.feature != EMPTY:
+            is_changed |= self._propose(&member, size)
 
         self.n_free = n_kept
-        if seat.feature == EMPTY:
+        if member.feature == EMPTY:
             return False
         if is_changed:
-            self._approach(self.slots[n_kept], seat.feature, 0)
-            self.entering.move_to(seat.weight)
+            self._approach(self.slots[n_kept], member.feature, 0)
+            self.entering.move_to(member.weight)
             self.block.admit(&self.entering.direction)
         else:
             self.leaving.move_to(0)
             self.block.admit(&self.leaving.direction)
-        self.logit.is_member[seat.feature] = True
+        self.logit.is_member[member.feature] = True
         self.n_free += 1
         return True
 
-    cdef Seat _vacate(self, Py_ssize_t n_kept) noexcept nogil:
+    cdef Member _take_out(self, Py_ssize_t n_kept) noexcept nogil:
         """Take out a random free member, whose slot becomes the first spare one."""
         cdef Py_ssize_t pick = uniform_index(self.rng, n_kept + 1)
         cdef Py_ssize_t slot = self.slots[pick]
-        cdef Seat seat = Seat(self.block.features[slot], self.block.weights[slot], 0)
+        cdef Member member = Member(self.block.features[slot], self.block.weights[slot], 0)
         self.slots[pick], self.slots[n_kept] = self.slots[n_kept], slot
         self.block.find_exit(slot, &self.leaving.direction)
         self.leaving.anchor()
         self.leaving.knows_origin = False
         self.leaving.fit_proposal()
-        seat.log_odds = self.leaving.log_importance(0, -INFINITY) + self._log_odds(
-            seat.feature, self.n_frozen + n_kept
+        member.log_odds = self.leaving.log_importance(0, -INFINITY) + self._log_odds(
+            member.feature, self.n_frozen + n_kept
         )
-        self.leaving.move_to(-seat.weight)
+        self.leaving.move_to(-member.weight)
         self.block.expel(&self.leaving.direction)
-        self.logit.is_member[seat.feature] = False
-        return seat
+        self.logit.is_member[member.feature] = False
+        return member
 
-    cdef bint _challenge(self, Seat* seat, Py_ssize_t size) noexcept nogil:
-        """Propose a feature and its weight for the seat; tell whether it won."""
+    cdef bint _propose(self, Member* member, Py_ssize_t size) noexcept nogil:
+        """Propose a feature and its weight in `member`'s place; tell if accepted."""
         cdef int32_t feature = self._draw_candidate(size)
         if self.logit.is_member[feature]:
             return False
@@ -193,11 +192,11 @@ cdef class Jumps:
         self.entering.fit_proposal()
         cdef double weight = self.entering.propose(self.rng)
         cdef double log_odds = self._log_odds(feature, size)
-        cdef double to_beat = seat.log_odds - exponential(self.rng)
+        cdef double to_beat = member.log_odds - exponential(self.rng)
         log_odds += self.entering.log_importance(weight, to_beat - log_odds)
         if not log_odds > to_beat:
             return False
-        seat[0] = Seat(feature, weight, log_odds)
+        member[0] = Member(feature, weight, log_odds)
         return True
 
     cdef void _approach(

@@ -12,7 +12,7 @@ cancels its shift, so that its moves touch only its own few rows.
 cimport cython
 from libc.stdint cimport int32_t
 
-from ._columns cimport INTERCEPT, Columns
+from .._columns cimport INTERCEPT, Columns
 from ._logit cimport Logit, Prior
 from ._row_loops cimport weighted_dot
 

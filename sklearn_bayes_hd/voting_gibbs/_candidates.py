@@ -1,0 +1,94 @@
+"""Which columns compete for a place in the subset, and which are always in it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._input import (
+    check_bool,
+    check_option,
+    check_real,
+    chosen_columns,
+    values_by_column,
+)
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from .._warnings import warn
+from ._design import Design, Sources, prepare
+from ._subset_prior import SUBSET_PRIORS, SubsetPrior, subset_prior
+
+
+class Candidates(NamedTuple):
+    """The columns that a sampler sees: the candidates, then the forced ones that vary.
+
+    `is_forced` is a mask of all columns of X. `expected_size` is the prior mean number
+    of selected candidates under "bernoulli", and otherwise 0.
+    """
+
+    design: Design
+    columns: Sources
+    means: FloatArray
+    is_forced: BoolArray
+    subset_prior: SubsetPrior
+    expected_size: float
+
+    @property
+    def n_candidates(self) -> int:
+        return len(self.subset_prior.feature_log_odds)
+
+    @property
+    def positions(self) -> IntArray:
+        """The candidates' indices in X."""
+        return self.columns.source[: self.n_candidates]
+
+
+def check_subset_parameters(estimator: Any) -> None:
+    """Check what `choose_candidates` reads, as far as that needs no data."""
+    check_option(estimator.subset_prior, "subset_prior", SUBSET_PRIORS)
+    check_bool(estimator.standardize, "standardize")
+
+
+def choose_candidates(estimator: Any, X: Matrix) -> Candidates:
+    """Apply `always_include`, `subset_prior`, `inclusion_prob` and `standardize`."""
+    is_forced = chosen_columns(estimator, "always_include")
+    rates = _inclusion_rates(estimator)
+    design, scaling = prepare(X, standardize=estimator.standardize)
+    is_candidate = scaling.varies & ~is_forced
+    expected_size = 0.0
+    if estimator.subset_prior == "bernoulli":
+        is_forced |= rates == 1
+        is_candidate &= (rates > 0) & (rates < 1)
+        expected_size = float(rates[is_candidate].sum())
+    index = np.concatenate(
+        [np.flatnonzero(is_candidate), np.flatnonzero(is_forced & scaling.varies)]
+    )
+    return Candidates(
+        design.select(index),
+        Sources(index, scaling.center[index], scaling.scale[index]),
+        scaling.mean[index],
+        is_forced,
+        subset_prior(estimator.subset_prior, rates[is_candidate]),
+        expected_size,
+    )
+
+
+def _inclusion_rates(estimator: Any) -> FloatArray:
+    """Return one prior inclusion probability for each column of X."""
+    n_features = estimator.n_features_in_
+    given = values_by_column(estimator, estimator.inclusion_prob, "inclusion_prob")
+    if np.ndim(given) == 0:
+        check_real(given, "inclusion_prob", low=0, high=1)
+        return np.full(n_features, float(given))
+    rates = np.asarray(given)
+    if rates.shape != (n_features,):
+        raise ValueError(
+            f"inclusion_prob must be a number, or one for each of the {n_features} "
+            f"features; got shape {rates.shape}."
+        )
+    if rates.dtype.kind not in "fiu" or not np.all((rates >= 0) & (rates <= 1)):
+        raise ValueError("inclusion_prob must hold only numbers in [0, 1].")
+    if estimator.subset_prior != "bernoulli":
+        warn(
+            f"inclusion_prob is ignored under subset_prior={estimator.subset_prior!r}. "
+            'To use it, set subset_prior="bernoulli".'
+        )
+    return rates.astype(np.float64)

@@ -1,0 +1,1 @@
+"""The reversible-jump sampler of the classifier, under a logistic likelihood."""

@@ -1,0 +1,1 @@
+"""The classifier's predictions: the stored draws vote."""
