@@ -41,6 +41,20 @@ class Design(NamedTuple):
             shift=self.shift[columns],
         )
 
+    def standardized(self, columns: IntArray) -> NDArray[np.float32]:
+        """Return a few columns as dense rows, with mean 0 and at most unit variance."""
+        starts = self.starts[columns]
+        if self.rows is None:
+            stride = padded_length(self.n_rows)
+            return self.values.reshape(-1, stride)[starts // stride, : self.n_rows]
+        counts = self.stops[columns] - starts
+        owners = np.repeat(np.arange(len(columns)), counts)
+        entries = np.arange(len(owners)) + (starts + counts - np.cumsum(counts))[owners]
+        dense = np.zeros((len(columns), self.n_rows), dtype=np.float32)
+        dense[owners, self.rows[entries]] = self.values[entries]
+        dense -= dense.mean(axis=1, keepdims=True)
+        return dense
+
 
 class Scaling(NamedTuple):
     """The model sees ``(X - center) / scale``."""
@@ -65,7 +79,10 @@ def padded_length(n_rows: int) -> int:
 
 
 def prepare(X: Matrix, *, standardize: bool) -> tuple[Design, Scaling]:
-    """Return the columns of a dense, CSR or CSC matrix, and how they were scaled."""
+    """Return the columns of a dense, CSR or CSC matrix, and how they were scaled.
+
+    Means and standard deviations leave NaN out, and the mean then takes its place.
+    """
     design, mean, sd = _from_sparse(X) if sparse.issparse(X) else _from_dense(X)
     varies = sd > 0
     if standardize:
@@ -92,13 +109,21 @@ def _from_dense(X: Matrix) -> tuple[Design, FloatArray, FloatArray]:
     for columns in gen_batches(n_columns, max(8, _BATCH_VALUES // n_rows)):
         # A copy in one layout, so that X's own cannot change the order of the sums.
         batch = np.array(X[:, columns].T, dtype=np.float64, order="C")
+        is_missing = np.isnan(batch)
+        has_gaps = is_missing.any()
+        n_seen = n_rows - is_missing.sum(axis=1) if has_gaps else n_rows
+        first = np.nan_to_num(batch[range(len(batch)), is_missing.argmin(axis=1)])
+        if has_gaps:
+            np.copyto(batch, first[:, None], where=is_missing)
         unit = _unit(np.abs(batch).max(axis=1))
         batch /= unit[:, None]
-        first = batch[:, 0].copy()
+        first /= unit
         batch -= first[:, None]  # This leaves a constant column exactly 0.
-        center = batch.mean(axis=1)
+        center = batch.sum(axis=1) / np.maximum(n_seen, 1)
         batch -= center[:, None]
-        spread = np.sqrt(np.einsum("ij,ij->i", batch, batch) / n_rows)
+        if has_gaps:
+            batch[is_missing] = 0
+        spread = np.sqrt(np.einsum("ij,ij->i", batch, batch) / np.maximum(n_seen, 1))
         values[columns, :n_rows] = batch / np.where(spread > 0, spread, 1)[:, None]
         mean[columns], sd[columns] = (first + center) * unit, spread * unit
     starts = np.arange(n_columns) * stride
@@ -132,14 +157,22 @@ def _standardize_entries(
 ) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
     """Return scaled entries, and the mean, sd and shift of their non-empty columns."""
     starts = np.cumsum(counts) - counts
-    unit = _unit(np.maximum.reduceat(np.abs(entries), starts, dtype=np.float64))
+    is_missing = np.isnan(entries)
+    n_seen = np.maximum(n_rows - np.add.reduceat(is_missing, starts, dtype=np.intp), 1)
+    largest = np.fmax.reduceat(np.abs(entries), starts, dtype=np.float64)
+    unit = _unit(np.nan_to_num(largest))
     entries = entries / np.repeat(unit, counts)
     # Only a full column can have a mean far above its sd, and it can be moved freely.
-    first = np.where(counts == n_rows, entries[starts], 0)
+    seen = np.flatnonzero(np.append(~is_missing, True))
+    first_seen = np.minimum(seen[np.searchsorted(seen, starts)], starts + counts - 1)
+    first = np.where(counts == n_rows, np.nan_to_num(entries[first_seen]), 0)
     entries -= np.repeat(first, counts)
-    center = np.add.reduceat(entries, starts) / n_rows
-    squares = np.add.reduceat((entries - np.repeat(center, counts)) ** 2, starts)
-    spread = np.sqrt((squares + (n_rows - counts) * center**2) / n_rows)
+    entries[is_missing] = 0
+    center = np.add.reduceat(entries, starts) / n_seen
+    centers = np.repeat(center, counts)
+    np.copyto(entries, centers, where=is_missing)
+    squares = np.add.reduceat((entries - centers) ** 2, starts)
+    spread = np.sqrt((squares + (n_rows - counts) * center**2) / n_seen)
     divisor = np.where(spread > 0, spread, 1)
     entries /= np.repeat(divisor, counts)
     return entries, (first + center) * unit, spread * unit, -center / divisor

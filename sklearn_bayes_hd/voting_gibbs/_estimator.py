@@ -58,6 +58,9 @@ class VotingGibbsClassifier(SampledClassifier):
         stays sparse.
     always_include : list of int, str or bool, default=None
         Indices, names or a mask of the columns that are in every subset.
+    class_prior : array-like of shape (n_classes,), dict or None, default=None
+        The classes' shares in the population to be predicted, if the training rows
+        were sampled by class. It moves the intercepts, and nothing else.
     n_chains : int, default=4
         The number of independent chains.
     n_warmup : int, default=300
@@ -125,6 +128,7 @@ class VotingGibbsClassifier(SampledClassifier):
         intercept_scale: float = 2.5,
         standardize: bool = True,
         always_include: ArrayLike | None = None,
+        class_prior: Any = None,
         n_chains: int = 4,
         n_warmup: int = 300,
         n_draws: int = 1000,
@@ -141,6 +145,7 @@ class VotingGibbsClassifier(SampledClassifier):
         self.intercept_scale = intercept_scale
         self.standardize = standardize
         self.always_include = always_include
+        self.class_prior = class_prior
         self.n_chains = n_chains
         self.n_warmup = n_warmup
         self.n_draws = n_draws
@@ -152,6 +157,7 @@ class VotingGibbsClassifier(SampledClassifier):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
         return tags
 
     def _check_params(self) -> None:
@@ -194,6 +200,7 @@ class VotingGibbsClassifier(SampledClassifier):
             [mean_inclusion(state, int(self.n_draws)) for state in states], axis=0
         )
         columns = candidates.columns
+        self._means_ = candidates.means
         self._is_forced_ = candidates.is_forced
         self._columns_: Arrays = columns._asdict()
         order = spread_evenly(int(self.n_chains), int(self.n_draws))
@@ -203,6 +210,13 @@ class VotingGibbsClassifier(SampledClassifier):
         self.coef_ = np.zeros((model.n_logits, X.shape[1]))
         self.coef_[:, columns.source] = means[:, 1:] / columns.scale
         self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
+        ratio = self._log_prior_ratio_
+        self.intercept_ += np.diff(ratio) if model.n_logits == 1 else ratio
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2:
+            self._means_ = self._columns_["center"].copy()
 
     @property
     def feature_importances_(self) -> FloatArray:
@@ -213,20 +227,21 @@ class VotingGibbsClassifier(SampledClassifier):
     def _all_draws(self) -> Draws:
         return Draws.from_chains(self._draws_, len(self._columns_["source"]))
 
-    def _voters(self) -> Voters:
-        return Voters(
-            self._all_draws().select(self._voters_), Sources(**self._columns_)
-        )
+    def _voters(self, draws: Draws) -> Voters:
+        columns = Sources(**self._columns_)
+        return Voters(draws, columns, self._means_, self._log_prior_ratio_)
+
+    def _chosen_voters(self) -> Voters:
+        return self._voters(self._all_draws().select(self._voters_))
 
     def _row_keys(self, X: Matrix) -> NDArray[np.uint64] | None:
         return row_keys(X, self._prediction_seed_) if self._votes_are_hard_ else None
 
     def _log_proba(self, X: Matrix) -> FloatArray:
-        with np.errstate(divide="ignore"):
-            return np.log(self._voters().mean_vote(X, self._row_keys(X)))
+        return self._chosen_voters().log_shares(X, self._row_keys(X))
 
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
-        return Voters(self._all_draws(), Sources(**self._columns_)).each_vote
+        return self._voters(self._all_draws()).each_vote
 
     def staged_predict_proba(self, X: Matrix) -> Iterator[FloatArray]:
         """Yield what `predict_proba` gives with ``n_votes`` of 1, 2, and so on.
@@ -243,7 +258,7 @@ class VotingGibbsClassifier(SampledClassifier):
         """
         check_is_fitted(self)
         X = self._check_features(X, reset=False)
-        return self._voters().running_means(X, self._row_keys(X))
+        return self._chosen_voters().running_means(X, self._row_keys(X))
 
     def get_support(
         self, indices: bool = False, *, fdr: float | None = None

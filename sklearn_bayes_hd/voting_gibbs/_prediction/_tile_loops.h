@@ -10,12 +10,13 @@
 #define VG_FARTHEST 1e200
 
 BHD_DISPATCH static void vg_standardize_tile(
-    double *__restrict tile, const double *center, const double *scale, ptrdiff_t n
+    double *__restrict tile, const double *center, const double *scale,
+    const double *means, ptrdiff_t n
 ) {
     for (ptrdiff_t j = 0; j < n; j++)
         for (double *x = tile + j * VG_TILE_ROWS, *end = x + VG_TILE_ROWS; x < end;
              x += BHD_LANES) BHD_EACH_LANE(k) {
-            double z = (x[k] - center[j]) / scale[j];
+            double z = ((x[k] == x[k] ? x[k] : means[j]) - center[j]) / scale[j];
             z = z > VG_FARTHEST ? VG_FARTHEST : z;
             x[k] = z < -VG_FARTHEST ? -VG_FARTHEST : z;
         }

@@ -10,6 +10,7 @@ def fill_tile(
     source: IntArray,
     center: FloatArray,
     scale: FloatArray,
+    means: FloatArray,
     tile: FloatArray,
 ) -> None: ...
 def add_votes(

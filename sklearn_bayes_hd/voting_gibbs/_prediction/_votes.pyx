@@ -15,7 +15,8 @@ cdef extern from "voting_gibbs/_prediction/_tile_loops.h" nogil:
         ROWS "VG_TILE_ROWS"
 
     void standardize "vg_standardize_tile"(
-        double* tile, const double* center, const double* scale, Py_ssize_t n
+        double* tile, const double* center, const double* scale, const double* means,
+        Py_ssize_t n,
     ) noexcept
     void write_logits "vg_tile_logits"(
         double* out, const double* tile, const Py_ssize_t* features,
@@ -36,9 +37,13 @@ def fill_tile(
     const Py_ssize_t[::1] source,
     const double[::1] center,
     const double[::1] scale,
+    const double[::1] means,
     double[:, ::1] tile,
 ):
-    """Write ones, then the scaled `source` columns. The last row pads the tile."""
+    """Write ones, then the scaled `source` columns, with `means` in place of NaN.
+
+    The last row pads the tile.
+    """
     cdef Py_ssize_t i, j, column, last = rows.shape[0] - 1
     with nogil:
         tile[0, :] = 1
@@ -47,7 +52,7 @@ def fill_tile(
             for i in range(ROWS):
                 tile[j + 1, i] = rows[min(i, last), column]
         if source.shape[0]:
-            standardize(&tile[1, 0], &center[0], &scale[0], source.shape[0])
+            standardize(&tile[1, 0], &center[0], &scale[0], &means[0], source.shape[0])
 
 
 cdef void _harden(

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import log_softmax, logsumexp
+from sklearn.utils import gen_batches
 
 from ..._typing import FloatArray, IntArray, Matrix
 from .._design import Sources
@@ -14,6 +16,8 @@ from ._votes import TILE_ROWS, add_votes, fill_tile
 
 _HASHED_ROWS = 64
 _STAGED_VALUES = 2**22
+# The kernel floors each probability near 1e-308, which a share above this cannot feel.
+_LEAST_ACCURATE_SHARE = 1e-280
 
 
 def spread_evenly(n_chains: int, n_draws: int) -> IntArray:
@@ -36,6 +40,7 @@ def row_keys(X: Matrix, seed: int) -> NDArray[np.uint64]:
     for start in range(0, X.shape[0], _HASHED_ROWS):
         rows = sparse.csr_array(X[start : start + _HASHED_ROWS], dtype=float, copy=True)
         rows.eliminate_zeros()
+        rows.data[np.isnan(rows.data)] = np.nan  # NaN has many bit patterns.
         entries = np.column_stack([rows.indices, rows.data]).astype("<f8")
         for row in np.split(entries, rows.indptr[1:-1]):
             digest = hashlib.blake2b(row.tobytes(), digest_size=8, key=b"%d" % seed)
@@ -53,24 +58,53 @@ def _empty_tile(n_features: int) -> FloatArray:
 class Voters:
     """Draws that vote. They read only the columns of X that one of them includes.
 
-    Votes are hard where `keys` from `row_keys` are given, and otherwise soft.
+    Votes are hard where `keys` from `row_keys` are given, and otherwise soft. `means`
+    stand in for missing values, and `offsets` are added to the classes' logits.
     """
 
-    def __init__(self, voters: Draws, columns: Sources) -> None:
+    def __init__(
+        self, voters: Draws, columns: Sources, means: FloatArray, offsets: FloatArray
+    ) -> None:
         matrix = voters.matrix
         is_used = np.zeros(matrix.shape[1], dtype=bool)
         is_used[matrix.indices] = True
         used = np.flatnonzero(is_used[1:])
         self._columns = Sources._make(values[used] for values in columns)
+        self._means = means[used]
         self._tile_row_of_entry = (np.cumsum(is_used) - 1)[matrix.indices]
-        self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data
+        self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data.copy()
+        shifts = np.diff(offsets) if voters.n_logits == 1 else offsets
+        self._weights[matrix.indices == 0] += np.tile(shifts, voters.n_draws)
         self._n_voters, self._n_logits = voters.n_draws, voters.n_logits
         self._n_classes = max(2, voters.n_logits)
 
-    def mean_vote(self, X: Matrix, keys: NDArray[np.uint64] | None) -> FloatArray:
-        """Return the shares of the vote, of shape (n_samples, n_classes)."""
-        total = self._count(self._read(X), keys, range(self._n_voters), summed=True)
-        return total[0].T / self._n_voters
+    def log_shares(self, X: Matrix, keys: NDArray[np.uint64] | None) -> FloatArray:
+        """Return the log shares of the vote, of shape (n_samples, n_classes)."""
+        X = self._read(X)
+        total = self._count(X, keys, range(self._n_voters), summed=True)
+        shares = total[0].T / self._n_voters
+        with np.errstate(divide="ignore"):
+            log_shares = np.log(shares)
+        far = np.flatnonzero(shares.min(axis=1) < _LEAST_ACCURATE_SHARE)
+        if keys is None and len(far):
+            for batch in gen_batches(len(far), TILE_ROWS):
+                log_shares[far[batch]] = self._far_log_shares(X[far[batch]])
+        return log_shares
+
+    def _far_log_shares(self, rows: Matrix) -> FloatArray:
+        """Count one tile's soft votes in logs, which is slower but cannot underflow."""
+        tile = _empty_tile(len(self._columns.source) + 1)
+        self._fill(tile, rows)
+        matrix = sparse.csr_array(
+            (self._weights, self._tile_row_of_entry, self._bounds),
+            shape=(len(self._bounds) - 1, len(tile)),
+        )
+        logits = np.zeros((self._n_voters, self._n_classes, TILE_ROWS))
+        logits[:, -self._n_logits :] = (matrix @ tile).reshape(
+            len(logits), -1, TILE_ROWS
+        )
+        total = logsumexp(log_softmax(logits, axis=1), axis=0)
+        return total.T[: rows.shape[0]] - np.log(self._n_voters)
 
     def each_vote(self, X: Matrix) -> FloatArray:
         """Return soft votes, of shape (n_samples, n_classes, n_voters)."""
@@ -98,7 +132,7 @@ class Voters:
         source, center, scale = self._columns
         if sparse.issparse(rows):
             rows, source = rows.toarray(), np.arange(len(source))
-        fill_tile(rows, source, center, scale, tile)
+        fill_tile(rows, source, center, scale, self._means, tile)
 
     def _count(
         self,

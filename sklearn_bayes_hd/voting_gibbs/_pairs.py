@@ -1,0 +1,137 @@
+"""Finding pairs of columns that predict together what neither predicts alone.
+
+The search only chooses what a sampler proposes, so it cannot change the posterior.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.utils import gen_batches
+
+from .._typing import FloatArray, IntArray
+from ._design import Design
+
+Singles = NDArray[np.float32]
+
+_MOST_PAIRS = 64
+# One of two columns with a correlation of 0.95 is nearly always in this share of the
+# columns that are most correlated with the target, given 150 rows.
+_ANCHOR_SHARE = 0.2
+_LEAST_ANCHORS = 128
+_MOST_PRODUCTS = 4e9
+_BLOCK_VALUES = 2**17
+_MOST_REGRESSED_OUT = 32
+_MOST_STRONG_COLUMNS = 4
+# Added to 1 - correlation^2, so that copies of a column do not explain rounding error.
+_RIDGE = 0.005
+
+
+class Pairs(NamedTuple):
+    """Distinct pairs of candidates, of shape (n_pairs, 2), with rates that sum to 1."""
+
+    features: NDArray[np.int32]
+    rates: FloatArray
+
+
+NO_PAIRS = Pairs(np.empty((0, 2), dtype=np.int32), np.empty(0))
+
+
+def find_pairs(design: Design, n_candidates: int, targets: FloatArray) -> Pairs:
+    """Score pairs by least squares on `targets`, of shape (n_targets, n_rows).
+
+    The design's other columns are forced. Each anchor, a candidate that is among the
+    most correlated with a target, gets the partner that adds most to it.
+    """
+    n_anchors = _count_anchors(design, n_candidates)
+    if n_anchors == 0:
+        return NO_PAIRS
+    correlations = _residual_correlations(design, n_candidates, targets)
+    strength = np.abs(correlations).max(axis=0)
+    anchors = np.argpartition(-strength, n_anchors - 1)[:n_anchors]
+    target = np.abs(correlations[:, anchors]).argmax(axis=0)
+    partners, added = _best_partners(design, correlations, anchors, target)
+
+    # A model's log-likelihood is -n / 2 log(1 - R^2).
+    first, second = correlations[target, anchors], correlations[target, partners]
+    explained = np.clip([first**2 + added, first**2, second**2], 0, 0.999)
+    together, *alone = -0.5 * design.n_rows * np.log1p(-explained.astype(np.float64))
+    synergy = together - sum(alone)
+    best = np.argsort(-synergy, kind="stable")[: 2 * _MOST_PAIRS]
+    best = best[synergy[best] > 0.5 * np.log(n_candidates)]
+    pairs = np.sort(np.column_stack([anchors, partners])[best], axis=1)
+    kept = np.sort(np.unique(pairs, axis=0, return_index=True)[1])[:_MOST_PAIRS]
+    if len(kept) == 0:
+        return NO_PAIRS
+    rates = 0.5 * softmax(together[best[kept]]) + 0.5 / len(kept)
+    return Pairs(pairs[kept].astype(np.int32), rates)
+
+
+def _count_anchors(design: Design, n_candidates: int) -> int:
+    if n_candidates < 2:
+        return 0
+    budget = max(_MOST_PRODUCTS, _LEAST_ANCHORS * len(design.values))
+    affordable = budget / (design.n_rows * n_candidates)
+    if affordable < _LEAST_ANCHORS / 4:
+        return 0  # The columns are many and sparse, and the search would read zeros.
+    wanted = max(_ANCHOR_SHARE * n_candidates, _LEAST_ANCHORS)
+    return int(min(wanted, affordable, n_candidates))
+
+
+def _blocks(
+    design: Design, n_columns: int, width: int
+) -> Iterator[tuple[slice, Singles]]:
+    for columns in gen_batches(n_columns, width):
+        yield columns, design.standardized(np.arange(columns.start, columns.stop))
+
+
+def _residual_correlations(
+    design: Design, n_candidates: int, targets: FloatArray
+) -> Singles:
+    """Correlate the candidates with what forced and plainly strong columns leave."""
+    n_rows = design.n_rows
+    known = list(range(n_candidates, len(design.starts)))[:_MOST_REGRESSED_OUT]
+    correlations = np.empty((len(targets), n_candidates), dtype=np.float32)
+    for _ in range(_MOST_STRONG_COLUMNS + 1):
+        columns = design.standardized(np.array(known, dtype=np.intp))
+        basis = np.vstack([np.ones(n_rows), columns]).T
+        residuals = targets - (basis @ np.linalg.lstsq(basis, targets.T)[0]).T
+        norms = np.sqrt(n_rows) * np.linalg.norm(residuals, axis=1, keepdims=True)
+        units = (residuals / np.where(norms > 0, norms, 1)).astype(np.float32)
+        width = max(1, _BLOCK_VALUES // n_rows)
+        for block, values in _blocks(design, n_candidates, width):
+            correlations[:, block] = units @ values.T
+        strength = np.abs(correlations).max(axis=0)
+        # The largest of p squared z-scores is near 2 log p by chance.
+        if n_rows * strength.max() ** 2 < 2 * np.log(n_candidates) + 8:
+            break
+        known.append(int(strength.argmax()))
+    return correlations
+
+
+def _best_partners(
+    design: Design, correlations: Singles, anchors: IntArray, target: IntArray
+) -> tuple[IntArray, Singles]:
+    """Return each anchor's partner, and what that adds to the anchor's R^2."""
+    partners = np.zeros(len(anchors), dtype=np.intp)
+    added = np.full(len(anchors), -1, dtype=np.float32)
+    anchor_values = design.standardized(anchors) / np.float32(design.n_rows)
+    own = correlations[target, anchors][:, None]
+    width = max(16, min(1024, 8 * _BLOCK_VALUES // design.n_rows))
+    for block, values in _blocks(design, correlations.shape[1], width):
+        for some in gen_batches(len(anchors), _BLOCK_VALUES // width):
+            # (r_j - rho r_i)^2 / (1 - rho^2), for anchor i and column j
+            rho = anchor_values[some] @ values.T
+            gain = rho * own[some]
+            gain -= correlations[target[some] if len(correlations) > 1 else 0, block]
+            gain *= gain
+            rho *= rho
+            gain /= np.subtract(np.float32(1 + _RIDGE), rho, out=rho)
+            best = gain.argmax(axis=1)
+            best_gain, best = gain[np.arange(len(best)), best], best + block.start
+            is_better = (best_gain > added[some]) & (best != anchors[some])
+            np.copyto(partners[some], best, where=is_better)
+            np.copyto(added[some], best_gain, where=is_better)
+    return partners, added
