@@ -8,18 +8,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._input import check_bool, check_int, check_option, check_real
 from .._mcmc import SampledClassifier
+from .._memory import check_memory
 from .._typing import FloatArray, IntArray, Seed
-from ._chain import DRAW_BUDGET_BYTES, InteractionChain, check_memory
 from ._compression import (
     DEFAULT_MAX_GROUPS,
+    distinct_rows,
     find_groups,
     patterns_per_row,
     step_columns,
 )
 from ._inspection import PatternClassifier
-from ._model import build_model, distinct_rows
 from ._prediction import Predictor
 from ._priors import check_prior_scales, prior_medians
+from ._sampler import DRAW_BUDGET_BYTES, InteractionChain, build_model
 
 
 class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
@@ -199,7 +200,13 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         per_row = patterns_per_row(X.shape[1], order, sequence)
         self.prior_scales_ = prior_medians(self.prior_scales, per_row, self._cauchy_)
 
-        check_memory(self.n_chains, len(self.classes_), self.n_groups_, len(rows))
+        n_classes = len(self.classes_)
+        check_memory(
+            32 * self._n_chains * n_classes * (self.n_groups_ + len(rows)),
+            cause=f"n_chains={self.n_chains} with {n_classes} classes and "
+            f"{self.n_groups_} groups",
+            remedy="Lower order or n_chains, or merge rare classes.",
+        )
         class_counts = np.zeros((len(self.classes_), len(rows)))
         np.add.at(class_counts, (y, positions), 1)
         model = build_model(
@@ -232,10 +239,11 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         return np.log(proba)[positions]
 
     def _proba_drawer(self) -> Callable[[NDArray[np.int32]], FloatArray]:
-        return self._proba_draws
-
-    def _proba_draws(self, X: NDArray[np.int32]) -> FloatArray:
         predictor = self._predictor()
-        draws = np.empty((len(X), len(self.classes_), predictor.n_draws))
-        predictor.fill_draws(predictor.simplify(X[:, self._step_columns_]), draws)
-        return draws
+
+        def proba_draws(X: NDArray[np.int32]) -> FloatArray:
+            draws = np.empty((len(X), len(self.classes_), predictor.n_draws))
+            predictor.fill_draws(predictor.simplify(X[:, self._step_columns_]), draws)
+            return draws
+
+        return proba_draws

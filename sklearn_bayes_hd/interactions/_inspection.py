@@ -11,15 +11,9 @@ from .._input import check_int, check_level, column_names, column_position
 from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray
 from ._categorical import CategoricalClassifier
-from ._compression import PatternIndex, counts_by_order
+from ._compression import PatternIndex, Steps, counts_by_order, shortest_pattern
 from ._encoding import as_level
-from ._patterns import (
-    Steps,
-    coefficient_draws,
-    median_sums,
-    shortest_pattern,
-    sum_draws,
-)
+from ._prediction import coefficient_draws, median_sums, sum_draws
 
 
 class PatternClassifier(CategoricalClassifier):

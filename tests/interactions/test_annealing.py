@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sklearn_bayes_hd.interactions._annealing import Annealing
+from sklearn_bayes_hd.interactions._sampler._annealing import Annealing
 
 
 class ScriptedSampler:

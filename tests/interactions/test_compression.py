@@ -14,8 +14,11 @@ from sklearn_bayes_hd.interactions._compression import (
     find_groups,
     step_columns,
 )
-from sklearn_bayes_hd.interactions._patterns import group_of, shortest_pattern
-from sklearn_bayes_hd.interactions._row_patterns import RowPatterns
+from sklearn_bayes_hd.interactions._compression._patterns import (
+    group_of,
+    shortest_pattern,
+)
+from sklearn_bayes_hd.interactions._compression._row_patterns import RowPatterns
 from tests.reference.interactions import counts_by_rows, patterns_of, rows_by_pattern
 
 many_examples = settings(max_examples=150)
@@ -113,7 +116,9 @@ def test_shortest_pattern_is_of_the_lowest_order_in_its_group(problem):
 
 
 def test_totals_add_over_each_groups_rows(monkeypatch):
-    monkeypatch.setattr("sklearn_bayes_hd.interactions._compression._BATCH_ENTRIES", 70)
+    monkeypatch.setattr(
+        "sklearn_bayes_hd.interactions._compression._groups._BATCH_ENTRIES", 70
+    )
     rng = np.random.default_rng(0)
     groups, _ = compress(rng.integers(3, size=(20, 4)), 2, "all")
     values = rng.random(20)

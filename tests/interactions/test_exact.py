@@ -66,7 +66,7 @@ def test_matches_the_uncompressed_posterior(
     assert_matches(proba, reference, reference.proba, max_error=0.01)
     # Leaving out a split or an unseen pattern shows most in the spread.
     codes = fits[0]._check_features(X_NEW, reset=False)
-    squares = [(fit._proba_draws(codes) ** 2).mean(axis=2) for fit in fits]
+    squares = [(fit._proba_drawer()(codes) ** 2).mean(axis=2) for fit in fits]
     assert_matches(squares, reference, reference.proba**2, max_error=0.01)
 
     names = [f"log_scale_{o}" for o in range(1, order + 1)]

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from sklearn_bayes_hd.interactions._chain import new_state
 from sklearn_bayes_hd.interactions._compression import counts_by_order, find_groups
-from sklearn_bayes_hd.interactions._model import build_model
-from sklearn_bayes_hd.interactions._sampler import Sampler
+from sklearn_bayes_hd.interactions._sampler._chain import new_state
+from sklearn_bayes_hd.interactions._sampler._model import build_model
+from sklearn_bayes_hd.interactions._sampler._step import Sampler
 from tests.monte_carlo import assert_unbiased
 
 N_REPLICATES = 8_000
@@ -105,12 +105,12 @@ def test_a_step_keeps_the_joint_distribution(
     state = new_state(model, rng)
     state["leap_size"][:], state["scale_mass"][:] = 0.25, 4
     sampler = Sampler(model, state, rng.bit_generator, n_sweeps, n_leaps)
-    hits = labels[:, -len(model.hits) :]
+    hits = labels[:, -len(model.successes) :]
     steps = rng.choice([-0.6, -0.2, 0.2, 0.6], (len(hits), len(state["scale_steps"])))
     reported = np.empty(N_REPLICATES)
     for i in range(N_REPLICATES):
-        model.hits[:, : len(CODES)] = hits[i]
-        model.group_hits[:] = hits[i] @ joint.design.T
+        model.successes[:, : len(CODES)] = hits[i]
+        model.group_successes[:] = hits[i] @ joint.design.T
         state["log_scales"][:], state["sums"][:] = log_scales[i], sums[i]
         state["scale_steps"][:] = steps[i]
         reported[i] = sampler.step(0)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sklearn_bayes_hd.interactions._splitting import split_sums
+from sklearn_bayes_hd.interactions._prediction._splitting import split_sums
 from tests.monte_carlo import assert_distributed_as
 from tests.reference.interactions import cauchy_split_cdf
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._mcmc import Arrays
-from ._sampler import Sampler
+from ..._mcmc import Arrays, copy_arrays
+from ._step import Sampler
 
 _SHARE_OF_WARMUP = 0.48
 _N_ROUNDS = 3
@@ -34,7 +34,7 @@ class Annealing:
         log_likelihood = self.sampler.step(index, adapt=True, lift=lift)
         if steps_left == 1 and log_likelihood > self.best_log_likelihood:
             self.best_log_likelihood = log_likelihood
-            self.best = {name: array.copy() for name, array in self.state.items()}
+            self.best = copy_arrays(self.state)
         if index == self.n_steps - 1:
             while self.best:
                 name, array = self.best.popitem()

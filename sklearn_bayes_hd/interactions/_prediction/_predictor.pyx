@@ -6,13 +6,11 @@ from numpy.random cimport bitgen_t
 
 import numpy as np
 
-from .._mcmc._random cimport KeyedStream, extend_key, open_stream
-from .._numerics._vector_math cimport exp_in_place
-from ._row_patterns cimport RowPatterns
-from ._splitting cimport draw_part, draw_sum
-
-# Keeps every probability a normal number, and so its log finite.
-cdef double LEAST_LOG_PROBA = -600
+from ..._mcmc._random cimport KeyedStream, extend_key, open_stream
+from ..._numerics._softmax cimport softmax
+from .._compression._row_patterns cimport RowPatterns
+from .._prior_draws cimport draw_sum
+from ._splitting cimport draw_part
 
 
 cdef class Predictor:
@@ -103,7 +101,7 @@ cdef class Predictor:
         self.add_unseen(rng)
         for entry in range(1, self.row.n_entries):
             self.add_group(entry, rng)
-        self.softmax()
+        softmax(&self.proba[0, 0], self.n_classes, self.n_draws, &self.scratch[0])
 
     cdef double* logits(self, Py_ssize_t k) noexcept nogil:
         """Return a logit's draws. Of two classes, the first has a logit of zero."""
@@ -174,24 +172,3 @@ cdef class Predictor:
         if count > 0:
             for d in range(self.n_draws):
                 spreads[d] += count * each[d]
-
-    cdef void softmax(self) noexcept nogil:
-        cdef Py_ssize_t k, d, n = self.n_draws
-        cdef double* proba = &self.proba[0, 0]
-        cdef double* by_draw = &self.scratch[0]
-        for d in range(n):
-            by_draw[d] = proba[d]
-        for k in range(1, self.n_classes):
-            for d in range(n):
-                by_draw[d] = max(by_draw[d], proba[k * n + d])
-        for k in range(self.n_classes):
-            for d in range(n):
-                proba[k * n + d] = max(proba[k * n + d] - by_draw[d], LEAST_LOG_PROBA)
-        exp_in_place(proba, self.n_classes * n)
-        self.scratch[:] = 0
-        for k in range(self.n_classes):
-            for d in range(n):
-                by_draw[d] += proba[k * n + d]
-        for k in range(self.n_classes):
-            for d in range(n):
-                proba[k * n + d] /= by_draw[d]

@@ -36,7 +36,7 @@ cdef class GroupTable:
     cdef readonly double[:, ::1] counts
 
     cdef const int32_t[:, ::1] codes
-    cdef const double[::1] weights
+    cdef const double[::1] copies
     cdef Py_ssize_t order, min_family_rows
     cdef bint sequence, merge
     # Open addressing; a slot holds its group plus one.
@@ -51,7 +51,7 @@ cdef class GroupTable:
     def __init__(
         self,
         const int32_t[:, ::1] codes,
-        const double[::1] weights,
+        const double[::1] copies,
         *,
         Py_ssize_t order,
         bint sequence,
@@ -64,7 +64,7 @@ cdef class GroupTable:
         cdef Py_ssize_t n_rows = codes.shape[1]
         self.codes, self.order = codes, order
         self.sequence, self.merge = sequence, merge
-        self.weights, self.min_family_rows = weights, min_family_rows
+        self.copies, self.min_family_rows = copies, min_family_rows
         self.row_start = np.zeros(max_groups + 1, np.int64)
         self.rows = np.empty(max(max_rows, n_rows), np.int32)
         self.counts = np.empty((max_groups, order + 1))
@@ -224,7 +224,7 @@ cdef class GroupTable:
         cdef double size = 0
         cdef Py_ssize_t i
         for i in range(self.row_start[group], self.row_start[group + 1]):
-            size += self.weights[self.rows[i]]
+            size += self.copies[self.rows[i]]
             if size >= self.min_family_rows:
                 return True
         return False

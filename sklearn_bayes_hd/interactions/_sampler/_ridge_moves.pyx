@@ -10,9 +10,9 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from .._mcmc._random cimport exponential, normal, uniform, uniform_index
-from ._cauchy cimport standard_cauchy
-from ._posterior cimport Posterior, firmness, mean_row_curvature, visit_chance
+from ..._mcmc._random cimport exponential, normal, uniform, uniform_index
+from .._prior_draws cimport standard_cauchy
+from ._posterior cimport Posterior, root_curvature, mean_row_curvature, visit_chance
 
 # The data hold a smaller group so loosely that its classes mix well one at a time.
 cdef double MIN_CLASS_RIDGE_ROWS = 5
@@ -47,7 +47,7 @@ cdef class RidgeMoves:
                     self.values[j] = sums[members[j]]
                     self.spreads[j] = self.p.spreads[members[j]]
                 self.values[0] = -self.values[0]
-                shift = self.draw_shift(n, firmness(self.p, k, members[0]) ** 2)
+                shift = self.draw_shift(n, root_curvature(self.p, k, members[0]) ** 2)
                 if shift == 0:
                     continue
                 sums[members[0]] -= shift
@@ -66,7 +66,7 @@ cdef class RidgeMoves:
             for k in range(n):
                 self.values[k] = self.p.sums[k, group]
                 self.spreads[k] = self.p.spreads[group]
-            shift = self.draw_shift(n, row_curvature * self.p.firm_sizes[group] ** 2)
+            shift = self.draw_shift(n, row_curvature * self.p.root_sizes[group] ** 2)
             for k in range(n):
                 self.p.sums[k, group] += shift
 

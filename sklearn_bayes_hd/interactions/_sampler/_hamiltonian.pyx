@@ -10,7 +10,7 @@ from libc.math cimport exp, log, sqrt
 
 import numpy as np
 
-from .._mcmc._random cimport accept, normal, uniform
+from ..._mcmc._random cimport accept, normal, uniform
 from ._logistic cimport fill_residuals
 from ._posterior cimport Posterior, mean_row_curvature, prior_offset, sum_over_rows
 
@@ -113,8 +113,8 @@ cdef class HamiltonianMove:
         cdef double unit, share, pull, force
         fill_residuals(
             &self.p.logits[0, 0],
-            &self.p.hits[0, 0],
-            &self.p.weights[0],
+            &self.p.successes[0, 0],
+            &self.p.copies[0],
             self.p.n_logits,
             self.p.n_rows,
             &self.residuals[0, 0],

@@ -12,14 +12,15 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from .._mcmc._random cimport exponential, uniform
-from ._logistic cimport LANES, binomial_moments, log_add_exp, softplus_sum
-from ._posterior cimport Posterior, add_to_rows, firmness, scale_of, visit_chance
-from ._splitting cimport draw_sum
+from ..._mcmc._random cimport exponential, uniform
+from ..._numerics._lanes cimport LANES
+from ..._numerics._softmax cimport begin_sweep, complete_rivals
+from .._prior_draws cimport draw_sum
+from ._logistic cimport binomial_moments, softplus_sum
+from ._posterior cimport Posterior, add_to_rows, root_curvature, scale_of, visit_chance
 
 # Only rounding can make a slice shrink this often.
 cdef int MAX_TRIES = 200
-cdef double NO_RIVAL = -1e300
 # The widths of a slice in u, which cover nearly all of the prior.
 cdef double CAUCHY_WIDTH = 30
 cdef double GAUSSIAN_WIDTH = 6
@@ -30,9 +31,9 @@ cdef double LEAST_REDRAWN_SCALE = 0.005
 cdef struct Conditional:
     # The log-likelihood of one group's rows, as a function of a shift in their logits.
     const double* logits
-    const double* weights
+    const double* copies
     Py_ssize_t size
-    double hits, slope, curvature
+    double successes, slope, curvature
     double unshifted  # NaN until it is needed
 
 
@@ -49,15 +50,15 @@ cdef inline bint gains_more(Conditional* c, double shift, double gain) noexcept 
     if slack * (6 - 2 * d) > 3 * bend:
         return True
     if isnan(c.unshifted):
-        c.unshifted = softplus_sum(c.logits, c.weights, c.size, 0)
-    cdef double shifted = softplus_sum(c.logits, c.weights, c.size, shift)
-    return c.hits * shift - (shifted - c.unshifted) > gain
+        c.unshifted = softplus_sum(c.logits, c.copies, c.size, 0)
+    cdef double shifted = softplus_sum(c.logits, c.copies, c.size, shift)
+    return c.successes * shift - (shifted - c.unshifted) > gain
 
 
 cdef inline double log_target(double cosh, double reach, bint cauchy) noexcept nogil:
     """Return the log of u's prior density times the chance of a visit, from cosh(u).
 
-    `reach` is the sum's scale times its firmness.
+    `reach` is the sum's scale times its root_curvature.
     """
     cdef double chance = visit_chance((reach * cosh) ** 2)
     return log(chance / cosh) if cauchy else log(chance * cosh) - 0.5 * cosh * cosh
@@ -71,7 +72,7 @@ cdef class SumMoves:
         self.rivals = np.empty((p.n_logits, p.n_rows))
         self.earlier_rivals = np.empty(p.n_rows)
         self.group_logits = np.zeros(p.n_rows + LANES)
-        self.group_weights = np.zeros(p.n_rows + LANES)
+        self.group_copies = np.zeros(p.n_rows + LANES)
 
     cdef void sweep(self, double learning_rate) noexcept nogil:
         """Treat each class as a two-class problem, against its rivals together."""
@@ -83,24 +84,19 @@ cdef class SumMoves:
             self.sweep_class(0, learning_rate)
             return
 
-        self.rivals[last, :] = NO_RIVAL
-        self.earlier_rivals[:] = NO_RIVAL
-        for k in range(last, 0, -1):
-            rivals = &self.rivals[k, 0]
-            log_add_exp(rivals, &self.p.logits[k, 0], rivals - n, n)
+        begin_sweep(&self.p.logits[0, 0], &self.rivals[0, 0], earlier, last + 1, n)
         for k in range(last + 1):
+            complete_rivals(&self.p.logits[0, 0], &self.rivals[0, 0], earlier, k, n)
             logits, rivals = &self.p.logits[k, 0], &self.rivals[k, 0]
-            log_add_exp(rivals, earlier, rivals, n)
             for i in range(n):
                 logits[i] -= rivals[i]
             self.sweep_class(k, learning_rate)
             for i in range(n):
                 logits[i] += rivals[i]
-            log_add_exp(earlier, logits, earlier, n)
 
     cdef void sweep_class(self, Py_ssize_t k, double learning_rate) noexcept nogil:
         cdef const double* logits = &self.p.logits[k, 0]
-        cdef const double* weights = &self.p.weights[0]
+        cdef const double* copies = &self.p.copies[0]
         cdef Py_ssize_t group
         cdef double scale, square, mean, variance
         for group in range(self.p.n_groups):
@@ -108,13 +104,13 @@ cdef class SumMoves:
             if scale > LEAST_REDRAWN_SCALE and self.p.group_sizes[group] <= LANES // 2:
                 self.try_prior_draw(k, group)
             square = scale**2 + self.p.sums[k, group] ** 2
-            square *= firmness(self.p, k, group) ** 2
+            square *= root_curvature(self.p, k, group) ** 2
             if uniform(self.p.rng) < visit_chance(square):
                 self.slice_step(k, group)
         if learning_rate > 0:
-            binomial_moments(logits, weights, self.p.n_rows, &mean, &variance)
-            self.p.row_firmness[k] += learning_rate * (
-                sqrt(variance / self.p.group_sizes[0]) - self.p.row_firmness[k]
+            binomial_moments(logits, copies, self.p.n_rows, &mean, &variance)
+            self.p.label_sds[k] += learning_rate * (
+                sqrt(variance / self.p.group_sizes[0]) - self.p.label_sds[k]
             )
 
     cdef void try_prior_draw(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
@@ -123,45 +119,45 @@ cdef class SumMoves:
         cdef double shift = value - self.p.sums[k, group]
         # The rows' summed softplus may rise by this much.
         cdef double allowance = exponential(self.p.rng)
-        allowance += self.p.group_hits[k, group] * shift
-        cdef double[LANES] logits, weights
+        allowance += self.p.group_successes[k, group] * shift
+        cdef double[LANES] logits, copies
         cdef Py_ssize_t i, row, first = self.p.row_start[group]
         if allowance < self.p.group_sizes[group] * max(shift, 0.0):
             for i in range(LANES):
-                logits[i] = weights[i] = 0
+                logits[i] = copies[i] = 0
             for i in range(self.p.row_start[group + 1] - first):
                 row = self.p.rows[first + i]
                 logits[2 * i] = self.p.logits[k, row]
                 logits[2 * i + 1] = self.p.logits[k, row] + shift
-                weights[2 * i] = -self.p.weights[row]
-                weights[2 * i + 1] = self.p.weights[row]
-            if allowance < softplus_sum(logits, weights, LANES, 0):
+                copies[2 * i] = -self.p.copies[row]
+                copies[2 * i + 1] = self.p.copies[row]
+            if allowance < softplus_sum(logits, copies, LANES, 0):
                 return
         self.p.sums[k, group] = value
         add_to_rows(self.p, group, shift, &self.p.logits[k, 0])
 
     cdef void slice_step(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
         cdef double* logits = &self.p.logits[k, 0]
-        cdef const double* weights = &self.p.weights[0]
+        cdef const double* copies = &self.p.copies[0]
         cdef const int32_t* rows = &self.p.rows[self.p.row_start[group]]
         cdef double* group_logits = &self.group_logits[0]
-        cdef double* group_weights = &self.group_weights[0]
+        cdef double* group_copies = &self.group_copies[0]
         cdef Py_ssize_t i, size = self.p.row_start[group + 1] - self.p.row_start[group]
         for i in range(size):
-            group_logits[i], group_weights[i] = logits[rows[i]], weights[rows[i]]
+            group_logits[i], group_copies[i] = logits[rows[i]], copies[rows[i]]
         for i in range(LANES):
-            group_weights[size + i] = 0
+            group_copies[size + i] = 0
 
         cdef Conditional c
-        cdef double expected_hits
-        c.logits, c.weights, c.size = group_logits, group_weights, size
+        cdef double expected
+        c.logits, c.copies, c.size = group_logits, group_copies, size
         c.unshifted = NAN
-        binomial_moments(c.logits, c.weights, size, &expected_hits, &c.curvature)
-        c.hits = self.p.group_hits[k, group]
-        c.slope = c.hits - expected_hits
+        binomial_moments(c.logits, c.copies, size, &expected, &c.curvature)
+        c.successes = self.p.group_successes[k, group]
+        c.slope = c.successes - expected
 
         cdef double scale = scale_of(self.p, group), old = self.p.sums[k, group]
-        cdef double reach = firmness(self.p, k, group) * scale
+        cdef double reach = root_curvature(self.p, k, group) * scale
         cdef bint cauchy = self.p.cauchy
         cdef double z = old / scale, cosh = sqrt(1 + z * z)
         # This is exp(u), in a form that does not cancel.

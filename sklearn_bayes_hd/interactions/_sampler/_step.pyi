@@ -1,6 +1,6 @@
 import numpy as np
 
-from .._mcmc import Arrays
+from ..._mcmc import Arrays
 from ._model import Model
 
 class Sampler:

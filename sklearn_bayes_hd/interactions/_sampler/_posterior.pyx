@@ -4,8 +4,9 @@ from libc.math cimport exp
 
 import numpy as np
 
-from .._mcmc._random cimport bitgen_of
-from ._logistic cimport LANES, log_likelihood
+from ..._mcmc._random cimport bitgen_of
+from ..._numerics._lanes cimport LANES
+from ._logistic cimport log_likelihood
 
 ROW_MULTIPLE = LANES
 
@@ -17,23 +18,23 @@ cdef class Posterior:
         self.bit_generator = bit_generator
         self.rng = bitgen_of(bit_generator)
         self.cauchy = model.cauchy
-        self.n_logits, self.n_rows = model.hits.shape
+        self.n_logits, self.n_rows = model.successes.shape
         self.n_groups = len(model.group_sizes)
         self.order = len(model.prior_log_scales) - 1
 
-        self.weights, self.hits = model.weights, model.hits
-        self.group_sizes, self.group_hits = model.group_sizes, model.group_hits
+        self.copies, self.successes = model.copies, model.successes
+        self.group_sizes, self.group_successes = model.group_sizes, model.group_successes
         self.row_start, self.rows = model.row_start, model.rows
         self.order_start, self.order_groups = model.order_start, model.order_groups
         self.counts = model.counts
         self.prior_log_scales = model.prior_log_scales
         self.log_scale_sd = model.log_scale_sd
         # One or two rows bound a sum on one side only, so they count for less.
-        self.firm_sizes = model.group_sizes / np.sqrt(model.group_sizes + 4)
+        self.root_sizes = model.group_sizes / np.sqrt(model.group_sizes + 4)
 
         self.sums, self.logits = state["sums"], state["logits"]
         self.log_scales = state["log_scales"]
-        self.row_firmness = state["row_firmness"]
+        self.label_sds = state["label_sds"]
         self.spreads = np.empty(self.n_groups)
 
     cdef double order_spread(self, Py_ssize_t order) noexcept nogil:
@@ -58,5 +59,5 @@ cdef class Posterior:
 
     cdef double log_likelihood_at(self, const double* logits) noexcept nogil:
         return log_likelihood(
-            logits, &self.hits[0, 0], &self.weights[0], self.n_logits, self.n_rows
+            logits, &self.successes[0, 0], &self.copies[0], self.n_logits, self.n_rows
         )

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from .._mcmc import Arrays, SavedChain, Schedule
-from .._typing import FloatArray
+from ..._mcmc import Arrays, SavedChain, Schedule, copy_arrays
+from ..._typing import FloatArray
 from ._annealing import Annealing
 from ._model import Model
-from ._sampler import Sampler
+from ._step import Sampler
 
 DRAW_BUDGET_BYTES = 256 * 10**6
-_MAX_WORKING_BYTES = 2**32
 _LARGEST_STORED = 1e30
 
 _MOST_SWEEPS = 4
@@ -20,17 +19,6 @@ _SUMS_PER_STEP = 500_000
 _ROW_ENTRIES_PER_SUM = 100
 
 
-def check_memory(n_chains: int, n_classes: int, n_groups: int, n_rows: int) -> None:
-    """Refuse a model whose chains' working arrays alone would exhaust memory."""
-    needed = 32 * int(n_chains) * n_classes * (n_groups + n_rows)
-    if needed > _MAX_WORKING_BYTES:
-        raise ValueError(
-            f"n_chains={n_chains} with {n_classes} classes and {n_groups} groups would "
-            f"take more memory than the limit of {_MAX_WORKING_BYTES / 2**30:g} GiB. "
-            "Lower order or n_chains, or merge rare classes."
-        )
-
-
 def new_state(model: Model, rng: np.random.Generator) -> Arrays:
     """Start from dispersed scales, and from sums that favour no class."""
     n_scales = len(model.prior_log_scales)
@@ -38,14 +26,14 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
     offsets = min(model.log_scale_sd, 1.0) * rng.uniform(-1, 1, n_scales)
     offsets[0] = 0
     return {
-        "sums": np.zeros(model.group_hits.shape),
-        "logits": np.zeros(model.hits.shape),
+        "sums": np.zeros(model.group_successes.shape),
+        "logits": np.zeros(model.successes.shape),
         "log_scales": model.prior_log_scales + offsets,
         # Warm-up tunes these. The sign of a step is the direction of the next one.
         "scale_steps": np.full(n_moves, 0.3 * model.log_scale_sd),
         "leap_size": np.array([0.05]),
         "scale_mass": np.array([10 + 1 / (model.log_scale_sd**2 + 1e-12)]),
-        "row_firmness": np.full(len(model.hits), 0.3),
+        "label_sds": np.full(len(model.successes), 0.3),
     }
 
 
@@ -55,8 +43,8 @@ def work_per_step(model: Model) -> tuple[int, int]:
     More rows slow the mixing, and so get more sweeps, unless sweeps are long. For a
     Gaussian sequence model, a trajectory takes the place of all but one.
     """
-    n_logits, n_groups = model.group_hits.shape
-    wanted = 2 + int(model.weights.sum()) // _ROWS_PER_SWEEP
+    n_logits, n_groups = model.group_successes.shape
+    wanted = 2 + int(model.copies.sum()) // _ROWS_PER_SWEEP
     work = n_logits * (n_groups + len(model.rows) // _ROW_ENTRIES_PER_SUM)
     n_sweeps = max(1, min(_MOST_SWEEPS, wanted, _SUMS_PER_STEP // work))
     if model.sequence and not model.cauchy and model.log_scale_sd > 0:
@@ -75,7 +63,7 @@ class InteractionChain:
         bit_generator: np.random.BitGenerator,
         saved: SavedChain | None,
     ) -> None:
-        n_logits, n_groups = model.group_hits.shape
+        n_logits, n_groups = model.group_successes.shape
         capacity = max(1, budget_bytes // (4 * n_logits * n_groups))
         self.n_warmup = schedule.n_warmup
         self.stride = schedule.storage_stride(capacity)
@@ -86,7 +74,7 @@ class InteractionChain:
         if saved is None:
             self.state = new_state(model, np.random.Generator(bit_generator))
         else:
-            self.state = {name: np.array(array) for name, array in saved.state.items()}
+            self.state = copy_arrays(saved.state)
             thinning = self.stride // saved.draws["stride"]
             stores: Arrays = {"sums": self.sums, "log_scales": self.log_scales}
             for name, store in stores.items():

@@ -1,8 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._typing import FloatArray
-from ._compression import PatternIndex
+from ..._typing import FloatArray
+from ._groups import PatternIndex
 
 class RowPatterns:
     def __init__(self, index: PatternIndex) -> None: ...

@@ -10,15 +10,15 @@ cdef class Posterior:
     cdef Py_ssize_t n_logits, n_rows, n_groups, order
 
     # The model: see Model in _model.py.
-    cdef const double[::1] weights, group_sizes, firm_sizes, prior_log_scales, counts
-    cdef const double[:, ::1] hits, group_hits
+    cdef const double[::1] copies, group_sizes, root_sizes, prior_log_scales, counts
+    cdef const double[:, ::1] successes, group_successes
     cdef const int64_t[::1] row_start, order_start
     cdef const int32_t[::1] rows, order_groups
     cdef double log_scale_sd
 
     # The state: see new_state in _chain.py.
     cdef double[:, ::1] sums, logits
-    cdef double[::1] log_scales, row_firmness
+    cdef double[::1] log_scales, label_sds
 
     # A spread adds over a group's patterns: it is the scale of a Cauchy sum, and the
     # variance of a Gaussian one.
@@ -45,23 +45,23 @@ cdef inline double scale_of(Posterior p, Py_ssize_t group) noexcept nogil:
     return p.spreads[group] if p.cauchy else sqrt(p.spreads[group])
 
 
-cdef inline double firmness(
+cdef inline double root_curvature(
     Posterior p, Py_ssize_t k, Py_ssize_t group
 ) noexcept nogil:
     """Guess the root of the likelihood's curvature in a sum; it affects only speed."""
-    return p.row_firmness[k] * p.firm_sizes[group]
+    return p.label_sds[k] * p.root_sizes[group]
 
 
 cdef inline double mean_row_curvature(Posterior p) noexcept nogil:
     cdef Py_ssize_t k
     cdef double total = 0
     for k in range(p.n_logits):
-        total += p.row_firmness[k] ** 2
+        total += p.label_sds[k] ** 2
     return total / p.n_logits
 
 
 cdef inline double visit_chance(double square) noexcept nogil:
-    """Say how often to update a sum, from the square of its size times its firmness."""
+    """Say how often to update a sum, from the square of its size times its root_curvature."""
     return min(1.0, 1.0 / 16 + 2 * square)
 
 

@@ -2,26 +2,21 @@
 #ifndef BHD_LOGISTIC_H
 #define BHD_LOGISTIC_H
 
-#include "_numerics/_lanes.h"
+#include "_numerics/_softmax.h"
 
-/* Smaller terms are lost beside 1, and their products would be slow subnormals. */
-BHD_INLINE double bhd_small_exp(double x) { return bhd_exp(x < -200.0 ? -200.0 : x); }
-
-BHD_INLINE double bhd_softplus(double x) {
-    return (x > 0 ? x : 0) + bhd_log(1 + bhd_small_exp(-fabs(x)));
-}
+BHD_INLINE double bhd_softplus(double x) { return bhd_log_sum(x, 0); }
 
 /* Weighted sums of p and p (1 - p), with p = expit(x). Reads whole lanes, past n. */
 BHD_DISPATCH static void bhd_binomial_moments(
-    const double *x, const double *weights, ptrdiff_t n, double *mean, double *variance
+    const double *x, const double *copies, ptrdiff_t n, double *mean, double *variance
 ) {
     double means[BHD_LANES] = {0}, variances[BHD_LANES] = {0};
     for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
         BHD_EACH_LANE(j) {
-            double odds = bhd_small_exp(-fabs(x[i + j]));
+            double odds = bhd_floored_exp(-fabs(x[i + j]));
             double likelier = 1 / (1 + odds), rarer = odds * likelier;
-            means[j] += weights[i + j] * (x[i + j] > 0 ? likelier : rarer);
-            variances[j] += weights[i + j] * likelier * rarer;
+            means[j] += copies[i + j] * (x[i + j] > 0 ? likelier : rarer);
+            variances[j] += copies[i + j] * likelier * rarer;
         }
     }
     *mean = bhd_add_lanes(means);
@@ -30,33 +25,24 @@ BHD_DISPATCH static void bhd_binomial_moments(
 
 /* The weighted sum of softplus(x + shift). Reads whole lanes, past n. */
 BHD_DISPATCH static double bhd_softplus_sum(
-    const double *x, const double *weights, ptrdiff_t n, double shift
+    const double *x, const double *copies, ptrdiff_t n, double shift
 ) {
     double sums[BHD_LANES] = {0};
     for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
-        BHD_EACH_LANE(j) sums[j] += weights[i + j] * bhd_softplus(x[i + j] + shift);
+        BHD_EACH_LANE(j) sums[j] += copies[i + j] * bhd_softplus(x[i + j] + shift);
     }
     return bhd_add_lanes(sums);
-}
-
-BHD_DISPATCH static void bhd_log_add_exp(
-    const double *a, const double *b, double *out, ptrdiff_t n
-) {
-    for (ptrdiff_t i = 0; i < n; i++) {
-        double top = a[i] > b[i] ? a[i] : b[i];
-        out[i] = top + bhd_log(1 + bhd_small_exp(-fabs(a[i] - b[i])));
-    }
 }
 
 /* The multinomial log-likelihood of n rows, a whole number of lanes. A single logit is
    that of the second of two classes. */
 BHD_DISPATCH static double bhd_log_likelihood(
-    const double *logits, const double *hits, const double *weights,
+    const double *logits, const double *successes, const double *copies,
     ptrdiff_t n_logits, ptrdiff_t n
 ) {
     double sums[BHD_LANES] = {0};
     for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
-        const double *x = logits + i, *y = hits + i, *w = weights + i;
+        const double *x = logits + i, *y = successes + i, *w = copies + i;
         if (n_logits == 1) {
             BHD_EACH_LANE(j) sums[j] += y[j] * x[j] - w[j] * bhd_softplus(x[j]);
             continue;
@@ -69,7 +55,7 @@ BHD_DISPATCH static double bhd_log_likelihood(
         for (ptrdiff_t k = 0; k < n * n_logits; k += n) {
             BHD_EACH_LANE(j) {
                 sums[j] += y[k + j] * (x[k + j] - top[j]);
-                total[j] += bhd_small_exp(x[k + j] - top[j]);
+                total[j] += bhd_floored_exp(x[k + j] - top[j]);
             }
         }
         BHD_EACH_LANE(j) sums[j] -= w[j] * bhd_log(total[j]);
@@ -77,9 +63,9 @@ BHD_DISPATCH static double bhd_log_likelihood(
     return bhd_add_lanes(sums);
 }
 
-/* The gradient of that log-likelihood: hits minus their expectations. */
+/* The gradient of that log-likelihood: successes minus their expectations. */
 BHD_DISPATCH static void bhd_fill_residuals(
-    const double *logits, const double *hits, const double *weights,
+    const double *logits, const double *successes, const double *copies,
     ptrdiff_t n_logits, ptrdiff_t n, double *out
 ) {
     for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
@@ -89,16 +75,16 @@ BHD_DISPATCH static void bhd_fill_residuals(
         for (ptrdiff_t k = 0; k < n * n_logits; k += n) {
             BHD_EACH_LANE(j) top[j] = x[k + j] > top[j] ? x[k + j] : top[j];
         }
-        BHD_EACH_LANE(j) total[j] = n_logits == 1 ? bhd_small_exp(-top[j]) : 0;
+        BHD_EACH_LANE(j) total[j] = n_logits == 1 ? bhd_floored_exp(-top[j]) : 0;
         for (ptrdiff_t k = 0; k < n * n_logits; k += n) {
             BHD_EACH_LANE(j) {
-                out[i + k + j] = bhd_small_exp(x[k + j] - top[j]);
+                out[i + k + j] = bhd_floored_exp(x[k + j] - top[j]);
                 total[j] += out[i + k + j];
             }
         }
-        BHD_EACH_LANE(j) total[j] = weights[i + j] / total[j];
+        BHD_EACH_LANE(j) total[j] = copies[i + j] / total[j];
         for (ptrdiff_t k = i; k < n * n_logits; k += n) {
-            BHD_EACH_LANE(j) out[k + j] = hits[k + j] - total[j] * out[k + j];
+            BHD_EACH_LANE(j) out[k + j] = successes[k + j] - total[j] * out[k + j];
         }
     }
 }

@@ -1,13 +1,8 @@
 from libc.math cimport sqrt
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport normal, uniform
-from ._cauchy cimport standard_cauchy
-
-
-cdef inline double draw_sum(bitgen_t* rng, double spread, bint cauchy) noexcept nogil:
-    """Draw from the prior, whose spread is a Cauchy scale or a Gaussian variance."""
-    return spread * standard_cauchy(rng) if cauchy else sqrt(spread) * normal(rng)
+from ..._mcmc._random cimport normal, uniform
+from .._prior_draws cimport standard_cauchy
 
 
 cdef inline double draw_part(

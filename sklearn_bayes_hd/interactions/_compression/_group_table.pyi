@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._typing import FloatArray
+from ..._typing import FloatArray
 
 class GroupTable:
     full: bool
@@ -21,7 +21,7 @@ class GroupTable:
     def __init__(
         self,
         codes: NDArray[np.int32],
-        weights: FloatArray,
+        copies: FloatArray,
         *,
         order: int,
         sequence: bool,

@@ -1,6 +1,6 @@
 import numpy as np
 
-from .._typing import FloatArray
+from ..._typing import FloatArray
 
 def split_sums(
     totals: FloatArray,

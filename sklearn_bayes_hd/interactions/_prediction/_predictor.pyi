@@ -3,9 +3,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .._mcmc import Arrays
-from .._typing import FloatArray
-from ._compression import PatternIndex
+from ..._mcmc import Arrays
+from ..._typing import FloatArray
+from .._compression import PatternIndex
 
 class Predictor:
     n_draws: int

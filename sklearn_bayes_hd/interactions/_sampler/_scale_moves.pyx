@@ -11,8 +11,8 @@ from libc.math cimport copysign, exp, expm1, fabs, log, sqrt
 
 import numpy as np
 
-from .._mcmc._random cimport accept, uniform
-from ._posterior cimport Posterior, add_to_rows, firmness, power, prior_offset, scale_of
+from ..._mcmc._random cimport accept, uniform
+from ._posterior cimport Posterior, add_to_rows, root_curvature, power, prior_offset, scale_of
 
 cdef double TARGET_ACCEPTANCE = 0.45
 cdef double MAX_STEP = 3
@@ -20,7 +20,7 @@ cdef double MAX_STEP = 3
 cdef Py_ssize_t MOVES_PER_SWEEP = 12
 # A move with steps longer than this many prior deviations is made that much less often.
 cdef double LONG_STEP = 0.3
-# A sum's size is its absolute value times its firmness, times SIZE_UNIT. Sizes up to 1
+# A sum's size is its absolute value times its root_curvature, times SIZE_UNIT. Sizes up to 1
 # follow their scale, and those above 1 + ZONE stay.
 cdef double SIZE_UNIT = 3
 cdef double ZONE = 7
@@ -188,7 +188,7 @@ cdef class ScaleMoves:
         for j in range(self.n_moved):
             group, factor = self.groups[j], self.factors[j]
             old = sums[group]
-            new, size = factor * old, SIZE_UNIT * firmness(self.p, k, group) * fabs(old)
+            new, size = factor * old, SIZE_UNIT * root_curvature(self.p, k, group) * fabs(old)
             if size * max(factor, 1.0) > 1:
                 new = old * (carried(size, factor, &slope) / size)
                 scale = scale_of(self.p, group)

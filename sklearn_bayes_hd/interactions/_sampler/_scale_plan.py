@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._typing import FloatArray
-from ._compression import Groups, counts_by_order
+from ..._typing import FloatArray
+from .._compression import Groups, counts_by_order
 
 
 @dataclass(frozen=True)

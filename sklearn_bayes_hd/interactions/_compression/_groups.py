@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 from sklearn.utils import gen_batches
 
+from ..._typing import IntArray
 from ._group_table import GroupTable
 
 DEFAULT_MAX_GROUPS = 500_000
@@ -84,6 +85,18 @@ def step_columns(n_columns: int, order: int, sequence: bool) -> NDArray[np.intp]
     return columns[::-1][:order] if sequence else columns
 
 
+def distinct_rows(codes: NDArray[np.int32]) -> tuple[NDArray[np.int32], IntArray]:
+    """Return the distinct rows, sorted, and the position of each row among them."""
+    if codes.shape[1] == 0:
+        return codes[:1], np.zeros(len(codes), dtype=np.intp)
+    # As big-endian bytes, rows sort far faster than with np.unique's axis.
+    keys = np.ascontiguousarray(codes, dtype=">i4").view(f"V{4 * codes.shape[1]}")
+    _, first, positions = np.unique(
+        keys.ravel(), return_index=True, return_inverse=True
+    )
+    return codes[first], positions
+
+
 def patterns_per_row(n_columns: int, order: int, sequence: bool) -> NDArray[np.float64]:
     """Return the number of patterns of each order that any row expresses."""
     orders = np.arange(order + 1)
@@ -92,7 +105,7 @@ def patterns_per_row(n_columns: int, order: int, sequence: bool) -> NDArray[np.f
 
 def find_groups(
     codes: NDArray[np.int32],
-    weights: NDArray[np.float64],
+    copies: NDArray[np.float64],
     *,
     order: int,
     sequence: bool,
@@ -105,7 +118,7 @@ def find_groups(
     ----------
     codes : ndarray of shape (n_rows, n_steps)
         Levels as non-negative integers, with the columns in the order of the steps.
-    weights : ndarray of shape (n_rows,)
+    copies : ndarray of shape (n_rows,)
         How many times each row occurs.
     order : int
         The most columns that a pattern fixes, at most `n_steps`.
@@ -124,7 +137,7 @@ def find_groups(
     columns = np.ascontiguousarray(codes.T)
 
     def attempt(order: int) -> tuple[GroupTable, list[int]] | None:
-        return _fill_table(columns, weights, order, sequence, merge, max_groups)
+        return _fill_table(columns, copies, order, sequence, merge, max_groups)
 
     filled = attempt(order)
     if filled is None:
@@ -152,7 +165,7 @@ def find_groups(
 
 def _fill_table(
     columns: NDArray[np.int32],
-    weights: NDArray[np.float64],
+    copies: NDArray[np.float64],
     order: int,
     sequence: bool,
     merge: bool,
@@ -168,7 +181,7 @@ def _fill_table(
     budget = min(max(max_groups, DEFAULT_MAX_GROUPS), np.iinfo(np.int32).max)
     table = GroupTable(
         columns,
-        weights,
+        copies,
         order=order,
         sequence=sequence,
         merge=merge,

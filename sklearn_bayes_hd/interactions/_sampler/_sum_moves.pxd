@@ -7,7 +7,7 @@ cdef class SumMoves:
     cdef double[:, ::1] rivals
     cdef double[::1] earlier_rivals
     # One group's rows, side by side.
-    cdef double[::1] group_logits, group_weights
+    cdef double[::1] group_logits, group_copies
 
     cdef void sweep(self, double learning_rate) noexcept nogil
     cdef void sweep_class(self, Py_ssize_t k, double learning_rate) noexcept nogil

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._typing import FloatArray, IntArray
-from ._compression import Groups, counts_by_order
+from ..._typing import FloatArray
+from .._compression import Groups, counts_by_order
 from ._posterior import ROW_MULTIPLE
 from ._scale_plan import ScalePlan, plan_scale_moves
 
@@ -15,9 +15,9 @@ from ._scale_plan import ScalePlan, plan_scale_moves
 class Model:
     """What all chains share and none changes.
 
-    Rows are distinct: `weights` counts their copies, and `hits` the copies in each
+    Rows are distinct: `copies` counts their copies, and `successes` the copies in each
     class that has a logit. Both are padded with empty rows to a whole number of vector
-    lanes. `group_sizes` and `group_hits` are their totals over each group's rows.
+    lanes. `group_sizes` and `group_successes` are their totals over each group's rows.
     `order_start`, `order_groups` and `counts` list each order's groups, with their
     numbers of patterns of that order.
     """
@@ -26,10 +26,10 @@ class Model:
     cauchy: bool
     prior_log_scales: FloatArray
     log_scale_sd: float
-    weights: FloatArray
-    hits: FloatArray
+    copies: FloatArray
+    successes: FloatArray
     group_sizes: FloatArray
-    group_hits: FloatArray
+    group_successes: FloatArray
     row_start: NDArray[np.int64]
     rows: NDArray[np.int32]
     family_start: NDArray[np.int64]
@@ -38,18 +38,6 @@ class Model:
     order_groups: NDArray[np.int32]
     counts: FloatArray
     scale_plan: ScalePlan
-
-
-def distinct_rows(codes: NDArray[np.int32]) -> tuple[NDArray[np.int32], IntArray]:
-    """Return the distinct rows, sorted, and the position of each row among them."""
-    if codes.shape[1] == 0:
-        return codes[:1], np.zeros(len(codes), dtype=np.intp)
-    # As big-endian bytes, rows sort far faster than with np.unique's axis.
-    keys = np.ascontiguousarray(codes, dtype=">i4").view(f"V{4 * codes.shape[1]}")
-    _, first, positions = np.unique(
-        keys.ravel(), return_index=True, return_inverse=True
-    )
-    return codes[first], positions
 
 
 def build_model(
@@ -62,18 +50,18 @@ def build_model(
 ) -> Model:
     """Assemble a model, where `class_counts` has shape (n_classes, n_distinct_rows)."""
     padded = np.pad(class_counts, [(0, 0), (0, -class_counts.shape[1] % ROW_MULTIPLE)])
-    weights = padded.sum(axis=0)
-    hits = padded[1:] if len(padded) == 2 else padded
+    copies = padded.sum(axis=0)
+    successes = padded[1:] if len(padded) == 2 else padded
     by_order = counts_by_order(groups.index).tocsc()
     return Model(
         sequence=groups.index["sequence"],
         cauchy=cauchy,
         prior_log_scales=np.log(prior_scales),
         log_scale_sd=log_scale_sd,
-        weights=weights,
-        hits=hits,
-        group_sizes=groups.totals(weights),
-        group_hits=np.array([groups.totals(row) for row in hits]),
+        copies=copies,
+        successes=successes,
+        group_sizes=groups.totals(copies),
+        group_successes=np.array([groups.totals(row) for row in successes]),
         row_start=groups.row_start,
         rows=groups.rows,
         family_start=groups.family_start,
