@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import FloatArray, IntArray, Matrix
-from ._base_naive_bayes import BaseNaiveBayes
-from ._gaussian_model import MIN_WITHIN, GaussianModel, residual_share
-from ._gaussian_predictive import Features, log_likelihood
-from ._gaussian_scores import column_moments, gaussian_scores
-from ._luck import gaussian_overstatement
-from ._screening import NO_DISCARDS, Discards
-from ._temperature import estimate_temperature
+from .gaussian._model import MIN_WITHIN, GaussianModel, residual_share
+from .gaussian._predictive import Features, log_likelihood
+from .gaussian._scores import column_moments, gaussian_scores
+from .shared._luck import gaussian_overstatement
+from .shared._naive_bayes import BaseNaiveBayes
+from .shared._screening import NO_DISCARDS, Discards
+from .shared._temperature import estimate_temperature
 
 
 class BiasCorrectedGaussianNB(BaseNaiveBayes):

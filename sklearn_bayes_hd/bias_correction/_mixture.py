@@ -7,22 +7,22 @@ from functools import partial
 import numpy as np
 
 from .._mcmc import SampledClassifier
-from .._memory import MAX_BYTES
+from .._memory import MAX_BYTES, check_memory
 from .._typing import FloatArray, IntArray, Matrix, Seed
-from ._binary_model import BinaryModel
-from ._binary_scores import distinct_counts
-from ._binary_screening import BinaryScreeningMixin
-from ._luck import binary_overstatement
-from ._mixture_chain import TRACE_NAMES, MixtureChain, storage_capacity
-from ._mixture_draws import Draws
-from ._mixture_predictive import (
+from .binary._model import BinaryModel
+from .binary._scores import distinct_counts
+from .binary._screening import BinaryScreeningMixin
+from .mixture._chain import TRACE_NAMES, MixtureChain, storage_capacity
+from .mixture._draws import Draws
+from .mixture._predictive import (
     log_joint,
     mixture_temperature,
     predictive_tables,
     sample_probabilities,
 )
-from ._mixture_problem import Problem
-from ._screening import Discards
+from .mixture._problem import Problem
+from .shared._luck import binary_overstatement
+from .shared._screening import Discards
 
 _BATCH_VALUES = 2**18
 _MAX_BINS = 40
@@ -223,12 +223,11 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             )
         n_stored = int(self.n_chains) * min(int(self.n_draws), storage_capacity(n_kept))
         per_feature = _BYTES_PER_ROW * n_samples + _BYTES_PER_DRAW * n_stored
-        if n_kept * per_feature > MAX_BYTES:
-            raise ValueError(
-                f"Keeping {n_kept} features with n_chains={self.n_chains} would take "
-                f"more memory than the limit of {MAX_BYTES / 2**30:g} GiB. Set k "
-                f"to at most {MAX_BYTES // per_feature}, or run fewer chains."
-            )
+        check_memory(
+            n_kept * per_feature,
+            cause=f"Keeping {n_kept} features with n_chains={self.n_chains}",
+            remedy=f"Set k to at most {MAX_BYTES // per_feature}, or run fewer chains.",
+        )
 
     def _stored_draws(self) -> Draws:
         return Draws.gather(self._draws_, len(self.memberships_), self._totals_)

@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._typing import FloatArray, IntArray, Matrix
-from ._base_naive_bayes import BaseNaiveBayes
-from ._binary_model import BinaryModel
-from ._binary_scores import distinct_counts
-from ._binary_screening import BinaryScreeningMixin
-from ._luck import binary_overstatement
-from ._screening import NO_DISCARDS, Discards
-from ._temperature import estimate_temperature
+from .binary._model import BinaryModel
+from .binary._scores import distinct_counts
+from .binary._screening import BinaryScreeningMixin
+from .shared._luck import binary_overstatement
+from .shared._naive_bayes import BaseNaiveBayes
+from .shared._screening import NO_DISCARDS, Discards
+from .shared._temperature import estimate_temperature
 
 _BATCH_COLUMNS = 2048
 

@@ -10,7 +10,10 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB, BiasCorrectedNaiveBayes
-from sklearn_bayes_hd.bias_correction._luck import _hypergeometric_law, _permuted_scores
+from sklearn_bayes_hd.bias_correction.shared._luck import (
+    _hypergeometric_law,
+    _permuted_scores,
+)
 from sklearn_bayes_hd.datasets import make_naive_bayes
 
 BINARY, GAUSSIAN = BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB

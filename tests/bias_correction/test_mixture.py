@@ -13,8 +13,8 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_bayes_hd import BiasCorrectedMixture, BiasCorrectedNaiveBayes
-from sklearn_bayes_hd.bias_correction._lattice import Lattice
-from sklearn_bayes_hd.bias_correction._mixture_search import Peak
+from sklearn_bayes_hd.bias_correction.binary._lattice import Lattice
+from sklearn_bayes_hd.bias_correction.mixture._search import Mode
 from sklearn_bayes_hd.datasets import make_mixture
 from tests.bias_correction.test_luck import excess_loss, noise
 from tests.common.test_interrupts import assert_interruptible
@@ -172,7 +172,7 @@ def test_the_search_ranks_labellings_by_their_posterior():
     rows, heights, exact = np.column_stack([X, y]).astype(np.intp), [], []
     for z, log_alphas in [(y, [-1.0, 2.0]), (np.arange(9) % 2, [3.0, 0.0])]:
         sizes, ones = np.bincount(z), np.array([1 - z, z]) @ rows
-        peak = Peak({"log_alphas": np.array(log_alphas)}, Lattice(*sizes), ones)
+        peak = Mode({"log_alphas": np.array(log_alphas)}, Lattice(*sizes), ones)
         heights.append(peak.log_density((2.0, 4.0)))
         features, response = column_probabilities(*sizes, peak.alphas)
         prior = stats.invgamma(2, scale=4).pdf(peak.alphas) * peak.alphas

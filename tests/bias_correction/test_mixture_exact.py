@@ -8,19 +8,19 @@ from scipy import stats
 from scipy.special import expit
 
 from sklearn_bayes_hd import BiasCorrectedMixture
-from sklearn_bayes_hd.bias_correction._binary_scores import binary_scores
-from sklearn_bayes_hd.bias_correction._lattice import Lattice
-from sklearn_bayes_hd.bias_correction._mixture_factor import (
-    SurrogateTables,
-    exact_factor,
-)
-from sklearn_bayes_hd.bias_correction._mixture_sampler import (
+from sklearn_bayes_hd.bias_correction.binary._lattice import Lattice
+from sklearn_bayes_hd.bias_correction.binary._scores import binary_scores
+from sklearn_bayes_hd.bias_correction.mixture._sampler import (
     Move,
     exact_step,
     log_factor_of,
 )
-from sklearn_bayes_hd.bias_correction._mixture_state import MixtureState, pad_rows
-from sklearn_bayes_hd.bias_correction._surrogate import Surrogate
+from sklearn_bayes_hd.bias_correction.mixture._state import MixtureState, pad_rows
+from sklearn_bayes_hd.bias_correction.mixture.factor._surrogate import Surrogate
+from sklearn_bayes_hd.bias_correction.mixture.factor._tables import (
+    SurrogateTables,
+    exact_factor,
+)
 from tests.monte_carlo import assert_unbiased
 from tests.reference.mixture import mixture
 
@@ -108,7 +108,8 @@ def random_tables(lattice, rng):
     knots = np.arange(lattice.n0 + 1), np.arange(lattice.n1 + 1)
     errors = rng.normal(scale=0.5, size=(3, knots[0].size, knots[1].size))
     errors = (errors + errors[:, ::-1, ::-1]) / np.sqrt(2)
-    return SurrogateTables(np.array([0.7, 1.2]), 1.0, knots, -1.0, 2.0, errors)
+    nodes = dict(np.ndenumerate(errors))
+    return SurrogateTables(np.array([0.7, 1.2]), 1.0, knots, -1.0, 2.0, 3, nodes)
 
 
 def assert_stays_a_posterior_draw(screening, moves, n_steps, least_moved):
@@ -125,7 +126,7 @@ def assert_stays_a_posterior_draw(screening, moves, n_steps, least_moved):
         surrogate = Surrogate(exact_factor(lattice, discards), tables)
         variables = z.copy(), theta[[*kept, -1]], log_alphas.copy()
         state = MixtureState(rows, PRIOR.values(), surrogate, *variables)
-        spare = MixtureState(rows, PRIOR.values(), None, *map(np.copy, variables))
+        backup = MixtureState(rows, PRIOR.values(), None, *map(np.copy, variables))
         # Any modes must do, too. These are close, so that jumps are often accepted.
         modes = (rng.random((4, y.size)) < 0.07).astype(np.uint8)
         state.set_modes(
@@ -135,7 +136,7 @@ def assert_stays_a_posterior_draw(screening, moves, n_steps, least_moved):
         before, log_factor = summarise(state, tables, rows, *variables), np.nan
         for _ in range(n_steps):
             _, log_factor, _ = exact_step(
-                state, spare, log_factor, rng.bit_generator, 2, moves
+                state, backup, log_factor, rng.bit_generator, 2, moves
             )
         changes.append(summarise(state, tables, rows, *variables) - before)
     assert np.mean(np.any(changes, axis=1)) > least_moved
@@ -155,7 +156,7 @@ def test_moves_that_a_sweep_would_mask_preserve_the_joint_distribution(move):
 def summarise(state, tables, rows, z, theta, log_alphas):
     # A fault in a move's use of the surrogate shows only in the surrogate's own value.
     y = rows[:, theta.size - 1].astype(int)
-    errors = tables.errors[:, z @ (1 - y), z @ y]
+    errors = [tables.errors[m, z @ (1 - y), z @ y] for m in range(3)]
     centred = rows[:, : theta.size] - theta
     signs = z - z.mean()
     alignment = np.abs(signs @ centred) / len(z)

@@ -9,12 +9,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from sklearn_bayes_hd.bias_correction import _columns
-from sklearn_bayes_hd.bias_correction._binary_scores import (
+from sklearn_bayes_hd.bias_correction.binary._scores import (
     binary_scores,
     compare_scores,
     squared_scores,
 )
-from sklearn_bayes_hd.bias_correction._binary_screening import BinaryScreeningMixin
+from sklearn_bayes_hd.bias_correction.binary._screening import BinaryScreeningMixin
 from tests.reference import screening as reference
 
 

@@ -1,0 +1,1 @@
+"""The naive Bayes model of continuous features."""

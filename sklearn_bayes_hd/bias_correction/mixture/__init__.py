@@ -1,0 +1,1 @@
+"""The mixture's sampler and predictions; doc/developer/mixture.rst derives them."""

@@ -1,0 +1,61 @@
+"""What all chains of one fit of the mixture share."""
+
+import numpy as np
+
+from ..._mcmc import Arrays
+from ..._typing import IntArray, Matrix
+from ..binary._lattice import Lattice
+from ..shared._screening import Discards
+from ._state import MixtureState, pad_rows
+from .factor._surrogate import Surrogate
+from .factor._tables import exact_factor, surrogate_tables
+
+VARIABLES = ("labels", "theta", "log_alphas")
+# A steep factor needs a finer surrogate, but confines a chain to few of its nodes.
+_REFINEMENT = 4
+_FEW_ROWS = 80  # up to here the finer one costs little anyway
+
+
+class Problem:
+    """The kept features, the classes and the prior, as all chains of a fit see them."""
+
+    def __init__(
+        self,
+        features: Matrix,
+        y: IntArray,
+        alpha_prior: tuple[float, float],
+        discards: Discards,
+    ) -> None:
+        self.rows, self.y, self.k = pad_rows(features, y), y, features.shape[1]
+        self.alpha_prior, self.discards = alpha_prior, discards
+        self.lattice = Lattice(*np.bincount(y).tolist())
+        self.totals = self.rows[:, : self.k + 1].sum(axis=0, dtype=np.intp)
+        if discards.total:
+            # Ties give the factor peaks that a coarse surrogate would miss.
+            n_tied = discards.n_tied
+            self._rough = n_tied > 0 and y.size <= max(2 * n_tied, _FEW_ROWS)
+            refinement = _REFINEMENT if self._rough else 1
+            self._tables = surrogate_tables(self.lattice, discards, refinement)
+
+    def new_surrogate(self, refined: bool) -> Surrogate | None:
+        """Return the adjustment factor and its surrogate, for one chain's use."""
+        if not self.discards.total:
+            return None
+        tables = self._tables
+        if refined and not self._rough:
+            tables = surrogate_tables(self.lattice, self.discards, _REFINEMENT)
+        return Surrogate(exact_factor(self.lattice, self.discards), tables)
+
+    def start(self) -> Arrays:
+        """Return the variables of a state whose components are the classes."""
+        shape, scale = self.alpha_prior
+        return {
+            "labels": self.y.astype(np.uint8),
+            "theta": (self.totals + 1) / (self.y.size + 2),
+            "log_alphas": np.full(2, np.log(scale) - np.log(shape)),
+        }
+
+    def open(self, variables: Arrays, surrogate: Surrogate | None) -> MixtureState:
+        """Return a state that updates `variables` in place."""
+        arrays = (variables[name] for name in VARIABLES)
+        return MixtureState(self.rows, self.alpha_prior, surrogate, *arrays)

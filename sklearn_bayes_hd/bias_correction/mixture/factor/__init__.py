@@ -1,0 +1,1 @@
+"""The mixture's adjustment factor, and the surrogate that guides proposals."""

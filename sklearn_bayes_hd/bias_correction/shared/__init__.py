@@ -1,0 +1,1 @@
+"""What the screened classifiers share: screening, quadrature and the temperature."""
