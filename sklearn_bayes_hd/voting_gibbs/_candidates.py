@@ -26,7 +26,6 @@ class Candidates(NamedTuple):
 
     design: Design
     columns: Sources
-    means: FloatArray
     is_forced: BoolArray
     subset_prior: SubsetPrior
     expected_size: float
@@ -63,8 +62,9 @@ def choose_candidates(estimator: Any, X: Matrix) -> Candidates:
     )
     return Candidates(
         design.select(index),
-        Sources(index, scaling.center[index], scaling.scale[index]),
-        scaling.mean[index],
+        Sources(
+            index, scaling.center[index], scaling.scale[index], scaling.mean[index]
+        ),
         is_forced,
         subset_prior(estimator.subset_prior, rates[is_candidate]),
         expected_size,

@@ -66,11 +66,12 @@ class Scaling(NamedTuple):
 
 
 class Sources(NamedTuple):
-    """For each column of the design: its index in X, and its scaling."""
+    """For each column of the design: its index in X, its scaling and its NaN's value."""
 
     source: IntArray
     center: FloatArray
     scale: FloatArray
+    fill: FloatArray
 
 
 def padded_length(n_rows: int) -> int:

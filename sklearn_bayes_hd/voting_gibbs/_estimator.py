@@ -11,25 +11,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._input import (
     check_int,
-    check_level,
     check_option,
     check_real,
 )
 from .._mcmc import Arrays, SampledClassifier
-from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._candidates import check_subset_parameters, choose_candidates
 from ._design import Sources
 from ._draws import Draws
 from ._logistic._chain import TRACE_NAMES, JumpChain, mean_inclusion
 from ._logistic._model import Model
+from ._posterior import PosteriorMixin, label_log_likelihood
 from ._prediction._voting import Voters, row_keys, spread_evenly
-from ._selection import within_false_discovery_rate
 
 # An index and a weight, held twice while the chains are joined.
 _BYTES_PER_MEMBER = 24
 
 
-class VotingGibbsClassifier(SampledClassifier):
+class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
     """Logistic regression averaged over subsets of features and their weights.
 
     A reversible-jump chain draws subsets and weights from their posterior, and the
@@ -200,7 +199,6 @@ class VotingGibbsClassifier(SampledClassifier):
             [mean_inclusion(state, int(self.n_draws)) for state in states], axis=0
         )
         columns = candidates.columns
-        self._means_ = candidates.means
         self._is_forced_ = candidates.is_forced
         self._columns_: Arrays = columns._asdict()
         order = spread_evenly(int(self.n_chains), int(self.n_draws))
@@ -212,24 +210,19 @@ class VotingGibbsClassifier(SampledClassifier):
         self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
         ratio = self._log_prior_ratio_
         self.intercept_ += np.diff(ratio) if model.n_logits == 1 else ratio
+        self._derive_from_draws()
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
         if version < 2:
-            self._means_ = self._columns_["center"].copy()
+            self._columns_["fill"] = self._columns_["center"].copy()
 
-    @property
-    def feature_importances_(self) -> FloatArray:
-        """The inclusion probabilities."""
-        check_is_fitted(self)
-        return self.inclusion_probabilities_
-
-    def _all_draws(self) -> Draws:
-        return Draws.from_chains(self._draws_, len(self._columns_["source"]))
+    def _pointwise_log_likelihood(self, X: Matrix, y: NDArray[Any]) -> FloatArray:
+        return label_log_likelihood(self._linear_draws(X), self.classes_, y)
 
     def _voters(self, draws: Draws) -> Voters:
         columns = Sources(**self._columns_)
-        return Voters(draws, columns, self._means_, self._log_prior_ratio_)
+        return Voters(draws, columns, self._log_prior_ratio_)
 
     def _chosen_voters(self) -> Voters:
         return self._voters(self._all_draws().select(self._voters_))
@@ -259,50 +252,3 @@ class VotingGibbsClassifier(SampledClassifier):
         check_is_fitted(self)
         X = self._check_features(X, reset=False)
         return self._chosen_voters().running_means(X, self._row_keys(X))
-
-    def get_support(
-        self, indices: bool = False, *, fdr: float | None = None
-    ) -> BoolArray | IntArray:
-        """Return the selected features.
-
-        Parameters
-        ----------
-        indices : bool, default=False
-            Whether to return indices and not a mask.
-        fdr : float or None, default=None
-            None selects the features with an inclusion probability above one half. A
-            number selects the largest set whose expected false discovery rate is at
-            most that.
-
-        Returns
-        -------
-        support : ndarray
-            A mask of shape (n_features,), or the indices in rising order.
-        """
-        check_is_fitted(self)
-        if fdr is None:
-            mask = self.inclusion_probabilities_ > 0.5
-        else:
-            mask = within_false_discovery_rate(self.inclusion_probabilities_, fdr)
-        return np.flatnonzero(mask) if indices else mask
-
-    def coef_interval(self, level: float = 0.9) -> NDArray[Any]:
-        """Return central credible limits of each weight, given that it is included.
-
-        Parameters
-        ----------
-        level : float, default=0.9
-            Posterior probability between the limits.
-
-        Returns
-        -------
-        limits : ndarray of shape ``coef_.shape + (2,)``
-            Lower and upper limits in the units of X. They are NaN for a feature that
-            no draw includes, and rough for one that few draws do.
-        """
-        check_is_fitted(self)
-        columns = Sources(**self._columns_)
-        quantiles = self._all_draws().quantiles(check_level(level))
-        limits = np.full((*self.coef_.shape, 2), np.nan)
-        limits[:, columns.source] = quantiles[:, 1:] / columns.scale[:, None]
-        return limits

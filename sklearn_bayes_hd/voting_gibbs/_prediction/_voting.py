@@ -58,19 +58,16 @@ def _empty_tile(n_features: int) -> FloatArray:
 class Voters:
     """Draws that vote. They read only the columns of X that one of them includes.
 
-    Votes are hard where `keys` from `row_keys` are given, and otherwise soft. `means`
-    stand in for missing values, and `offsets` are added to the classes' logits.
+    Votes are hard where `keys` from `row_keys` are given, and otherwise soft.
+    `offsets` are added to the classes' logits.
     """
 
-    def __init__(
-        self, voters: Draws, columns: Sources, means: FloatArray, offsets: FloatArray
-    ) -> None:
+    def __init__(self, voters: Draws, columns: Sources, offsets: FloatArray) -> None:
         matrix = voters.matrix
         is_used = np.zeros(matrix.shape[1], dtype=bool)
         is_used[matrix.indices] = True
         used = np.flatnonzero(is_used[1:])
         self._columns = Sources._make(values[used] for values in columns)
-        self._means = means[used]
         self._tile_row_of_entry = (np.cumsum(is_used) - 1)[matrix.indices]
         self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data.copy()
         shifts = np.diff(offsets) if voters.n_logits == 1 else offsets
@@ -129,10 +126,10 @@ class Voters:
         return X[:, self._columns.source].tocsr() if sparse.issparse(X) else X
 
     def _fill(self, tile: FloatArray, rows: Matrix) -> None:
-        source, center, scale = self._columns
+        source, center, scale, fill = self._columns
         if sparse.issparse(rows):
             rows, source = rows.toarray(), np.arange(len(source))
-        fill_tile(rows, source, center, scale, self._means, tile)
+        fill_tile(rows, source, center, scale, fill, tile)
 
     def _count(
         self,
