@@ -66,7 +66,7 @@ class Scaling(NamedTuple):
 
 
 class Sources(NamedTuple):
-    """For each column of the design: its index in X, its scaling and its NaN's value."""
+    """For each column of the design: its index in X, scaling, and value for NaN."""
 
     source: IntArray
     center: FloatArray

@@ -1,0 +1,89 @@
+"""Averaging inclusion probabilities over draws, with their Monte Carlo errors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._base import check_stored_array
+from .._mcmc import Arrays, Precision
+from .._typing import FloatArray
+
+_MOST_BATCHES = 8
+_N_LEADING = 5
+_GOAL, _LIMIT = 0.03, 0.06
+
+
+def _batch_length(n_draws: int) -> int:
+    """Return the least power of two that leaves fewer than the most batches."""
+    return 1 << (n_draws // _MOST_BATCHES).bit_length()
+
+
+def batch_end(n_draws: int) -> int:
+    """Return the number of draws at which the open batch is full."""
+    length = _batch_length(n_draws)
+    return n_draws + length - n_draws % length
+
+
+class Tally:
+    """One chain's sums in a few batches, which merge in pairs as the chain grows.
+
+    A sampler adds each draw's probabilities to `sums`. It stops at `batch_end` at the
+    latest, and then calls `note`.
+    """
+
+    def __init__(self, n_candidates: int, saved: Arrays | None) -> None:
+        self.sums = np.zeros(n_candidates) if saved is None else saved["open"].copy()
+        self._closed = [] if saved is None else list(saved["closed"])
+
+    def note(self, n_draws: int) -> None:
+        """Close the open batch, if the chain's `n_draws` so far fill it."""
+        if n_draws < batch_end(n_draws - 1):
+            return
+        self._closed.append(self.sums.astype(np.float32))
+        self.sums[:] = 0
+        if len(self._closed) == _MOST_BATCHES:
+            self._closed = list(map(np.add, self._closed[::2], self._closed[1::2]))
+
+    def save(self) -> Arrays:
+        closed = np.array(self._closed, dtype=np.float32)
+        shape = (len(self._closed), len(self.sums))
+        return {"open": self.sums, "closed": closed.reshape(shape)}
+
+
+def check_stored_tally(saved: Arrays, n_candidates: int, n_draws: int) -> None:
+    """Raise unless this is what `Tally.save` gives after `n_draws`."""
+    shape = (n_draws // _batch_length(n_draws), n_candidates)
+    check_stored_array(saved["open"], "a tally", dtype=np.float64, shape=shape[1:])
+    check_stored_array(saved["closed"], "a tally", dtype=np.float32, shape=shape)
+
+
+def mean_inclusion(
+    tallies: Sequence[Arrays], n_draws: int
+) -> tuple[FloatArray, FloatArray]:
+    """Return the means of the chains' saved tallies, and their standard errors.
+
+    An error comes from the batches, or from whole chains where those differ more.
+    """
+    n_chains, length = len(tallies), _batch_length(n_draws)
+    totals = [t["open"] + t["closed"].sum(axis=0, dtype=np.float64) for t in tallies]
+    mean = sum(totals) / (n_chains * n_draws)
+    batches = [batch for tally in tallies for batch in tally["closed"]]
+    if len(batches) < 2:
+        return np.minimum(mean, 1), np.full(len(mean), np.nan)
+    spread = sum((batch / length - mean) ** 2 for batch in batches) / (len(batches) - 1)
+    variance = spread * length / (n_chains * n_draws)
+    if n_chains > 1:
+        spread = sum((total / n_draws - mean) ** 2 for total in totals) / (n_chains - 1)
+        variance = np.maximum(variance, spread / n_chains)
+    return np.minimum(mean, 1), np.sqrt(variance)
+
+
+def inclusion_precision(mean: FloatArray, errors: FloatArray) -> Precision:
+    """Return the root mean square of the few largest errors."""
+    leading = np.argsort(errors)[-_N_LEADING:]
+    error = float(np.sqrt(np.sum(errors[leading] ** 2) / max(len(leading), 1)))
+    if error == 0:
+        return Precision(0.0, _GOAL, _LIMIT, 1.0, np.inf)
+    # As many independent draws of the indicators would be as precise.
+    ess = float(np.mean(mean[leading] * (1 - mean[leading]))) / error**2
+    return Precision(error, _GOAL, _LIMIT, 1.0, ess)
