@@ -16,22 +16,21 @@ PACKAGE = Path("sklearn_bayes_hd")
 SHARED_UTILITY = "sklearn_bayes_hd._cyutility"
 BOUNDS_CHECKS = os.environ.get("SKLEARN_BAYES_HD_BOUNDS_CHECKS") == "1"
 
-# Lists of instruction sets, best first: GCC 12 and Clang 18 know the levels by name.
-CLONES = ['"arch=x86-64-v4","arch=x86-64-v3","default"', '"avx2","default"']
-CLONE_PROBE = """
-__attribute__((target_clones(%s))) static int twice(int x) { return 2 * x; }
-int main(int n, char **arguments) { return twice(n) - 2; }
+DISPATCH_PROBE = """
+#include "_numerics/_vector_math.h"
+int main(void) { double x = 0; bhd_exp_in_place(&x, 1); return x != 1; }
 """
 # These break the vector exp, and linking with them flushes subnormals in the process.
 FAST_MATH = {"-ffast-math", "-Ofast", "-funsafe-math-optimizations"}
 
 if sys.platform == "win32":
     flags = ["/fp:precise"]
-elif BOUNDS_CHECKS:
-    flags = ["-O1", "-g", "-fno-fast-math"]
 else:
-    # The last two change no result, and let loops with comparisons vectorize.
-    flags = ["-O3", "-g0", "-fno-fast-math", "-fno-math-errno", "-fno-trapping-math"]
+    flags = ["-O1", "-g"] if BOUNDS_CHECKS else ["-O3", "-g0"]
+    # A kernel uses only some of the functions in the headers that it includes.
+    flags += ["-fno-fast-math", "-Wno-unused-function"]
+    # These change no result, and let loops with comparisons vectorize.
+    flags += ["-fno-math-errno", "-fno-trapping-math"]
 
 
 class BuildKernels(build_ext):
@@ -41,21 +40,23 @@ class BuildKernels(build_ext):
         if self.compiler.compiler_type == "unix":
             for command in (self.compiler.compiler_so, self.compiler.linker_so):
                 command[:] = [word for word in command if word not in FAST_MATH]
-            clones = None if BOUNDS_CHECKS else next(filter(self.runs, CLONES), None)
-            if clones is not None:
+            if not BOUNDS_CHECKS and self.can_dispatch():
                 for extension in self.extensions:
-                    extension.define_macros.append(("BHD_CLONES", clones))
+                    extension.define_macros.append(("BHD_CAN_DISPATCH", "1"))
         super().build_extensions()
 
-    def runs(self, clones):
-        """Tell whether a program with these clones compiles cleanly and links."""
+    def can_dispatch(self):
+        """Tell whether the toolchain links a function built for several processors."""
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "probe.c")
-            source.write_text(CLONE_PROBE % clones)
-            strict = ["-Werror=attributes"]
+            source.write_text(DISPATCH_PROBE)
             try:
                 objects = self.compiler.compile(
-                    [str(source)], output_dir=folder, extra_postargs=strict
+                    [str(source)],
+                    output_dir=folder,
+                    macros=[("BHD_CAN_DISPATCH", "1")],
+                    include_dirs=[PACKAGE.as_posix()],
+                    extra_postargs=[*flags, "-Werror=attributes"],
                 )
                 self.compiler.link_executable(objects, "probe", output_dir=folder)
             except (CompileError, LinkError):

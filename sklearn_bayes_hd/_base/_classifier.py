@@ -15,8 +15,8 @@ from .._typing import FloatArray, IntArray, Matrix
 from ._model import BaseModel
 from ._stored import check_stored_array
 
-# A hard vote's share can be 0, but scikit-learn's metrics need finite scores.
-_LOG_OF_NO_VOTE = -745.0
+# A hard vote's share or a prior can be 0, but metrics need finite scores.
+_LOG_OF_ZERO = -745.0
 
 
 class BaseClassifier(ClassifierMixin, BaseModel):
@@ -27,6 +27,8 @@ class BaseClassifier(ClassifierMixin, BaseModel):
     """
 
     _added_parameters: ClassVar[dict[str, Any]] = {"class_prior": None}
+
+    _allows_zero_prior: ClassVar[bool] = False
 
     class_prior: Any = None
 
@@ -55,8 +57,11 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         self._log_prior_ratio_ = np.zeros(len(labels))
         if self.class_prior is not None:
             training_shares = np.bincount(indices) / len(indices)
-            population_shares = class_shares(self.class_prior, labels)
-            self._log_prior_ratio_ = np.log(population_shares / training_shares)
+            population_shares = class_shares(
+                self.class_prior, labels, allow_zero=self._allows_zero_prior
+            )
+            with np.errstate(divide="ignore"):
+                self._log_prior_ratio_ = np.log(population_shares / training_shares)
         return indices
 
     def _migrate(self, version: int) -> None:
@@ -105,7 +110,7 @@ class BaseClassifier(ClassifierMixin, BaseModel):
             For each class, the log of its probability over that of all others. With
             two classes, those of ``classes_[1]`` alone.
         """
-        log_proba = np.nan_to_num(self.predict_log_proba(X), neginf=_LOG_OF_NO_VOTE)
+        log_proba = np.nan_to_num(self.predict_log_proba(X), neginf=_LOG_OF_ZERO)
         if len(self.classes_) == 2:
             return log_proba[:, 1] - log_proba[:, 0]
         return log_proba - _log_complement(log_proba)

@@ -35,17 +35,24 @@ def values_by_name(
     )
 
 
-def class_shares(class_prior: Any, classes: Sequence[Hashable]) -> FloatArray:
+def class_shares(
+    class_prior: Any, classes: Sequence[Hashable], *, allow_zero: bool
+) -> FloatArray:
     """Return `class_prior` as a probability for each class."""
-    shares = np.asarray(values_by_name(class_prior, classes, "class_prior"))
+    shares = values_by_name(class_prior, classes, "class_prior")
     allowed = f"None, or a probability for each of the classes {list(classes)}"
-    if shares.dtype.kind not in "fiu":
-        raise TypeError(f"class_prior must be {allowed}; got {class_prior!r}.")
+    try:
+        shares = np.array(shares, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise TypeError(
+            f"class_prior must be {allowed}; got {class_prior!r}."
+        ) from None
     if shares.shape != (len(classes),):
         raise ValueError(f"class_prior must be {allowed}; got {class_prior!r}.")
-    if not (np.all(shares > 0) and np.isclose(shares.sum(), 1, rtol=0, atol=1e-3)):
+    is_possible = shares >= 0 if allow_zero else shares > 0
+    if not (is_possible.all() and np.isclose(shares.sum(), 1, rtol=0, atol=1e-3)):
         raise ValueError(
             f"class_prior must be positive and sum to 1 over the classes "
             f"{list(classes)}; got {class_prior!r}."
         )
-    return shares / shares.sum(dtype=np.float64)
+    return shares / shares.sum()

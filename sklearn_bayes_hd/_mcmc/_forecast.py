@@ -7,22 +7,24 @@ from dataclasses import dataclass
 logger = logging.getLogger("sklearn_bayes_hd")
 
 _TIMED_SECONDS = 2.0
-_LONG_SECONDS = 120.0
+_LONG_SECONDS = 90.0
+# Chains that have not settled run on, commonly for this many times the first plan.
+_LIKELY_GROWTH = 3
 
 
 @dataclass
 class Forecast:
     """Logs, once, how long a fit will take if that is minutes. It changes no result.
 
-    One chain times its steps, in whichever process it runs. `steps_left` and
-    `most_steps_left` count a chain's steps: the planned ones, and the budget's.
+    One chain times its steps, in whichever process it runs. `steps_left` counts
+    its planned steps, and `spare_steps` those that the budget allows beyond them.
     """
 
     subject: str
     advice: str
     chains_per_worker: int
     steps_left: int = 0
-    most_steps_left: int = 0
+    spare_steps: int = 0
     is_logged: bool = False
     _steps: int = 0
     _seconds: float = 0.0
@@ -34,11 +36,17 @@ class Forecast:
         if self.is_logged or self._seconds < _TIMED_SECONDS:
             return
         per_step = self.chains_per_worker * self._seconds / self._steps
-        planned, most = per_step * self.steps_left, per_step * self.most_steps_left
-        if planned < _LONG_SECONDS:
+        planned = per_step * self.steps_left
+        most = planned + per_step * self.spare_steps
+        if min(_LIKELY_GROWTH * planned, most) < _LONG_SECONDS:
             return
         self.is_logged = True
-        estimate = f"about {math.ceil(planned / 60)} minutes"
+        estimate = f"about {_minutes(planned)}"
         if most > 1.5 * planned:
-            estimate += f", and up to {math.ceil(most / 60)} if it is slow to settle"
+            estimate += f", and up to {_minutes(most)} if it is slow to settle"
         logger.warning("%s will take %s. %s", self.subject, estimate, self.advice)
+
+
+def _minutes(seconds: float) -> str:
+    minutes = math.ceil(seconds / 60)
+    return f"{minutes} minute{'s' * (minutes > 1)}"

@@ -131,7 +131,7 @@ class SampledModel(BaseModel):
         )
         with progress_bar(type(self).__name__ if self.verbose else None) as progress:
             while True:
-                forecast.most_steps_left = schedule.n_warmup + budget.most_draws
+                forecast.spare_steps = budget.most_draws - schedule.n_draws
                 checkpoints = run_chains(
                     open_chain,
                     schedule,

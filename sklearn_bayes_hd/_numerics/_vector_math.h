@@ -12,13 +12,15 @@
 #endif
 
 /* Compile a function once per instruction set, and pick one when the module loads.
-   setup.py defines BHD_CLONES as the best list of targets that the toolchain links. */
-#ifdef BHD_CLONES
-#define BHD_DISPATCH __attribute__((target_clones(BHD_CLONES), unused))
-#elif defined(__GNUC__)
-#define BHD_DISPATCH __attribute__((unused))
-#else
+   setup.py finds out whether the toolchain can. Clang 14 accepts the levels by name, but
+   its code never picks them. */
+#if !defined(BHD_CAN_DISPATCH) || !defined(__x86_64__)
 #define BHD_DISPATCH
+#elif !defined(__clang__) && __GNUC__ >= 12
+#define BHD_DISPATCH \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define BHD_DISPATCH __attribute__((target_clones("avx2", "default")))
 #endif
 
 #ifdef __GNUC__

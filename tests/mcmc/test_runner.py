@@ -2,17 +2,17 @@
 
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import pytest
 from joblib import parallel_config
 from numpy.testing import assert_array_equal, assert_equal
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 from sklearn_bayes_hd._mcmc import Progress, SavedChain, Schedule, _runner
-from sklearn_bayes_hd._numerics import single_threaded_blas
+
+from ..numerics.test_blas import blas_threads
 
 
 class CountingChain:
@@ -55,10 +55,6 @@ def run(
         n_jobs=n_jobs,
         progress=progress or Progress(),
     )
-
-
-def blas_threads():
-    return {i["num_threads"] for i in threadpool_info() if i["user_api"] == "blas"}
 
 
 def test_traces_hold_every_draw_and_no_warm_up():
@@ -148,14 +144,4 @@ def test_chains_use_one_blas_thread_and_restore_the_limit():
         before, seen = blas_threads(), set()
         run(1, on_advance=lambda start, stop: seen.update(blas_threads()), n_jobs=2)
         assert seen <= {1}
-        assert blas_threads() == before
-
-
-def test_the_blas_limit_lasts_until_its_last_user_leaves():
-    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(1) as other_thread:
-        before, later_user = blas_threads(), single_threaded_blas()
-        with single_threaded_blas():
-            other_thread.submit(later_user.__enter__).result()
-        assert other_thread.submit(blas_threads).result() <= {1}
-        other_thread.submit(later_user.__exit__, None, None, None).result()
         assert blas_threads() == before

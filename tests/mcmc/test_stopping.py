@@ -1,0 +1,183 @@
+"""Automatic lengths, with a chain whose Monte Carlo error is known."""
+
+import logging
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.signal import lfilter
+from sklearn.exceptions import ConvergenceWarning
+
+from sklearn_bayes_hd._base import BaseRegressor
+from sklearn_bayes_hd._mcmc import (
+    Budget,
+    SampledModel,
+    SavedChain,
+    _runner,
+    pooled_precision,
+    standard_errors,
+)
+
+from ..common.estimators import assert_same_state
+
+X, y = np.eye(3), np.arange(3.0)
+GOAL, LIMIT, N_SERIES = 0.05, 0.1, 30
+
+
+class Autoregression:
+    """Standard normal series; the first, as the log-likelihood, may start far away."""
+
+    def __init__(self, correlation, origin, schedule, bit_generator, saved):
+        self.correlation, self.schedule = correlation, schedule
+        self.rng = np.random.Generator(bit_generator)
+        if saved is None:
+            self.x, self.draws = self.rng.normal(size=N_SERIES), []
+            self.x[0] += origin
+        else:
+            self.x, self.draws = saved.state["x"], list(saved.draws["x"])
+
+    def advance(self, start, stop):
+        noise = self.rng.normal(size=(stop - start, N_SERIES))
+        rho = self.correlation
+        path, _ = lfilter([np.sqrt(1 - rho**2)], [1, -rho], noise, 0, [rho * self.x])
+        self.x = path[-1]
+        self.draws.extend(path[max(self.schedule.n_warmup - start, 0) :])
+        return path[:, :1]
+
+    def save(self):
+        moves = {"step": np.array([1, 4]) * len(self.draws), "unused": np.zeros(2)}
+        return SavedChain({"x": self.x, "moves": moves}, {"x": np.array(self.draws)})
+
+
+class Toy(SampledModel, BaseRegressor):
+    def __init__(
+        self,
+        correlation=0.8,
+        origin=0,
+        n_chains=4,
+        n_warmup="auto",
+        n_draws="auto",
+        warm_start=False,
+        n_jobs=None,
+        random_state=0,
+        verbose=0,
+    ):
+        vars(self).update({k: v for k, v in locals().items() if k != "self"})
+
+    def _fit(self, X, y):
+        self._sample(
+            partial(Autoregression, self.correlation, self.origin),
+            trace_names=["log_likelihood"],
+            data=[X, y],
+            budget=Budget(
+                n_warmup=10, first_draws=50, most_draws=3000, most_warmup=500
+            ),
+            assess=lambda: {"means": pooled_precision(self.x, goal=GOAL, limit=LIMIT)},
+        )
+
+    @property
+    def x(self):
+        return np.array([chain["x"] for chain in self._draws_])
+
+
+def true_error(correlation, n_draws_in_all):
+    return np.sqrt((1 + correlation) / (1 - correlation) / n_draws_in_all)
+
+
+@pytest.mark.parametrize("n_chains", [1, 4])
+@pytest.mark.parametrize("correlation", [0, 0.9])
+def test_standard_errors_are_near_the_truth_and_not_below(n_chains, correlation):
+    noise = np.random.default_rng(0).normal(size=(n_chains, 2000, 200))
+    draws = lfilter([np.sqrt(1 - correlation**2)], [1, -correlation], noise, axis=1)
+    found = np.sqrt(np.mean(standard_errors(draws) ** 2))
+    assert 0.9 < found / true_error(correlation, 2000 * n_chains) < 1.25
+
+
+@pytest.mark.parametrize("correlation", [0, 0.5, 0.85])
+def test_chains_stop_soon_after_the_true_error_meets_the_goal(correlation):
+    model = Toy(correlation).fit(X, y)
+    assert 0.6 * GOAL < true_error(correlation, 4 * model.n_draws_) < GOAL
+    summary = model.diagnostics_["chains"]
+    assert summary["settled"]
+    assert summary["errors"]["means"] <= GOAL
+    assert summary["acceptance"] == {"step": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("model", "n_draws"), [(Toy(0.999), 3000), (Toy(n_draws=30), 30)], ids=str
+)
+def test_unsettled_chains_warn_the_caller(model, n_draws):
+    with pytest.warns(ConvergenceWarning, match="disagree on the means") as caught:
+        model.fit(X, y)
+    assert caught[0].filename == __file__
+    assert model.n_draws_ == n_draws
+    assert not model.diagnostics_["chains"]["settled"]
+
+
+def test_a_warm_up_that_was_too_short_is_repeated_unless_it_was_given():
+    model = Toy(0.9, origin=1000).fit(X, y)
+    assert 1000 * 0.9**model.n_warmup_ < 1
+    assert Toy(0.9).fit(X, y).n_warmup_ == 10
+    assert Toy(0.9, origin=100, n_warmup=5).fit(X, y).n_warmup_ == 5
+
+
+@pytest.mark.parametrize("origin", [0, 1000])
+def test_the_lengths_as_integers_give_the_same_draws(origin):
+    model = Toy(origin=origin).fit(X, y)
+    lengths = {"n_warmup": model.n_warmup_, "n_draws": model.n_draws_}
+    assert_array_equal(Toy(origin=origin, **lengths).fit(X, y).x, model.x)
+    assert_same_state(Toy(origin=origin, n_jobs=2).fit(X, y), model)
+
+
+@pytest.mark.parametrize("n_warmup", ["auto", 10, 300])
+@pytest.mark.parametrize("n_draws", [600, 4000])
+def test_a_warm_start_reaches_any_total_after_an_automatic_fit(n_draws, n_warmup):
+    model = Toy().fit(X, y)
+    assert 600 < model.n_draws_ < 4000
+    lengths = {"n_warmup": n_warmup, "n_draws": n_draws}
+    model.set_params(warm_start=True, **lengths).fit(X, y)
+    assert_array_equal(model.x, Toy(**lengths).fit(X, y).x)
+
+
+def test_an_automatic_warm_start_adds_only_the_draws_that_are_lacking():
+    model = Toy(n_draws=500, warm_start=True).fit(X, y)
+    earlier = model.x
+    n_settled = model.set_params(n_draws="auto").fit(X, y).n_draws_
+    assert_array_equal(model.x[:, :500], earlier)
+    assert model.fit(X, y).n_draws_ == n_settled > 500
+
+
+@pytest.mark.parametrize(
+    ("seconds_per_step", "n_draws", "notice"),
+    [
+        (0.001, 1000, None),
+        (0.1, 1490, "about 11 minutes. To shorten it, raise n_jobs or lower n_draws."),
+        (
+            1.01,
+            "auto",
+            "about 5 minutes, and up to 203 minutes if it is slow to settle",
+        ),
+    ],
+)
+def test_a_long_fit_says_so_early_and_once(
+    seconds_per_step, n_draws, notice, monkeypatch, caplog
+):
+    now, noticed_at, advance = 0.0, [], Autoregression.advance
+
+    def slowly(self, start, stop):
+        nonlocal now
+        if caplog.records:
+            noticed_at.append(now)
+        now += 1.0001 * seconds_per_step * (stop - start)
+        return advance(self, start, stop)
+
+    expected = Toy(n_draws=n_draws).fit(X, y)
+    monkeypatch.setattr(Autoregression, "advance", slowly)
+    monkeypatch.setattr(_runner.time, "perf_counter", lambda: now)
+    with caplog.at_level(logging.WARNING, "sklearn_bayes_hd"):
+        assert_same_state(Toy(n_draws=n_draws).fit(X, y), expected)
+    assert len(caplog.messages) == (notice is not None)
+    if notice is not None:
+        assert f"Fitting Toy will take {notice}" in caplog.messages[0]
+        assert noticed_at[0] < 3
