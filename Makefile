@@ -2,14 +2,21 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
+	$(if $(PINS),--constraint $(PINS))
 KERNELS := $(shell find sklearn_bayes_hd -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 PEERS := .venv-peers
+R_PEERS := .venv-r
+RELEASE := .venv-release
+RELEASE_COMMIT := 64346cc
+# A file of pinned versions, such as .ci/oldest.txt.
+PINS ?=
+CONDA ?= micromamba
 TORCH ?= torch==2.13.0
 benchmarks = for name in $(1); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 .PHONY: demo test asan lint doc dist check-release \
-	bench bench-speed bench-millipede clean
+	bench bench-r bench-release bench-speed bench-millipede clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m benchmarks.demo
@@ -53,6 +60,13 @@ check-release: dist
 bench: $(VENV)/built
 	$(call benchmarks,wide sequence categorical)
 
+# glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
+bench-r: $(VENV)/built $(R_PEERS)/bin/Rscript
+	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; $(call benchmarks,$(BESIDE_R))
+
+bench-release: $(VENV)/built $(RELEASE)/sklearn_bayes_hd
+	export BAYES_HD_RELEASE=$(RELEASE); $(call benchmarks,$(BESIDE_RELEASE))
+
 bench-speed: $(VENV)/built
 	$(call benchmarks,speed_naive_bayes speed_prediction speed_parallel compression growth)
 
@@ -67,6 +81,13 @@ clean:
 	rm -rf build dist *.egg-info $(VENV)/built
 	rm -rf doc/_build doc/auto_examples doc/generated
 	find sklearn_bayes_hd \( -name '*.c' -o -name '*.so' \) -delete
+
+$(R_PEERS)/bin/Rscript:
+	$(CONDA) create --yes --prefix $(abspath $(R_PEERS)) --override-channels \
+		--channel conda-forge r-glmnet r-susier
+
+$(RELEASE)/sklearn_bayes_hd: | $(BIN)/python
+	$(INSTALL) --no-deps --target $(RELEASE) 'git+file://$(CURDIR)@$(RELEASE_COMMIT)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -117,7 +117,8 @@ def test_unsettled_chains_warn_the_caller(model, n_draws):
 
 def test_a_warm_up_that_was_too_short_is_repeated_unless_it_was_given():
     model = Toy(0.9, origin=1000).fit(X, y)
-    assert 1000 * 0.9**model.n_warmup_ < 1
+    bias_of_the_mean = 1000 * 0.9**model.n_warmup_ / (1 - 0.9) / model.n_draws_
+    assert bias_of_the_mean < GOAL
     assert Toy(0.9).fit(X, y).n_warmup_ == 10
     assert Toy(0.9, origin=100, n_warmup=5).fit(X, y).n_warmup_ == 5
 
@@ -156,7 +157,7 @@ def test_an_automatic_warm_start_adds_only_the_draws_that_are_lacking():
         (
             1.01,
             "auto",
-            "about 5 minutes, and up to 203 minutes if it is slow to settle",
+            "about 5 minutes, and up to 203 minutes if it is slow",
         ),
     ],
 )

@@ -1,15 +1,42 @@
-"""Fits stored by this and earlier releases still load and predict."""
+"""Fits stored by this and earlier releases still load, answer, print and refit."""
 
 import pickle
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.utils import estimator_html_repr
 
-from ..common.estimators import ALL, SAMPLED
-from .write import CURRENT, as_frame
+from sklearn_bayes_hd import BiasCorrectedGaussianNB
+
+from ..common.estimators import ALL, SAMPLED, assert_same_state, short_chains
+from .answers import answers_of
+from .write import CURRENT, as_frame, training_data, write
+
+pytestmark = short_chains
 
 FILES = sorted(CURRENT.parent.glob("format_*/*.pickle"))
+
+
+def label(path):
+    return f"{path.parent.name}-{path.stem}"
+
+
+for_each_file = pytest.mark.parametrize("path", FILES, ids=label)
+
+
+def load(path):
+    stored = pickle.loads(path.read_bytes())
+    if "answers" not in stored:  # Format 1 has them, from its own release, beside it.
+        with np.load(path.with_name("answers.npz")) as arrays:
+            prefix = f"{path.stem}."
+            stored["answers"] = {
+                name.removeprefix(prefix): arrays[name]
+                for name in arrays
+                if name.startswith(prefix)
+            } | {"predict_proba": stored["proba"]}
+    return stored["model"], as_frame(stored["X"]), stored["answers"]
 
 
 @pytest.mark.xfail(reason="format 2 is not final")
@@ -18,12 +45,48 @@ def test_the_current_format_has_a_fit_of_each_estimator():
     assert names == {Estimator.__name__ for Estimator in ALL}
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda p: f"{p.parent.name}-{p.stem}")
-def test_a_stored_fit_predicts_as_it_did(path):
-    stored = pickle.loads(path.read_bytes())
-    model, X = stored["model"], as_frame(stored["X"])
-    # The last digits depend on the processor and the compiler.
-    assert_allclose(model.predict_proba(X), stored["proba"], rtol=1e-9)
-    assert clone(model).get_params() == model.get_params()
+@for_each_file
+def test_a_stored_fit_answers_as_it_did(path):
+    model, X, expected = load(path)
+    for loaded in (model, pickle.loads(pickle.dumps(model))):
+        answers = answers_of(loaded, X)
+        for name, values in expected.items():
+            # The last digits depend on the processor and the compiler.
+            assert_allclose(answers[name], values, rtol=1e-9, atol=1e-12, err_msg=name)
+
+
+@for_each_file
+def test_a_stored_fit_prints_clones_and_refits(path):
+    model, _, _ = load(path)
+    assert repr(model) == repr(clone(model))
+    assert path.stem in estimator_html_repr(model)
+    assert clone(model).get_params(deep=False).keys() <= vars(model).keys()
+    X, y = training_data(type(model))
     if type(model) in SAMPLED:
-        assert model.predict_interval(X).shape == (*stored["proba"].shape, 2)
+        model.set_params(warm_start=True, n_draws=9)
+    assert_allclose(
+        *(answers_of(m.fit(X, y), X)[main_method(m)] for m in (model, clone(model)))
+    )
+
+
+def main_method(model):
+    return "predict_proba" if hasattr(model, "predict_proba") else "predict"
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in FILES if p.stem in {E.__name__ for E in SAMPLED}], ids=label
+)
+def test_a_stored_fit_refuses_other_data_for_a_warm_start(path):
+    model, _, _ = load(path)
+    X, y = training_data(type(model))
+    with pytest.raises(ValueError, match="not the data"):
+        model.set_params(warm_start=True).fit(X[1:], y[1:])
+    assert_same_state(model, load(path)[0])
+
+
+def test_a_stored_fit_is_never_overwritten(tmp_path):
+    released = tmp_path / "BiasCorrectedGaussianNB.pickle"
+    released.write_bytes(b"released")
+    with pytest.raises(FileExistsError):
+        write(BiasCorrectedGaussianNB, tmp_path)
+    assert released.read_bytes() == b"released"

@@ -1,7 +1,7 @@
 """Store a small fit of each estimator, for later releases to load.
 
-Run ``python -m tests.stored.write`` on the oldest supported Python when a new format
-is released. The files of a released format are never written again.
+Run ``python -m tests.stored.write`` on the oldest supported Python when a format or an
+estimator is new. It adds the files that are lacking, and never replaces one.
 """
 
 import pickle
@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn_bayes_hd._base import FORMAT_VERSION
 
 from ..common.estimators import ALL, SCREENED, TWO_CLASS, make_data, quick
+from .answers import answers_of
 
 CURRENT = Path(__file__).parent / f"format_{FORMAT_VERSION}"
 
@@ -23,21 +24,31 @@ def as_frame(X):
     return pd.DataFrame(X).add_prefix("gene")
 
 
-def write(Estimator):
+def training_data(Estimator):
     X, y = make_data(30, 4, n_classes=2 if Estimator in TWO_CLASS else 3)
+    is_classifier = hasattr(Estimator, "predict_proba")
+    return as_frame(X), np.array(["a", "b", "c"])[y] if is_classifier else y + X[:, 2]
+
+
+def write(Estimator, folder):
+    """Store a fit and its answers, or raise `FileExistsError`."""
     model = quick(Estimator, **({"k": 2} if Estimator in SCREENED else {}))
     if "n_draws" in model.get_params():
         model.set_params(n_draws=5)
-    model.fit(as_frame(X), np.array(["a", "b", "c"])[y])
+    model.fit(*training_data(Estimator))
     # An array and not a frame, so that the file does not depend on pandas.
     X_new, _ = make_data(6, 4, seed=1)
-    proba = model.predict_proba(as_frame(X_new))
-    stored = pickle.dumps({"model": model, "X": X_new, "proba": proba}, protocol=4)
-    (CURRENT / f"{Estimator.__name__}.pickle").write_bytes(stored)
+    stored = {"model": model, "X": X_new, "answers": answers_of(model, as_frame(X_new))}
+    content = pickle.dumps(stored, protocol=4)
+    with (folder / f"{Estimator.__name__}.pickle").open("xb") as file:
+        file.write(content)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     CURRENT.mkdir(exist_ok=True)
     for Estimator in ALL:
-        write(Estimator)
+        try:
+            write(Estimator, CURRENT)
+        except FileExistsError as error:
+            print(f"{error.filename} is kept as it is.")
