@@ -9,15 +9,17 @@ from ._diagnostics import (
     standard_errors,
     warn_if_unmixed,
 )
+from ._forecast import Forecast
 from ._model import SampledModel
 from ._progress import Progress, progress_bar
-from ._runner import results_in_order
 from ._stopping import Budget
+from ._tasks import raise_if_stopped, results_in_order, run_tasks
 
 __all__ = [
     "Arrays",
     "Budget",
     "Chain",
+    "Forecast",
     "Precision",
     "Progress",
     "SampledClassifier",
@@ -28,7 +30,9 @@ __all__ = [
     "diagnose",
     "pooled_precision",
     "progress_bar",
+    "raise_if_stopped",
     "results_in_order",
+    "run_tasks",
     "standard_errors",
     "warn_if_unmixed",
 ]

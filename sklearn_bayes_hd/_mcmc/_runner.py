@@ -1,22 +1,16 @@
-"""Running chains through joblib, with progress, interrupts and resuming."""
+"""Running chains, with progress and resuming."""
 
-import pickle
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.parallel import Parallel, delayed
 
-from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray
 from ._chain import ChainOpener, SavedChain, Schedule
 from ._forecast import Forecast
 from ._progress import Progress
+from ._tasks import is_inside_a_task, raise_if_stopped, report_progress, run_tasks
 
 _BLOCK_SECONDS = 0.1
 
@@ -52,50 +46,6 @@ def _generator_at(state: NDArray[np.uint64]) -> np.random.SFC64:
     return bit_generator
 
 
-class _Supervisor:
-    """The link between `fit` and its chains. Sent to another process, it is cut."""
-
-    def __init__(self, report: Callable[[int], None] | None = None) -> None:
-        self.report = report
-        self.stopped = False
-        self._n_running = 0
-        self._changed = threading.Condition()
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return type(self), ()
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        with self._changed:
-            self._n_running += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._n_running -= 1
-                self._changed.notify_all()
-
-    def stop_and_wait(self) -> None:
-        with self._changed:
-            self.stopped = True
-            self._changed.wait_for(lambda: self._n_running == 0)
-
-
-@dataclass(frozen=True)
-class _Job:
-    """What all chains have in common, the data included."""
-
-    open_chain: ChainOpener
-    schedule: Schedule
-
-    def __sizeof__(self) -> int:
-        # Dask sends an argument that it knows to be large to the cluster once. Any
-        # other goes through the scheduler with each task.
-        arrays: list[pickle.PickleBuffer] = []
-        rest = pickle.dumps(self, protocol=5, buffer_callback=arrays.append)
-        return len(rest) + sum(memoryview(array).nbytes for array in arrays)
-
-
 def _first_step(checkpoint: Checkpoint, schedule: Schedule) -> int:
     traces = checkpoint.traces
     return 0 if traces is None else schedule.n_warmup + len(traces)
@@ -103,56 +53,35 @@ def _first_step(checkpoint: Checkpoint, schedule: Schedule) -> int:
 
 class _Outcome(NamedTuple):
     checkpoint: Checkpoint
-    has_reported: bool = True
-    has_forecast: bool = False
+    has_reported: bool
+    has_forecast: bool
 
 
-@ignore_underflow
 def _run_chain(
-    job: _Job,
-    checkpoint: Checkpoint,
-    supervisor: _Supervisor,
-    forecast: Forecast | None,
+    run: tuple[ChainOpener, Schedule], task: tuple[Checkpoint, Forecast | None]
 ) -> _Outcome:
-    """Finish one chain."""
-    schedule = job.schedule
-    with supervisor.running(), single_threaded_blas():
-        if supervisor.stopped:
-            return _Outcome(checkpoint)
-        bit_generator = _generator_at(checkpoint.generator_state)
-        chain = job.open_chain(schedule, bit_generator, checkpoint.saved)
-        traces = [] if checkpoint.traces is None else [checkpoint.traces]
-        start, block = _first_step(checkpoint, schedule), 1
-        while start < schedule.n_steps:
-            if supervisor.stopped:
-                return _Outcome(checkpoint)
-            stop = min(start + block, schedule.n_steps)
-            began = time.perf_counter()
-            rows = chain.advance(start, stop)
-            seconds = max(time.perf_counter() - began, 1e-6)
-            traces.append(rows[max(schedule.n_warmup - start, 0) :])
-            if supervisor.report is not None:
-                supervisor.report(stop - start)
-            if forecast is not None:
-                forecast.observe(stop - start, seconds)
-            # Grow slowly: early steps can be far cheaper than later ones.
-            block = max(1, min(2 * block, int(block * _BLOCK_SECONDS / seconds)))
-            start = stop
-        saved = SavedChain(*chain.save())
+    """Finish one chain, in blocks short enough for progress and interrupts."""
+    (open_chain, schedule), (checkpoint, forecast) = run, task
+    bit_generator = _generator_at(checkpoint.generator_state)
+    chain = open_chain(schedule, bit_generator, checkpoint.saved)
+    traces = [] if checkpoint.traces is None else [checkpoint.traces]
+    start, block, has_reported = _first_step(checkpoint, schedule), 1, True
+    while start < schedule.n_steps:
+        raise_if_stopped()
+        stop = min(start + block, schedule.n_steps)
+        began = time.perf_counter()
+        rows = chain.advance(start, stop)
+        seconds = max(time.perf_counter() - began, 1e-6)
+        traces.append(rows[max(schedule.n_warmup - start, 0) :])
+        has_reported = report_progress(stop - start)
+        if forecast is not None:
+            forecast.observe(stop - start, seconds)
+        # Grow slowly: early steps can be far cheaper than later ones.
+        block = max(1, min(2 * block, int(block * _BLOCK_SECONDS / seconds)))
+        start = stop
+    saved = SavedChain(*chain.save())
     finished = Checkpoint(_state_of(bit_generator), saved, np.concatenate(traces))
-    has_forecast = forecast is not None and forecast.is_logged
-    return _Outcome(finished, supervisor.report is not None, has_forecast)
-
-
-def results_in_order(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
-    """Run joblib tasks, in threads unless the user has chosen a backend."""
-    # A batch of several chains would leave other workers idle.
-    options = {"n_jobs": n_jobs, "prefer": "threads", "batch_size": 1}
-    try:
-        parallel = Parallel(**options, return_as="generator")
-    except ValueError:  # This backend can only return all results at once.
-        parallel = Parallel(**options)
-    return parallel(tasks)
+    return _Outcome(finished, has_reported, forecast is not None and forecast.is_logged)
 
 
 def run_chains(
@@ -170,21 +99,22 @@ def run_chains(
     """
     n_steps = schedule.n_steps - _first_step(checkpoints[0], schedule)
     progress.expect(n_steps * len(checkpoints))
+    if is_inside_a_task():
+        forecast = None  # An ensemble speaks for its members.
     if forecast is not None:
         forecast.steps_left = n_steps
-    job, supervisor = _Job(open_chain, schedule), _Supervisor(progress.advance)
-    tasks = (
-        delayed(_run_chain)(job, checkpoint, supervisor, None if i else forecast)
-        for i, checkpoint in enumerate(checkpoints)
-    )
+    tasks = [(start, None if i else forecast) for i, start in enumerate(checkpoints)]
     finished = []
-    try:
-        for outcome in results_in_order(tasks, n_jobs):
-            finished.append(outcome.checkpoint)
-            if not outcome.has_reported:
-                progress.advance(n_steps)
-            if forecast is not None:
-                forecast.is_logged |= outcome.has_forecast
-    finally:
-        supervisor.stop_and_wait()
+    for outcome in run_tasks(
+        _run_chain,
+        (open_chain, schedule),
+        tasks,
+        n_jobs=n_jobs,
+        report=progress.advance,
+    ):
+        finished.append(outcome.checkpoint)
+        if not outcome.has_reported:
+            progress.advance(n_steps)
+        if forecast is not None:
+            forecast.is_logged |= outcome.has_forecast
     return finished

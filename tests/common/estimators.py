@@ -16,6 +16,9 @@ SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixtu
 TWO_CLASS = [BiasCorrectedNaiveBayes, BiasCorrectedMixture]
 WIDE = [VotingGibbsClassifier, *SCREENED]
 ALL = [*WIDE, CompressedInteractionLogistic]
+CLASSIFIERS = [Estimator for Estimator in ALL if hasattr(Estimator, "predict_proba")]
+VOTING_GIBBS = [VotingGibbsClassifier]
+TAKES_NAN = [Estimator for Estimator in WIDE if Estimator not in TWO_CLASS]
 
 short_chains = pytest.mark.filterwarnings(
     "ignore:The chains disagree:sklearn.exceptions.ConvergenceWarning"
@@ -47,9 +50,17 @@ def make_data(n_samples=40, n_features=5, *, n_classes=2, seed=0):
     return np.round(64 * X) / 64, y
 
 
-def fitted_proba(Estimator, X, y, **parameters):
-    """Fit, and return the probabilities of the training rows."""
-    return quick(Estimator, **parameters).fit(X, y).predict_proba(X)
+def predictions(model, X):
+    """Return a classifier's probabilities, or a regressor's means."""
+    return getattr(model, "predict_proba", model.predict)(X)
+
+
+def fitted_predictions(Estimator, X, y, **parameters):
+    """Fit, and return the predictions for the training rows."""
+    return predictions(quick(Estimator, **parameters).fit(X, y), X)
+
+
+fitted_proba = fitted_predictions
 
 
 def assert_same_state(model, other):
