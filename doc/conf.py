@@ -13,6 +13,7 @@ release = sklearn_bayes_hd.__version__
 extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
+    "matplotlib.sphinxext.plot_directive",
     "numpydoc",
     "sphinx_design",
     "sphinx_gallery.gen_gallery",
@@ -30,6 +31,10 @@ nitpick_ignore_regex = [
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
+
+plot_include_source = True
+plot_html_show_source_link = plot_html_show_formats = False
+plot_formats = [("png", 130)]
 
 GALLERY = [
     "plot_voting_convergence.py",

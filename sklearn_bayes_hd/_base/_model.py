@@ -61,10 +61,13 @@ class BaseModel(BaseEstimator, ABC):
             X,
             estimator=self,
             dtypes=(np.float64, np.float32, *self._other_dtypes),
-            allow_nan=get_tags(self).input_tags.allow_nan,
+            allow_nan=self._takes_nan(),
         )
         check_column_count(self, numbers.shape[1], reset=reset)
         return flatten_rounding_noise(numbers) if reset else numbers
+
+    def _takes_nan(self) -> bool:
+        return get_tags(self).input_tags.allow_nan
 
     def _check_new_rows(self, X: Matrix) -> Matrix:
         check_is_fitted(self)

@@ -14,7 +14,7 @@ from ._columns import (
 )
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
-from ._frames import as_frame, column_values, is_categorical
+from ._frames import as_frame, column_values, is_categorical, like_frame
 from ._labels import read_labels, read_outcomes, warn_if_misaligned
 from ._parameters import (
     as_generator,
@@ -55,6 +55,7 @@ __all__ = [
     "flatten_rounding_noise",
     "is_categorical",
     "is_missing",
+    "like_frame",
     "look_like_sequences",
     "read_labels",
     "read_numbers",

@@ -50,3 +50,14 @@ def column_values(frame: Any, position: int) -> NDArray[Any]:
 def is_categorical(frame: Any, position: int) -> bool:
     """Tell whether a column's own type declares it categorical."""
     return frame[:, position].dtype in (nw.Categorical, nw.Enum)
+
+
+def like_frame(values: Any, X: Any) -> Any:
+    """Return a 2-D array as a frame with X's library and labels, if X is a frame."""
+    if (frame := as_frame(X)) is None or not isinstance(values, np.ndarray):
+        return values
+    if frame.implementation.is_pandas_like():
+        return type(X)(values, columns=X.columns)  # Its labels need not be strings.
+    return nw.from_numpy(
+        values, frame.columns, backend=frame.implementation
+    ).to_native()

@@ -59,7 +59,7 @@ def raise_if_stopped() -> None:
 
 
 def report_progress(n_steps: int) -> bool:
-    """Pass steps from a task to its `report`, and tell whether that could be reached."""
+    """Pass a task's steps to its `report`; tell whether that could be reached."""
     report = _supervisors.get()[-1].report
     if report is not None:
         report(n_steps)

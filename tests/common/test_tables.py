@@ -199,11 +199,14 @@ def csv_columns(Estimator):
     ]
     if Estimator is CompressedInteractionLogistic:
         kinds += [
-            st.sampled_from(["yes", "no", "None", "a, b", "2", "01"]),
+            st.sampled_from(["yes", "no", "a, b", "2", "01"]),
             st.dates(dt.date(2020, 1, 1), dt.date(2020, 12, 31)),
         ]
     if Estimator not in TWO_CLASS:
         kinds += [kind | kind | st.none() for kind in kinds]
+    if Estimator is CompressedInteractionLogistic:
+        # Never beside a null: pandas' reader would merge the two before we see them.
+        kinds.append(st.sampled_from(["None", "Mild", "Severe"]))
     return st.one_of([st.lists(kind, min_size=36, max_size=36) for kind in kinds])
 
 
