@@ -1,0 +1,250 @@
+"""The classifier that pools sparse, independent and dense models."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import logsumexp
+from sklearn.utils import Tags, gen_batches
+
+from .._base import BaseClassifier, check_stored, check_stored_array
+from .._input import as_generator, check_int, check_level, check_n_jobs, check_seed
+from .._mcmc import progress_bar
+from .._numerics import ignore_underflow, single_threaded_blas
+from .._typing import FloatArray, IntArray, Matrix, Seed
+from ._folds import check_cv_parameter, check_splits, inner_splits
+from ._members import MEMBERS, PRESETS, member_scores
+from ._pool import (
+    HeldOut,
+    draw_weights,
+    leave_one_out_proba,
+    pooled_log_proba,
+    row_batches,
+)
+from ._prevalidation import prevalidate
+
+_CONCENTRATION = 0.5
+_PREDICTED_ROWS = 2048
+
+
+class AutoBayesClassifier(BaseClassifier):
+    """A classifier for wide data that learns whether the signal is sparse or dense.
+
+    It fits models that suit a few strong features, many independent ones and many
+    correlated ones. Inner cross-validation tells how far to trust each, and predictions
+    average over the uncertainty in those weights. There is nothing to tune. Read more
+    in the :ref:`manual <auto>`.
+
+    Parameters
+    ----------
+    members : {"all", "fast"} or list of str, default="all"
+        The members to pool, from "voting_gibbs", "naive_bayes", "ridge" and
+        "weighted_ridge". "fast" is those that do not sample: all but the first.
+    cv : int, cross-validation splitter or iterable, default=5
+        The inner folds. An integer gives shuffled, stratified folds that keep each
+        group, and the copies of a row, together.
+    class_prior : array-like of shape (n_classes,) or dict, default=None
+        The classes' shares of the population, if the rows were sampled by class. None
+        takes their shares of the training rows.
+    n_jobs : int or None, default=None
+        The number of folds to fit at once. It does not change the result.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the folds, the chains and the draws of the weights.
+    verbose : int, default=0
+        1 shows a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    member_weights_ : dict
+        Each member's posterior mean share of the pool, by name. They sum to 1.
+    cv_proba_ : ndarray of shape (n_samples, n_classes)
+        Each training row's probabilities, from members that were fitted without it.
+        They are for the training shares of the classes, whatever `class_prior` is, and
+        NaN for a row that `cv` never holds out.
+    feature_importances_ : ndarray of shape (n_features,)
+        How much the pool relies on each feature. They are free of units, and sum to 1
+        unless no column varies.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had names that are all strings.
+
+    See Also
+    --------
+    VotingGibbsClassifier : The sparse member, which also tells which features matter.
+    BiasCorrectedGaussianNB : The member for independent features.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import AutoBayesClassifier
+    >>> X = np.random.default_rng(0).normal(size=(80, 500))
+    >>> y = X[:, 7] > X[:, 42]
+    >>> model = AutoBayesClassifier(random_state=0).fit(X, y)
+    >>> max(model.member_weights_, key=model.member_weights_.get)
+    'voting_gibbs'
+    >>> np.sort(model.feature_importances_.argsort()[-2:])
+    array([ 7, 42])
+    """
+
+    def __init__(
+        self,
+        members: str | list[str] = "all",
+        *,
+        cv: Any = 5,
+        class_prior: Any = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.members = members
+        self.cv = cv
+        self.class_prior = class_prior
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_params(self) -> None:
+        self._member_names()
+        check_cv_parameter(self.cv)
+        check_n_jobs(self.n_jobs)
+        check_seed(self.random_state)
+        if not isinstance(self.verbose, bool):
+            check_int(self.verbose, "verbose", low=0)
+
+    def _member_names(self) -> list[str]:
+        """Return the chosen members, in an order that does not depend on the user's."""
+        if isinstance(self.members, str) and self.members in PRESETS:
+            return PRESETS[self.members]
+        is_list = isinstance(self.members, list | tuple | set | np.ndarray)
+        given = list(map(str, self.members)) if is_list else []
+        names = [name for name in MEMBERS if name in given]
+        if not names or len(names) < len(given):
+            raise ValueError(
+                "members must be 'all', 'fast' or a list of distinct names from "
+                f"{list(MEMBERS)}; got {self.members!r}."
+            )
+        return names
+
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the model. An error or an interrupt leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Training data. NaN means that nothing is known of an entry.
+        y : array-like of shape (n_samples,)
+            The class labels.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's patient, litter or batch. A group stays in one inner fold.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._check_and_fit(X, y, groups=groups)
+
+    def _fit(self, X: Matrix, y: IntArray, groups: ArrayLike | None = None) -> None:
+        names, rng = self._member_names(), as_generator(self.random_state)
+        X = X.tocsr() if sparse.issparse(X) else X
+        splits = inner_splits(self.cv, X, y, groups, rng)
+        check_splits(splits, y, self.classes_.tolist())
+        with progress_bar(type(self).__name__ if self.verbose else None) as progress:
+            self._states_, scores = prevalidate(
+                X, y, names, splits, rng, n_jobs=self.n_jobs, progress=progress
+            )
+
+        self._class_shares_ = np.bincount(y) / len(y)
+        rows = np.concatenate([test for _, test in splits])
+        # A row that is held out several times still counts once.
+        counts = 1 / np.bincount(rows)[rows]
+        held_out = HeldOut(scores, y[rows], counts, np.log(self._class_shares_))
+        owners = np.repeat(names, [MEMBERS[name].n_models for name in names])
+        with single_threaded_blas():
+            concentrations = np.full(len(owners), _CONCENTRATION)
+            self._weights_ = draw_weights(held_out, concentrations, rng)
+            proba = leave_one_out_proba(self._weights_, held_out)
+        self.cv_proba_ = np.full((len(y), len(self.classes_)), np.nan)
+        self.cv_proba_[rows] = 0
+        np.add.at(self.cv_proba_, rows, proba * counts[:, None])
+
+        shares = _normalized(self._weights_).mean(axis=0)
+        self.member_weights_ = {n: float(shares[owners == n].sum()) for n in names}
+        importances = np.concatenate(
+            [MEMBERS[n].importances(self._states_[n], X.shape[1]) for n in names]
+        )
+        pooled = np.sum(shares[:, None] * _normalized(importances), axis=0)
+        self.feature_importances_ = _normalized(pooled)
+
+    def _log_proba_draws(self, X: Matrix) -> Iterator[FloatArray]:
+        """Yield log probabilities by class, row and draw, for batches of rows."""
+        X = X.tocsr() if sparse.issparse(X) else X
+        log_prior = np.log(self._class_shares_) + self._log_prior_ratio_
+        values_per_row = len(self._weights_) * len(log_prior)
+        for rows in gen_batches(X.shape[0], _PREDICTED_ROWS):
+            scores = member_scores(self._states_, X[rows], self._class_shares_)
+            for part in row_batches(scores.shape[2], values_per_row):
+                yield pooled_log_proba(self._weights_, scores[:, :, part], log_prior)
+
+    def _log_proba(self, X: Matrix) -> FloatArray:
+        with single_threaded_blas():
+            sums = [logsumexp(draws, axis=2).T for draws in self._log_proba_draws(X)]
+        return np.concatenate(sums)
+
+    @ignore_underflow
+    def predict_interval(self, X: Matrix, level: float = 0.9) -> FloatArray:
+        """Return central credible limits of each class probability.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to classify.
+        level : float, default=0.9
+            Posterior probability between the limits.
+
+        Returns
+        -------
+        limits : ndarray of shape (n_samples, n_classes, 2)
+            Lower and upper limits.
+        """
+        X = self._check_new_rows(X)
+        quantiles = check_level(level)
+        with single_threaded_blas():
+            limits = [
+                np.quantile(np.exp(draws), quantiles, axis=2).T
+                for draws in self._log_proba_draws(X)
+            ]
+        return np.concatenate(limits)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        n_classes = len(self.classes_)
+        check_stored(self._states_.keys() <= MEMBERS.keys(), "a member is unknown")
+        self._states_ = {
+            name: MEMBERS[name].load(state, self.n_features_in_, n_classes)
+            for name, state in self._states_.items()
+        }
+        n_models = sum(MEMBERS[name].n_models for name in self._states_)
+        check_stored_array(
+            self._weights_, "the pool", dtype=np.float64, shape=(None, n_models)
+        )
+        check_stored_array(
+            self._class_shares_, "the class shares", dtype=float, shape=(n_classes,)
+        )
+
+
+def _normalized(sizes: FloatArray) -> FloatArray:
+    """Return shares of the sum along the last axis, or zeros if that is 0."""
+    totals = sizes.sum(axis=-1, keepdims=True)
+    return sizes / np.where(totals > 0, totals, 1)

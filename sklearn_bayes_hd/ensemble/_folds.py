@@ -1,0 +1,116 @@
+"""The inner splits, in which no held-out row has a relative in training."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import check_cv
+from sklearn.utils import check_array, column_or_1d
+
+from .._input import check_int, row_groups, stratified_folds
+from .._typing import IntArray, Matrix
+from .._warnings import warn
+
+Split = tuple[IntArray, IntArray]
+
+_DEFAULT_FOLDS = 5
+
+
+def check_cv_parameter(cv: Any) -> None:
+    """Require what scikit-learn takes for `cv`."""
+    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
+        try:
+            check_int(cv, "cv", low=2, also=(None,))
+        except (TypeError, ValueError) as error:
+            raise type(error)(
+                "cv must be an integer >= 2, a splitter or an iterable of (train, "
+                f"test) pairs; got {cv!r}."
+            ) from None
+
+
+def inner_splits(
+    cv: Any, X: Matrix, y: IntArray, groups: ArrayLike | None, rng: np.random.Generator
+) -> list[Split]:
+    """Return the training and held-out rows of each split."""
+    patients, copies = _group_indices(groups, y), row_groups(X)
+    if cv is None or isinstance(cv, Integral):
+        n_folds = min(int(cv or _DEFAULT_FOLDS), len(y))
+        folds = stratified_folds(y, _join(patients, copies), n_folds, rng)
+        splits = [
+            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+            for fold in np.unique(folds)
+        ]
+    else:
+        splitter = check_cv(cv, y, classifier=True)
+        given = [_as_indices(split, len(y)) for split in splitter.split(X, y, groups)]
+        splits = [_kept_apart(split, patients, copies) for split in given]
+    return [(train, test) for train, test in splits if len(test)]
+
+
+def check_splits(splits: list[Split], y: IntArray, labels: list[Any]) -> None:
+    """Raise if held-out rows can test no class, and warn of any that they miss."""
+    is_tested = np.zeros(len(labels), dtype=bool)
+    for train, test in splits:
+        if len(seen := np.unique(y[train])) > 1:
+            is_tested[np.intersect1d(seen, y[test])] = True
+    if not is_tested.any():
+        raise ValueError(
+            "No inner fold can test the members: its training rows must hold two "
+            "classes, one of which is also held out. Each class needs rows in at "
+            "least two groups, and cv must split them."
+        )
+    if len(untested := np.flatnonzero(~is_tested & (np.bincount(y) > 1))):
+        warn(
+            f"No inner fold has rows of class {labels[untested[0]]!r} both in training "
+            "and held out, as when one group holds the whole class. The fit cannot "
+            "tell that class from its group, and may be overconfident."
+        )
+
+
+def _group_indices(groups: ArrayLike | None, y: IntArray) -> IntArray:
+    if groups is None:
+        return np.arange(len(y))
+    names = check_array(groups, input_name="groups", ensure_2d=False, dtype=None)
+    names = column_or_1d(names)
+    if len(names) != len(y):
+        raise ValueError(f"groups has {len(names)} entries, but X has {len(y)} rows.")
+    try:
+        return np.unique(names, return_inverse=True)[1]
+    except TypeError:
+        raise ValueError("groups mixes types, or holds a missing value.") from None
+
+
+def _join(first: IntArray, second: IntArray) -> IntArray:
+    """Return the finest grouping that keeps the groups of both whole."""
+    n = len(first)
+    links = sparse.coo_array((np.ones(n), (first, n + second)), shape=(2 * n, 2 * n))
+    return connected_components(links, directed=False)[1][first]
+
+
+def _as_indices(split: Any, n_rows: int) -> Split:
+    rows = np.arange(n_rows)
+    try:
+        train, test = (
+            rows[np.asarray(part)] if len(part) else rows[:0] for part in split
+        )
+    except (IndexError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"cv must give (train, test) pairs of row indices: {error}."
+        ) from None
+    return train, np.unique(test)
+
+
+def _kept_apart(split: Split, patients: IntArray, copies: IntArray) -> Split:
+    """Refuse a split that divides a group, and train on no copy of a held-out row."""
+    train, test = split
+    if np.isin(train, test).any():
+        raise ValueError("cv puts a row on both sides of a split.")
+    if np.isin(patients[train], patients[test]).any():
+        raise ValueError(
+            "cv puts rows of one group on both sides of a split. Pass an integer, or "
+            "a splitter that uses groups, such as StratifiedGroupKFold."
+        )
+    return train[~np.isin(copies[train], copies[test])], test

@@ -1,0 +1,99 @@
+"""Two ways to fit logits that are linear in a design, with a ridge penalty.
+
+Both return a row of coefficients and an intercept for each of the n_classes - 1
+contrasts of `scipy.linalg.helmert`.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import helmert
+from scipy.optimize import minimize
+
+from .._mcmc import raise_if_stopped
+from .._typing import FloatArray, IntArray
+from ._design import Design, PrincipalComponents
+
+# About p (1 - p) at the optimum. It only scales the variables for L-BFGS.
+_CURVATURE = 0.1
+_LBFGS = {"ftol": 1e-5, "gtol": 1e-4, "maxiter": 60, "maxcor": 5}
+
+
+def fit_logistic(
+    design: Design, y: IntArray, penalty: float, row_scales: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Minimise -sum_i log softmax(b + s_i B z_i)[y_i] + penalty |B|^2 / 2."""
+    counts, rows = np.bincount(y), np.arange(len(y))
+    contrasts = helmert(len(counts))
+    steps = 1 / np.sqrt(_CURVATURE * design.squares(axis=0) + penalty)
+    intercept_step = 1 / np.sqrt(_CURVATURE * len(y))
+    null_intercept = contrasts @ np.log(counts)
+
+    def unpack(variables: FloatArray) -> tuple[FloatArray, FloatArray]:
+        table = variables.reshape(len(contrasts), -1)
+        return table[:, 1:] * steps, null_intercept + table[:, 0] * intercept_step
+
+    def loss_and_gradient(variables: FloatArray) -> tuple[float, FloatArray]:
+        raise_if_stopped()
+        coef, intercept = unpack(variables)
+        logits = contrasts.T @ (design.predict(coef) * row_scales + intercept[:, None])
+        logits -= logits.max(axis=0)
+        proba = np.exp(logits)
+        totals = proba.sum(axis=0)
+        loss = np.sum(np.log(totals) - logits[y, rows]) + penalty * np.sum(coef**2) / 2
+        proba /= totals
+        proba[y, rows] -= 1
+        errors = contrasts @ proba
+        of_coef = (design.correlate(errors * row_scales) + penalty * coef) * steps
+        of_intercept = errors.sum(axis=1) * intercept_step
+        return loss, np.column_stack([of_intercept, of_coef]).ravel()
+
+    start = np.zeros(len(contrasts) * (1 + design.shape[1]))
+    fit = minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", options=_LBFGS
+    )
+    return unpack(fit.x)
+
+
+def fit_discriminant(
+    design: PrincipalComponents, y: IntArray, penalties: Sequence[float]
+) -> tuple[FloatArray, FloatArray]:
+    """Regress the labels by least squares, and discriminate on the fitted values.
+
+    Leave-one-out fitted values choose the penalty, and give each class's mean and the
+    common covariance. Without that second step, a class that lies between others or
+    is small would seldom be predicted.
+    """
+    counts = np.bincount(y)
+    n_rows, n_classes = len(y), len(counts)
+    contrasts = helmert(n_classes)
+    targets = contrasts[:, y] - (contrasts @ counts / n_rows)[:, None]
+    fits = [least_squares(design, targets, penalty) for penalty in penalties]
+    coef, held_out = min(fits, key=lambda fit: np.sum((fit[1] - targets) ** 2))
+
+    means = held_out @ (y[:, None] == np.arange(n_classes)) / counts
+    residuals = held_out - means[:, y]
+    covariance = residuals @ residuals.T / n_rows
+    # One more row for each class, spread evenly, keeps the covariance invertible.
+    spread = np.trace(covariance) / (n_classes - 1) + 1e-6
+    covariance += np.eye(n_classes - 1) * spread * n_classes / n_rows
+    # logit_k = m_k' S^-1 f - m_k' S^-1 m_k / 2 + log n_k
+    directions = np.linalg.solve(covariance, means)
+    intercept = np.log(counts) - np.sum(means * directions, axis=0) / 2
+    return contrasts @ directions.T @ coef, contrasts @ intercept
+
+
+def least_squares(
+    design: PrincipalComponents, targets: FloatArray, penalty: float
+) -> tuple[FloatArray, FloatArray]:
+    """Return ridge coefficients, and each row's prediction by a fit to the others.
+
+    Both leave out the mean of the targets that were fitted. That mean falls when a
+    row's own target rises, which would make noise look like evidence against it.
+    """
+    n_rows = design.shape[0]
+    inverse = 1 / (design.eigenvalues + penalty)
+    coef = design.correlate(targets) * inverse
+    leverages = inverse @ design.values**2 + 1 / n_rows
+    held_out = targets - (targets - design.predict(coef)) / (1 - leverages)
+    return coef, held_out + targets / (n_rows - 1)

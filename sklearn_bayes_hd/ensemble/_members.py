@@ -1,0 +1,161 @@
+"""The members of the pool, behind one interface.
+
+A member holds one model or several. Its fitted state is plain arrays, lists and dicts.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from scipy.special import log_softmax
+
+from .._base import BaseClassifier, check_stored
+from .._typing import FloatArray, IntArray, Matrix
+from ..bias_correction import BiasCorrectedGaussianNB
+from ..voting_gibbs import VotingGibbsClassifier
+from ._anova import Anova, analyse_columns
+from ._ridges import (
+    MODELS_PER_STAGE,
+    Stage,
+    check_stored_stage,
+    fit_ridge,
+    fit_weighted_ridge,
+    ridge_importances,
+    ridge_logits,
+)
+
+# Evidence grows only logarithmically beyond this, so that no model has a veto.
+_EVIDENCE_KNEE = 10.0
+_LEAST_LOG_PROBA = -1e300
+
+
+@dataclass
+class Training:
+    """The rows of one fit. `y` counts the classes that they hold, from 0."""
+
+    X: Matrix
+    y: IntArray
+    seed: int
+    is_final: bool
+    can_decompose: bool
+
+    @cached_property
+    def anova(self) -> Anova:
+        return analyse_columns(self.X, self.y)
+
+    @property
+    def class_shares(self) -> FloatArray:
+        return np.bincount(self.y) / len(self.y)
+
+
+class Member(Protocol):
+    """A way to classify."""
+
+    @property
+    def n_models(self) -> int:
+        """The number of models, each of which gets a weight in the pool."""
+
+    def fit(self, training: Training) -> Any:
+        """Return the fitted state."""
+
+    def logits(self, state: Any, X: Matrix) -> FloatArray:
+        """Return logits under the training shares, by model, class and row."""
+
+    def importances(self, state: Any, n_features: int) -> FloatArray:
+        """Return sizes that are free of units, by model and feature."""
+
+    def load(self, state: Any, n_features: int, n_classes: int) -> Any:
+        """Return stored state in today's format. Raise if it is damaged."""
+
+
+@dataclass(frozen=True)
+class _Ridge:
+    fit_stages: Callable[[Matrix, IntArray, Anova, bool], list[Stage]]
+    n_stages: int
+
+    @property
+    def n_models(self) -> int:
+        return MODELS_PER_STAGE * self.n_stages
+
+    def fit(self, training: Training) -> list[Stage]:
+        return self.fit_stages(
+            training.X, training.y, training.anova, training.can_decompose
+        )
+
+    def logits(self, state: list[Stage], X: Matrix) -> FloatArray:
+        return ridge_logits(state, X)
+
+    def importances(self, state: list[Stage], n_features: int) -> FloatArray:
+        return ridge_importances(state, n_features)
+
+    def load(self, state: list[Stage], n_features: int, n_classes: int) -> list[Stage]:
+        check_stored(len(state) == self.n_stages, "a ridge lacks a stage")
+        for stage in state:
+            check_stored_stage(stage, n_features, n_classes)
+        return state
+
+
+@dataclass(frozen=True)
+class _Estimator:
+    """One of the package's classifiers, whose state is its attributes."""
+
+    kind: type[BaseClassifier]
+    parameters: Callable[[Training], dict[str, Any]] = lambda training: {}
+    n_models = 1
+
+    def fit(self, training: Training) -> dict[str, Any]:
+        model = self.kind().set_params(
+            class_prior=training.class_shares, **self.parameters(training)
+        )
+        return vars(model._fit_checked(training.X, training.y))
+
+    def _model(self, state: dict[str, Any]) -> Any:
+        model = object.__new__(self.kind)
+        vars(model).update(state)
+        return model
+
+    def logits(self, state: dict[str, Any], X: Matrix) -> FloatArray:
+        return self._model(state)._predict_checked(X).T[None]
+
+    def importances(self, state: dict[str, Any], n_features: int) -> FloatArray:
+        return self._model(state).feature_importances_[None]
+
+    def load(
+        self, state: dict[str, Any], n_features: int, n_classes: int
+    ) -> dict[str, Any]:
+        model = self._model({})
+        model.__setstate__(state)
+        fits = (model.n_features_in_, len(model.classes_)) == (n_features, n_classes)
+        check_stored(fits, "a member was fitted to other data")
+        return vars(model)
+
+
+def _short_chains(training: Training) -> dict[str, Any]:
+    return {
+        "n_chains": 2 if training.is_final else 1,
+        "n_warmup": 150,
+        "n_draws": 250,
+        "n_jobs": 1,
+        "random_state": training.seed,
+    }
+
+
+MEMBERS: dict[str, Member] = {
+    "voting_gibbs": _Estimator(VotingGibbsClassifier, _short_chains),
+    "naive_bayes": _Estimator(BiasCorrectedGaussianNB),
+    "ridge": _Ridge(fit_ridge, n_stages=1),
+    "weighted_ridge": _Ridge(fit_weighted_ridge, n_stages=2),
+}
+PRESETS = {"all": list(MEMBERS), "fast": ["naive_bayes", "ridge", "weighted_ridge"]}
+
+
+def member_scores(
+    states: dict[str, Any], X: Matrix, class_shares: FloatArray
+) -> FloatArray:
+    """Return log(probability / training share), by model, class and row."""
+    logits = [MEMBERS[name].logits(state, X) for name, state in states.items()]
+    log_proba = log_softmax(np.concatenate(logits), axis=1).clip(_LEAST_LOG_PROBA)
+    scores = log_proba - np.log(class_shares)[:, None]
+    return _EVIDENCE_KNEE * np.arcsinh(scores / _EVIDENCE_KNEE)

@@ -1,0 +1,113 @@
+"""The posterior of the models' weights, given their held-out scores.
+
+    logits = log class shares + sum over models of weight * score
+    weights = slope * shares,  shares ~ Dirichlet,  log slope ~ N(0, SLOPE_SPREAD^2)
+
+Adaptive importance sampling draws the weights, in coordinates where the prior is a
+standard normal.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import gammaincinv, logsumexp, ndtr, ndtri, softmax
+from scipy.stats import qmc
+from sklearn.utils import gen_batches
+
+from .._typing import FloatArray, IntArray
+
+SLOPE_SPREAD = 0.5
+N_DRAWS = 256
+_LOG2_PROPOSALS = 11
+_MOST_ROUNDS = 12
+_ADAPTING_SIZE, _SUFFICIENT_SIZE = 100, 400
+_WIDENING = 1.2
+_BATCH_VALUES = 2**18
+
+
+class HeldOut(NamedTuple):
+    """Held-out scores by model, class and case, and what each case counts for."""
+
+    scores: FloatArray
+    y: IntArray
+    counts: FloatArray
+    log_shares: FloatArray
+
+
+def draw_weights(
+    held_out: HeldOut, concentrations: FloatArray, rng: np.random.Generator
+) -> FloatArray:
+    """Return equally probable draws of the weights, one in each row."""
+    n_dimensions = 1 + len(concentrations)
+    points = qmc.Sobol(n_dimensions, seed=rng).random_base2(_LOG2_PROPOSALS)
+    normals = ndtri(points.clip(1e-12, 1 - 1e-12))
+    mean, root = np.zeros(n_dimensions), np.eye(n_dimensions)
+    for _ in range(_MOST_ROUNDS):
+        z = mean + normals @ root.T
+        weights = _weights_at(z, concentrations)
+        log_prior_over_proposal = np.sum(normals**2 - z**2, axis=1) / 2
+        log_ratios = log_likelihood(weights, held_out) + log_prior_over_proposal
+        if _effective_size(log_ratios) >= _SUFFICIENT_SIZE:
+            break
+        masses = softmax(_tempered(log_ratios))
+        mean = masses @ z
+        root = _WIDENING * np.linalg.cholesky(np.cov(z.T, aweights=masses))
+    # Systematic resampling, in order of slope.
+    order = np.argsort(z[:, 0])
+    cumulative = np.cumsum(softmax(log_ratios[order]))
+    return weights[order[cumulative.searchsorted((np.arange(N_DRAWS) + 0.5) / N_DRAWS)]]
+
+
+def pooled_log_proba(
+    weights: FloatArray, scores: FloatArray, log_shares: FloatArray
+) -> FloatArray:
+    """Return log probabilities, by class, row and draw."""
+    logits = np.moveaxis(scores, 0, -1) @ weights.T
+    logits += log_shares[:, None, None]
+    logits -= logits.max(axis=0)
+    logits -= np.log(np.exp(logits).sum(axis=0))
+    return logits
+
+
+def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
+    """Return the log probability of the held-out labels under each row of weights."""
+    scores, y, counts, log_shares = held_out
+    total = np.zeros(len(weights))
+    for cases in row_batches(len(y), len(weights) * len(log_shares)):
+        log_proba = pooled_log_proba(weights, scores[:, :, cases], log_shares)
+        total += counts[cases] @ log_proba[y[cases], np.arange(len(y[cases]))]
+    return total
+
+
+def leave_one_out_proba(weights: FloatArray, held_out: HeldOut) -> FloatArray:
+    """Return each case's probabilities, with its own label divided out of the draws."""
+    scores, y, _, log_shares = held_out
+    proba = np.empty((len(y), len(log_shares)))
+    for cases in row_batches(len(y), len(weights) * len(log_shares)):
+        log_proba = pooled_log_proba(weights, scores[:, :, cases], log_shares)
+        of_label = log_proba[y[cases], np.arange(len(y[cases]))]
+        proba[cases] = softmax(logsumexp(log_proba - of_label, axis=2), axis=0).T
+    return proba
+
+
+def row_batches(n_rows: int, values_per_row: int) -> list[slice]:
+    """Return batches of rows whose values fit in the processor's cache."""
+    return list(gen_batches(n_rows, max(1, _BATCH_VALUES // values_per_row)))
+
+
+def _weights_at(z: FloatArray, concentrations: FloatArray) -> FloatArray:
+    gammas = gammaincinv(concentrations, ndtr(z[:, 1:].clip(-7, 7)))
+    return np.exp(SLOPE_SPREAD * z[:, :1]) * gammas / gammas.sum(axis=1, keepdims=True)
+
+
+def _effective_size(log_ratios: FloatArray) -> float:
+    return float(1 / np.sum(softmax(log_ratios) ** 2))
+
+
+def _tempered(log_ratios: FloatArray) -> FloatArray:
+    """Flatten the ratios until enough points count to fit the next proposal."""
+    if _effective_size(log_ratios) >= _ADAPTING_SIZE:
+        return log_ratios
+    power = brentq(lambda t: _effective_size(t * log_ratios) - _ADAPTING_SIZE, 0, 1)
+    return power * log_ratios

@@ -1,0 +1,151 @@
+"""The two dense members: ridges with equal, and with learned, prior variances.
+
+A member's state is a list of stages. A stage holds a `Scaling`, under which the
+average row has length 1, and two linear models of those columns.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.linalg import helmert
+
+from .._base import check_stored_array, check_stored_indices
+from .._typing import FloatArray, IntArray, Matrix
+from ._anova import Anova
+from ._design import Design, PrincipalComponents, Scaling
+from ._linear import fit_discriminant, fit_logistic
+
+Stage = dict[str, Any]
+
+MODELS_PER_STAGE = 2
+_LOGISTIC_PENALTY, _SHARP_LOGISTIC_PENALTY, _STRONG_LOGISTIC_PENALTY = 0.03, 0.1, 1.0
+_PLAIN_PENALTIES = tuple(np.logspace(-2, 2, 9))
+# Leave-one-out cannot choose this one, since the variances have seen every label.
+_WEIGHTED_PENALTIES = (0.3,)
+_LENGTH_FLOOR = 0.3
+# Columns below this share of the mean variance hold at most that share of the total.
+_NEGLIGIBLE_VARIANCE = 0.03
+_MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
+
+
+def can_decompose(shape: tuple[int, int]) -> bool:
+    """Whether principal components of data of this shape are quick, and small."""
+    rank = min(shape)
+    return rank <= _MOST_COMPONENTS and shape[0] * rank <= _MOST_COMPONENT_VALUES
+
+
+def fit_ridge(X: Matrix, y: IntArray, anova: Anova, decompose: bool) -> list[Stage]:
+    """Give each column the same prior variance, but for the quietest."""
+    scaling = _scaling(anova, _moderation(anova))
+    return [_fit_stage(X, y, scaling, _LOGISTIC_PENALTY, _PLAIN_PENALTIES, decompose)]
+
+
+def fit_weighted_ridge(
+    X: Matrix, y: IntArray, anova: Anova, decompose: bool
+) -> list[Stage]:
+    """Set prior variances by t^4, and then again by that fit's squared coefficients."""
+    strengths = anova.squared_t**2
+    # Each class gets an equal share, or the most distinct would take it all.
+    strengths /= np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)
+    scaling = _scaling(anova, _moderation(anova) * strengths.sum(axis=0))
+    first = _fit_stage(X, y, scaling, _LOGISTIC_PENALTY, _WEIGHTED_PENALTIES, decompose)
+
+    variances = np.zeros(X.shape[1])
+    variances[first["columns"]] = _standardized_coef(first)[0] ** 2
+    scaling = _scaling(anova, variances[anova.columns])
+    return [
+        first,
+        _fit_stage(
+            X, y, scaling, _SHARP_LOGISTIC_PENALTY, _WEIGHTED_PENALTIES, decompose
+        ),
+    ]
+
+
+def ridge_logits(stages: list[Stage], X: Matrix) -> FloatArray:
+    """Return logits, by model, class and row."""
+    logits = []
+    for stage in stages:
+        design = Scaling(*map(stage.get, Scaling._fields)).design(X)
+        n_models, n_contrasts, n_columns = stage["coef"].shape
+        linear = design.predict(
+            stage["coef"].reshape(n_models * n_contrasts, n_columns)
+        )
+        linear = linear.reshape(n_models, n_contrasts, -1)
+        linear[0] *= _row_scales(design)
+        logits.append(linear + stage["intercept"][:, :, None])
+    return helmert(n_contrasts + 1).T @ np.concatenate(logits)
+
+
+def ridge_importances(stages: list[Stage], n_features: int) -> FloatArray:
+    """Return the size of each model's coefficients, for standardized columns."""
+    sizes = np.zeros((len(stages), MODELS_PER_STAGE, n_features))
+    for of_stage, stage in zip(sizes, stages, strict=True):
+        of_stage[:, stage["columns"]] = _standardized_coef(stage)
+    return sizes.reshape(-1, n_features)
+
+
+def check_stored_stage(stage: Stage, n_features: int, n_classes: int) -> None:
+    """Raise if a loaded stage is damaged."""
+    check_stored_indices(stage["columns"], "a ridge's columns", below=n_features)
+    columns, models = stage["columns"].shape, (MODELS_PER_STAGE, n_classes - 1)
+    shapes = dict.fromkeys(["center", "factor", "deviations"], columns)
+    for name, shape in (
+        shapes | {"coef": models + columns, "intercept": models}
+    ).items():
+        check_stored_array(stage[name], f"a ridge's {name}", dtype=float, shape=shape)
+
+
+def _moderation(anova: Anova) -> FloatArray:
+    """Return smaller variances for columns that hardly vary, which are mostly noise."""
+    if not len(anova.columns):
+        return anova.deviations
+    return (anova.deviations / (anova.deviations + np.median(anova.deviations))) ** 2
+
+
+def _scaling(anova: Anova, variances: FloatArray) -> tuple[Scaling, FloatArray]:
+    """Scale the columns to these relative variances; also return their deviations."""
+    kept = variances * len(variances) > _NEGLIGIBLE_VARIANCE * variances.sum()
+    deviations = np.sqrt(variances[kept] / variances[kept].sum())
+    factor = deviations / anova.deviations[kept]
+    return Scaling(anova.columns[kept], anova.means[kept], factor), deviations
+
+
+def _row_scales(design: Design) -> FloatArray:
+    """Return factors that keep a row far from the centre from being far more sure."""
+    return 1 / np.sqrt(design.squares(axis=1) + _LENGTH_FLOOR)
+
+
+def _standardized_coef(stage: Stage) -> FloatArray:
+    return np.linalg.norm(stage["coef"], axis=1) * stage["deviations"]
+
+
+def _fit_stage(
+    X: Matrix,
+    y: IntArray,
+    scaled: tuple[Scaling, FloatArray],
+    logistic_penalty: float,
+    discriminant_penalties: Sequence[float],
+    decompose: bool,
+) -> Stage:
+    """Fit a logistic model, and a discriminant or else a more cautious logistic one."""
+    scaling, deviations = scaled
+    design = scaling.design(X, is_reused=not decompose)
+    row_scales = _row_scales(design)
+    if decompose and len(scaling.columns):
+        components = PrincipalComponents(design)
+        fits = [
+            fit_logistic(components, y, logistic_penalty, row_scales),
+            fit_discriminant(components, y, discriminant_penalties),
+        ]
+        rotated, intercept = map(np.array, zip(*fits, strict=True))
+        coef = components.unrotate(np.concatenate(rotated))
+        coef = coef.reshape(*intercept.shape, -1)
+    else:
+        fits = [
+            fit_logistic(design, y, logistic_penalty, row_scales),
+            fit_logistic(design, y, _STRONG_LOGISTIC_PENALTY, np.ones(len(y))),
+        ]
+        coef, intercept = map(np.array, zip(*fits, strict=True))
+    fitted = {"deviations": deviations, "coef": coef, "intercept": intercept}
+    return scaling._asdict() | fitted
