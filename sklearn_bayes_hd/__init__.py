@@ -1,4 +1,4 @@
-"""Bayesian classifiers for data with far more features than cases."""
+"""Bayesian estimators for data with far more features than cases."""
 
 from ._version import __version__
 from .bias_correction import (
@@ -6,10 +6,12 @@ from .bias_correction import (
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
 )
+from .ensemble import AutoBayesClassifier
 from .interactions import CompressedInteractionLogistic
 from .voting_gibbs import VotingGibbsClassifier
 
 __all__ = [
+    "AutoBayesClassifier",
     "BiasCorrectedGaussianNB",
     "BiasCorrectedMixture",
     "BiasCorrectedNaiveBayes",

@@ -1,9 +1,10 @@
-"""The five estimators with short chains, and small data that suit them all."""
+"""The estimators with short chains, and small data that suit them all."""
 
 import numpy as np
 import pytest
 
 from sklearn_bayes_hd import (
+    AutoBayesClassifier,
     BiasCorrectedGaussianNB,
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
@@ -11,13 +12,16 @@ from sklearn_bayes_hd import (
     VotingGibbsClassifier,
 )
 
-SAMPLED = [VotingGibbsClassifier, BiasCorrectedMixture, CompressedInteractionLogistic]
-SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixture]
-TWO_CLASS = [BiasCorrectedNaiveBayes, BiasCorrectedMixture]
-WIDE = [VotingGibbsClassifier, *SCREENED]
-ALL = [*WIDE, CompressedInteractionLogistic]
-CLASSIFIERS = [Estimator for Estimator in ALL if hasattr(Estimator, "predict_proba")]
 VOTING_GIBBS = [VotingGibbsClassifier]
+SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixture]
+ENSEMBLES = [AutoBayesClassifier]
+WIDE = [*VOTING_GIBBS, *SCREENED, *ENSEMBLES]
+ALL = [*WIDE, CompressedInteractionLogistic]
+
+SAMPLED = [*VOTING_GIBBS, BiasCorrectedMixture, CompressedInteractionLogistic]
+CLASSIFIERS = [Estimator for Estimator in ALL if hasattr(Estimator, "predict_proba")]
+SAMPLED_CLASSIFIERS = [Estimator for Estimator in SAMPLED if Estimator in CLASSIFIERS]
+TWO_CLASS = [BiasCorrectedNaiveBayes, BiasCorrectedMixture]
 TAKES_NAN = [Estimator for Estimator in WIDE if Estimator not in TWO_CLASS]
 
 short_chains = pytest.mark.filterwarnings(
@@ -35,6 +39,8 @@ def quick(Estimator, **parameters):
     if Estimator in SAMPLED:
         chains = {"n_chains": 2, "n_warmup": 10, "n_draws": 20, "random_state": 0}
         parameters = chains | parameters
+    elif Estimator is AutoBayesClassifier:
+        parameters = {"members": "fast", "cv": 2, "random_state": 0} | parameters
     return Estimator(**parameters)
 
 
@@ -60,7 +66,9 @@ def fitted_predictions(Estimator, X, y, **parameters):
     return predictions(quick(Estimator, **parameters).fit(X, y), X)
 
 
-fitted_proba = fitted_predictions
+def accuracy(model, X, y):
+    """Return the share of 0/1 labels that a classifier or a regressor gets right."""
+    return np.mean((model.predict(X) > 0.5) == y)
 
 
 def assert_same_state(model, other):

@@ -9,32 +9,51 @@ from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifie
 from ..monte_carlo import assert_unbiased
 from .estimators import (
     ALL,
+    CLASSIFIERS,
     SAMPLED,
+    SAMPLED_CLASSIFIERS,
     SCREENED,
-    fitted_proba,
+    VOTING_GIBBS,
+    accuracy,
+    fitted_predictions,
     for_each,
     make_data,
+    predictions,
     quick,
     short_chains,
 )
 
+OF_VOTING_GIBBS = "coef_ intercept_ inclusion_probabilities_ inclusion_errors_"
+OF_SCREENING = "scores_ feature_importances_ temperature_"
+NUMERIC_RESULTS = {
+    "AutoBayesClassifier": "feature_importances_ cv_proba_",
+    "BiasCorrectedGaussianNB": f"{OF_SCREENING} class_prior_",
+    "BiasCorrectedMixture": f"{OF_SCREENING} memberships_ alpha_posterior_",
+    "BiasCorrectedNaiveBayes": f"{OF_SCREENING} class_prior_ alpha_posterior_",
+    "CompressedInteractionLogistic": "scales_ prior_scales_",
+    "VotingGibbsClassifier": OF_VOTING_GIBBS,
+}
+
 
 def assert_finite_fit(model, X):
-    assert np.isfinite(model.predict_log_proba(X)).all()
-    assert_allclose(model.predict_proba(X).sum(axis=1), 1)
-    for name in ("coef_", "intercept_", "feature_importances_", "scales_"):
-        assert np.isfinite(getattr(model, name, 0)).all(), name
+    if type(model) in CLASSIFIERS:
+        assert np.isfinite(model.predict_log_proba(X)).all()
+        assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+    assert np.isfinite(model.predict(X)).all()
+    for name in NUMERIC_RESULTS[type(model).__name__].split():
+        assert np.isfinite(getattr(model, name)).all(), name
 
 
 def with_default_chains(Estimator):
-    return Estimator(random_state=0) if Estimator in SAMPLED else Estimator()
+    is_random = "random_state" in Estimator().get_params()
+    return Estimator(random_state=0) if is_random else Estimator()
 
 
 @for_each(ALL)
 def test_ordinary_data_raise_no_warning(Estimator):
     X, y = make_data(60, 8)
     X_new, y_new = make_data(200, 8, seed=1)
-    assert with_default_chains(Estimator).fit(X, y).score(X_new, y_new) > 0.8
+    assert accuracy(with_default_chains(Estimator).fit(X, y), X_new, y_new) > 0.8
 
 
 @for_each(ALL)
@@ -44,25 +63,25 @@ def test_constant_and_nearly_empty_columns(Estimator):
     X[7, 4] = 1
     model = with_default_chains(Estimator).fit(X, y)
     assert_finite_fit(model, X)
-    assert model.score(X, y) > 0.8
+    assert accuracy(model, X, y) > 0.8
 
 
 @pytest.mark.parametrize("value", [0, 0.1])
 @for_each(ALL)
 def test_all_columns_constant(Estimator, value):
     X, y = np.full((80, 3), value), np.arange(80) < 20
-    proba = with_default_chains(Estimator).fit(X, y).predict_proba(X[:1])
+    proba = predictions(with_default_chains(Estimator).fit(X, y), X[:1])
     # The posterior's own standard deviation is 0.05.
-    assert_allclose(proba, [[0.75, 0.25]], atol=0.05)
+    assert_allclose(proba.flat[-1], 0.25, atol=0.05)
 
 
 @short_chains
-def test_identical_columns_are_included_equally():
+@for_each(VOTING_GIBBS)
+def test_identical_columns_are_included_equally(Estimator):
     X, y = make_data()
     X[:, 1] = X[:, 0]
     fits = [
-        quick(VotingGibbsClassifier, n_draws=200, random_state=seed).fit(X, y)
-        for seed in range(10)
+        quick(Estimator, n_draws=200, random_state=seed).fit(X, y) for seed in range(10)
     ]
     first, second = np.transpose([fit.inclusion_probabilities_[:2] for fit in fits])
     assert first.mean() > 0.5
@@ -89,9 +108,10 @@ def test_units_and_offsets_do_not_matter(Estimator, unit, offset):
 
     def difference(**parameters):
         plain, moved = (
-            quick(Estimator, **parameters)
-            .fit(X * scale + shift, y)
-            .predict_proba(X_new * scale + shift)
+            predictions(
+                quick(Estimator, **parameters).fit(X * scale + shift, y),
+                X_new * scale + shift,
+            )
             for scale, shift in [(1, 0), (unit**column, offset * column)]
         )
         return moved - plain
@@ -112,7 +132,7 @@ def test_a_column_that_separates_the_classes(Estimator, noise):
     X[:, 0] = y + noise * X[:, 2]
     model = quick(Estimator).fit(X, y)
     assert_finite_fit(model, X)
-    assert model.score(X, y) >= 0.95
+    assert accuracy(model, X, y) >= 0.95
 
 
 @short_chains
@@ -130,7 +150,7 @@ def test_a_row_far_from_the_training_data(Estimator):
     model = quick(Estimator).fit(X, y)
     far = 1e6 * np.vstack([np.eye(5), -np.eye(5), np.ones(5)])
     assert_finite_fit(model, far)
-    if Estimator in SAMPLED:
+    if Estimator in SAMPLED_CLASSIFIERS:
         limits = model.predict_interval(far)
         assert np.all((limits >= 0) & (limits <= 1))
 
@@ -157,10 +177,10 @@ def test_labels_unrelated_to_ten_thousand_features(Estimator):
         model.set_params(order=1, n_chains=1)
     elif Estimator in SAMPLED:
         model.set_params(n_warmup=50, n_draws=100)
-    proba = model.fit(X, y).predict_proba(X_new)[:, 1]
+    proba = predictions(model.fit(X, y), X_new).reshape(30, -1)[:, -1]
     # Screening without the correction is off by about 0.3.
     assert np.abs(proba - 0.3).mean() < 0.15
-    if Estimator is VotingGibbsClassifier:
+    if Estimator in VOTING_GIBBS:
         assert not model.get_support().any()
 
 
@@ -175,7 +195,7 @@ def test_smallest_problems(Estimator, y, n_features):
     X, _ = make_data(len(y), n_features)
     model = quick(Estimator).fit(X, y)
     assert_finite_fit(model, X)
-    assert_allclose(model.predict_proba(X[:1]), model.predict_proba(X)[:1], atol=1e-12)
+    assert_allclose(predictions(model, X[:1]), predictions(model, X)[:1], atol=1e-12)
 
 
 @short_chains
@@ -184,7 +204,9 @@ def test_k_above_the_number_of_features_keeps_all(Estimator):
     X, y = make_data()
     model = quick(Estimator, k=1000).fit(X, y)
     assert model.get_support().all()
-    assert_array_equal(model.predict_proba(X), fitted_proba(Estimator, X, y, k="all"))
+    assert_array_equal(
+        predictions(model, X), fitted_predictions(Estimator, X, y, k="all")
+    )
 
 
 @short_chains
@@ -193,7 +215,7 @@ def test_gamma_above_every_score_keeps_none(Estimator):
     X, y = make_data()
     model = quick(Estimator, gamma=0.99).fit(X, y)
     assert not model.get_support().any()
-    assert_allclose(model.predict_proba(X), 0.5, atol=0.05)
+    assert_allclose(predictions(model, X), 0.5, atol=0.05)
 
 
 @short_chains
@@ -201,7 +223,7 @@ def test_an_unseen_level_is_less_certain_than_a_seen_one():
     X = np.repeat([["a"], ["b"]], 50, axis=0)
     y = np.arange(100) % 50 < np.repeat([5, 45], 50)
     model = quick(CompressedInteractionLogistic, n_draws=200).fit(X, y)
-    a, new, b = model.predict_proba([["a"], ["new"], ["b"]])[:, 1]
+    a, new, b = predictions(model, [["a"], ["new"], ["b"]])[:, 1]
     assert a < new < b
     widths = np.diff(model.predict_interval([["a"], ["new"], ["b"]])[:, 1]).ravel()
     assert widths[1] > 2 * widths[[0, 2]].max()

@@ -14,6 +14,7 @@ from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifie
 
 from .estimators import (
     ALL,
+    CLASSIFIERS,
     SAMPLED,
     TWO_CLASS,
     WIDE,
@@ -68,14 +69,19 @@ BAD_DATA = {
 }
 
 
-@pytest.mark.parametrize("case", BAD_DATA)
-@for_each(ALL)
+OF_CLASSES = {"one class", "continuous target"}
+
+
+@pytest.mark.parametrize(
+    ("Estimator", "case"),
+    [(E, c) for E in ALL for c in BAD_DATA if E in CLASSIFIERS or c not in OF_CLASSES],
+)
 def test_bad_data(Estimator, case):
     assert_refused(Estimator, *BAD_DATA[case])
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
-@for_each(WIDE)
+@for_each(TWO_CLASS)
 def test_nan(Estimator, container):
     spoiled = container(with_entry(np.nan))
     assert_refused(Estimator, spoiled, y, "X contains NaN")
@@ -151,6 +157,10 @@ OUT_OF_RANGE = {
     "n_jobs": 0,
     "n_votes": 10**6,
     "prior_scales": [1.0, 0.0, 1.0],
+    "cv": 1,
+    "n_features": 0,
+    "noise_scale": 0.0,
+    "signal_scale": 0.0,
     "temperature": 0.0,
 }
 

@@ -12,17 +12,20 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifier
+from sklearn_bayes_hd import CompressedInteractionLogistic
 
 from ..monte_carlo import assert_unbiased
 from .estimators import (
     ALL,
+    CLASSIFIERS,
     SCREENED,
     TWO_CLASS,
+    VOTING_GIBBS,
     WIDE,
-    fitted_proba,
+    fitted_predictions,
     for_each,
     make_data,
+    predictions,
     quick,
     short_chains,
 )
@@ -54,7 +57,9 @@ def test_dense_container(Estimator, container):
     X[:, 4] = X[:, 4] > 0  # A column that pandas makes Int64.
     held, held_y = CONTAINERS[container](X.copy()), y.copy()
     assert_allclose(
-        fitted_proba(Estimator, held, held_y), fitted_proba(Estimator, X, y), rtol=1e-12
+        fitted_predictions(Estimator, held, held_y),
+        fitted_predictions(Estimator, X, y),
+        rtol=1e-12,
     )
     assert_array_equal(np.asarray(held, dtype=float), X)
     assert_array_equal(held_y, y)
@@ -67,7 +72,9 @@ def test_read_only_memory_map(Estimator, tmp_path):
     for name, array in {"X.npy": X, "y.npy": y}.items():
         np.save(tmp_path / name, array)
         mapped.append(np.load(tmp_path / name, mmap_mode="r"))
-    assert_array_equal(fitted_proba(Estimator, *mapped), fitted_proba(Estimator, X, y))
+    assert_array_equal(
+        fitted_predictions(Estimator, *mapped), fitted_predictions(Estimator, X, y)
+    )
 
 
 @pytest.mark.parametrize(("dtype", "top"), [("bool", 1), ("uint8", 1), ("int8", 127)])
@@ -77,7 +84,8 @@ def test_counts_in_bytes_do_not_overflow(Estimator, dtype, top):
     X = (X > -1) * float(top)
     assert np.count_nonzero(X[y == 1], axis=0).min() > 255
     assert_allclose(
-        fitted_proba(Estimator, X.astype(dtype), y), fitted_proba(Estimator, X, y)
+        fitted_predictions(Estimator, X.astype(dtype), y),
+        fitted_predictions(Estimator, X, y),
     )
 
 
@@ -99,11 +107,14 @@ def test_any_shape_dtype_and_layout(Estimator, data, layout):
     X, y = data.draw(small_problems(2 if Estimator in TWO_CLASS else 4))
     held = LAYOUTS[layout](X)
     model = quick(Estimator).fit(held, y)
-    proba = model.predict_proba(held)
-    assert proba.shape == (len(y), len(set(y)))
-    assert_allclose(proba.sum(axis=1), 1)
-    assert_allclose(proba, fitted_proba(Estimator, X.astype(float), y), rtol=1e-12)
-    assert_allclose(model.predict_proba(held[-1:]), proba[-1:], rtol=0, atol=1e-12)
+    proba = predictions(model, held)
+    if Estimator in CLASSIFIERS:
+        assert proba.shape == (len(y), len(set(y)))
+        assert_allclose(proba.sum(axis=1), 1)
+    assert_allclose(
+        proba, fitted_predictions(Estimator, X.astype(float), y), rtol=1e-12
+    )
+    assert_allclose(predictions(model, held[-1:]), proba[-1:], rtol=0, atol=1e-12)
 
 
 def with_wide_indices(X):
@@ -147,27 +158,28 @@ def test_sparse_container(Estimator, container):
     X, y = make_sparse_data()
     held = SPARSE_CONTAINERS[container](X)
     before = held.data.copy(), held.indices.copy(), held.indptr.copy()
-    proba = quick(Estimator).fit(held, y).predict_proba(held)
+    proba = predictions(quick(Estimator).fit(held, y), held)
     np.testing.assert_equal((held.data, held.indices, held.indptr), before)
-    if Estimator is VotingGibbsClassifier and container.startswith("untidy"):
+    if Estimator in VOTING_GIBBS and container.startswith("untidy"):
         # Stored zeros change the rounding, and with it the chains' paths.
-        assert_same_posterior(held, X, y)
+        assert_same_posterior(Estimator, held, X, y)
     else:
         reference = X if Estimator in SCREENED else sparse.csr_array(X)
-        assert_allclose(proba, fitted_proba(Estimator, reference, y), rtol=1e-9)
+        assert_allclose(proba, fitted_predictions(Estimator, reference, y), rtol=1e-9)
 
 
-def assert_same_posterior(X, other_X, y):
+def assert_same_posterior(Estimator, X, other_X, y):
     def proba(X, seed):
-        return fitted_proba(VotingGibbsClassifier, X, y, n_draws=200, random_state=seed)
+        return fitted_predictions(Estimator, X, y, n_draws=200, random_state=seed)
 
     differences = [proba(X, seed) - proba(other_X, seed) for seed in range(8)]
     assert_unbiased(differences, 0, max_error=0.02)
 
 
-def test_sparse_and_dense_chains_have_one_posterior():
+@for_each(VOTING_GIBBS)
+def test_sparse_and_dense_chains_have_one_posterior(Estimator):
     X, y = make_sparse_data()
-    assert_same_posterior(sparse.csr_array(X), X, y)
+    assert_same_posterior(Estimator, sparse.csr_array(X), X, y)
 
 
 @for_each(WIDE)
@@ -175,8 +187,8 @@ def test_frame_of_sparse_columns(Estimator):
     X, y = make_sparse_data()
     frame = pd.DataFrame(X.astype(int)).astype(pd.SparseDtype(int, 0))
     assert_allclose(
-        fitted_proba(Estimator, frame, y),
-        fitted_proba(Estimator, sparse.csr_array(X), y),
+        fitted_predictions(Estimator, frame, y),
+        fitted_predictions(Estimator, sparse.csr_array(X), y),
     )
 
 
@@ -187,7 +199,7 @@ def test_repeated_boolean_entries_count_once(Estimator):
     buffers = once.data.repeat(2), once.indices.repeat(2), 2 * once.indptr
     model = quick(Estimator).fit(once, y)
     twice = sparse.csr_array(buffers, shape=X.shape)
-    assert_array_equal(model.predict_proba(twice), model.predict_proba(once))
+    assert_array_equal(predictions(model, twice), predictions(model, once))
 
 
 @for_each(WIDE)
@@ -197,11 +209,11 @@ def test_any_sparse_problem(Estimator, problem, format):
     X = X.astype(np.float32) if X.dtype == np.float16 else X  # SciPy has no float16.
     held = sparse.coo_array(X).asformat(format)
     model = quick(Estimator).fit(held, y)
-    proba = model.predict_proba(held)
-    assert_allclose(proba.sum(axis=1), 1)
-    assert_allclose(proba, model.predict_proba(X), rtol=0, atol=1e-9)
+    proba = predictions(model, held)
+    assert np.isfinite(proba).all()
+    assert_allclose(proba, predictions(model, X), rtol=0, atol=1e-9)
     if Estimator in SCREENED:
-        assert_allclose(proba, fitted_proba(Estimator, X, y), rtol=0, atol=1e-9)
+        assert_allclose(proba, fitted_predictions(Estimator, X, y), rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("format", ["csr", "csc"])
@@ -214,7 +226,7 @@ def test_sparse_input_is_never_densified(Estimator, format):
     X, y = X.asformat(format), np.arange(n_samples) % 2
     tracemalloc.start()
     try:
-        fitted_proba(Estimator, X, y)
+        fitted_predictions(Estimator, X, y)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -242,7 +254,7 @@ LABELS = {
 
 
 @pytest.mark.parametrize("labels", LABELS)
-@for_each(ALL)
+@for_each(CLASSIFIERS)
 def test_labels_keep_their_type(Estimator, labels):
     classes, container, kind = LABELS[labels]
     X, y = make_data()

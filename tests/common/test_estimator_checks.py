@@ -12,9 +12,17 @@ from .estimators import ALL, for_each, quick, short_chains
 pytestmark = short_chains
 
 
-@estimator_checks.parametrize_with_checks(
-    [*map(quick, ALL), quick(VotingGibbsClassifier, voting="hard")]
-)
+ESTIMATORS = [*map(quick, ALL), quick(VotingGibbsClassifier, voting="hard")]
+CHECKS = [
+    pytest.param(
+        estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}"
+    )
+    for instance in ESTIMATORS
+    for estimator, check in estimator_checks.estimator_checks_generator(instance)
+]
+
+
+@pytest.mark.parametrize(("estimator", "check"), CHECKS)
 def test_estimator_check(estimator, check, monkeypatch):
     # Without it, the array API check skips itself.
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")
@@ -36,4 +44,4 @@ def test_no_tag_switches_checks_off(Estimator):
     tags = get_tags(Estimator())
     assert not tags.non_deterministic
     assert not tags.no_validation
-    assert not tags.classifier_tags.poor_score
+    assert not (tags.classifier_tags or tags.regressor_tags).poor_score

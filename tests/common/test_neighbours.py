@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklearn_bayes_hd import VotingGibbsClassifier
 
-from .estimators import ALL, WIDE, for_each, make_data, quick, short_chains
+from .estimators import CLASSIFIERS, SCREENED, for_each, make_data, quick, short_chains
 
 pytestmark = short_chains
 
@@ -33,7 +33,7 @@ X, y = make_frame()
 X_new, y_new = make_frame(200, seed=1)
 
 
-@for_each(WIDE)
+@for_each([VotingGibbsClassifier, *SCREENED])
 def test_select_from_model(Estimator):
     if Estimator is VotingGibbsClassifier:
         model, threshold = quick(Estimator), 0.5
@@ -47,7 +47,7 @@ def test_select_from_model(Estimator):
     assert_array_equal(selector.get_support(), selector.estimator_.get_support())
 
 
-@for_each(ALL)
+@for_each(CLASSIFIERS)
 def test_column_transformer(Estimator):
     def with_text(frame):
         return frame.assign(a=np.where(frame["a"] > 0, "high", "low"))
@@ -62,7 +62,7 @@ def test_column_transformer(Estimator):
     assert pipeline.score(with_text(X_new), y_new) > 0.75
 
 
-@for_each(ALL)
+@for_each(CLASSIFIERS)
 def test_one_vs_rest(Estimator):
     X, y = make_frame(90, n_classes=3)
     model = OneVsRestClassifier(quick(Estimator)).fit(X, y)
@@ -71,13 +71,13 @@ def test_one_vs_rest(Estimator):
     assert_allclose(model.predict_proba(X), expected / expected.sum(axis=1)[:, None])
 
 
-@for_each(ALL)
+@for_each(CLASSIFIERS)
 def test_calibrated_classifier(Estimator):
     model = CalibratedClassifierCV(quick(Estimator), cv=2).fit(X, y)
     assert model.score(X_new, y_new) > 0.75
 
 
-@for_each(ALL)
+@for_each(CLASSIFIERS)
 def test_tuned_threshold(Estimator):
     recall = make_scorer(recall_score, pos_label="ill")
     model = TunedThresholdClassifierCV(quick(Estimator), scoring=recall, cv=2).fit(X, y)
@@ -86,13 +86,15 @@ def test_tuned_threshold(Estimator):
 
 
 def test_voting_classifier():
-    members = [(Estimator.__name__, quick(Estimator)) for Estimator in ALL]
+    members = [(Estimator.__name__, quick(Estimator)) for Estimator in CLASSIFIERS]
     model = VotingClassifier(members, voting="soft").fit(X, y)
-    each = [quick(Estimator).fit(X, y).predict_proba(X_new) for Estimator in ALL]
+    each = [
+        quick(Estimator).fit(X, y).predict_proba(X_new) for Estimator in CLASSIFIERS
+    ]
     assert_allclose(model.predict_proba(X_new), np.mean(each, axis=0))
 
 
-@for_each(ALL)
+@for_each(CLASSIFIERS)
 def test_permutation_importance(Estimator):
     model = quick(Estimator).fit(X, y)
     importances = permutation_importance(
@@ -101,7 +103,7 @@ def test_permutation_importance(Estimator):
     assert importances[:2].min() > importances[2:].max()
 
 
-@for_each(ALL)
+@for_each(CLASSIFIERS)
 def test_calibration_display(Estimator):
     model = quick(Estimator).fit(X, y)
     display = CalibrationDisplay.from_estimator(

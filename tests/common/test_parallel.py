@@ -15,10 +15,12 @@ from sklearn_bayes_hd import VotingGibbsClassifier
 
 from .estimators import (
     ALL,
+    CLASSIFIERS,
     SAMPLED,
     assert_same_state,
     for_each,
     make_data,
+    predictions,
     quick,
     short_chains,
 )
@@ -29,8 +31,11 @@ X, y = make_data()
 
 
 def search_scores(n_jobs):
-    """Search over all five estimators; the sampled ones ask for workers too."""
-    models = [quick(E, n_jobs=n_jobs) if E in SAMPLED else quick(E) for E in ALL]
+    """Search over the classifiers, some of which ask for workers too."""
+    models = [
+        quick(E, n_jobs=n_jobs) if hasattr(E(), "n_jobs") else quick(E)
+        for E in CLASSIFIERS
+    ]
     search = GridSearchCV(
         Pipeline([("model", models[0])]),
         {"model": models},
@@ -57,8 +62,8 @@ def test_fits_and_predictions_from_two_threads(Estimator):
     parts = np.split(rows, 8)
     with ThreadPoolExecutor(2) as pool:
         fits = list(pool.map(lambda _: quick(Estimator).fit(X, y), range(2)))
-        probas = list(pool.map(model.predict_proba, parts))
-    assert_array_equal(probas, [model.predict_proba(part) for part in parts])
+        probas = list(pool.map(lambda part: predictions(model, part), parts))
+    assert_array_equal(probas, [predictions(model, part) for part in parts])
     for fit in fits:
         assert_same_state(fit, model)
 

@@ -15,12 +15,14 @@ from sklearn_bayes_hd._base import FORMAT_VERSION
 
 from .estimators import (
     ALL,
+    CLASSIFIERS,
     SAMPLED,
     SCREENED,
     assert_same_state,
     fitted_state,
     for_each,
     make_data,
+    predictions,
     quick,
     short_chains,
 )
@@ -43,9 +45,10 @@ def through_skops(model, path):
     return skops.io.load(path, trusted=[type(model)])
 
 
-def make_frame(**options):
+def make_frame(Estimator, **options):
     X, y = make_data(**options)
-    return pd.DataFrame(X).add_prefix("gene"), pd.Series(np.array(["no", "yes"])[y])
+    labels = np.array(["no", "yes"])[y] if Estimator in CLASSIFIERS else y
+    return pd.DataFrame(X).add_prefix("gene"), pd.Series(labels)
 
 
 def with_discards(Estimator, **parameters):
@@ -56,11 +59,11 @@ def with_discards(Estimator, **parameters):
 @pytest.mark.parametrize("round_trip", [through_pickle, through_joblib, through_skops])
 @for_each(ALL)
 def test_round_trip(Estimator, round_trip, tmp_path):
-    X, y = make_frame()
+    X, y = make_frame(Estimator)
     model = with_discards(Estimator).fit(X, y)
     loaded = round_trip(model, tmp_path / "model")
     assert_same_state(loaded, model)
-    assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert_array_equal(predictions(loaded, X), predictions(model, X))
     assert_array_equal(loaded.predict(X), model.predict(X))
     if Estimator in SAMPLED:
         assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
@@ -83,7 +86,7 @@ def leaves(value):
 
 @for_each(ALL)
 def test_fitted_state_is_plain(Estimator):
-    model = with_discards(Estimator).fit(*make_frame())
+    model = with_discards(Estimator).fit(*make_frame(Estimator))
     assert set(vars(model)) - set(fitted_state(model)) == set(model.get_params())
     for leaf in leaves(fitted_state(model)):
         assert isinstance(leaf, np.ndarray | np.generic | int | float | str | None)
@@ -102,7 +105,7 @@ def test_a_fit_does_not_carry_the_training_data(Estimator):
 
 @for_each(ALL)
 def test_a_second_fit_and_a_clone_keep_nothing_of_the_first(Estimator):
-    model = quick(Estimator).fit(*make_frame(n_features=7, seed=1))
+    model = quick(Estimator).fit(*make_frame(Estimator, n_features=7, seed=1))
     assert fitted_state(clone(model)) == {}
     X, y = make_data(30)
     assert_same_state(model.fit(X, y), quick(Estimator).fit(X, y))
@@ -112,9 +115,9 @@ def test_parameters_take_effect_at_fit():
     X, y = make_data()
     for Estimator in ALL:
         model = with_discards(Estimator).fit(X, y)
-        before = model.predict_proba(X)
+        before = predictions(model, X)
         model.set_params(**dict.fromkeys(model.get_params(), "changed"))
-        assert_array_equal(model.predict_proba(X), before, err_msg=Estimator.__name__)
+        assert_array_equal(predictions(model, X), before, err_msg=Estimator.__name__)
 
 
 def test_a_fit_from_a_later_format_is_refused():

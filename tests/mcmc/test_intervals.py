@@ -5,14 +5,20 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import NotFittedError
 
-from ..common.estimators import SAMPLED, for_each, make_data, quick, short_chains
+from ..common.estimators import (
+    SAMPLED_CLASSIFIERS,
+    for_each,
+    make_data,
+    quick,
+    short_chains,
+)
 
 pytestmark = short_chains
 
 X, y = make_data()
 
 
-@for_each(SAMPLED)
+@for_each(SAMPLED_CLASSIFIERS)
 def test_intervals_are_nested_and_mirror_each_other(Estimator):
     model = quick(Estimator).fit(X, y)
     narrow, wide = model.predict_interval(X, 0.5), model.predict_interval(X)
@@ -23,7 +29,7 @@ def test_intervals_are_nested_and_mirror_each_other(Estimator):
     assert_allclose(wide[:, 0], 1 - wide[:, 1, ::-1], atol=1e-12)
 
 
-@for_each(SAMPLED)
+@for_each(SAMPLED_CLASSIFIERS)
 def test_batches_do_not_change_the_intervals(Estimator, monkeypatch):
     model = quick(Estimator).fit(X, y)
     at_once = model.predict_interval(X)
@@ -33,7 +39,7 @@ def test_batches_do_not_change_the_intervals(Estimator, monkeypatch):
     assert_allclose(model.predict_interval(X), at_once, rtol=0, atol=1e-12)
 
 
-@for_each(SAMPLED)
+@for_each(SAMPLED_CLASSIFIERS)
 def test_an_interval_needs_a_fit_and_a_level_below_one(Estimator):
     model = quick(Estimator)
     with pytest.raises(NotFittedError):

@@ -19,6 +19,7 @@ from ..common.estimators import (
     assert_same_state,
     for_each,
     make_data,
+    predictions,
     quick,
     short_chains,
 )
@@ -60,7 +61,7 @@ def test_chains_are_continued_and_not_run_again(Estimator, seeded):
     one_run = quick(Estimator, random_state=seeded(0)).fit(X, y)
     assert_same_state(model, one_run)
     second_run = one_run.fit(X, y)
-    assert np.any(model.predict_proba(X) != second_run.predict_proba(X))
+    assert np.any(predictions(model, X) != predictions(second_run, X))
 
 
 def test_the_vote_may_change():
@@ -75,8 +76,8 @@ def test_equal_values_of_other_types_are_the_same_run(Estimator):
     model = quick(Estimator, n_draws=10, warm_start=True).fit(X, y)
     model.set_params(n_draws=20, n_chains=np.int64(2))
     model.fit(np.asfortranarray(X, dtype=np.float32), y.tolist())
-    expected = quick(Estimator).fit(X, y).predict_proba(X)
-    assert_array_equal(model.predict_proba(X), expected)
+    expected = predictions(quick(Estimator).fit(X, y), X)
+    assert_array_equal(predictions(model, X), expected)
 
 
 OTHER_MODEL = {

@@ -10,7 +10,13 @@ from sklearn.utils import estimator_html_repr
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB
 
-from ..common.estimators import ALL, SAMPLED, assert_same_state, short_chains
+from ..common.estimators import (
+    ALL,
+    SAMPLED,
+    assert_same_state,
+    predictions,
+    short_chains,
+)
 from .answers import answers_of
 from .write import CURRENT, as_frame, training_data, write
 
@@ -64,13 +70,8 @@ def test_a_stored_fit_prints_clones_and_refits(path):
     X, y = training_data(type(model))
     if type(model) in SAMPLED:
         model.set_params(warm_start=True, n_draws=9)
-    assert_allclose(
-        *(answers_of(m.fit(X, y), X)[main_method(m)] for m in (model, clone(model)))
-    )
-
-
-def main_method(model):
-    return "predict_proba" if hasattr(model, "predict_proba") else "predict"
+    expected = predictions(clone(model).fit(X, y), X)
+    assert_allclose(predictions(model.fit(X, y), X), expected)
 
 
 @pytest.mark.parametrize(
