@@ -1,5 +1,6 @@
 """Voting Gibbs with Bayesian feature selection."""
 
 from ._estimator import VotingGibbsClassifier
+from ._regressor import VotingGibbsRegressor
 
-__all__ = ["VotingGibbsClassifier"]
+__all__ = ["VotingGibbsClassifier", "VotingGibbsRegressor"]

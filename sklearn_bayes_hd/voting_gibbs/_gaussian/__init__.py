@@ -1,0 +1,1 @@
+"""The sampler and the predictions of the regressor, whose likelihood is Gaussian."""

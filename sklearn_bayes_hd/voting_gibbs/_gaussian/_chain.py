@@ -1,0 +1,181 @@
+"""One chain: its state, its warm-up and the draws that it keeps."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._base import check_stored, check_stored_array, check_stored_indices
+from ..._mcmc import Arrays, SavedChain, Schedule
+from ..._memory import check_memory
+from ..._typing import BoolArray, FloatArray
+from .._tally import Tally, batch_end, check_stored_tally
+from ._model import SCALE_NAMES, Model, Units
+from ._sampler import MOVES, Sampler
+from ._tuning import first_tuning, tune
+
+TRACE_NAMES = ("log_likelihood", "model_size", *SCALE_NAMES)
+# An index and a coefficient, held twice while the chains are joined.
+BYTES_PER_MEMBER = 24
+_FIRST_WINDOW = 4
+_SPARE_ENTRIES = 2**14
+
+
+class Position(NamedTuple):
+    """Where a chain is, in the sampler's units. An excluded coefficient is 0."""
+
+    is_included: BoolArray
+    coef: FloatArray
+    scales: FloatArray
+
+
+class Tallies(NamedTuple):
+    """Sums over steps: two estimates of inclusion, and each move's two counts."""
+
+    inclusion: FloatArray
+    promise: FloatArray
+    moves: NDArray[np.int64]
+
+
+class GaussianChain:
+    """Its draws are the subsets end to end, each led by its intercept, in y's units."""
+
+    def __init__(
+        self,
+        model: Model,
+        units: Units,
+        schedule: Schedule,
+        bit_generator: np.random.BitGenerator,
+        saved: SavedChain | None,
+    ) -> None:
+        self._model, self._units, self._n_warmup = model, units, schedule.n_warmup
+        self._bit_generator = bit_generator
+        n_columns = model.n_columns
+        self._tally = Tally(n_columns, None if saved is None else saved.state["tally"])
+        moves = np.zeros((len(MOVES), 2), dtype=np.int64)
+        self._tallies = Tallies(self._tally.sums, np.zeros(n_columns), moves)
+        self._features = np.empty(n_columns + _SPARE_ENTRIES, dtype=np.int32)
+        self._coef = np.empty(len(self._features))
+        if saved is None:
+            self._position = _first_position(model, np.random.Generator(bit_generator))
+            self._promise, self._draws = np.zeros(n_columns), []
+        else:
+            self._position = _reopen_position(saved.state, n_columns)
+            self._promise, self._draws = saved.state["promise"], [saved.draws]
+            moves[:] = [saved.state["moves"][name] for name in MOVES]
+        self._n_kept = sum(len(draws["features"]) for draws in self._draws)
+        self._open_sampler(0 if saved is None else self._n_warmup)
+
+    def _open_sampler(self, step: int) -> None:
+        if step == 0 < self._n_warmup:
+            tuning = first_tuning(self._model)
+        else:
+            tuning = tune(self._model, self._promise, is_warmup=step < self._n_warmup)
+        self._sampler = Sampler(
+            self._model, self._position, tuning, self._tallies, self._bit_generator
+        )
+
+    def advance(self, start: int, stop: int) -> FloatArray:
+        traces = np.empty((stop - start, len(TRACE_NAMES)))
+        step = start
+        while step < stop:
+            is_warmup = step < self._n_warmup
+            if is_warmup:
+                begin, end = self._window(step)
+            else:
+                end = self._n_warmup + batch_end(step - self._n_warmup)
+            rows = traces[step - start : min(end, stop) - start]
+            n_steps, n_entries = self._sampler.run(rows, self._features, self._coef)
+            step += n_steps
+            if not is_warmup:
+                self._keep(rows[:n_steps, 1], n_entries)
+                self._tally.note(step - self._n_warmup)
+            elif step == end:
+                self._adapt(begin, end)
+        n_rows = self._model.rows.n_samples - 1
+        traces[:, 0] -= n_rows * np.log(self._units.scale)
+        traces[:, 2:] *= self._units.scale
+        return traces
+
+    def _window(self, step: int) -> tuple[int, int]:
+        """Return the steps that tune together: each window is twice the last."""
+        length = 1 << ((step + _FIRST_WINDOW).bit_length() - 1)
+        begin = length - _FIRST_WINDOW
+        return begin, min(begin + length, self._n_warmup)
+
+    def _adapt(self, begin: int, end: int) -> None:
+        # The earlier windows together count half as much as their steps.
+        self._promise = (self._promise * begin / 2 + self._tallies.promise) / (
+            end - begin / 2
+        )
+        for sums in self._tallies:
+            sums[:] = 0
+        self._open_sampler(end)
+
+    def _keep(self, n_selected: FloatArray, n_entries: int) -> None:
+        features = self._features[:n_entries].copy()
+        coef = self._coef[:n_entries] * self._units.scale
+        coef[features < 0] += self._units.mean
+        n_always = 1 + self._model.n_columns - self._model.n_candidates
+        sizes = n_selected.astype(np.intp)[:, None] + n_always
+        self._draws.append({"sizes": sizes, "features": features, "weights": coef})
+        self._n_kept += n_entries
+        check_memory(
+            BYTES_PER_MEMBER * self._n_kept,
+            cause="A chain's draws, which include so many features,",
+            remedy='Lower n_draws, or set subset_prior="sparse".',
+        )
+
+    def save(self) -> SavedChain:
+        members = np.flatnonzero(self._position.is_included)
+        state = {
+            "members": members,
+            "coef": self._position.coef[members],
+            "scales": self._position.scales,
+            "promise": self._promise,
+            "tally": self._tally.save(),
+            "moves": dict(zip(MOVES, self._tallies.moves, strict=True)),
+        }
+        draws = {
+            name: np.concatenate([part[name] for part in self._draws])
+            for name in ("sizes", "features", "weights")
+        }
+        return SavedChain(state, draws)
+
+
+def _first_position(model: Model, rng: np.random.Generator) -> Position:
+    """Start with no candidate, and with the learned scales spread about half of y's."""
+    scales = [
+        prior.high * rng.uniform(0.25, 1) if prior.value is None else prior.value
+        for prior in model.scale_priors
+    ]
+    is_included = np.arange(model.n_columns) >= model.n_candidates
+    return Position(is_included, np.zeros(model.n_columns), np.array(scales))
+
+
+def _reopen_position(state: Arrays, n_columns: int) -> Position:
+    is_included, coef = np.zeros(n_columns, dtype=bool), np.zeros(n_columns)
+    is_included[state["members"]], coef[state["members"]] = True, state["coef"]
+    return Position(is_included, coef, state["scales"].copy())
+
+
+def check_stored_state(
+    state: Arrays, n_candidates: int, n_columns: int, n_draws: int
+) -> None:
+    """Raise unless a chain could have saved this state."""
+    members = state["members"]
+    check_stored_indices(members, "a chain's subset", below=n_columns)
+    has_forced = np.isin(np.arange(n_candidates, n_columns), members).all()
+    check_stored(has_forced, "a chain's subset lacks a forced column")
+    for name, shape in [
+        ("coef", members.shape),
+        ("scales", (len(SCALE_NAMES),)),
+        ("promise", (n_columns,)),
+    ]:
+        check_stored_array(state[name], f"a chain's {name}", dtype=float, shape=shape)
+        check_stored(np.isfinite(state[name]).all(), f"a chain's {name} is not finite")
+    is_valid = np.all(state["promise"] >= 0) and np.all(state["scales"] >= 0)
+    check_stored(is_valid, "a chain's scales or tuning are negative")
+    for name in MOVES:
+        check_stored_array(state["moves"][name], name, dtype=np.int64, shape=(2,))
+    check_stored_tally(state["tally"], n_columns, n_draws)

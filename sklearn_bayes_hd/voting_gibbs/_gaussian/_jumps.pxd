@@ -1,0 +1,29 @@
+cimport cython
+from libc.stdint cimport int32_t
+
+from ._state cimport State
+from ._tableau cimport Tableau
+
+
+@cython.final
+cdef class Jumps:
+    cdef State state
+    cdef Tableau tableau
+    cdef const double[::1] rates, pair_thresholds
+    cdef const int32_t[:, ::1] pairs
+    cdef double[::1] inclusion, promise
+    cdef Py_ssize_t n_rounds, n_held, n_free_forced
+    cdef double most_free
+    cdef int32_t[::1] working_set
+    cdef double[::1] log_priors, weights
+
+    cdef int update(self) except -1 nogil
+    cdef Py_ssize_t _choose_columns(self) noexcept nogil
+    cdef double _size_log_odds(self, Py_ssize_t change) noexcept nogil
+    cdef double _log_chance_of_holding(self, Py_ssize_t size) noexcept nogil
+    cdef double _log_odds(self, Py_ssize_t position) noexcept nogil
+    cdef void _toggle(self, Py_ssize_t position) noexcept nogil
+    cdef void _refill_slot(self) noexcept nogil
+    cdef void _toggle_pair(self) noexcept nogil
+    cdef Py_ssize_t _position_of(self, Py_ssize_t column) noexcept nogil
+    cdef void _tally(self) noexcept nogil

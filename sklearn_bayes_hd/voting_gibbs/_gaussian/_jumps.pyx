@@ -1,0 +1,237 @@
+"""Births, deaths and swaps within a working set, with coefficients integrated out.
+
+Their cost grows with the square of the members, so of k included columns each is held
+at its coefficient with probability exp(-most_free / k). The moves target the posterior
+given the working set and the held columns.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, exp, expm1, log
+
+import numpy as np
+
+from ..._mcmc._random cimport accept, uniform, uniform_index
+from ..._numerics._vector_math cimport exp_in_place
+from ._state cimport BIRTH, DEATH, PAIR, SWAP, State
+from ._tableau cimport NO_MEMBER, Tableau
+
+cdef Py_ssize_t MOVES_PER_ROUND = 4
+
+
+@cython.final
+cdef class Jumps:
+    """Each update adds an estimate of the inclusion probabilities to `inclusion`.
+
+    `promise` gets a rougher one, which also sees the rivals of an included column.
+    """
+
+    def __init__(self, State state, model, tuning, inclusion, promise):
+        self.state, self.tableau = state, Tableau(state, tuning.capacity)
+        self.rates, self.n_rounds = tuning.jump_rates, tuning.n_rounds
+        self.most_free = tuning.most_free
+        self.pairs = model.pairs.features
+        self.pair_thresholds = np.cumsum(model.pairs.rates)
+        self.inclusion, self.promise = inclusion, promise
+        self.working_set = np.empty(state.n_columns + 1, dtype=np.int32)
+        self.log_priors, self.weights = np.empty((2, state.n_columns + 1))
+
+    cdef int update(self) except -1 nogil:
+        cdef Py_ssize_t _, position, j, n_positions = self._choose_columns()
+        if n_positions == 0:
+            return 0
+        for position in range(n_positions):
+            self.state.coef[self.working_set[position]] = 0
+        self.state.refresh_residuals()
+        self.tableau.open(&self.working_set[0], n_positions)
+        # Forced columns come last in the working set, and stay the first members.
+        self.n_free_forced = 0
+        for position in range(n_positions - 1, -1, -1):
+            j = self.working_set[position]
+            if j >= self.state.n_candidates:
+                self.n_free_forced += 1
+                self.log_priors[position] = 0
+            else:
+                self.log_priors[position] = (
+                    self.state.feature_log_odds[j] - log(self.rates[j])
+                )
+            if self.state.is_included[j]:
+                self.tableau.add(position)
+
+        if self.pairs.shape[0]:
+            self._toggle_pair()
+        for _ in range(self.n_rounds):
+            for j in range(MOVES_PER_ROUND):
+                self._refill_slot()
+            self._tally()
+        self.tableau.draw_coefficients()
+        self.state.refresh_residuals()
+        return 0
+
+    cdef Py_ssize_t _choose_columns(self) noexcept nogil:
+        """Draw the working set, less the held columns; return its size.
+
+        It is left empty if the tableau could not take all free members.
+        """
+        cdef Py_ssize_t size = self.state.n_selected + self.state.n_forced
+        cdef double held_share = exp(-self.most_free / max(size, 1))
+        cdef Py_ssize_t i, j, n_kept = 0
+        self.n_held = 0
+        for i in range(self.state.draw_working_set(&self.rates[0], &self.working_set[0])):
+            j = self.working_set[i]
+            if self.state.is_included[j] and uniform(self.state.rng) < held_share:
+                self.n_held += 1
+                self.inclusion[j] += 1
+                self.promise[j] += 1
+            else:
+                self.working_set[n_kept] = <int>j
+                n_kept += 1
+        if size - self.n_held <= self.tableau.capacity:
+            return n_kept
+        for i in range(n_kept):
+            j = self.working_set[i]
+            self.inclusion[j] += self.state.is_included[j]
+        return 0
+
+    cdef double _size_log_odds(self, Py_ssize_t change) noexcept nogil:
+        """Return the log prior odds of one more member, after this change of size."""
+        cdef Py_ssize_t n_selected = self.state.n_selected + change
+        cdef Py_ssize_t size = n_selected + self.state.n_forced
+        if (
+            n_selected == self.state.n_candidates
+            or size - self.n_held == self.tableau.capacity
+        ):
+            return -INFINITY
+        return (
+            self.state.size_log_odds[n_selected]
+            + self._log_chance_of_holding(size + 1)
+            - self._log_chance_of_holding(size)
+        )
+
+    cdef double _log_chance_of_holding(self, Py_ssize_t size) noexcept nogil:
+        """Of `size` included columns, just the held ones are held with this chance."""
+        if size == 0:
+            return 0
+        cdef double log_held = -self.most_free / size
+        return self.n_held * log_held + (size - self.n_held) * log(-expm1(log_held))
+
+    cdef double _log_odds(self, Py_ssize_t position) noexcept nogil:
+        """Return the log odds that a candidate is included, given all the others."""
+        cdef bint is_member = self.tableau.member_at[position] != NO_MEMBER
+        return (
+            self._size_log_odds(-is_member)
+            + self.log_priors[position]
+            + self.tableau.log_factor(position)
+        )
+
+    cdef void _toggle(self, Py_ssize_t position) noexcept nogil:
+        cdef Py_ssize_t member = self.tableau.member_at[position]
+        if member == NO_MEMBER:
+            self.tableau.add(position)
+        else:
+            self.tableau.remove(member)
+        self.state.set_included(self.working_set[position], member == NO_MEMBER)
+
+    cdef void _refill_slot(self) noexcept nogil:
+        """Take out a random member or, half the time, none; draw any column or none.
+
+        With S the s members left, S is reached with probability 1/2 from itself and
+        1/2(s + 1) from each S + j. So a Gibbs draw weighs S + j by its odds / (s + 1).
+        """
+        cdef Py_ssize_t n = self.tableau.n_positions
+        cdef Py_ssize_t n_slots = self.tableau.size - self.n_free_forced
+        cdef Py_ssize_t i, member, chosen = -1, emptied = -1, without = NO_MEMBER
+        cdef double* weights = &self.weights[0]
+        if uniform(self.state.rng) < 0.5:
+            if n_slots == 0:
+                return
+            without = self.n_free_forced + uniform_index(self.state.rng, n_slots)
+            emptied = self.tableau.members[without]
+            n_slots -= 1
+        cdef double log_none = log(n_slots + 1) - self._size_log_odds(-(emptied >= 0))
+        if log_none == INFINITY:
+            return
+
+        self.tableau.log_factors(without, weights)
+        for member in range(self.tableau.size):
+            weights[self.tableau.members[member]] = -INFINITY
+        if emptied >= 0:
+            weights[emptied] = self.tableau.log_factor(emptied)
+        cdef double largest = log_none
+        for i in range(n):
+            weights[i] += self.log_priors[i]
+            largest = max(weights[i], largest)
+        for i in range(n):
+            weights[i] -= largest
+        exp_in_place(weights, n)
+        cdef double total = exp(log_none - largest)
+        for i in range(n):
+            total += weights[i]
+
+        cdef double share = 2.0 * (n_slots + 1) / (MOVES_PER_ROUND * self.n_rounds)
+        cdef double left = total * uniform(self.state.rng)
+        share /= total
+        for i in range(n):
+            self.promise[self.working_set[i]] += share * weights[i]
+        for i in range(n):
+            left -= weights[i]
+            if left < 0:
+                chosen = i
+                break
+        # A member's weight is tiny, but not 0.
+        if chosen >= 0 and self.tableau.member_at[chosen] != NO_MEMBER:
+            chosen = emptied
+
+        if emptied < 0:
+            self.state.count(BIRTH, chosen >= 0)
+        elif not self.state.count(DEATH, chosen < 0):
+            self.state.count(SWAP, chosen != emptied)
+        if chosen != emptied:
+            if emptied >= 0:
+                self._toggle(emptied)
+            if chosen >= 0:
+                self._toggle(chosen)
+
+    cdef void _toggle_pair(self) noexcept nogil:
+        """Propose that both columns of a listed pair enter, or that both leave."""
+        cdef double threshold = uniform(self.state.rng)
+        cdef Py_ssize_t pair = 0, last = self.pairs.shape[0] - 1
+        while pair < last and self.pair_thresholds[pair] <= threshold:
+            pair += 1
+        cdef Py_ssize_t first = self._position_of(self.pairs[pair, 0])
+        cdef Py_ssize_t second = self._position_of(self.pairs[pair, 1])
+        if first < 0 or second < 0:
+            return
+        cdef bint is_birth = self.tableau.member_at[first] == NO_MEMBER
+        if is_birth != (self.tableau.member_at[second] == NO_MEMBER):
+            return
+        cdef double log_odds = self._log_odds(first)
+        if log_odds == -INFINITY:
+            return
+        self._toggle(first)
+        log_odds += self._log_odds(second)
+        cdef bint is_accepted = accept(
+            self.state.rng, log_odds if is_birth else -log_odds
+        )
+        self._toggle(second if self.state.count(PAIR, is_accepted) else first)
+
+    cdef Py_ssize_t _position_of(self, Py_ssize_t column) noexcept nogil:
+        cdef Py_ssize_t position
+        for position in range(self.tableau.n_positions):
+            if self.working_set[position] == column:
+                return position
+        return -1
+
+    cdef void _tally(self) noexcept nogil:
+        """Add each candidate's probability given the others: a Rao-Blackwell step."""
+        cdef Py_ssize_t i, member, n = self.tableau.n_positions - self.n_free_forced
+        cdef double* against = &self.weights[0]
+        cdef double size_log_odds = self._size_log_odds(0)
+        self.tableau.log_factors(NO_MEMBER, against)
+        for i in range(n):
+            against[i] = -(against[i] + self.log_priors[i] + size_log_odds)
+        for member in range(self.n_free_forced, self.tableau.size):
+            i = self.tableau.members[member]
+            against[i] = -self._log_odds(i)
+        exp_in_place(against, n)
+        for i in range(n):
+            self.inclusion[self.working_set[i]] += 1 / (1 + against[i]) / self.n_rounds

@@ -1,0 +1,156 @@
+"""The distribution of a new outcome: a mixture of normals, one for each draw.
+
+Given a draw's coefficients w and scales, the intercept and the dense part v are normal:
+with g = dense^2 / p and D = 1 / (noise^2 + dense^2 eigenvalues),
+
+    mean of v         g Z' D (y - Z w)
+    covariance of v   g I - g^2 Z' D Z
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, ndtri
+from sklearn.utils import gen_batches
+
+from ..._typing import FloatArray, Matrix
+from .._design import Sources
+from ._rows import Rows
+
+_BATCH_VALUES = 2**20
+_MOST_NEWTON_STEPS = 60
+_QUANTILE_TOLERANCE = 1e-10
+
+
+class Normals(NamedTuple):
+    """The mean of y given each draw, as an array of shape (n_samples, n_draws).
+
+    `variances` is that mean's own uncertainty, and `noise` the variance of y about it.
+    """
+
+    means: FloatArray
+    variances: FloatArray
+    noise: FloatArray
+
+    def standard_deviations(self) -> FloatArray:
+        """Return that of a new y, for each row."""
+        within = (self.variances + self.noise).mean(axis=1)
+        return np.sqrt(within + self.means.var(axis=1))
+
+    def limits(self, tail: float) -> FloatArray:
+        """Return for each row the limits that leave out this much on either side."""
+        reflected = self._replace(means=-self.means)
+        return np.column_stack([self._quantiles(tail), -reflected._quantiles(tail)])
+
+    def _quantiles(self, tail: float) -> FloatArray:
+        """Solve by Newton's method, between the least and the greatest draw's."""
+        means, spreads = self.means, np.sqrt(self.variances + self.noise)
+        each = means + ndtri(tail) * spreads
+        low, high, guess = each.min(axis=1), each.max(axis=1), each.mean(axis=1)
+        tolerance = _QUANTILE_TOLERANCE * spreads.mean(axis=1)
+        rows = np.arange(len(guess))
+        for _ in range(_MOST_NEWTON_STEPS):
+            now = guess[rows]
+            z = (now[:, None] - means[rows]) / spreads[rows]
+            excess = ndtr(z).mean(axis=1) - tail
+            density = (np.exp(-0.5 * z**2) / spreads[rows]).mean(axis=1)
+            low[rows] = np.where(excess < 0, now, low[rows])
+            high[rows] = np.where(excess < 0, high[rows], now)
+            with np.errstate(all="ignore"):
+                newton = now - excess * np.sqrt(2 * np.pi) / density
+            is_inside = (low[rows] <= newton) & (newton <= high[rows])
+            guess[rows] = np.where(is_inside, newton, (low + high)[rows] / 2)
+            rows = rows[np.abs(guess[rows] - now) > tolerance[rows]]
+            if len(rows) == 0:
+                break
+        return guess
+
+    def log_densities(self, y: FloatArray, *, leave_out: bool) -> FloatArray:
+        """Return log p(y | draw), with `leave_out` as if each row were not fitted."""
+        errors, variances = y[:, None] - self.means, self.variances + self.noise
+        if leave_out:
+            # A row of leverage h has its residual and its noise divided by 1 - h.
+            kept = np.maximum(1 - self.variances / self.noise, 1e-9)
+            errors, variances = errors / kept, self.noise / kept
+        return -0.5 * (np.log(2 * np.pi * variances) + errors**2 / variances)
+
+
+class Predictive(NamedTuple):
+    """Draws in the sampler's units. `rows` is None if there is no dense part."""
+
+    coef: sparse.csr_array
+    dense_scales: FloatArray
+    noise_scales: FloatArray
+    rows: Rows | None
+    columns: Sources
+    n_candidates: int
+    n_samples: int
+
+    def mean_coef(self) -> FloatArray:
+        """Return the posterior mean of w + v."""
+        n_draws = len(self.noise_scales)
+        total = np.asarray(self.coef.sum(axis=0))
+        if self.rows is not None:
+            batches = gen_batches(n_draws, 1 + _BATCH_VALUES // len(self.rows.outcomes))
+            dual = sum(self._duals(some)[0].sum(axis=0) for some in batches)
+            dense = self.rows.transposed_times(dual)
+            total[: self.n_candidates] += dense[: self.n_candidates]
+        return total / n_draws
+
+    def normals(self, X: Matrix) -> Iterator[tuple[slice, Normals]]:
+        """Yield the draws' distributions for a few checked rows at a time."""
+        noise = self.noise_scales**2
+        if self.rows is not None:
+            duals, gains = self._duals(slice(None))
+            prior_variances = self.dense_scales**2 / self.n_candidates
+        width = max(len(noise), len(self.columns.source))
+        for some, batch in _centred_batches(X, self.columns, width):
+            means = (self.coef @ batch.T).T
+            variances = np.broadcast_to(noise / self.n_samples, means.shape)
+            if self.rows is not None:
+                batch[:, self.n_candidates :] = 0
+                products = self.rows.times(batch)
+                means = means + products @ duals.T
+                left = (batch**2).sum(axis=1, keepdims=True) - products**2 @ gains.T
+                variances = variances + prior_variances * np.maximum(left, 0)
+            yield some, Normals(means, variances, noise)
+
+    def _duals(self, draws: slice) -> tuple[FloatArray, FloatArray]:
+        """Return g D (y - Z w) and g D, with a row for each of these draws."""
+        assert self.rows is not None
+        dense = self.dense_scales[draws, None] ** 2
+        variances = self.noise_scales[draws, None] ** 2 + dense * self.rows.eigenvalues
+        gains = dense / self.n_candidates / variances
+        return gains * (self.rows.outcomes - self.rows.times(self.coef[draws])), gains
+
+
+def linear_prediction(X: Matrix, columns: Sources, coef: FloatArray) -> FloatArray:
+    """Return (X - means) @ coef, with NaN as a column's mean."""
+    means = np.zeros(X.shape[1])
+    means[columns.source] = columns.fill
+    if sparse.issparse(X):
+        X = X.tocsr()
+        values = np.where(np.isnan(X.data), means[X.indices], X.data)
+        filled = sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
+        return filled @ coef - means @ coef
+    result = np.empty(X.shape[0])
+    for some in gen_batches(X.shape[0], 1 + _BATCH_VALUES // X.shape[1]):
+        batch = np.subtract(X[some], means, order="C")
+        batch[np.isnan(batch)] = 0
+        result[some] = batch @ coef
+    return result
+
+
+def _centred_batches(
+    X: Matrix, columns: Sources, width: int
+) -> Iterator[tuple[slice, FloatArray]]:
+    """Yield a few rows at a time, scaled as in the model and with NaN as 0."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+    for some in gen_batches(X.shape[0], 1 + _BATCH_VALUES // max(width, X.shape[1])):
+        batch = X[some].toarray() if sparse.issparse(X) else X[some]
+        batch = (batch[:, columns.source] - columns.fill) / columns.scale
+        batch[np.isnan(batch)] = 0
+        yield some, batch

@@ -1,0 +1,167 @@
+"""Slice sampling of the three scales, given the coefficients (Neal 2003)."""
+
+cimport cython
+from libc.math cimport M_PI, exp, expm1, log, log1p, sqrt
+
+import numpy as np
+
+from ..._mcmc._random cimport exponential, uniform, uniform_index
+from ..._numerics._vector_math cimport log_in_place
+from ._state cimport COEF, DENSE, NOISE, State
+
+# A move follows one scale's logarithm, or one of these.
+cdef enum:
+    # dense / noise changes, and a row's total variance does not.
+    TRADE = 3
+    # coef_scale changes, and the coefficients with it.
+    STRETCH = 4
+
+cdef double SLICE_WIDTH = 1.0
+cdef Py_ssize_t MOST_WIDTHS = 16, MOST_SHRINKS = 100
+
+
+@cython.final
+cdef class ScaleMoves:
+    def __init__(self, State state, model):
+        self.state = state
+        for which, prior in enumerate(model.scale_priors):
+            self.is_learned[which] = prior.value is None
+            self.power[which] = prior.power
+            self.low[which], self.high[which] = prior.low, prior.high
+        rows = model.rows
+        self.n_noise_only = rows.n_samples - 1 - len(rows.eigenvalues)
+        self.fixed_squares = rows.residual_squares
+        self.mean_eigenvalue = rows.eigenvalues.sum() / max(rows.n_samples - 1, 1)
+        self.scratch = np.empty(len(rows.eigenvalues) + 1)
+
+    cdef void update(self) noexcept nogil:
+        cdef Py_ssize_t j
+        if self.is_learned[COEF]:
+            self.coef_squares = 0
+            for j in range(self.state.n_columns):
+                self.coef_squares += self.state.coef[j] ** 2
+            self._slice(COEF)
+            self._stretch()
+        self._sum_residuals()
+        if self.is_learned[NOISE]:
+            self._slice(NOISE)
+        if self.is_learned[DENSE]:
+            self._slice(DENSE)
+        if self.is_learned[NOISE] and self.is_learned[DENSE]:
+            self._slice(TRADE)
+        self.state.refresh_precisions()
+        self.state.weigh_residuals()
+
+    cdef double log_likelihood(self) noexcept nogil:
+        """Return it with the intercept and the dense part integrated out."""
+        self._sum_residuals()
+        cdef double n = self.n_noise_only + self.state.eigenvalues.shape[0]
+        return self._log_likelihood(&self.state.scales[0]) - 0.5 * n * log(2 * M_PI)
+
+    cdef void _sum_residuals(self) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double squares = self.fixed_squares
+        for i in range(self.state.eigenvalues.shape[0], self.state.columns.n_rows):
+            squares += self.state.residuals[i] ** 2
+        self.noise_only_squares = squares
+
+    cdef void _stretch(self) noexcept nogil:
+        """Many small coefficients pin their scale, and must move with it."""
+        cdef Py_ssize_t i, j
+        cdef double fit, squares = 0, cross = 0
+        for i in range(self.state.columns.n_rows):
+            fit = self.state.outcomes[i] - self.state.residuals[i]
+            squares += self.state.precisions[i] * fit * fit
+            cross += self.state.weighted_residuals[i] * fit
+        self.fit_squares, self.fit_cross = squares, cross
+        cdef double growth = expm1(self._slice(STRETCH))
+        for j in range(self.state.n_columns):
+            self.state.coef[j] *= 1 + growth
+        for i in range(self.state.columns.n_rows):
+            fit = self.state.outcomes[i] - self.state.residuals[i]
+            self.state.residuals[i] -= growth * fit
+
+    cdef double _slice(self, int direction) noexcept nogil:
+        """Step out and shrink; set the scales, and return the distance moved."""
+        cdef double level = self._log_density(direction, 0)
+        level -= exponential(self.state.rng)
+        cdef double left = -SLICE_WIDTH * uniform(self.state.rng)
+        cdef double distance, right = left + SLICE_WIDTH
+        cdef Py_ssize_t _, which, n_left = uniform_index(self.state.rng, MOST_WIDTHS)
+        for _ in range(n_left):
+            if not self._log_density(direction, left) > level:
+                break
+            left -= SLICE_WIDTH
+        for _ in range(MOST_WIDTHS - 1 - n_left):
+            if not self._log_density(direction, right) > level:
+                break
+            right += SLICE_WIDTH
+        for _ in range(MOST_SHRINKS):
+            distance = left + (right - left) * uniform(self.state.rng)
+            if self._log_density(direction, distance) > level:
+                for which in range(3):
+                    self.state.scales[which] = self.proposed[which]
+                return distance
+            if distance < 0:
+                left = distance
+            else:
+                right = distance
+        return 0
+
+    cdef double _log_density(self, int direction, double distance) noexcept nogil:
+        """Fill `proposed`. No direction has a Jacobian in the scales' logarithms."""
+        cdef double* scales = self.proposed
+        cdef double noise, dense, growth, size
+        cdef Py_ssize_t which
+        for which in range(3):
+            scales[which] = self.state.scales[which]
+        if direction == TRADE:
+            noise = scales[NOISE] ** 2
+            dense = scales[DENSE] ** 2 * self.mean_eigenvalue
+            growth = sqrt((noise + dense) / (noise + dense * exp(2 * distance)))
+            scales[NOISE] *= growth
+            scales[DENSE] *= growth * exp(distance)
+            return (
+                self._log_likelihood(scales)
+                + self._log_prior(NOISE)
+                + self._log_prior(DENSE)
+            )
+        which = COEF if direction == STRETCH else direction
+        scales[which] *= exp(distance)
+        if direction == STRETCH:
+            # The residuals become r - growth Z w.
+            growth = expm1(distance)
+            return self._log_prior(COEF) + growth * (
+                self.fit_cross - 0.5 * growth * self.fit_squares
+            )
+        if direction == COEF:
+            size = self.state.n_selected + self.state.n_forced
+            return (
+                self._log_prior(COEF)
+                - size * distance
+                - 0.5 * self.coef_squares / scales[COEF] ** 2
+            )
+        return self._log_prior(which) + self._log_likelihood(scales)
+
+    cdef double _log_likelihood(self, const double* scales) noexcept nogil:
+        """-1/2 sum(log variance + residual^2 / variance)"""
+        cdef double noise = scales[NOISE] ** 2, dense = scales[DENSE] ** 2
+        cdef Py_ssize_t i, n = self.state.eigenvalues.shape[0]
+        cdef double total = self.n_noise_only * log(noise)
+        total += self.noise_only_squares / noise
+        for i in range(n):
+            self.scratch[i] = noise + dense * self.state.eigenvalues[i]
+            total += self.state.residuals[i] ** 2 / self.scratch[i]
+        log_in_place(&self.scratch[0], n)
+        for i in range(n):
+            total += self.scratch[i]
+        return -0.5 * total
+
+    cdef double _log_prior(self, int which) noexcept nogil:
+        """See `ScalePrior`."""
+        cdef double scale = self.proposed[which], power = self.power[which]
+        return (
+            power * log(scale)
+            - 0.5 * (1 + power) * log1p((scale / self.high[which]) ** 2)
+            - 0.5 * (self.low[which] / scale) ** 2
+        )

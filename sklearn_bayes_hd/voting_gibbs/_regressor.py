@@ -1,0 +1,379 @@
+"""The Voting Gibbs regressor."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._base import (
+    BaseRegressor,
+    check_stored,
+    check_stored_array,
+    check_stored_indices,
+)
+from .._input import check_level, check_real
+from .._mcmc import Arrays, Budget, Precision, warn_if_unmixed
+from .._mcmc._resume import checksum
+from .._numerics import ignore_underflow, single_threaded_blas
+from .._typing import FloatArray, Matrix, Seed
+from ._candidates import check_subset_parameters, choose_candidates
+from ._design import Sources
+from ._gaussian._chain import (
+    BYTES_PER_MEMBER,
+    TRACE_NAMES,
+    GaussianChain,
+    check_stored_state,
+)
+from ._gaussian._model import SCALE_NAMES, Units, build_model
+from ._gaussian._predictive import Predictive, linear_prediction
+from ._gaussian._probes import prediction_precision, probe_rows
+from ._gaussian._rows import Rows, check_dense_part_fits
+from ._posterior import PosteriorMixin
+from ._tally import inclusion_precision, mean_inclusion
+
+_BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000)
+_MOST_PREDICTIVE_DRAWS = 4096
+_MOST_ASSESSED_DRAWS = 512
+# Beyond this ratio to the spread of y, a scale's square could overflow in the sampler.
+_MOST_SCALE_RATIO = 1e30
+
+
+class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
+    """Linear regression with a few large effects and many small ones.
+
+    The large effects belong to a subset of the features, which Markov chains draw from
+    its posterior. The small ones, the dense part, belong to all. Predictions average
+    over the draws. Read more in the :ref:`manual <regressor>`.
+
+    Parameters
+    ----------
+    subset_prior : {"sparse", "uniform", "bernoulli"}, default="sparse"
+        The prior of a subset of r features. Under "uniform" every r is equally likely,
+        and under "sparse" r has weight ``(r + 1) ** -2``. Under "bernoulli" each
+        feature is included on its own, with probability `inclusion_prob`.
+    inclusion_prob : float, array-like of shape (n_features,) or dict, default=0.5
+        Prior inclusion probability under "bernoulli". For a single feature, 0 rules it
+        out and 1 forces it in. A dict or a Series is matched by name.
+    coef_scale : float or "auto", default="auto"
+        Prior standard deviation of an included feature's coefficient, in the units of
+        y. Like the next two, "auto" learns it.
+    dense_scale : float or "auto", default="auto"
+        Prior standard deviation of the sum of the small effects, in the units of y.
+        Each of the p features that may be selected has one, with the variance
+        ``dense_scale ** 2 / p``. 0 leaves them out, as for fine-mapping.
+    noise_scale : float or "auto", default="auto"
+        Standard deviation of the noise.
+    standardize : bool, default=True
+        Whether the priors apply to features of unit variance. Sparse input stays
+        sparse.
+    always_include : list of int, str or bool, or callable, default=None
+        Indices, names, a mask or a selector of the columns that are in every subset.
+    n_chains : int, default=4
+        The number of independent chains.
+    n_warmup : int or "auto", default="auto"
+        Steps of each chain that tune the sampler and are then dropped.
+    n_draws : int or "auto", default="auto"
+        Draws kept from each chain. "auto" runs until the predictions and the inclusion
+        probabilities have settled.
+    warm_start : bool, default=False
+        Whether `fit` continues the last fit's chains, up to `n_draws` in all.
+    n_jobs : int or None, default=None
+        The number of chains to run at once. It does not change the result.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the chains.
+    verbose : int, default=0
+        1 shows a progress bar.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        Posterior mean coefficients in the units of X, the dense part included.
+    intercept_ : float
+        The posterior mean intercept, for X as it was given.
+    inclusion_probabilities_ : ndarray of shape (n_features,)
+        Each feature's posterior probability of being in the subset. See
+        :ref:`findings`.
+    inclusion_errors_ : ndarray of shape (n_features,)
+        Their Monte Carlo standard errors.
+    class_inclusion_probabilities_ : ndarray of shape (n_features,)
+        The inclusion probabilities, under the classifier's name for those that are
+        shaped as `coef_`.
+    feature_importances_ : ndarray of shape (n_features,)
+        The inclusion probabilities. Selectors rank by `coef_` unless they are given
+        ``importance_getter="feature_importances_"``.
+    n_warmup_ : int
+        The warm-up steps that each chain took.
+    n_draws_ : int
+        The draws that each chain kept.
+    diagnostics_ : dict
+        The "r_hat" and "ess" of "log_likelihood", "model_size" and each scale. Under
+        "chains" are the Monte Carlo errors and each move's acceptance rate.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had names that are all strings.
+
+    References
+    ----------
+    X. Zhou, P. Carbonetto and M. Stephens (2013). Polygenic modeling with Bayesian
+    sparse linear mixed models. PLoS Genetics 9(2).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import VotingGibbsRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(80, 2000))
+    >>> y = X[:, 7] - X[:, 42] + rng.normal(scale=0.5, size=80)
+    >>> regressor = VotingGibbsRegressor(random_state=0).fit(X, y)
+    >>> regressor.get_support(indices=True)
+    array([ 7, 42])
+    """
+
+    _speed_advice = "To shorten it, raise n_jobs, lower n_draws or set dense_scale=0."
+
+    def __init__(
+        self,
+        *,
+        subset_prior: str = "sparse",
+        inclusion_prob: ArrayLike = 0.5,
+        coef_scale: float | str = "auto",
+        dense_scale: float | str = "auto",
+        noise_scale: float | str = "auto",
+        standardize: bool = True,
+        always_include: ArrayLike | None = None,
+        n_chains: int = 4,
+        n_warmup: int | str = "auto",
+        n_draws: int | str = "auto",
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.subset_prior = subset_prior
+        self.inclusion_prob = inclusion_prob
+        self.coef_scale = coef_scale
+        self.dense_scale = dense_scale
+        self.noise_scale = noise_scale
+        self.standardize = standardize
+        self.always_include = always_include
+        self.n_chains = n_chains
+        self.n_warmup = n_warmup
+        self.n_draws = n_draws
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_subset_parameters(self)
+        for name in SCALE_NAMES:
+            closed = "left" if name == "dense_scale" else "neither"
+            check_real(getattr(self, name), name, low=0, closed=closed, also=("auto",))
+
+    def _fit(self, X: Matrix, y: FloatArray) -> None:
+        if self.dense_scale != 0:
+            check_dense_part_fits(*X.shape)
+        units = Units.of(y)
+        scales = [self._scale_in(units, name) for name in SCALE_NAMES]
+        candidates = choose_candidates(self, X)
+        model = build_model(candidates, units.standardize(y), scales)
+        columns = candidates.columns
+        # The draws' intercepts go with centred columns.
+        self._columns_: Arrays = columns._replace(center=columns.fill)._asdict()
+        self._is_forced_ = candidates.is_forced
+        self._training_: Arrays = {
+            "units": units._asdict(),
+            "n_samples": len(y),
+            "n_candidates": model.n_candidates,
+            "outcomes_checksum": checksum(y),
+            "rows": model.rows.save() if len(model.rows.eigenvalues) else {},
+        }
+        n_forced = model.n_columns - model.n_candidates
+        bytes_per_draw = BYTES_PER_MEMBER * (1 + n_forced + candidates.expected_size)
+        del candidates  # Its columns may be as large as the rotated ones.
+        self._sample(
+            partial(GaussianChain, model, units),
+            trace_names=TRACE_NAMES,
+            data=(X, y),
+            budget=_BUDGET,
+            assess=partial(self._assess, probe_rows(X)),
+            bytes_per_draw=bytes_per_draw,
+        )
+
+        positions = columns.source[: model.n_candidates]
+        self.inclusion_probabilities_ = self._is_forced_.astype(np.float64)
+        self.inclusion_errors_ = np.zeros(X.shape[1])
+        self.inclusion_probabilities_[positions], self.inclusion_errors_[positions] = (
+            self._mean_inclusion()
+        )
+        self.class_inclusion_probabilities_ = self.inclusion_probabilities_.copy()
+        coef = self._predictive().mean_coef() * units.scale / columns.scale
+        self.coef_ = np.zeros(X.shape[1])
+        self.coef_[columns.source] = coef
+        self.intercept_ = float(units.mean - columns.fill @ coef)
+
+    def _scale_in(self, units: Units, name: str) -> float | None:
+        """Return a scale in the sampler's units, or None if it is to be learned."""
+        given = getattr(self, name)
+        if given == "auto":
+            return None
+        ratio = float(given) / units.scale
+        if given != 0 and not 1 / _MOST_SCALE_RATIO <= ratio <= _MOST_SCALE_RATIO:
+            raise ValueError(
+                f"{name} must be within a factor of {_MOST_SCALE_RATIO:g} of the "
+                f'spread of y, which is {units.scale:.3g}, or "auto"; got {given!r}.'
+            )
+        return ratio
+
+    def _mean_inclusion(self) -> tuple[FloatArray, FloatArray]:
+        tallies = [state["tally"] for state in self._resume_["states"]]
+        means, errors = mean_inclusion(tallies, self.n_draws_)
+        n_candidates = self._training_["n_candidates"]
+        return means[:n_candidates], errors[:n_candidates]
+
+    def _assess(self, probes: Matrix) -> dict[str, Precision]:
+        predictive = self._predictive(_MOST_ASSESSED_DRAWS)
+        return {
+            "predictions": prediction_precision(predictive, probes, self._n_chains),
+            "inclusion_probabilities": inclusion_precision(*self._mean_inclusion()),
+        }
+
+    @property
+    def _units(self) -> Units:
+        return Units(**self._training_["units"])
+
+    def _predictive(self, most_draws: int | None = None) -> Predictive:
+        """Return the draws, thinned evenly in each chain to about `most_draws`."""
+        training, unit = self._training_, self._units.scale
+        kept = np.arange(len(self._draws_) * self.n_draws_).reshape(-1, self.n_draws_)
+        kept = kept[:, :: -(-kept.size // (most_draws or kept.size))].ravel()
+        return Predictive(
+            self._all_draws().select(kept).matrix[:, 1:] / unit,
+            self._traces_["dense_scale"].ravel()[kept] / unit,
+            self._traces_["noise_scale"].ravel()[kept] / unit,
+            Rows.load(training["rows"]) if training["rows"] else None,
+            Sources(**self._columns_),
+            training["n_candidates"],
+            training["n_samples"],
+        )
+
+    @ignore_underflow
+    def predict(
+        self, X: Matrix, return_std: bool = False
+    ) -> FloatArray | tuple[FloatArray, FloatArray]:
+        """Return the posterior mean outcome, ``X @ coef_ + intercept_``.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to predict. NaN is read as the column's mean in training.
+        return_std : bool, default=False
+            Whether to return standard deviations too.
+
+        Returns
+        -------
+        y_mean : ndarray of shape (n_samples,)
+            The mean of each new outcome.
+        y_std : ndarray of shape (n_samples,)
+            Only with `return_std`: its standard deviation, the noise included.
+        """
+        X = self._check_new_rows(X)
+        with single_threaded_blas():
+            columns, units = Sources(**self._columns_), self._units
+            means = units.mean + linear_prediction(X, columns, self.coef_)
+            if not return_std:
+                return means
+            parts = self._predictive(_MOST_PREDICTIVE_DRAWS).normals(X)
+            spreads = [part.standard_deviations() for _, part in parts]
+        return means, units.scale * np.concatenate(spreads)
+
+    @ignore_underflow
+    def predict_interval(self, X: Matrix, level: float = 0.9) -> FloatArray:
+        """Return central limits between which a new outcome is expected.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to predict.
+        level : float, default=0.9
+            Posterior probability between the limits, the noise included.
+
+        Returns
+        -------
+        limits : ndarray of shape (n_samples, 2)
+            Lower and upper limits.
+        """
+        X = self._check_new_rows(X)
+        tail, _ = check_level(level)
+        limits = np.empty((X.shape[0], 2))
+        with single_threaded_blas():
+            for some, part in self._predictive(_MOST_PREDICTIVE_DRAWS).normals(X):
+                limits[some] = part.limits(tail)
+        return self._units.mean + self._units.scale * limits
+
+    @ignore_underflow
+    def scale_summary(self, level: float = 0.9) -> dict[str, NDArray[Any]]:
+        """Return a table of the three scales. It warns if the chains disagree on them.
+
+        Parameters
+        ----------
+        level : float, default=0.9
+            Posterior probability between "lower" and "upper".
+
+        Returns
+        -------
+        table : dict of ndarray
+            The name of each "scale", and in the units of y its posterior "median" and
+            its "lower" and "upper" limits.
+        """
+        check_is_fitted(self)
+        low, high = check_level(level)
+        warn_if_unmixed((self.diagnostics_[name] for name in SCALE_NAMES), "the scales")
+        draws = [self._traces_[name].ravel() for name in SCALE_NAMES]
+        median, lower, upper = np.quantile(draws, [0.5, low, high], axis=1)
+        names = np.array(SCALE_NAMES, dtype=object)
+        return {"scale": names, "median": median, "lower": lower, "upper": upper}
+
+    def _pointwise_log_likelihood(self, X: Matrix, y: FloatArray) -> FloatArray:
+        if not self._training_["rows"]:
+            noise = self._traces_["noise_scale"].reshape(-1, 1)
+            return stats.norm.logpdf(y, self._linear_draws(X)[:, 0], noise)
+        # No draw holds the dense part, so it is integrated out given the other rows.
+        leave_out = checksum(y) == self._training_["outcomes_checksum"]
+        outcomes = self._units.standardize(y)
+        with single_threaded_blas():
+            parts = [
+                part.log_densities(outcomes[some], leave_out=leave_out)
+                for some, part in self._predictive().normals(X)
+            ]
+        return np.concatenate(parts).T - np.log(self._units.scale)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        source, n_candidates = self._columns_["source"], self._training_["n_candidates"]
+        check_stored_indices(source, "a column", below=self.n_features_in_)
+        for name in ("center", "scale", "fill"):
+            check_stored_array(
+                self._columns_[name], f"a {name}", dtype=float, shape=source.shape
+            )
+        shape = (self.n_features_in_,)
+        check_stored_array(self.coef_, "coef_", dtype=float, shape=shape)
+        check_stored(0 <= n_candidates <= len(source), "its candidates are miscounted")
+        n_draws = len(self._draws_) * self.n_draws_
+        check_stored(self._all_draws().n_draws == n_draws, "draws are missing")
+        if self._training_["rows"]:
+            Rows.load(self._training_["rows"]).check_stored(len(source))
+        for state in self._resume_["states"]:
+            check_stored_state(state, n_candidates, len(source), self.n_draws_)
