@@ -1,5 +1,6 @@
 """Estimators that are built from the others."""
 
 from ._auto import AutoBayesClassifier
+from ._panel import PanelClassifier
 
-__all__ = ["AutoBayesClassifier"]
+__all__ = ["AutoBayesClassifier", "PanelClassifier"]

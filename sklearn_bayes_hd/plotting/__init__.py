@@ -1,13 +1,19 @@
 """Figures of fitted estimators. They need matplotlib, from the ``plot`` extra."""
 
+from ._credible_sets import CredibleSetDisplay
+from ._effects import EffectDisplay
 from ._inclusion import InclusionDisplay
 from ._interaction_scales import InteractionScalesDisplay
+from ._panel import PanelDisplay
 from ._selection_bias import SelectionBiasDisplay
 from ._trace import TraceDisplay
 
 __all__ = [
+    "CredibleSetDisplay",
+    "EffectDisplay",
     "InclusionDisplay",
     "InteractionScalesDisplay",
+    "PanelDisplay",
     "SelectionBiasDisplay",
     "TraceDisplay",
 ]

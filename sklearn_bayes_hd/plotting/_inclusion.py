@@ -3,21 +3,36 @@
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._input import check_int
-from ..voting_gibbs import VotingGibbsClassifier
-from ._common import fitted_model, new_axes, unwrap
+from ..voting_gibbs._posterior import PosteriorMixin
+from ._common import (
+    BLUE,
+    GREY,
+    RED,
+    checked_names,
+    fitted_model,
+    legend_above,
+    names_of,
+    new_axes,
+    open_frame,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_CLASSES = 3
+# Too few draws include a less probable feature to tell its sign.
+_LEAST_SIGNED = 0.01
 
 
 class InclusionDisplay:
     """Bars of the highest inclusion probabilities, by feature name.
 
-    A dotted line marks one half, above which ``get_support`` selects a feature. Make
-    one with :meth:`from_estimator`.
+    A dotted line marks one half, above which ``get_support`` selects a feature. Beside
+    each bar stand the sign of the effect and the class whose odds it changes. Forced
+    columns are hatched, and stand apart. Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -25,11 +40,19 @@ class InclusionDisplay:
         Each feature's posterior probability of being in the model.
     feature_names : array-like of shape (n_features,), default=None
         Their names. None gives "x0", "x1" and so on.
+    forced : array-like of bool of shape (n_features,), default=None
+        Which columns were in every model by the user's choice.
+    signs : array-like of shape (n_logits, n_features), default=None
+        1 or -1 where a feature raises or lowers a logit, and otherwise 0.
+    classes : array-like of shape (n_logits,), default=None
+        The class of each logit. None suits a regressor.
 
     Attributes
     ----------
     bars_ : matplotlib BarContainer
-        The bars, from the top.
+        The bars of the features that were not forced, from the top.
+    forced_bars_ : matplotlib BarContainer
+        Those of the forced columns.
     ax_ : matplotlib Axes
         The axes that hold them.
     figure_ : matplotlib Figure
@@ -52,9 +75,15 @@ class InclusionDisplay:
         inclusion_probabilities: ArrayLike,
         *,
         feature_names: ArrayLike | None = None,
+        forced: ArrayLike | None = None,
+        signs: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
     ) -> None:
         self.inclusion_probabilities = inclusion_probabilities
         self.feature_names = feature_names
+        self.forced = forced
+        self.signs = signs
+        self.classes = classes
 
     @classmethod
     def from_estimator(
@@ -71,10 +100,9 @@ class InclusionDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted :class:`~sklearn_bayes_hd.VotingGibbsClassifier`, or a pipeline or
-            search that ends in one.
+            A fitted Voting Gibbs estimator, or a pipeline or search that ends in one.
         max_features : int, default=20
-            The most bars to draw.
+            The most features to draw, besides at most as many forced columns.
         feature_names : array-like of shape (n_features,), default=None
             None takes the names seen in ``fit``, as a pipeline's steps pass them on.
         ax : matplotlib Axes, default=None
@@ -87,10 +115,16 @@ class InclusionDisplay:
         display : InclusionDisplay
             The values and the artists.
         """
-        model = fitted_model(estimator, cls, VotingGibbsClassifier)
-        if feature_names is None:
-            feature_names = _feature_names(*unwrap(estimator))
-        display = cls(model.inclusion_probabilities_, feature_names=feature_names)
+        model = fitted_model(estimator, cls, PosteriorMixin)
+        by_class = np.atleast_2d(model.class_inclusion_probabilities_)
+        is_leading = by_class >= np.maximum(by_class.max(axis=0) / 2, _LEAST_SIGNED)
+        display = cls(
+            model.inclusion_probabilities_,
+            feature_names=names_of(estimator, feature_names),
+            forced=model._is_forced_,
+            signs=np.sign(model.coef_) * is_leading,
+            classes=model._logit_classes(),
+        )
         return display.plot(ax, max_features=max_features, **kwargs)
 
     def plot(
@@ -103,7 +137,7 @@ class InclusionDisplay:
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
         max_features : int, default=20
-            The most bars to draw.
+            The most features to draw, besides at most as many forced columns.
         **kwargs : dict
             Passed to matplotlib's ``barh``.
 
@@ -114,38 +148,67 @@ class InclusionDisplay:
         """
         check_int(max_features, "max_features", low=1)
         probabilities = np.asarray(self.inclusion_probabilities)
-        shown = np.argsort(-probabilities, kind="stable")[:max_features]
-        if self.feature_names is None:
-            labels = [f"x{j}" for j in shown]
-        elif np.shape(self.feature_names) == probabilities.shape:
-            labels = np.asarray(self.feature_names)[shown].tolist()
-        else:
-            raise ValueError(
-                f"feature_names must hold {len(probabilities)} names, one for each "
-                f"feature; got {np.size(self.feature_names)}."
-            )
+        names = checked_names(self.feature_names, len(probabilities))
+        is_forced = np.zeros(len(names), dtype=bool)
+        is_forced[:] = False if self.forced is None else self.forced
+        order = np.argsort(-probabilities, kind="stable")
+        forced = order[is_forced[order]][:max_features]
+        free = order[~is_forced[order]][:max_features]
+        shown = np.concatenate([forced, free])
+        rows = np.arange(len(shown)) + 0.6 * (len(forced) > 0) * ~is_forced[shown]
         if ax is None:
             ax = new_axes(self, height=1 + 0.22 * max(len(shown), 5))
 
-        self.bars_ = ax.barh(range(len(shown)), probabilities[shown], **kwargs)
-        ax.axvline(0.5, color="gray", linestyle=":")
+        signs = np.zeros((1, len(names))) if self.signs is None else self.signs
+        signs = np.atleast_2d(signs)
+        if not kwargs.keys() & {"color", "facecolor", "fc"}:
+            kwargs["color"] = [_colour(signs[:, j]) for j in free]
+        self.bars_ = ax.barh(rows[len(forced) :], probabilities[free], **kwargs)
+        self.forced_bars_ = ax.barh(
+            rows[: len(forced)],
+            probabilities[forced],
+            facecolor="white",
+            edgecolor=GREY,
+            hatch="////",
+            label="Forced into every model",
+        )
+        if len(forced):
+            legend_above(ax, [self.forced_bars_], 1)
+        ax.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
         # A dollar sign in a name must not start a formula.
-        ax.set_yticks(range(len(shown)), labels, parse_math=False)
-        ax.set(xlim=(0, 1), ylim=(len(shown) - 0.4, -0.6))
+        ax.set_yticks(rows, names[shown].tolist(), parse_math=False)
+        ax.set(xlim=(0, 1), ylim=(rows[-1] + 0.6, -0.6))
         ax.set_xlabel("Posterior inclusion probability")
-        if len(shown) < len(probabilities):
-            ax.set_ylabel(f"Top {len(shown)} of {len(probabilities):,} features")
+        if len(free) < (n_free := np.sum(~is_forced)):
+            ax.set_ylabel(f"Top {len(free)} of {n_free:,} features")
+        for row, j in zip(rows, shown, strict=True):
+            ax.annotate(
+                self._effect(signs[:, j]),
+                (probabilities[j], row),
+                xytext=(4, 0),
+                textcoords="offset points",
+                va="center",
+                fontsize="small",
+                parse_math=False,
+                annotation_clip=False,
+            )
+        open_frame(ax)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 
+    def _effect(self, signs: NDArray[Any]) -> str:
+        """Return the signs, each followed by its classes."""
+        classes = np.asarray(
+            [""] * len(signs) if self.classes is None else self.classes
+        )
+        parts = []
+        for symbol, has_sign in ("+", signs > 0), ("\N{MINUS SIGN}", signs < 0):
+            if listed := [str(label) for label in classes[has_sign]]:
+                more = ", \N{HORIZONTAL ELLIPSIS}" * (len(listed) > _MOST_CLASSES)
+                parts.append(f"{symbol} {', '.join(listed[:_MOST_CLASSES])}{more}")
+        return "  ".join(parts).rstrip()
 
-def _feature_names(model: Any, earlier_steps: list[Any]) -> ArrayLike | None:
-    if hasattr(model, "feature_names_in_"):
-        return model.feature_names_in_
-    names = None
-    try:
-        for step in earlier_steps:
-            names = step.get_feature_names_out(names)
-    except AttributeError:  # This step cannot name what it makes.
-        return None
-    return names
+
+def _colour(signs: NDArray[Any]) -> str:
+    raises, lowers = (signs > 0).any(), (signs < 0).any()
+    return GREY if raises == lowers else RED if raises else BLUE

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input import check_option
-from .._mcmc import diagnose
-from ..bias_correction import BiasCorrectedMixture
-from ..interactions import CompressedInteractionLogistic
-from ..voting_gibbs import VotingGibbsClassifier
+from .._mcmc import SampledModel, diagnose
 from ._common import fitted_model, new_axes
 
 if TYPE_CHECKING:
@@ -68,10 +65,10 @@ class TraceDisplay:
         Parameters
         ----------
         estimator : estimator
-            One of the three sampled classifiers, fitted, or a pipeline or search that
-            ends in one.
+            A fitted estimator that runs chains, or a pipeline or search that ends in
+            one.
         names : str or list of str, default=None
-            The keys of ``diagnostics_`` to draw. None draws all.
+            The traces to draw, as ``diagnostics_`` names them. None draws all.
         ax : matplotlib Axes or array-like of Axes, default=None
             One for each trace, or a single one whose space the panels share. None
             makes a new figure.
@@ -83,13 +80,7 @@ class TraceDisplay:
         display : TraceDisplay
             The values and the artists.
         """
-        traces = fitted_model(
-            estimator,
-            cls,
-            VotingGibbsClassifier,
-            BiasCorrectedMixture,
-            CompressedInteractionLogistic,
-        )._traces_
+        traces = fitted_model(estimator, cls, SampledModel)._traces_
         chosen = list(traces) if names is None else np.ravel(names).tolist()
         for name in chosen or [names]:
             check_option(name, "Each of names", traces)

@@ -4,7 +4,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd.voting_gibbs._selection import within_false_discovery_rate
+from sklearn_bayes_hd.voting_gibbs._posterior._selection import (
+    within_false_discovery_rate,
+)
 
 
 @pytest.fixture(scope="module")

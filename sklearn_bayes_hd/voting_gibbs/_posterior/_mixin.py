@@ -23,10 +23,10 @@ from ..._memory import check_memory
 from ..._numerics import ignore_underflow
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from .._draws import Draws
-from .._selection import within_false_discovery_rate
 from ._arviz import arviz_container
 from ._correlations import Correlations
 from ._credible_sets import find_credible_sets
+from ._selection import within_false_discovery_rate
 from ._tables import effects_given_inclusion, inclusion_errors
 
 _N_LEADING = 10

@@ -1,0 +1,5 @@
+"""A logistic formula on a few columns, projected from a model of all of them."""
+
+from ._estimator import PanelClassifier
+
+__all__ = ["PanelClassifier"]

@@ -1,0 +1,251 @@
+"""The classifier that needs only a few columns."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..._base import BaseClassifier, check_stored_array, check_stored_indices
+from ..._input import (
+    as_generator,
+    check_int,
+    check_seed,
+    chosen_columns,
+    column_labels,
+)
+from ..._numerics import single_threaded_blas
+from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from ...voting_gibbs import VotingGibbsClassifier
+from ...voting_gibbs._design import prepare
+from ._full_model import FullModel, seeded_clone
+from ._projection import Scaling, prevalidate, project
+from ._rows import InventedRows
+
+
+class PanelClassifier(BaseClassifier):
+    """A logistic formula on a few columns, which imitates a model of all of them.
+
+    This fits `estimator` on every column, and then finds the formula on `n_features`
+    columns whose predictions are nearest to its own. Read more in the
+    :ref:`manual <panel>`.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The full model, which must have ``predict_proba``. None means a
+        :class:`VotingGibbsClassifier` with the same `always_include`.
+    n_features : int, default=10
+        The number of columns to choose, besides the forced ones. If fewer vary, all of
+        those are taken.
+    always_include : list of int, str or bool, default=None
+        Indices, names or a mask of the columns that the panel must hold.
+    class_prior : array-like of shape (n_classes,) or dict, default=None
+        The class probabilities in the population to be predicted, if the training rows
+        were sampled by class. None follows `estimator`'s ``class_prior``.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the rows on which the formula is fitted, and `estimator` unless that has a
+        seed of its own.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    panel_ : LogisticRegression
+        The formula, on the columns of :meth:`get_support` alone, in their order in X
+        and in their own units. It can be used and stored without this package.
+    path_ : dict of ndarray
+        A table of the panel in order of entry, forced columns first: the name of the
+        "feature", whether it is "forced", the "n_features" chosen so far, and the
+        "share" of the full model that the columns so far keep, from 0 to 1.
+    estimator_ : classifier
+        The fitted full model.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had names that are all strings.
+
+    References
+    ----------
+    J. Piironen, M. Paasiniemi and A. Vehtari (2020). Projective inference in
+    high-dimensional problems: prediction and feature selection. Electronic Journal of
+    Statistics 14(1).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import PanelClassifier
+    >>> X = np.random.default_rng(0).normal(size=(80, 500))
+    >>> y = X[:, 7] > X[:, 42]
+    >>> model = PanelClassifier(n_features=2, random_state=0).fit(X, y)
+    >>> model.get_support(indices=True)
+    array([ 7, 42])
+    >>> model.panel_.predict([[1.0, -1.0]])
+    array([ True])
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_features: int = 10,
+        *,
+        always_include: ArrayLike | None = None,
+        class_prior: Any = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features = n_features
+        self.always_include = always_include
+        self.class_prior = class_prior
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self._full_estimator())
+        tags.input_tags.sparse = inner.input_tags.sparse
+        tags.input_tags.allow_nan = inner.input_tags.allow_nan
+        tags.input_tags.positive_only = inner.input_tags.positive_only
+        if inner.classifier_tags is not None:
+            tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
+        return tags
+
+    def _full_estimator(self) -> Any:
+        if self.estimator is not None:
+            return self.estimator
+        return VotingGibbsClassifier(
+            always_include=self.always_include, class_prior=self.class_prior
+        )
+
+    def _check_params(self) -> None:
+        estimator = self._full_estimator()
+        needs = ("get_params", "__sklearn_tags__", "predict_proba")
+        is_usable = all(hasattr(estimator, name) for name in needs)
+        if isinstance(estimator, type) or not (is_usable and is_classifier(estimator)):
+            raise TypeError(
+                "estimator must be None or a classifier that has predict_proba; got "
+                f"{estimator!r}."
+            )
+        check_int(self.n_features, "n_features", low=1)
+        check_seed(self.random_state)
+
+    def _takes_nan(self) -> bool:
+        # A pipeline's tags do not tell that it imputes, so in `fit` it decides itself.
+        return super()._takes_nan() or getattr(self, "_had_nan_", True)
+
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the full model, and then the panel.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features_in_)
+            Training data. It may hold NaN if `estimator` takes that.
+        y : array-like of shape (n_samples,)
+            The class labels.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same value, such as one patient's, stay in one inner fold.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._check_and_fit(X, y, groups=groups, given=X)
+
+    def _fit(
+        self, X: Matrix, y: IntArray, groups: Any = None, given: Matrix = None
+    ) -> None:
+        is_forced = chosen_columns(self, "always_include")
+        rng = as_generator(self.random_state)
+        if groups is not None and np.shape(groups := np.asarray(groups)) != y.shape:
+            raise ValueError(
+                f"groups must hold a value for each of the {len(y)} rows; got shape "
+                f"{groups.shape}."
+            )
+        seed = int(rng.integers(2**32))
+        if isinstance(self.random_state, Integral):
+            seed = int(self.random_state) % 2**32
+        _, sds, varies, means = prepare(X, standardize=True)[1]
+        scaling = Scaling(means, sds, varies)
+        X = X.tocsr() if sparse.issparse(X) else X
+        estimator = seeded_clone(self._full_estimator(), seed)
+        given = X if given is None else given
+        full = FullModel(estimator, X, self.classes_[y], groups, given)
+        seen, held_out = full.held_out_proba(rng)
+        with single_threaded_blas():
+            rows, size = InventedRows(X, means, sds, rng), int(self.n_features)
+            formula = project(full.predict_proba, rows, scaling, is_forced, size)
+            if len(seen):
+                Z = scaling.standardize(X[:, formula.columns][seen], formula.columns)
+                formula = prevalidate(formula, Z, held_out, int(is_forced.sum()))
+
+        if self.class_prior is None:
+            self._log_prior_ratio_ = full.log_prior_ratio
+        self.estimator_ = full.fitted
+        order = np.argsort(formula.columns)
+        self._columns_ = formula.columns[order]
+        self._means_ = means[self._columns_]
+        self._weights_ = formula.weights[order].T / sds[self._columns_]
+        self._intercepts_ = formula.intercepts
+        self._had_nan_ = bool(np.isnan(X.data if sparse.issparse(X) else X).any())
+        self.panel_ = self._as_logistic_regression()
+        self.path_ = {
+            "feature": np.array(column_labels(self), dtype=object)[formula.columns],
+            "forced": is_forced[formula.columns],
+            "n_features": np.cumsum(~is_forced[formula.columns]),
+            "share": formula.shares,
+        }
+
+    def _as_logistic_regression(self) -> LogisticRegression:
+        columns, coef = self._columns_, self._weights_.copy()
+        intercept = self._intercepts_ - coef @ self._means_ + self._log_prior_ratio_
+        if len(self.classes_) == 2:
+            coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
+        panel = LogisticRegression()
+        panel.classes_, panel.n_features_in_ = self.classes_.copy(), len(columns)
+        panel.coef_, panel.intercept_ = coef, intercept
+        panel.n_iter_ = np.zeros(1, dtype=np.int32)
+        if hasattr(self, "feature_names_in_"):
+            panel.feature_names_in_ = self.feature_names_in_[columns]
+        return panel
+
+    def _log_proba(self, X: Matrix) -> FloatArray:
+        values = X[:, self._columns_]
+        values = values.toarray() if sparse.issparse(values) else values
+        values = np.subtract(values, self._means_, order="C")
+        values[np.isnan(values)] = 0
+        # Unlike BLAS, this sums each row alike, whatever rows come with it.
+        logits = np.einsum("ij,kj->ik", values, self._weights_)
+        return logits + self._intercepts_ + self._log_prior_ratio_
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        check_stored_indices(self._columns_, "the panel", below=self.n_features_in_)
+        by_class, by_column = (len(self.classes_),), (len(self._columns_),)
+        for name, shape in [
+            ("_means_", by_column),
+            ("_weights_", by_class + by_column),
+            ("_intercepts_", by_class),
+        ]:
+            check_stored_array(getattr(self, name), name, dtype=float, shape=shape)
+
+    def get_support(self, indices: bool = False) -> BoolArray | IntArray:
+        """Return the panel's columns, forced ones included.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Whether to return indices and not a mask.
+
+        Returns
+        -------
+        support : ndarray
+            A mask of shape (n_features_in_,), or the indices in rising order.
+        """
+        check_is_fitted(self)
+        if indices:
+            return self._columns_.copy()
+        return np.isin(np.arange(self.n_features_in_), self._columns_)

@@ -1,0 +1,71 @@
+"""Invented rows, on which a panel learns from the full model.
+
+A full model is sure of its training rows, so those would teach overconfidence. Invented
+rows come from pairs of training rows that swap some of their values. Each column keeps
+its distribution, so counts stay counts and sparse data stay sparse. Similar columns
+tend to be swapped together, so strong correlations last, while weak ones shrink as
+those of a small sample should.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+
+from ..._typing import BoolArray, FloatArray, IntArray, Matrix
+
+_BATCH_ROWS = 128
+_MASKS_PER_BATCH = 16
+_LEAST_ROWS, _MOST_ROWS = 2048, 8192
+# With n training rows, the share of values swapped is about this / (n + 2 * this).
+_PRIOR_ROWS = 20
+
+
+def filled(X: Matrix, means: FloatArray) -> Matrix:
+    """Return dense or CSR rows in double precision, with column means for NaN."""
+    if not sparse.issparse(X):
+        return np.where(np.isnan(X), means, X)
+    values = np.where(np.isnan(X.data), means[X.indices], X.data)
+    return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
+
+
+class InventedRows:
+    """Rows that are made anew, a batch at a time, whenever they are read."""
+
+    def __init__(
+        self, X: Matrix, means: FloatArray, sds: FloatArray, rng: np.random.Generator
+    ) -> None:
+        n_training = X.shape[0]
+        self._X, self._means, self._sds = X, means, sds
+        n_batches = min(max(n_training, _LEAST_ROWS), _MOST_ROWS) // _BATCH_ROWS
+        self.n_rows = n_batches * _BATCH_ROWS
+        rounds = range(-(-self.n_rows // n_training))
+        origins = np.concatenate([rng.permutation(n_training) for _ in rounds])
+        self._origins = rng.permutation(origins[: self.n_rows]).reshape(n_batches, -1)
+        directions = rng.normal(size=(n_batches, _MASKS_PER_BATCH, _BATCH_ROWS))
+        directions -= directions.mean(axis=2, keepdims=True)
+        self._directions = directions / np.sqrt(_BATCH_ROWS)
+        swapped_share = _PRIOR_ROWS / (n_training + 2 * _PRIOR_ROWS)
+        self._threshold = -ndtri(swapped_share / 2)
+
+    def batches(self, columns: IntArray | slice = slice(None)) -> Iterator[Matrix]:
+        """Yield the same rows at every call, with all columns or with those given."""
+        X, means, sds = self._X[:, columns], self._means[columns], self._sds[columns]
+        for origins, directions in zip(self._origins, self._directions, strict=True):
+            batch = X[origins]
+            # Along a random direction, standardized columns have standard normal
+            # scores that are as correlated as the columns.
+            scores = directions @ filled(batch, means)
+            yield _swap(batch, np.abs(scores) > self._threshold * sds)
+
+
+def _swap(batch: Matrix, masks: BoolArray) -> Matrix:
+    """Exchange the values of rows 2 i and 2 i + 1 where the pair's mask is set."""
+    rows = np.arange(_BATCH_ROWS)
+    partners, mask_of_row = rows ^ 1, rows // 2 % len(masks)
+    if not sparse.issparse(batch):
+        return np.where(masks[mask_of_row], batch[partners], batch)
+    entries = batch.tocoo()
+    moved = entries.row ^ masks[mask_of_row[entries.row], entries.col]
+    return sparse.csr_array((entries.data, (moved, entries.col)), shape=batch.shape)

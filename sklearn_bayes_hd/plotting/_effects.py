@@ -1,0 +1,202 @@
+"""A forest plot of the most probable effects."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._input import check_bool, check_int
+from ..voting_gibbs._posterior import PosteriorMixin
+from ._common import BLUE, GREY, fitted_model, new_axes, open_frame, renamed
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LARGEST_LOG_ODDS_RATIO = 200
+
+
+class EffectDisplay:
+    """A forest plot: each effect and its credible limits, given that it is included.
+
+    A feature of noise that happens to fit also has limits away from zero, so each row
+    prints its inclusion probability, and its dot is filled only if that is above one
+    half. Forced columns are grey. Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    table : dict of array-like, or DataFrame
+        Rows of a Voting Gibbs estimator's ``summary``.
+    level : float, default=0.9
+        The posterior probability between the table's limits.
+
+    Attributes
+    ----------
+    scatter_ : matplotlib PathCollection
+        The estimates, from the top.
+    intervals_ : matplotlib LineCollection
+        Their limits.
+    ax_ : matplotlib Axes
+        The axes that hold them.
+    figure_ : matplotlib Figure
+        The figure that holds the axes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import VotingGibbsClassifier
+    >>> from sklearn_bayes_hd.plotting import EffectDisplay
+    >>> X = np.random.default_rng(0).normal(size=(60, 30))
+    >>> model = VotingGibbsClassifier(random_state=0).fit(X, X[:, 7] > 0)
+    >>> display = EffectDisplay.from_estimator(model, max_features=5)
+    >>> display.ax_.get_yticklabels()[0].get_text()
+    'x7'
+    """
+
+    def __init__(self, table: Mapping[str, Any], *, level: float = 0.9) -> None:
+        self.table = table
+        self.level = level
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        *,
+        max_features: int = 10,
+        level: float = 0.9,
+        odds_ratios: bool = False,
+        feature_names: ArrayLike | None = None,
+        ax: "Axes | None" = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Draw the effects of a fitted estimator, for each unit of its columns.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted Voting Gibbs estimator, or a pipeline or search that ends in one.
+        max_features : int, default=10
+            The most effects to draw, besides those of forced columns.
+        level : float, default=0.9
+            Posterior probability between the limits.
+        odds_ratios : bool, default=False
+            Whether to draw the exponentials of a classifier's weights, on a log axis.
+        feature_names : array-like of shape (n_features,), default=None
+            None takes the names seen in ``fit``, as a pipeline's steps pass them on.
+        ax : matplotlib Axes, default=None
+            Where to draw. None makes a new figure.
+        **kwargs : dict
+            Properties of the intervals, such as ``linewidth``.
+
+        Returns
+        -------
+        display : EffectDisplay
+            The values and the artists.
+        """
+        model = fitted_model(estimator, cls, PosteriorMixin)
+        check_int(max_features, "max_features", low=1)
+        n_forced = int(model._is_forced_.sum()) * len(np.atleast_2d(model.coef_))
+        table = model.summary(n_forced + int(max_features), level)
+        table["feature"] = renamed(table["feature"], estimator, feature_names)
+        return cls(table, level=level).plot(ax, odds_ratios=odds_ratios, **kwargs)
+
+    def plot(
+        self, ax: "Axes | None" = None, *, odds_ratios: bool = False, **kwargs: Any
+    ) -> Self:
+        """Draw a row for each effect that has an estimate.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw. None makes a new figure.
+        odds_ratios : bool, default=False
+            Whether to draw the exponentials of a classifier's weights, on a log axis.
+        **kwargs : dict
+            Properties of the intervals, such as ``linewidth``.
+
+        Returns
+        -------
+        display : EffectDisplay
+            This display.
+        """
+        check_bool(odds_ratios, "odds_ratios")
+        is_known = ~np.isnan(np.asarray(self.table["coef"]))
+        table = {key: np.asarray(self.table[key])[is_known] for key in self.table}
+        effects = np.array([table[key] for key in ("coef", "lower", "upper")])
+        if odds_ratios:
+            effects = _as_odds_ratios(effects, is_classifier="class" in table)
+        rows, is_forced = np.arange(is_known.sum()), table["forced"]
+        inclusion = table["inclusion_probability"]
+        if ax is None:
+            ax = new_axes(self, width=7, height=1.1 + 0.27 * max(len(rows), 3))
+
+        ax.axvline(int(odds_ratios), color="black", linewidth=0.8)
+        colours = np.where(is_forced, GREY, BLUE).tolist()
+        self.intervals_ = ax.hlines(rows, effects[1], effects[2], colors=colours)
+        self.intervals_.set(**kwargs)
+        fills = np.where(inclusion > 0.5, colours, "white").tolist()
+        self.scatter_ = ax.scatter(
+            effects[0], rows, facecolors=fills, edgecolors=colours, zorder=3
+        )
+        if odds_ratios:
+            _use_log_axis(ax)
+
+        labels = [str(name) for name in table["feature"]]
+        classes = np.unique(table.get("class", []))
+        what = "Odds ratio" if odds_ratios else "Log odds ratio"
+        if len(classes) > 1:
+            pairs = zip(labels, table["class"], strict=True)
+            labels = [f"{name} ({label})" for name, label in pairs]
+        else:
+            what = f"{what} of {classes[0]}" if len(classes) else "Effect"
+        ax.set_xlabel(f"{what} for each unit, if included", parse_math=False)
+        ax.set_yticks(rows, labels, parse_math=False)
+        ax.set_ylim(len(rows) - 0.4, -0.6)
+        open_frame(ax)
+
+        estimates = [f"{a:.3g} ({b:.3g} to {c:.3g})" for a, b, c in effects.T]
+        _print_column(ax, 76, f"Estimate ({100 * self.level:g}% limits)", estimates)
+        shares = np.where(is_forced, "forced", [f"{p:.2f}" for p in inclusion])
+        _print_column(ax, 8, "P(included)", shares.tolist())
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+
+def _as_odds_ratios(weights: Any, *, is_classifier: bool) -> Any:
+    if not is_classifier:
+        raise ValueError("odds_ratios=True needs the effects of a classifier.")
+    if np.abs(weights).max(initial=0) > _LARGEST_LOG_ODDS_RATIO:
+        raise ValueError(
+            "An odds ratio for a whole unit of some column is too large to draw. Give "
+            "the columns smaller units, or set odds_ratios=False."
+        )
+    return np.exp(weights)
+
+
+def _use_log_axis(ax: "Axes") -> None:
+    from matplotlib import ticker
+
+    ax.set_xscale("log")
+    n_decades = np.ptp(np.log10(ax.get_xlim()))
+    if n_decades < 1:
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(5))
+    elif n_decades < 2.5:
+        ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.minorticks_off()
+
+
+def _print_column(ax: "Axes", offset: float, title: str, cells: list[str]) -> None:
+    """Write a column of text, `offset` points to the right of the axes."""
+    for row, text in enumerate([title, *cells], -1):
+        ax.annotate(
+            text.replace("-", "\N{MINUS SIGN}"),
+            (1, row),
+            xycoords=ax.get_yaxis_transform(),
+            xytext=(offset, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize="small",
+            fontweight="bold" if row < 0 else "normal",
+            annotation_clip=False,
+        )
