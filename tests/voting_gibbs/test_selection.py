@@ -2,11 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.feature_selection import RFE, SelectFromModel
 
 from sklearn_bayes_hd import VotingGibbsClassifier
 from sklearn_bayes_hd.voting_gibbs._posterior._selection import (
     within_false_discovery_rate,
 )
+from tests.common.estimators import quick, short_chains
+
+pytestmark = short_chains
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +21,8 @@ def data():
 
 
 def fit(X, y, **parameters):
-    return VotingGibbsClassifier(n_draws=200, random_state=0, **parameters).fit(X, y)
+    lengths = {"n_warmup": 100, "n_draws": 100}
+    return quick(VotingGibbsClassifier, **lengths | parameters).fit(X, y)
 
 
 def test_support_is_the_relevant_features(data):
@@ -55,7 +60,7 @@ def test_always_include_takes_names_indices_and_masks(data, columns):
         ({"always_include": [300]}, ValueError, "an index below 300"),
         ({"always_include": [1.5]}, ValueError, "always_include holds 1.5"),
         ({"always_include": [True]}, ValueError, "always_include holds True"),
-        ({"always_include": "g3"}, TypeError, "must be None or a list"),
+        ({"always_include": "g3"}, TypeError, "must be a list"),
         ({"inclusion_prob": [0.5, 0.5]}, ValueError, "each of the 300 features"),
         ({"inclusion_prob": [np.nan] * 300}, ValueError, r"numbers in \[0, 1\]"),
     ],
@@ -69,3 +74,22 @@ def test_names_need_a_frame(data):
     X, y = data
     with pytest.raises(ValueError, match="first column's name is 'x0'"):
         fit(X.to_numpy(), y, always_include=["g3"])
+
+
+def test_forced_columns_are_not_discoveries(data):
+    estimator = fit(*data, always_include=list(range(10, 20)))
+    # Counted among the discoveries, ten forced columns would let in a third one.
+    support = estimator.get_support(indices=True, fdr=0.1)
+    assert_array_equal(support, [7, *range(10, 20), 42])
+
+
+def test_selectors_rank_by_inclusion_when_told_to(data):
+    X, y = data
+    X = X.assign(g7=1e6 * X["g7"]).iloc[:, :50]
+    estimator = quick(VotingGibbsClassifier, n_warmup=50)
+    by_inclusion = {"importance_getter": "feature_importances_"}
+    for selector in (
+        SelectFromModel(estimator, threshold=0.5, **by_inclusion),
+        RFE(estimator, n_features_to_select=2, step=0.5, **by_inclusion),
+    ):
+        assert list(selector.fit(X, y).get_feature_names_out()) == ["g7", "g42"]
