@@ -8,7 +8,7 @@ from .bias_correction import (
 )
 from .ensemble import AutoBayesClassifier
 from .interactions import CompressedInteractionLogistic
-from .voting_gibbs import VotingGibbsClassifier
+from .voting_gibbs import VotingGibbsClassifier, VotingGibbsRegressor
 
 __all__ = [
     "AutoBayesClassifier",
@@ -17,5 +17,6 @@ __all__ = [
     "BiasCorrectedNaiveBayes",
     "CompressedInteractionLogistic",
     "VotingGibbsClassifier",
+    "VotingGibbsRegressor",
     "__version__",
 ]

@@ -1,9 +1,7 @@
 """Reading what users give: parameters, labels, tables and columns by name."""
 
 from ._by_name import class_shares
-from ._columns import (
-    check_column_count,
-    check_column_names,
+from ._column_choice import (
     chosen_columns,
     column_labels,
     column_names,
@@ -12,6 +10,7 @@ from ._columns import (
     evaluate_selectors,
     values_by_column,
 )
+from ._column_names import check_column_count, check_column_names
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
 from ._frames import as_frame, column_values, is_categorical, like_frame

@@ -12,6 +12,7 @@ from ._diagnostics import (
 from ._forecast import Forecast
 from ._model import SampledModel
 from ._progress import Progress, progress_bar
+from ._resume import checksum
 from ._stopping import Budget
 from ._tasks import raise_if_stopped, results_in_order, run_tasks
 
@@ -26,6 +27,7 @@ __all__ = [
     "SampledModel",
     "SavedChain",
     "Schedule",
+    "checksum",
     "copy_arrays",
     "diagnose",
     "pooled_precision",

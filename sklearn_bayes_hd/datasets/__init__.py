@@ -3,6 +3,7 @@
 from ._binary import make_mixture, make_naive_bayes
 from ._interactions import make_interactions
 from ._logistic import make_sparse_logistic
+from ._regression import make_sparse_regression
 from ._sequences import make_windows, split_sequences
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "make_mixture",
     "make_naive_bayes",
     "make_sparse_logistic",
+    "make_sparse_regression",
     "make_windows",
     "split_sequences",
 ]

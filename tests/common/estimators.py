@@ -10,9 +10,10 @@ from sklearn_bayes_hd import (
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
     VotingGibbsClassifier,
+    VotingGibbsRegressor,
 )
 
-VOTING_GIBBS = [VotingGibbsClassifier]
+VOTING_GIBBS = [VotingGibbsClassifier, VotingGibbsRegressor]
 SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixture]
 ENSEMBLES = [AutoBayesClassifier]
 WIDE = [*VOTING_GIBBS, *SCREENED, *ENSEMBLES]

@@ -32,6 +32,7 @@ NUMERIC_RESULTS = {
     "BiasCorrectedNaiveBayes": f"{OF_SCREENING} class_prior_ alpha_posterior_",
     "CompressedInteractionLogistic": "scales_ prior_scales_",
     "VotingGibbsClassifier": OF_VOTING_GIBBS,
+    "VotingGibbsRegressor": OF_VOTING_GIBBS,
 }
 
 

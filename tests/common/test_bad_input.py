@@ -103,7 +103,7 @@ def test_nan_is_a_level_of_the_interaction_model():
 def test_sparse_matrix_that_points_outside_itself(Estimator, part, value, dtype):
     corrupt = sparse.csr_array(X, dtype=dtype)
     getattr(corrupt, part)[3] = value
-    assert_refused(Estimator, corrupt, y, "indices|indptr|index pointer")
+    assert_refused(Estimator, corrupt, y, "indices|indptr|index")
 
 
 @for_each(TWO_CLASS)

@@ -76,7 +76,7 @@ def test_labels_that_are_not_strings_are_checked_too(Estimator, labels):
 def test_other_gene_ids_are_refused(Estimator):
     for labels in (GENE_IDS, list(map(str, GENE_IDS))):
         model = quick(Estimator).fit(pd.DataFrame(X, columns=labels), y)
-        with pytest.raises(ValueError, match=r"Unseen at fit time: \['99'\]"):
+        with pytest.raises(ValueError, match="unseen at fit time:\n- 99"):
             model.predict(pd.DataFrame(X, columns=[99, *GENE_IDS[1:]]))
 
 

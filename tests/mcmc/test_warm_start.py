@@ -11,6 +11,7 @@ from sklearn_bayes_hd import (
     BiasCorrectedMixture,
     CompressedInteractionLogistic,
     VotingGibbsClassifier,
+    VotingGibbsRegressor,
 )
 from sklearn_bayes_hd._mcmc._resume import checksum
 
@@ -33,6 +34,7 @@ X, y = make_data()
     ("Estimator", "parameters"),
     [
         (VotingGibbsClassifier, {}),
+        (VotingGibbsRegressor, {}),
         (BiasCorrectedMixture, {"k": 3}),
         (CompressedInteractionLogistic, {"order": 1}),
     ],
@@ -82,6 +84,7 @@ def test_equal_values_of_other_types_are_the_same_run(Estimator):
 
 OTHER_MODEL = {
     VotingGibbsClassifier: {"coef_scale": 1.0},
+    VotingGibbsRegressor: {"coef_scale": 1.0},
     BiasCorrectedMixture: {"alpha_scale": 1.0},
     CompressedInteractionLogistic: {"coef_prior": "gaussian"},
 }

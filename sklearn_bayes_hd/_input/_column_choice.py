@@ -1,4 +1,4 @@
-"""The names of the columns: remembering them, and finding columns by them."""
+"""Columns that a user gives by name, by index, as a mask or by a selector."""
 
 from collections.abc import Hashable
 from numbers import Integral, Real
@@ -6,72 +6,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
 
 from .._typing import BoolArray, Matrix
 from .._warnings import warn
 from ._by_name import values_by_name
+from ._column_names import are_positions, known_labels
 from ._frames import frame_labels
 
 _COLUMN_PARAMETERS = ("always_include", "categorical_features")
-
-
-def check_column_names(estimator: BaseEstimator, X: Matrix, *, reset: bool) -> None:
-    """Remember the labels of X's columns, or require the ones remembered.
-
-    scikit-learn does so for strings. Other labels, such as gene IDs, are kept as text
-    in `_column_labels_`.
-    """
-    labels = frame_labels(X)
-    texts = [] if labels is None else [str(label) for label in labels]
-    are_strings = labels is not None and all(type(label) is str for label in labels)
-    if reset and labels and not are_strings:
-        estimator._column_labels_ = texts
-    if not reset and labels:
-        had_strings = hasattr(estimator, "feature_names_in_")
-        known = _known_labels(estimator)
-        if texts == known:
-            return  # A CSV file makes strings of numbers, which is no change.
-        if known and not (had_strings and are_strings):
-            _require_same_labels(known, texts)
-    validate_data(estimator, X, reset=reset, skip_check_array=True, ensure_2d=False)
-
-
-def check_column_count(
-    estimator: BaseEstimator, n_columns: int, *, reset: bool
-) -> None:
-    """Remember the number of columns, or require the one remembered."""
-    if reset:
-        estimator.n_features_in_ = n_columns
-    elif n_columns != estimator.n_features_in_:
-        raise ValueError(
-            f"X has {n_columns} features, but {type(estimator).__name__} is expecting "
-            f"{estimator.n_features_in_} features as input."
-        )
-
-
-def _known_labels(estimator: BaseEstimator) -> list[str]:
-    if hasattr(estimator, "feature_names_in_"):
-        return estimator.feature_names_in_.tolist()
-    return getattr(estimator, "_column_labels_", [])
-
-
-def _are_positions(labels: list[str]) -> bool:
-    """Tell whether these are the labels that pandas makes up: 0, 1, 2 and so on."""
-    return all(label == str(position) for position, label in enumerate(labels))
-
-
-def _require_same_labels(known: list[str], given: list[str]) -> None:
-    if set(known) == set(given):
-        problem = "Feature names must be in the same order as they were in fit."
-    elif _are_positions(known) or _are_positions(given):
-        return
-    else:
-        unseen, missing = sorted({*given} - {*known}), sorted({*known} - {*given})
-        problem = f"Unseen at fit time: {unseen[:5]}. Now missing: {missing[:5]}."
-    raise ValueError(
-        f"The feature names should match those that were passed during fit.\n{problem}"
-    )
 
 
 def column_names(estimator: BaseEstimator) -> list[str]:
@@ -84,7 +26,7 @@ def column_names(estimator: BaseEstimator) -> list[str]:
 def column_labels(estimator: BaseEstimator) -> list[str]:
     """Return `column_names`, or as text a frame's other labels, such as gene IDs."""
     labels = getattr(estimator, "_column_labels_", [])
-    return column_names(estimator) if _are_positions(labels) else list(labels)
+    return column_names(estimator) if are_positions(labels) else list(labels)
 
 
 def column_position(column: Any, names: list[str], parameter: str) -> int:
@@ -144,11 +86,11 @@ def _is_mask(values: list[Any], n_columns: int, parameter: str) -> bool:
 
 def values_by_column(estimator: BaseEstimator, values: Any, parameter: str) -> Any:
     """Put a dict or a Series in the order of the columns; return others as they are."""
-    known = _known_labels(estimator)
+    known = known_labels(estimator)
     names: list[Hashable] = [*(known or range(estimator.n_features_in_))]
     if not known and isinstance(values, dict) and "x0" in values:
         names = [*column_names(estimator)]
-    is_named = not _are_positions(known)
+    is_named = not are_positions(known)
     return values_by_name(values, names, parameter, is_named=is_named)
 
 
