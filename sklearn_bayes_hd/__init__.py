@@ -6,7 +6,7 @@ from .bias_correction import (
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
 )
-from .ensemble import AutoBayesClassifier
+from .ensemble import AutoBayesClassifier, PanelClassifier
 from .interactions import CompressedInteractionLogistic
 from .voting_gibbs import VotingGibbsClassifier, VotingGibbsRegressor
 
@@ -16,6 +16,7 @@ __all__ = [
     "BiasCorrectedMixture",
     "BiasCorrectedNaiveBayes",
     "CompressedInteractionLogistic",
+    "PanelClassifier",
     "VotingGibbsClassifier",
     "VotingGibbsRegressor",
     "__version__",

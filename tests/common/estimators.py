@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
@@ -9,13 +10,14 @@ from sklearn_bayes_hd import (
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
+    PanelClassifier,
     VotingGibbsClassifier,
     VotingGibbsRegressor,
 )
 
 VOTING_GIBBS = [VotingGibbsClassifier, VotingGibbsRegressor]
 SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixture]
-ENSEMBLES = [AutoBayesClassifier]
+ENSEMBLES = [AutoBayesClassifier, PanelClassifier]
 WIDE = [*VOTING_GIBBS, *SCREENED, *ENSEMBLES]
 ALL = [*WIDE, CompressedInteractionLogistic]
 
@@ -42,6 +44,13 @@ def quick(Estimator, **parameters):
         parameters = chains | parameters
     elif Estimator is AutoBayesClassifier:
         parameters = {"members": "fast", "cv": 2, "random_state": 0} | parameters
+    elif Estimator is PanelClassifier:
+        full = quick(VotingGibbsClassifier, n_chains=1)
+        parameters = {
+            "estimator": full,
+            "n_features": 2,
+            "random_state": 0,
+        } | parameters
     return Estimator(**parameters)
 
 
@@ -78,4 +87,9 @@ def assert_same_state(model, other):
 
 
 def fitted_state(model):
-    return {name: value for name, value in vars(model).items() if name.endswith("_")}
+    """Return the fitted attributes, with those of an inner estimator in its place."""
+    return {
+        name: fitted_state(value) if isinstance(value, BaseEstimator) else value
+        for name, value in vars(model).items()
+        if name.endswith("_")
+    }

@@ -31,6 +31,7 @@ NUMERIC_RESULTS = {
     "BiasCorrectedMixture": f"{OF_SCREENING} memberships_ alpha_posterior_",
     "BiasCorrectedNaiveBayes": f"{OF_SCREENING} class_prior_ alpha_posterior_",
     "CompressedInteractionLogistic": "scales_ prior_scales_",
+    "PanelClassifier": "",
     "VotingGibbsClassifier": OF_VOTING_GIBBS,
     "VotingGibbsRegressor": OF_VOTING_GIBBS,
 }
@@ -81,8 +82,10 @@ def test_all_columns_constant(Estimator, value):
 def test_identical_columns_are_included_equally(Estimator):
     X, y = make_data()
     X[:, 1] = X[:, 0]
+    sparse_only = {} if Estimator in CLASSIFIERS else {"dense_scale": 0}
     fits = [
-        quick(Estimator, n_draws=200, random_state=seed).fit(X, y) for seed in range(10)
+        quick(Estimator, **sparse_only, n_draws=200, random_state=seed).fit(X, y)
+        for seed in range(10)
     ]
     first, second = np.transpose([fit.inclusion_probabilities_[:2] for fit in fits])
     assert first.mean() > 0.5

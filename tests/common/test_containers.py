@@ -173,7 +173,8 @@ def assert_same_posterior(Estimator, X, other_X, y):
         return fitted_predictions(Estimator, X, y, n_draws=200, random_state=seed)
 
     differences = [proba(X, seed) - proba(other_X, seed) for seed in range(8)]
-    assert_unbiased(differences, 0, max_error=0.02)
+    # The columns are held in single precision, which limits even identical chains.
+    assert_unbiased(differences, 0, max_error=0.02, exact_error=1e-7)
 
 
 @for_each(VOTING_GIBBS)

@@ -13,6 +13,7 @@ from sklearn_bayes_hd import CompressedInteractionLogistic
 
 from .estimators import (
     ALL,
+    CLASSIFIERS,
     SAMPLED,
     assert_same_state,
     for_each,
@@ -83,4 +84,6 @@ def test_prediction(Estimator):
         model.set_params(n_draws=1000)
         n_rows = 10**6
     model.fit(huge_table(20, 12), np.arange(20) % 2)
-    assert_interruptible(model.predict, huge_table(n_rows, 12))
+    # The regressor's mean is one product, but its intervals take time.
+    method = model.predict if Estimator in CLASSIFIERS else model.predict_interval
+    assert_interruptible(method, huge_table(n_rows, 12))

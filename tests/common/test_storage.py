@@ -41,8 +41,10 @@ def through_joblib(model, path):
 
 def through_skops(model, path):
     skops.io.dump(model, path)
-    # The estimator's own class is all that a user has to trust.
-    return skops.io.load(path, trusted=[type(model)])
+    # The classes of the estimators that a user chose are all there is to trust.
+    return skops.io.load(
+        path, trusted=[type(model), type(getattr(model, "estimator", model))]
+    )
 
 
 def make_frame(Estimator, **options):
@@ -87,7 +89,9 @@ def leaves(value):
 @for_each(ALL)
 def test_fitted_state_is_plain(Estimator):
     model = with_discards(Estimator).fit(*make_frame(Estimator))
-    assert set(vars(model)) - set(fitted_state(model)) == set(model.get_params())
+    assert set(vars(model)) - set(fitted_state(model)) == set(
+        model.get_params(deep=False)
+    )
     for leaf in leaves(fitted_state(model)):
         assert isinstance(leaf, np.ndarray | np.generic | int | float | str | None)
 
@@ -95,7 +99,9 @@ def test_fitted_state_is_plain(Estimator):
 @for_each(ALL)
 def test_a_fit_does_not_carry_the_training_data(Estimator):
     X, y = make_data(300, 1000 if Estimator in SCREENED else 400)
-    parameters = {"order": 1} if "order" in Estimator().get_params() else {}
+    # The regressor's dense part needs the rows' span for its predictive variance.
+    small = {"order": 1, "dense_scale": 0}
+    parameters = {k: v for k, v in small.items() if k in Estimator().get_params()}
     model = with_discards(Estimator, **parameters).fit(X, y)
     for leaf in leaves(fitted_state(model)):
         if isinstance(leaf, np.ndarray):
@@ -116,7 +122,7 @@ def test_parameters_take_effect_at_fit():
     for Estimator in ALL:
         model = with_discards(Estimator).fit(X, y)
         before = predictions(model, X)
-        model.set_params(**dict.fromkeys(model.get_params(), "changed"))
+        model.set_params(**dict.fromkeys(model.get_params(deep=False), "changed"))
         assert_array_equal(predictions(model, X), before, err_msg=Estimator.__name__)
 
 
