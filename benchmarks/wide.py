@@ -1,16 +1,19 @@
-"""Cross-validated scores of the defaults on gene-expression data, beside the peers.
+"""Cross-validated log loss and CPU time on real wide data, beside tuned peers.
 
-Name classifiers on the command line to run only those.
+The peer is R's glmnet if R is found, and scikit-learn's L2 logistic regression if not.
 """
 
-import sys
+import argparse
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import log_loss
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
 from sklearn.multiclass import OneVsRestClassifier
 from threadpoolctl import threadpool_limits
 
 from sklearn_bayes_hd import (
+    AutoBayesClassifier,
     BiasCorrectedGaussianNB,
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
@@ -18,10 +21,18 @@ from sklearn_bayes_hd import (
 )
 from sklearn_bayes_hd.metrics import expected_error_rate
 
-from .common import load_sets, out_of_fold, print_table
+from .common import load_sets, print_table, timed
 from .peers import tuned_l1, tuned_l2
+from .r_peers import glmnet_classifier, has_r
 
-HEADER = ["set", "log loss", "accuracy", "expected accuracy", "worst R-hat", "CPU s"]
+GLMNET_ALPHAS = {"glmnet": 0.05, "glmnet-0.5": 0.5, "glmnet-1": 1.0}
+
+
+class Result(NamedTuple):
+    losses: np.ndarray  # of each row
+    error: float
+    expected_error: float
+    seconds: float
 
 
 def classifiers(n_classes):
@@ -29,48 +40,106 @@ def classifiers(n_classes):
         return binary if n_classes == 2 else OneVsRestClassifier(binary)
 
     return {
+        "all": AutoBayesClassifier(random_state=0),
+        "fast": AutoBayesClassifier("fast", random_state=0),
+        "voting": VotingGibbsClassifier(random_state=0),
+        "gaussian": BiasCorrectedGaussianNB(),
+        "binary": for_any_classes(BiasCorrectedNaiveBayes()),
+        "mixture": for_any_classes(BiasCorrectedMixture(random_state=0)),
         "l1": tuned_l1(n_classes),
         "l2": tuned_l2(),
-        "voting": VotingGibbsClassifier(random_state=0),
-        "binary": for_any_classes(BiasCorrectedNaiveBayes()),
-        "gaussian": BiasCorrectedGaussianNB(),
-        "mixture": for_any_classes(BiasCorrectedMixture(random_state=0)),
     }
 
 
-def worst_r_hat(fits):
-    parts = [part for fit in fits for part in getattr(fit, "estimators_", [fit])]
-    if not hasattr(parts[0], "diagnostics_"):
-        return np.nan
-    return max(part.diagnostics_["log_likelihood"]["r_hat"] for part in parts)
+def evaluate(name, X, y, seed):
+    classes, y = np.unique(y, return_inverse=True)
+    splits = list(StratifiedKFold(5, shuffle=True, random_state=seed).split(X, y))
+    if name in GLMNET_ALPHAS:
+        parts, seconds = glmnet_classifier(X, y, splits, alpha=GLMNET_ALPHAS[name])
+    else:
+        model = classifiers(len(classes))[name]
+        parts, seconds = timed(
+            lambda: [
+                clone(model).fit(X[a], y[a]).predict_proba(X[b]) for a, b in splits
+            ]
+        )
+    proba, y = np.vstack(parts), np.concatenate([y[test] for _, test in splits])
+    losses = -np.log(proba[np.arange(len(y)), y].clip(np.finfo(float).eps))
+    error = np.mean(proba.argmax(axis=1) != y)
+    return Result(losses, error, expected_error_rate(proba), seconds)
 
 
-def scores(name, X, y):
-    classes = np.unique(y)
-    y_test, proba, fits, seconds = out_of_fold(classifiers(len(classes))[name], X, y)
-    accuracy = np.mean(classes[proba.argmax(axis=1)] == y_test)
-    expected_accuracy = 1 - expected_error_rate(proba)
-    loss = log_loss(y_test, proba)
-    return [loss, accuracy, expected_accuracy, worst_r_hat(fits), seconds]
+def mean_and_error(differences):
+    error = np.std(differences, ddof=1) / np.sqrt(len(differences))
+    return f"{np.mean(differences):+.3f} ± {error:.3f}"
 
 
-def main(names):
-    sets = load_sets("wide")
-    two_class = [key for key, (_, y) in sets.items() if len(np.unique(y)) == 2]
-    summaries = {}
-    for name in names:
-        results = {key: scores(name, X, y) for key, (X, y) in sets.items()}
-        print_table(name, HEADER, [[key, *row] for key, row in results.items()])
-        *means, r_hats, seconds = np.transpose([results[key] for key in two_class])
-        summaries[name] = [*np.mean(means, axis=1), r_hats.max(), seconds.sum()]
-    l1_seconds = summaries["l1"][-1] if "l1" in summaries else np.nan
+def report(sets, results, peer):
+    """Print the results, which are by classifier and then by set."""
+    others = [name for name in results if name != peer]
+    means = {n: np.array([r.losses.mean() for r in results[n]]) for n in results}
+    rows = [
+        [
+            key,
+            "{:,} x {:,}".format(*X.shape),
+            len(np.unique(y)),
+            *(means[name][i] for name in results),
+            *(
+                mean_and_error(results[name][i].losses - results[peer][i].losses)
+                for name in others
+            ),
+        ]
+        for i, (key, (X, y)) in enumerate(sets.items())
+    ]
+    overall = [mean_and_error(means[name] - means[peer]) for name in others]
     print_table(
-        "Two-class sets: mean scores and total time",
-        ["classifier", *HEADER[1:], "times L1's"],
-        [[name, *row, row[-1] / l1_seconds] for name, row in summaries.items()],
+        "Log loss. Standard errors are over rows, and in the last line over sets.",
+        ["set", "shape", "classes", *results, *(f"{n} - {peer}" for n in others)],
+        [*rows, ["mean", "", "", *map(np.mean, means.values()), *overall]],
     )
+
+    seconds = {n: sum(r.seconds for r in results[n]) for n in results}
+    print_table(
+        "Mean error rates and total time",
+        ["classifier", "error", "expected error", "CPU s", f"times {peer}'s"],
+        [
+            [
+                name,
+                np.mean([r.error for r in results[name]]),
+                np.mean([r.expected_error for r in results[name]]),
+                seconds[name],
+                seconds[name] / seconds[peer],
+            ]
+            for name in results
+        ],
+    )
+    print()
+    for name in others:
+        gaps = dict(zip(sets, means[name] - means[peer], strict=True))
+        lost = [f"{key} ({gap:+.3f})" for key, gap in gaps.items() if gap > 0]
+        print(f"{name} loses to {peer} on: {', '.join(lost) or 'no set'}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    known = [*GLMNET_ALPHAS, *classifiers(2)]
+    parser.add_argument("names", nargs="*", help=f"of {known}; the first is the peer")
+    parser.add_argument("--seed", type=int, default=0, help="of the folds")
+    arguments = parser.parse_args()
+    peers = ["glmnet"] if has_r() else ["l2", "l1"]
+    names = arguments.names or [*peers, "all", "fast"]
+    if unknown := set(names) - set(known):
+        parser.error(f"unknown classifiers: {sorted(unknown)}")
+
+    sets = load_sets("wide")
+    results = {name: [] for name in names}
+    # Set by set, so that a change in the machine's load falls on all alike.
+    for X, y in sets.values():
+        for name in names:
+            results[name].append(evaluate(name, X, y, arguments.seed))
+    report(sets, results, peer=names[0])
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(sys.argv[1:] or list(classifiers(2)))
+        main()

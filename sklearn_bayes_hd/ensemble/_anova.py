@@ -13,11 +13,16 @@ _LEAST_WITHIN_SHARE = 1e-3
 
 
 class Anova(NamedTuple):
-    """The columns that vary. `squared_t` compares each class with all other rows."""
+    """The columns that vary.
+
+    `evenness` is the mean absolute deviation over the standard deviation: near 0 if a
+    few rows make all the spread. `squared_t` compares each class with all other rows.
+    """
 
     columns: IntArray
     means: FloatArray
     deviations: FloatArray
+    evenness: FloatArray
     squared_t: FloatArray
 
 
@@ -35,7 +40,9 @@ def analyse_columns(X: Matrix, y: IntArray) -> Anova:
     between = design.correlate(indicators) ** 2 / counts
     within = np.maximum(totals - between.sum(axis=0), _LEAST_WITHIN_SHARE * totals)
     squared_t = between / (1 - counts / n_rows) / (within / n_rows)
-    return Anova(columns, means, size * np.sqrt(totals / n_rows), squared_t)
+    deviations = np.sqrt(totals / n_rows)
+    evenness = design.absolute_sums() / n_rows / deviations
+    return Anova(columns, means, size * deviations, evenness, squared_t)
 
 
 def _limits(X: Matrix) -> tuple[FloatArray, FloatArray]:

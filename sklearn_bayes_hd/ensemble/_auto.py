@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.special import logsumexp
 from sklearn.utils import Tags, gen_batches
@@ -20,12 +20,14 @@ from ._pool import (
     HeldOut,
     draw_weights,
     leave_one_out_proba,
+    log_loss,
+    log_loss_of_mixture,
     pooled_log_proba,
     row_batches,
 )
 from ._prevalidation import prevalidate
 
-_CONCENTRATION = 0.5
+_CONCENTRATION = 0.3
 _PREDICTED_ROWS = 2048
 
 
@@ -170,21 +172,48 @@ class AutoBayesClassifier(BaseClassifier):
         # A row that is held out several times still counts once.
         counts = 1 / np.bincount(rows)[rows]
         held_out = HeldOut(scores, y[rows], counts, np.log(self._class_shares_))
-        owners = np.repeat(names, [MEMBERS[name].n_models for name in names])
         with single_threaded_blas():
-            concentrations = np.full(len(owners), _CONCENTRATION)
+            concentrations = np.full(len(scores), _CONCENTRATION)
             self._weights_ = draw_weights(held_out, concentrations, rng)
-            proba = leave_one_out_proba(self._weights_, held_out)
-        self.cv_proba_ = np.full((len(y), len(self.classes_)), np.nan)
-        self.cv_proba_[rows] = 0
-        np.add.at(self.cv_proba_, rows, proba * counts[:, None])
+            self._describe_held_out(held_out, rows, len(y))
+            self._describe_members()
 
+    def _owners(self) -> NDArray[np.str_]:
+        """Return the member that each model belongs to."""
+        names = list(self._states_)
+        return np.repeat(names, [MEMBERS[name].n_models for name in names])
+
+    def _share_draws(self) -> dict[str, FloatArray]:
+        shares, owners = _normalized(self._weights_), self._owners()
+        return {name: shares[:, owners == name].sum(axis=1) for name in self._states_}
+
+    def _describe_held_out(
+        self, held_out: HeldOut, rows: IntArray, n_rows: int
+    ) -> None:
+        proba = leave_one_out_proba(self._weights_, held_out)
+        self.cv_proba_ = np.full((n_rows, len(self.classes_)), np.nan)
+        self.cv_proba_[rows] = 0
+        np.add.at(self.cv_proba_, rows, proba * held_out.counts[:, None])
+
+        frequencies = np.broadcast_to(self._class_shares_, proba.shape)
+        self._log_losses_ = {
+            "pool": log_loss(proba, held_out),
+            "frequencies": log_loss(frequencies, held_out),
+        }
+        for name in self._states_:
+            own = self._weights_.mean(axis=0) * (self._owners() == name)
+            self._log_losses_[name] = log_loss_of_mixture(_normalized(own), held_out)
+
+    def _describe_members(self) -> None:
+        self.member_weights_ = {
+            name: float(draws.mean()) for name, draws in self._share_draws().items()
+        }
+        sizes = [
+            MEMBERS[name].importances(state, self.n_features_in_)
+            for name, state in self._states_.items()
+        ]
         shares = _normalized(self._weights_).mean(axis=0)
-        self.member_weights_ = {n: float(shares[owners == n].sum()) for n in names}
-        importances = np.concatenate(
-            [MEMBERS[n].importances(self._states_[n], X.shape[1]) for n in names]
-        )
-        pooled = np.sum(shares[:, None] * _normalized(importances), axis=0)
+        pooled = shares @ _normalized(np.concatenate(sizes))
         self.feature_importances_ = _normalized(pooled)
 
     def _log_proba_draws(self, X: Matrix) -> Iterator[FloatArray]:
@@ -235,7 +264,7 @@ class AutoBayesClassifier(BaseClassifier):
             name: MEMBERS[name].load(state, self.n_features_in_, n_classes)
             for name, state in self._states_.items()
         }
-        n_models = sum(MEMBERS[name].n_models for name in self._states_)
+        n_models = len(self._owners())
         check_stored_array(
             self._weights_, "the pool", dtype=np.float64, shape=(None, n_models)
         )

@@ -10,8 +10,8 @@ from sklearn.utils import gen_batches
 from .._mcmc import raise_if_stopped
 from .._typing import FloatArray, IntArray, Matrix
 
-_TILE_VALUES = 2**19
-_LEAST_TILE_LENGTH = 64
+_TILE_VALUES, _KEPT_VALUES = 2**17, 2**23
+_LEAST_TILE_LENGTH = 512
 # A sparse column whose mean is this many times its spread has next to no zeros.
 _FULL_COLUMN_OFFSET = 8.0
 
@@ -30,6 +30,13 @@ class Design(Protocol):
     def squares(self, axis: int) -> FloatArray:
         """Return the sums of the squared entries along an axis."""
 
+
+class DataDesign(Design, Protocol):
+    """A design whose columns are those of the data."""
+
+    def absolute_sums(self) -> FloatArray:
+        """Return the sum of each column's absolute values."""
+
     def gram(self) -> FloatArray:
         """Return the smaller of Z Z' and Z' Z."""
 
@@ -41,7 +48,7 @@ class Scaling(NamedTuple):
     center: FloatArray
     factor: FloatArray
 
-    def design(self, X: Matrix, *, is_reused: bool = False) -> Design:
+    def design(self, X: Matrix, *, is_reused: bool = False) -> DataDesign:
         """Return Z. If it `is_reused`, dense tiles are kept even if they are many."""
         if sparse.issparse(X):
             return SparseDesign(X, self)
@@ -55,7 +62,7 @@ class TiledDesign:
         self._X, self._scaling = X, scaling
         self.shape = (len(X), len(scaling.columns))
         self._kept: list[tuple[slice, slice, FloatArray]] = []
-        if is_reused or np.prod(self.shape) <= 16 * _TILE_VALUES:
+        if is_reused or np.prod(self.shape) <= _KEPT_VALUES:
             self._kept = list(self._convert())
 
     def _convert(self) -> Iterator[tuple[slice, slice, FloatArray]]:
@@ -68,7 +75,8 @@ class TiledDesign:
             values = self._X[rows, own if has_all_columns else columns[own]]
             tile = np.subtract(values, center[own], order="C")
             tile *= factor[own]
-            tile[np.isnan(tile)] = 0
+            if np.isnan(values.min(initial=0)):
+                tile[np.isnan(tile)] = 0
             yield rows, own, tile
 
     def _tiles(self) -> Iterator[tuple[slice, slice, FloatArray]]:
@@ -93,6 +101,12 @@ class TiledDesign:
         for rows, columns, tile in self._tiles():
             where, kept = (rows, "i") if axis else (columns, "j")
             result[where] += np.einsum(f"ij,ij->{kept}", tile, tile)
+        return result
+
+    def absolute_sums(self) -> FloatArray:
+        result = np.zeros(self.shape[1])
+        for _, columns, tile in self._tiles():
+            result[columns] += np.abs(tile).sum(axis=0)
         return result
 
     def gram(self) -> FloatArray:
@@ -132,6 +146,11 @@ class SparseDesign:
         stored = sparse.csr_array((terms, S.indices, S.indptr), S.shape).sum(axis=axis)
         return stored + (offset @ offset if axis else S.shape[0] * offset**2)
 
+    def absolute_sums(self) -> FloatArray:
+        S, offset = self._S, self._offset
+        terms = np.abs(S.data - offset[S.indices]) - np.abs(offset[S.indices])
+        return np.bincount(S.indices, terms, S.shape[1]) + S.shape[0] * np.abs(offset)
+
     def gram(self) -> FloatArray:
         S, offset = self._S, self._offset
         if self.shape[0] <= self.shape[1]:
@@ -144,7 +163,7 @@ class SparseDesign:
 class PrincipalComponents:
     """Z rotated to orthogonal columns, of which there are no more than rows."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: DataDesign) -> None:
         self._design = design
         self._is_wide = design.shape[0] <= design.shape[1]
         eigenvalues, vectors = np.linalg.eigh(design.gram())
@@ -165,9 +184,6 @@ class PrincipalComponents:
 
     def squares(self, axis: int) -> FloatArray:
         return np.square(self.values).sum(axis=0) if axis else self.eigenvalues
-
-    def gram(self) -> FloatArray:
-        return np.diag(self.eigenvalues)
 
     def unrotate(self, coef: FloatArray) -> FloatArray:
         """Return the coefficients of Z's own columns that predict the same."""

@@ -56,7 +56,7 @@ def fit_logistic(
 
 
 def fit_discriminant(
-    design: PrincipalComponents, y: IntArray, penalties: Sequence[float]
+    design: PrincipalComponents, y: IntArray, penalties: Sequence[float], slope: float
 ) -> tuple[FloatArray, FloatArray]:
     """Regress the labels by least squares, and discriminate on the fitted values.
 
@@ -77,8 +77,8 @@ def fit_discriminant(
     # One more row for each class, spread evenly, keeps the covariance invertible.
     spread = np.trace(covariance) / (n_classes - 1) + 1e-6
     covariance += np.eye(n_classes - 1) * spread * n_classes / n_rows
-    # logit_k = m_k' S^-1 f - m_k' S^-1 m_k / 2 + log n_k
-    directions = np.linalg.solve(covariance, means)
+    # logit_k = slope (m_k' S^-1 f - m_k' S^-1 m_k / 2) + log n_k
+    directions = slope * np.linalg.solve(covariance, means)
     intercept = np.log(counts) - np.sum(means * directions, axis=0) / 2
     return contrasts @ directions.T @ coef, contrasts @ intercept
 

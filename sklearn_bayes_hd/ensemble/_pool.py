@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import gammaincinv, logsumexp, ndtr, ndtri, softmax
+from scipy.special import gammaincinv, ndtr, ndtri, softmax
 from scipy.stats import qmc
 from sklearn.utils import gen_batches
 
@@ -22,8 +22,11 @@ N_DRAWS = 256
 _LOG2_PROPOSALS = 11
 _MOST_ROUNDS = 12
 _ADAPTING_SIZE, _SUFFICIENT_SIZE = 100, 400
+_SLOPE_NODES = 41
 _WIDENING = 1.2
-_BATCH_VALUES = 2**18
+_BATCH_VALUES = 2**16
+# These pin a handful of weights down to well under 0.001 of log loss.
+_MOST_CASES = 6000
 
 
 class HeldOut(NamedTuple):
@@ -39,6 +42,7 @@ def draw_weights(
     held_out: HeldOut, concentrations: FloatArray, rng: np.random.Generator
 ) -> FloatArray:
     """Return equally probable draws of the weights, one in each row."""
+    held_out = _thinned(held_out, rng)
     n_dimensions = 1 + len(concentrations)
     points = qmc.Sobol(n_dimensions, seed=rng).random_base2(_LOG2_PROPOSALS)
     normals = ndtri(points.clip(1e-12, 1 - 1e-12))
@@ -80,20 +84,55 @@ def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     return total
 
 
-def leave_one_out_proba(weights: FloatArray, held_out: HeldOut) -> FloatArray:
+def leave_one_out_proba(
+    weights: FloatArray, held_out: HeldOut, log_masses: FloatArray | float = 0.0
+) -> FloatArray:
     """Return each case's probabilities, with its own label divided out of the draws."""
     scores, y, _, log_shares = held_out
     proba = np.empty((len(y), len(log_shares)))
     for cases in row_batches(len(y), len(weights) * len(log_shares)):
         log_proba = pooled_log_proba(weights, scores[:, :, cases], log_shares)
         of_label = log_proba[y[cases], np.arange(len(y[cases]))]
-        proba[cases] = softmax(logsumexp(log_proba - of_label, axis=2), axis=0).T
+        log_proba += log_masses - of_label
+        log_proba -= log_proba.max(axis=(0, 2), keepdims=True)
+        sums = np.exp(log_proba).sum(axis=2)
+        proba[cases] = (sums / sums.sum(axis=0)).T
     return proba
+
+
+def log_loss(proba: FloatArray, held_out: HeldOut) -> float:
+    """Return the mean loss of the cases' probabilities."""
+    of_labels = proba[np.arange(len(proba)), held_out.y].clip(np.finfo(float).eps)
+    return float(np.average(-np.log(of_labels), weights=held_out.counts))
+
+
+def log_loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
+    """Return the leave-one-out loss of fixed shares, with only the slope to learn."""
+    scores = np.tensordot(shares, held_out.scores, axes=1)[None]
+    held_out = held_out._replace(scores=scores)
+    z = np.linspace(-6, 4, _SLOPE_NODES)
+    slopes = np.exp(SLOPE_SPREAD * z)[:, None]
+    log_masses = log_likelihood(slopes, held_out) - z**2 / 2
+    return log_loss(leave_one_out_proba(slopes, held_out, log_masses), held_out)
 
 
 def row_batches(n_rows: int, values_per_row: int) -> list[slice]:
     """Return batches of rows whose values fit in the processor's cache."""
     return list(gen_batches(n_rows, max(1, _BATCH_VALUES // values_per_row)))
+
+
+def _thinned(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:
+    """Return a sample of very many cases, in which a rare class stays whole."""
+    scores, y, counts, log_shares = held_out
+    if len(y) <= _MOST_CASES:
+        return held_out
+    sizes = np.bincount(y)
+    rates = (_MOST_CASES / len(sizes) / sizes[y]).clip(max=1)
+    kept = rng.random(len(y)) < rates
+    # The classes keep their shares, and no case counts for less than one row.
+    counts = counts / rates
+    counts /= max(1, counts.min())
+    return HeldOut(scores[:, :, kept], y[kept], counts[kept], log_shares)
 
 
 def _weights_at(z: FloatArray, concentrations: FloatArray) -> FloatArray:

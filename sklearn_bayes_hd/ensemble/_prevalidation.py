@@ -1,15 +1,20 @@
 """Fitting the members in each inner split, and once more to all rows."""
 
+import math
+import time
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 
-from .._mcmc import Progress, run_tasks
+from .._mcmc import Forecast, Progress, run_tasks
 from .._typing import FloatArray, IntArray, Matrix
 from ._folds import Split
 from ._members import MEMBERS, Training, member_scores
 from ._ridges import can_decompose
+
+_SPEED_ADVICE = 'To shorten it, raise n_jobs or set members="fast".'
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,13 @@ def prevalidate(
     # The final fit is the longest, so it starts first.
     tasks = list(zip([None, *splits], seeds, strict=True))
     progress.expect(len(tasks))
-    results = []
+    n_waves = math.ceil(len(tasks) / effective_n_jobs(n_jobs))
+    forecast = Forecast("Fitting AutoBayesClassifier", _SPEED_ADVICE, 1, n_waves)
+    results: list[Any] = []
+    began = time.perf_counter()
     for result in run_tasks(_run, _Problem(X, y, names), tasks, n_jobs=n_jobs):
+        if not results:
+            forecast.observe(1, time.perf_counter() - began)
         results.append(result)
         progress.advance(1)
     return results[0], np.concatenate(results[1:], axis=2)

@@ -5,7 +5,7 @@ average row has length 1, and two linear models of those columns.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
@@ -18,11 +18,20 @@ from ._linear import fit_discriminant, fit_logistic
 
 Stage = dict[str, Any]
 
+
+class _Settings(NamedTuple):
+    logistic_penalty: float
+    discriminant_penalties: Sequence[float]
+    discriminant_slope: float
+
+
 MODELS_PER_STAGE = 2
-_LOGISTIC_PENALTY, _SHARP_LOGISTIC_PENALTY, _STRONG_LOGISTIC_PENALTY = 0.03, 0.1, 1.0
-_PLAIN_PENALTIES = tuple(np.logspace(-2, 2, 9))
-# Leave-one-out cannot choose this one, since the variances have seen every label.
-_WEIGHTED_PENALTIES = (0.3,)
+_PLAIN = _Settings(0.03, np.logspace(-2, 2, 9).tolist(), 1.0)
+# Learned variances have seen every label, so leave-one-out flatters these two: it
+# cannot choose their penalty, and it overstates how far apart the classes lie.
+_WEIGHTED = _Settings(0.03, [0.3], 0.6)
+_REWEIGHTED = _Settings(0.1, [0.3], 0.5)
+_CAUTIOUS_PENALTY = 1.0
 _LENGTH_FLOOR = 0.3
 # Columns below this share of the mean variance hold at most that share of the total.
 _NEGLIGIBLE_VARIANCE = 0.03
@@ -36,9 +45,8 @@ def can_decompose(shape: tuple[int, int]) -> bool:
 
 
 def fit_ridge(X: Matrix, y: IntArray, anova: Anova, decompose: bool) -> list[Stage]:
-    """Give each column the same prior variance, but for the quietest."""
-    scaling = _scaling(anova, _moderation(anova))
-    return [_fit_stage(X, y, scaling, _LOGISTIC_PENALTY, _PLAIN_PENALTIES, decompose)]
+    """Give the standardized columns like variances, but less to those with outliers."""
+    return [_fit_stage(X, y, anova, anova.evenness, _PLAIN, decompose)]
 
 
 def fit_weighted_ridge(
@@ -48,25 +56,16 @@ def fit_weighted_ridge(
     strengths = anova.squared_t**2
     # Each class gets an equal share, or the most distinct would take it all.
     strengths /= np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)
-    scaling = _scaling(anova, _moderation(anova) * strengths.sum(axis=0))
-    first = _fit_stage(X, y, scaling, _LOGISTIC_PENALTY, _WEIGHTED_PENALTIES, decompose)
-
-    variances = np.zeros(X.shape[1])
-    variances[first["columns"]] = _standardized_coef(first)[0] ** 2
-    scaling = _scaling(anova, variances[anova.columns])
-    return [
-        first,
-        _fit_stage(
-            X, y, scaling, _SHARP_LOGISTIC_PENALTY, _WEIGHTED_PENALTIES, decompose
-        ),
-    ]
+    first = _fit_stage(X, y, anova, strengths.sum(axis=0), _WEIGHTED, decompose)
+    logistic_sizes = ridge_importances([first], X.shape[1])[0, anova.columns]
+    return [first, _fit_stage(X, y, anova, logistic_sizes**2, _REWEIGHTED, decompose)]
 
 
 def ridge_logits(stages: list[Stage], X: Matrix) -> FloatArray:
     """Return logits, by model, class and row."""
     logits = []
     for stage in stages:
-        design = Scaling(*map(stage.get, Scaling._fields)).design(X)
+        design = Scaling(stage["columns"], stage["center"], stage["factor"]).design(X)
         n_models, n_contrasts, n_columns = stage["coef"].shape
         linear = design.predict(
             stage["coef"].reshape(n_models * n_contrasts, n_columns)
@@ -81,7 +80,8 @@ def ridge_importances(stages: list[Stage], n_features: int) -> FloatArray:
     """Return the size of each model's coefficients, for standardized columns."""
     sizes = np.zeros((len(stages), MODELS_PER_STAGE, n_features))
     for of_stage, stage in zip(sizes, stages, strict=True):
-        of_stage[:, stage["columns"]] = _standardized_coef(stage)
+        norms = np.linalg.norm(stage["coef"], axis=1)
+        of_stage[:, stage["columns"]] = norms * stage["deviations"]
     return sizes.reshape(-1, n_features)
 
 
@@ -96,55 +96,47 @@ def check_stored_stage(stage: Stage, n_features: int, n_classes: int) -> None:
         check_stored_array(stage[name], f"a ridge's {name}", dtype=float, shape=shape)
 
 
-def _moderation(anova: Anova) -> FloatArray:
-    """Return smaller variances for columns that hardly vary, which are mostly noise."""
-    if not len(anova.columns):
-        return anova.deviations
-    return (anova.deviations / (anova.deviations + np.median(anova.deviations))) ** 2
-
-
-def _scaling(anova: Anova, variances: FloatArray) -> tuple[Scaling, FloatArray]:
-    """Scale the columns to these relative variances; also return their deviations."""
-    kept = variances * len(variances) > _NEGLIGIBLE_VARIANCE * variances.sum()
-    deviations = np.sqrt(variances[kept] / variances[kept].sum())
-    factor = deviations / anova.deviations[kept]
-    return Scaling(anova.columns[kept], anova.means[kept], factor), deviations
-
-
 def _row_scales(design: Design) -> FloatArray:
     """Return factors that keep a row far from the centre from being far more sure."""
     return 1 / np.sqrt(design.squares(axis=1) + _LENGTH_FLOOR)
 
 
-def _standardized_coef(stage: Stage) -> FloatArray:
-    return np.linalg.norm(stage["coef"], axis=1) * stage["deviations"]
-
-
 def _fit_stage(
     X: Matrix,
     y: IntArray,
-    scaled: tuple[Scaling, FloatArray],
-    logistic_penalty: float,
-    discriminant_penalties: Sequence[float],
+    anova: Anova,
+    variances: FloatArray,
+    settings: _Settings,
     decompose: bool,
 ) -> Stage:
-    """Fit a logistic model, and a discriminant or else a more cautious logistic one."""
-    scaling, deviations = scaled
+    """Fit a logistic model, and a discriminant or else a more cautious logistic one.
+
+    `variances` are the relative prior variances of the standardized coefficients.
+    """
+    kept = variances * len(variances) > _NEGLIGIBLE_VARIANCE * variances.sum()
+    deviations = np.sqrt(variances[kept] / variances[kept].sum())
+    factor = deviations / anova.deviations[kept]
+    scaling = Scaling(anova.columns[kept], anova.means[kept], factor)
     design = scaling.design(X, is_reused=not decompose)
     row_scales = _row_scales(design)
     if decompose and len(scaling.columns):
         components = PrincipalComponents(design)
         fits = [
-            fit_logistic(components, y, logistic_penalty, row_scales),
-            fit_discriminant(components, y, discriminant_penalties),
+            fit_logistic(components, y, settings.logistic_penalty, row_scales),
+            fit_discriminant(
+                components,
+                y,
+                settings.discriminant_penalties,
+                settings.discriminant_slope,
+            ),
         ]
         rotated, intercept = map(np.array, zip(*fits, strict=True))
         coef = components.unrotate(np.concatenate(rotated))
         coef = coef.reshape(*intercept.shape, -1)
     else:
         fits = [
-            fit_logistic(design, y, logistic_penalty, row_scales),
-            fit_logistic(design, y, _STRONG_LOGISTIC_PENALTY, np.ones(len(y))),
+            fit_logistic(design, y, settings.logistic_penalty, row_scales),
+            fit_logistic(design, y, _CAUTIOUS_PENALTY, np.ones(len(y))),
         ]
         coef, intercept = map(np.array, zip(*fits, strict=True))
     fitted = {"deviations": deviations, "coef": coef, "intercept": intercept}

@@ -4,6 +4,7 @@ from ._credible_sets import CredibleSetDisplay
 from ._effects import EffectDisplay
 from ._inclusion import InclusionDisplay
 from ._interaction_scales import InteractionScalesDisplay
+from ._members import MembersDisplay
 from ._panel import PanelDisplay
 from ._selection_bias import SelectionBiasDisplay
 from ._trace import TraceDisplay
@@ -13,6 +14,7 @@ __all__ = [
     "EffectDisplay",
     "InclusionDisplay",
     "InteractionScalesDisplay",
+    "MembersDisplay",
     "PanelDisplay",
     "SelectionBiasDisplay",
     "TraceDisplay",

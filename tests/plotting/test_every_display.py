@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_bayes_hd import (
+    AutoBayesClassifier,
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
     VotingGibbsClassifier,
@@ -19,6 +20,7 @@ from sklearn_bayes_hd.plotting import (
     EffectDisplay,
     InclusionDisplay,
     InteractionScalesDisplay,
+    MembersDisplay,
     PanelDisplay,
     SelectionBiasDisplay,
     TraceDisplay,
@@ -39,6 +41,7 @@ MODEL_OF = {
     EffectDisplay: VOTING,
     InclusionDisplay: VOTING,
     InteractionScalesDisplay: quick(CompressedInteractionLogistic),
+    MembersDisplay: quick(AutoBayesClassifier),
     PanelDisplay: PanelClassifier(VOTING, random_state=0),
     SelectionBiasDisplay: quick(BiasCorrectedNaiveBayes),
     TraceDisplay: VOTING,

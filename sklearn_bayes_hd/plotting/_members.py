@@ -1,0 +1,139 @@
+"""What each member contributes to an `AutoBayesClassifier`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from .._input import check_level
+from ..ensemble import AutoBayesClassifier
+from ._common import BLUE, fitted_model, new_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class MembersDisplay:
+    """Each member's share of the pool, and how well it predicts by itself.
+
+    A bar is the posterior mean share, and its line a credible interval. On the right is
+    the member's held-out log loss, and above are those of the pool and of the class
+    frequencies. Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    shares : dict of str to float
+        Each member's share, by name.
+    limits : dict of str to (float, float)
+        The lower and upper credible limits of each share.
+    log_losses : dict of str to float
+        The held-out log loss of each member, of "pool" and of "frequencies".
+
+    Attributes
+    ----------
+    bars_ : matplotlib BarContainer
+        The bars, from the top.
+    lines_ : matplotlib LineCollection
+        The intervals.
+    ax_ : matplotlib Axes
+        The axes that hold them.
+    figure_ : matplotlib Figure
+        The figure that holds the axes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import AutoBayesClassifier
+    >>> from sklearn_bayes_hd.plotting import MembersDisplay
+    >>> X = np.random.default_rng(0).normal(size=(60, 200))
+    >>> model = AutoBayesClassifier("fast", random_state=0).fit(X, X[:, 7] > 0)
+    >>> display = MembersDisplay.from_estimator(model)
+    >>> display.log_losses["weighted_ridge"] < display.log_losses["ridge"]
+    True
+    """
+
+    def __init__(
+        self,
+        shares: Mapping[str, float],
+        *,
+        limits: Mapping[str, tuple[float, float]],
+        log_losses: Mapping[str, float],
+    ) -> None:
+        self.shares = shares
+        self.limits = limits
+        self.log_losses = log_losses
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        *,
+        level: float = 0.9,
+        ax: "Axes | None" = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Draw the members of a fitted estimator.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted :class:`~sklearn_bayes_hd.AutoBayesClassifier`, or a pipeline or
+            search that ends in one.
+        level : float, default=0.9
+            Posterior probability between the limits.
+        ax : matplotlib Axes, default=None
+            Where to draw. None makes a new figure.
+        **kwargs : dict
+            Passed to matplotlib's ``barh``.
+
+        Returns
+        -------
+        display : MembersDisplay
+            The values and the artists.
+        """
+        model = fitted_model(estimator, cls, AutoBayesClassifier)
+        quantiles = check_level(level)
+        limits = {
+            name: tuple(np.quantile(draws, quantiles).tolist())
+            for name, draws in model._share_draws().items()
+        }
+        shares, log_losses = dict(model.member_weights_), dict(model._log_losses_)
+        return cls(shares, limits=limits, log_losses=log_losses).plot(ax, **kwargs)
+
+    def plot(self, ax: "Axes | None" = None, **kwargs: Any) -> Self:
+        """Draw the bars.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw. None makes a new figure.
+        **kwargs : dict
+            Passed to matplotlib's ``barh``.
+
+        Returns
+        -------
+        display : MembersDisplay
+            This display.
+        """
+        names, losses = list(self.shares), self.log_losses
+        rows = range(len(names))
+        if ax is None:
+            ax = new_axes(self, height=2.6)
+        style = {"facecolor": BLUE, "alpha": 0.6, "height": 0.6}
+        if "color" in kwargs:
+            del style["facecolor"]
+        self.bars_ = ax.barh(rows, list(self.shares.values()), **style | kwargs)
+        lower, upper = np.transpose([self.limits[name] for name in names])
+        self.lines_ = ax.hlines(rows, lower, upper, color="black", linewidth=1.2)
+        ax.set_yticks(rows, names)
+        ax.set(xlim=(0, 1), ylim=(len(names) - 0.4, -0.6), xlabel="Share of the pool")
+        alone = ax.secondary_yaxis("right")
+        alone.set_yticks(rows, [f"{losses[name]:.3f}" for name in names])
+        alone.set_ylabel("Log loss alone")
+        ax.set_title(
+            f"Held-out log loss: pool {losses['pool']:.3f}, "
+            f"class frequencies {losses['frequencies']:.3f}",
+            fontsize="medium",
+        )
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
