@@ -1,26 +1,32 @@
 """Naive Bayes for continuous features, corrected for screening."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
+from scipy import sparse
+from sklearn.utils import Tags
 
+from .._base import check_stored, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
-from .gaussian._model import MIN_WITHIN, GaussianModel, residual_share
-from .gaussian._predictive import Features, log_likelihood
-from .gaussian._scores import column_moments, gaussian_scores
+from .gaussian._model import MIN_WITHIN, Features, GaussianModel, residual_share
+from .gaussian._predictive import log_likelihood
+from .gaussian._scores import Moments, column_moments, gaussian_scores
+from .shared._columns import take_columns
 from .shared._luck import gaussian_overstatement
 from .shared._naive_bayes import BaseNaiveBayes
-from .shared._screening import NO_DISCARDS, Discards
-from .shared._temperature import estimate_temperature
+from .shared._repetition import score_residuals
+from .shared._screening import Discards, check_stored_floats
 
 
-class BiasCorrectedGaussianNB(BaseNaiveBayes):
+class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
     """Gaussian naive Bayes that stays calibrated after feature screening.
 
     It keeps the features with the largest ANOVA statistics, and also conditions on
     the fact that the others scored lower. That tells it how far to shrink the class
     means together. Pass it all the features, not a selection. A feature has the
-    same variance in every class, and constant columns are ignored.
+    same variance in every class, and constant columns are ignored. NaN is a missing
+    value, which says nothing about the class.
 
     Read more in the :ref:`User Guide <naive_bayes>`.
 
@@ -36,13 +42,13 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
     n_discarded : int, default=0
         The number of features dropped before `X` was passed, on the same rows and by
         the same score, which ranks as :func:`sklearn.feature_selection.f_classif` does.
-    class_prior : array-like of shape (n_classes,), default=None
-        Class probabilities, in the order of `classes_`. None learns them, with one
-        case added to each class.
+    class_prior : array-like of shape (n_classes,) or dict, default=None
+        Class probabilities in the population to be predicted, in the order of
+        `classes_` or by label. None learns them, with one case added to each class.
     temperature : float or "auto", default="auto"
-        Divides the class log-likelihoods. "auto" estimates how many times the
-        model overstates its evidence, because features are correlated or because
-        luck scores higher than it expects; 1.0 trusts the model.
+        Divides the class log-likelihoods; 1.0 trusts the model. "auto" learns it from
+        five inner folds, each of which screens and fits anew. With `n_discarded` or
+        ``correct_bias=False`` there are no folds, and a formula estimates it.
 
     Attributes
     ----------
@@ -60,6 +66,10 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
         The threshold in effect: `gamma`, or the lowest kept score if `k` decided.
     temperature_ : float
         The temperature in effect.
+    correct_bias_ : bool
+        Whether predictions use the corrected posterior. ``temperature="auto"`` takes
+        the uncorrected one where the inner folds clearly favour it, as with rare words
+        or a few strong features. The temperature alone then corrects for screening.
     g_grid_ : ndarray of shape (n_nodes,)
         Increasing, unevenly spaced values of g that span the posterior. g is the
         variance of a class's true effect over the sampling variance of its mean.
@@ -109,62 +119,105 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes):
         self.class_prior = class_prior
         self.temperature = temperature
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     @property
     def g_grid_uncorrected_(self) -> FloatArray:
         """What `g_grid_` would be without the correction."""
-        check_is_fitted(self)
-        return np.exp(self._model(NO_DISCARDS).grid().nodes)
+        return self._uncorrected_posterior()[0]
 
     @property
     def g_posterior_uncorrected_(self) -> FloatArray:
         """What `g_posterior_` would be without the correction."""
-        check_is_fitted(self)
-        return np.exp(self._model(NO_DISCARDS).grid().log_masses)
+        return self._uncorrected_posterior()[1]
 
     @property
     def _n_nodes(self) -> int:
-        return self.g_grid_.size
+        return self._gs_.size
+
+    def _features(self) -> Features:
+        return Features(*(self._features_[name] for name in Features._fields))
+
+    def _summarize(self, X: Matrix, y: IntArray) -> tuple[Moments, Discards]:
+        moments = column_moments(X, y, self.classes_.size)
+        discards = self._select(gaussian_scores(moments, self.class_count_))
+        self._features_ = moments.take(self._kept_)._asdict()
+        return moments, discards
 
     def _model(self, discards: Discards) -> GaussianModel:
-        return GaussianModel(self.class_count_, self._between_, discards)
+        return GaussianModel(self.class_count_, self._features(), discards)
 
-    def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
-        moments = column_moments(X, y)
-        scores = gaussian_scores(moments, self.class_count_)
-        discards = self._select(scores)
-        kept = self._kept_
-        self._means_ = moments.means[kept]
-        self._inverse_scales_ = 1 / np.sqrt(moments.totals[kept])
-        self._effects_ = moments.effects[:, kept] * self._inverse_scales_
-        self._between_ = scores.squared[kept]
-
-        nodes, log_masses, mode = self._model(discards).grid()
+    def _tabulate(self, model: GaussianModel, predictor: GaussianModel) -> None:
+        nodes, log_masses, _ = model.grid
         self.g_grid_, self.g_posterior_ = np.exp(nodes), np.exp(log_masses)
+        self._gs_, self._log_masses_ = (
+            np.exp(predictor.grid.nodes),
+            predictor.grid.log_masses,
+        )
 
-        if self.temperature != "auto":
-            self.temperature_ = float(self.temperature)
-            return
-        # The shrinkage g / (1 + g) is common to all weights, and cancels.
-        weights = self._effects_ / residual_share(self._between_, np.exp(mode))
-        within = 1 - self._between_
-        columns = self._kept_columns(X)
-        repetition = estimate_temperature(
-            columns,
-            y,
-            weights=(weights * self._inverse_scales_).T,
-            within=np.where(within > MIN_WITHIN, within, 0) * moments.totals[kept],
+    def _overstatement(
+        self, X: Matrix, y: IntArray, model: GaussianModel, discards: Discards
+    ) -> tuple[FloatArray, float]:
+        _, _, inverse_scales, effects, between = self._features()
+        # The shrinkage g / (1 + g) is common to all coefficients, and cancels.
+        slopes = effects / residual_share(between, np.exp(model.grid.mode))
+        within = np.where(1 - between > MIN_WITHIN, 1 - between, 0) / inverse_scales**2
+        columns, squared = self._filled_columns(X, y), self.scores_[self._kept_] ** 2
+        luck = gaussian_overstatement(
+            columns, squared, self.class_count_, discards, model.shrinkage()
         )
-        shrinkage = float(self.g_posterior_ @ (self.g_grid_ / (1 + self.g_grid_)))
-        self.temperature_ = repetition * gaussian_overstatement(
-            columns, self._between_, self.class_count_, discards, shrinkage
-        )
+        return score_residuals(columns, y, (slopes * inverse_scales).T, within), luck
+
+    def _filled_columns(self, X: Matrix, y: IntArray) -> Matrix:
+        """Return the kept training columns, with its class's mean in place of NaN."""
+        columns, features = self._kept_columns(X), self._features()
+        values = columns.data if sparse.issparse(columns) else columns.reshape(-1)
+        if (missing := np.flatnonzero(np.isnan(values))).size:
+            if sparse.issparse(columns):
+                i = columns.indices[missing]
+                j = np.searchsorted(columns.indptr, missing, side="right") - 1
+            else:
+                i, j = np.divmod(missing, columns.shape[1])
+            effects = features.effects[y[i], j] / features.inverse_scales[j]
+            values[missing] = features.means[j] + effects
+        return columns
+
+    def _hold_out(
+        self, statistics: Moments, X: Matrix, y: IntArray
+    ) -> Callable[[float], FloatArray]:
+        n_classes = self.classes_.size
+        sizes = self.class_count_ - np.bincount(y, minlength=n_classes)
+        rest = statistics.without(column_moments(X, y, n_classes))
+        kept, *_ = self._choose(gaussian_scores(rest, sizes))
+        columns, features = take_columns(X, kept), rest.take(kept)
+        # g compares a true effect with its sampling error, and so grows with the rows.
+        share = np.array([sizes.sum() / self.class_count_.sum()])
+        return lambda g: log_likelihood(columns, features, g * share)[..., 0]
 
     def _log_joint(self, kept: Matrix) -> FloatArray:
-        features = Features(
-            self.class_count_,
-            self._means_,
-            self._inverse_scales_,
-            self._effects_,
-            self._between_,
-        )
-        return log_likelihood(kept, features, self.g_grid_) + np.log(self.g_posterior_)
+        given_g = log_likelihood(kept, self._features(), self._gs_)
+        return given_g + self._log_masses_
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2:
+            parts = [vars(self).pop(f"_{name}_") for name in Features._fields[1:]]
+            counts = np.tile(self.class_count_[:, None], self._kept_.size)
+            self._features_ = Features(counts, *parts)._asdict()
+            self._gs_, self._log_masses_ = self.g_grid_, np.log(self.g_posterior_)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        features, shape = self._features(), (self.classes_.size, self._kept_.size)
+        for name in ("means", "inverse_scales", "between"):
+            check_stored_floats(
+                self._features_[name], f"the features' {name}", shape[1:]
+            )
+        check_stored_floats(features.effects, "the features' effects", shape)
+        check_stored_indices(features.counts, "the features' counts", below=2**40)
+        check_stored(features.counts.shape == shape, "the counts have the wrong shape")
+        check_stored_floats(self._gs_, "the grid of g", (None,))
+        check_stored_floats(self._log_masses_, "the masses of g", self._gs_.shape)

@@ -1,28 +1,46 @@
 """A two-component mixture of binary features, corrected for screening."""
 
-import math
 from collections.abc import Callable
 from functools import partial
+from itertools import product
+from math import isqrt
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
-from .._mcmc import SampledClassifier
+from .._base import check_stored
+from .._mcmc import Precision, SampledClassifier, warn_if_unmixed
 from .._memory import MAX_BYTES, check_memory
 from .._typing import FloatArray, IntArray, Matrix, Seed
-from .binary._model import BinaryModel
-from .binary._scores import distinct_counts
+from ._naive_bayes import BiasCorrectedNaiveBayes
 from .binary._screening import BinaryScreeningMixin
 from .mixture._chain import TRACE_NAMES, MixtureChain, storage_capacity
 from .mixture._draws import Draws
+from .mixture._precision import (
+    budget,
+    membership_precision,
+    prediction_precision,
+    probe_rows,
+)
 from .mixture._predictive import (
+    joint_by_draw,
     log_joint,
-    mixture_temperature,
     predictive_tables,
-    sample_probabilities,
+    probability_drawer,
+    shift_prior,
 )
 from .mixture._problem import Problem
-from .shared._luck import binary_overstatement
-from .shared._screening import Discards
+from .mixture._stored import check_draws, check_state
+from .mixture._temperature import (
+    few_labellings,
+    held_out_proba,
+    luck_factor,
+    mean_repetition,
+)
+from .shared._prevalidation import prevalidate
+from .shared._screening import NO_DISCARDS, check_stored_floats
 
 _BATCH_VALUES = 2**18
 _MAX_BINS = 40
@@ -55,11 +73,14 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     n_discarded : int, default=0
         The number of features dropped before `X` was passed, by the same score on
         the same rows.
+    class_prior : array-like of shape (2,) or dict, default=None
+        Class probabilities in the population to be predicted, in the order of
+        `classes_` or by label. None takes the training rows as typical of it.
     temperature : float or "auto", default="auto"
-        Divides the components' log-likelihoods of a new row; 1.0 takes features as
-        independent. "auto" estimates how many times the model overstates its
-        evidence, because features are clearly correlated or because luck scores
-        higher than it expects.
+        Divides the components' log-likelihoods of a new row; 1.0 trusts the model.
+        "auto" learns it from five inner folds, each of which screens anew. With
+        `n_discarded` or ``correct_bias=False`` there are no folds, and a formula
+        estimates it.
     binarize : "auto", float or None, default="auto"
         A value above this threshold counts as 1. "auto" leaves columns of 0 and 1
         alone and splits the others at their training medians. None requires 0 and 1.
@@ -70,11 +91,12 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         Scale of that prior.
     n_chains : int, default=4
         The number of Markov chains.
-    n_warmup : int, default=100
-        The steps that each chain takes before its first draw. A share of them
-        search for the posterior's modes.
-    n_draws : int, default=500
-        The draws from each chain. A step updates every variable ten times.
+    n_warmup : int or "auto", default="auto"
+        The steps that each chain takes before its first draw. A share of them search
+        for the posterior's modes. "auto" takes more if the chains still drift.
+    n_draws : int or "auto", default="auto"
+        The draws from each chain. A step updates every variable ten times. "auto"
+        runs until the predictions and the memberships have settled.
     warm_start : bool, default=False
         Whether `fit` continues the chains of the last fit, up to a total of `n_draws`.
     n_jobs : int, default=None
@@ -98,6 +120,10 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         The threshold at which each column is split.
     temperature_ : float
         The temperature in effect.
+    correct_bias_ : bool
+        Whether the fit conditions on the discards. ``temperature="auto"`` leaves them
+        out where the inner folds show that they mislead the model, as rare words do.
+        The temperature alone then corrects for screening.
     memberships_ : ndarray of shape (n_samples, 2)
         Each training row's posterior probability of each component. Column 1 is the
         component with the larger share of the second class.
@@ -117,6 +143,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         The ``"r_hat"`` and ``"ess"`` of ``"log_likelihood"``, ``"log_alpha"``,
         ``"log_alpha_response"``, ``"log_alpha_uncorrected"`` and
         ``"label_agreement"``, the share of rows whose component matches their class.
+        ``"chains"`` has the Monte Carlo errors of the predictions and the memberships,
+        and each move's acceptance rate.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -145,6 +173,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     array([0, 1, 2, 3, 4, 5])
     """
 
+    _speed_advice = "To shorten it, raise n_jobs, or set correct_bias=False."
+
     def __init__(
         self,
         k: int | str = "auto",
@@ -152,13 +182,14 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         gamma: float | None = None,
         correct_bias: bool = True,
         n_discarded: int = 0,
+        class_prior: ArrayLike | None = None,
         temperature: float | str = "auto",
         binarize: float | str | None = "auto",
         alpha_shape: float = 0.5,
         alpha_scale: float = 5.0,
         n_chains: int = 4,
-        n_warmup: int = 100,
-        n_draws: int = 500,
+        n_warmup: int | str = "auto",
+        n_draws: int | str = "auto",
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -168,6 +199,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         self.gamma = gamma
         self.correct_bias = correct_bias
         self.n_discarded = n_discarded
+        self.class_prior = class_prior
         self.temperature = temperature
         self.binarize = binarize
         self.alpha_shape = alpha_shape
@@ -184,35 +216,104 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         super()._check_params()
         self._check_screening_params()
 
+    @property
+    def alpha_grid_(self) -> FloatArray:
+        """Increasing values of alpha that span the draws."""
+        return self._histogram("log_alpha")[0]
+
+    @property
+    def alpha_posterior_(self) -> FloatArray:
+        """The share of the draws nearest to each value of `alpha_grid_`."""
+        return self._histogram("log_alpha", warns=True)[1]
+
+    @property
+    def alpha_grid_uncorrected_(self) -> FloatArray:
+        """What `alpha_grid_` would be without the correction."""
+        return self._histogram("log_alpha_uncorrected")[0]
+
+    @property
+    def alpha_posterior_uncorrected_(self) -> FloatArray:
+        """What `alpha_posterior_` would be without the correction."""
+        return self._uncorrected_posterior()[1]
+
+    def _uncorrected_posterior(self) -> tuple[FloatArray, FloatArray]:
+        return self._histogram("log_alpha_uncorrected", warns=True)
+
+    def _histogram(
+        self, trace: str, warns: bool = False
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the alphas at the centres of equal bins in logs, and their masses."""
+        check_is_fitted(self)
+        if warns:
+            warn_if_unmixed([self.diagnostics_[trace]], "the posterior of alpha")
+        log_alphas = np.minimum(self._traces_[trace], _MAX_LOG_ALPHA)
+        counts, edges = np.histogram(log_alphas, min(isqrt(log_alphas.size), _MAX_BINS))
+        return np.exp((edges[:-1] + edges[1:]) / 2), counts / counts.sum()
+
     def _fit(self, X: Matrix, y: IntArray) -> None:
-        kept_ones, discards = self._screen(X, y)
+        ones, discards = self._screen(X, y)
+        if (
+            self.temperature == "auto"
+            and discards.total
+            and self._discards_mislead(X, y)
+        ):
+            self.correct_bias_, discards = False, NO_DISCARDS
         self._check_size(y.size, self._kept_.size, corrects=discards.total > 0)
         features = self._kept_columns(X)
         alpha_prior = float(self.alpha_shape), float(self.alpha_scale)
         problem = Problem(features, y, alpha_prior, discards)
+        self._totals_, probes = problem.totals, probe_rows(features)
+
+        def assess() -> dict[str, Precision]:
+            draws = Draws.gather(self._draws_, y.size, problem.totals)
+            self._tables_ = predictive_tables(draws)
+            if self.temperature == "auto":
+                self.temperature_ = self._learn_temperature(X, ones, problem, draws)
+            else:
+                self.temperature_ = float(self.temperature)
+            joint = joint_by_draw(self._tables_, probes, self.temperature_)
+            return {
+                "predictions": prediction_precision(joint, self._n_chains),
+                "memberships": membership_precision(self._draws_, y),
+            }
+
         states = self._sample(
             partial(MixtureChain, problem),
             trace_names=TRACE_NAMES,
             data=(X, y),
+            budget=budget(problem),
+            assess=assess,
         )
-
-        second = np.mean([s["membership_sums"] for s in states], axis=0) / self.n_draws
+        second = np.mean([s["membership_sums"] for s in states], axis=0) / self.n_draws_
         self.memberships_ = np.column_stack([1 - second, second])
-        self.alpha_grid_, self.alpha_posterior_ = _histogram(self._traces_["log_alpha"])
-        self.alpha_grid_uncorrected_, self.alpha_posterior_uncorrected_ = _histogram(
-            self._traces_["log_alpha_uncorrected"]
-        )
 
-        self._totals_ = problem.totals
-        self._tables_ = predictive_tables(self._stored_draws())
-        if self.temperature == "auto":
-            labels = np.concatenate([chain["labels"] for chain in self._draws_])
-            slopes = self._tables_["slopes"]
-            repetition = mixture_temperature(features, y, labels, slopes)
-            luck = _luck_factor(kept_ones, np.bincount(y), alpha_prior, discards)
-            self.temperature_ = repetition * luck
-        else:
-            self.temperature_ = float(self.temperature)
+    def _discards_mislead(self, X: Matrix, y: IntArray) -> bool:
+        """Ask naive Bayes, whose folds take milliseconds and whose factor is alike."""
+        names = ("k", "gamma", "n_discarded", "binarize", "alpha_shape", "alpha_scale")
+        pilot = BiasCorrectedNaiveBayes(**{name: getattr(self, name) for name in names})
+        return not pilot._fit_checked(X, y).correct_bias_
+
+    def _learn_temperature(
+        self, X: Matrix, ones: IntArray, problem: Problem, draws: Draws
+    ) -> float:
+        y, sizes, features = problem.y, np.bincount(problem.y), self._kept_columns(X)
+        labels = np.concatenate([chain["labels"] for chain in self._draws_])
+        few = few_labellings(labels, y.size, self._tables_["slopes"], draws.alpha)
+        kept_ones = ones[:, self._kept_]
+        analytic = mean_repetition(features, y, few) * luck_factor(
+            kept_ones, sizes, problem.alpha_prior, problem.discards
+        )
+        X = X.tocsr() if sparse.issparse(X) else X
+        contrasts = kept_ones[1] * sizes[0] - kept_ones[0] * sizes[1]
+        folds = self._inner_folds(X, y, keys=features @ contrasts)
+        if folds is None:
+            return analytic
+        kept = [
+            self._screen_without(X[i], y[i], ones, sizes)[0] for i in folds.held_out
+        ]
+        columns = map(partial(self._binarized, X), kept)
+        proba = held_out_proba(zip(folds.held_out, columns, strict=True), y, few)
+        return prevalidate(proba, y[folds.rows], analytic, folds.row_weight).temperature
 
     def _check_size(self, n_samples: int, n_kept: int, *, corrects: bool) -> None:
         if corrects and n_samples > _MAX_CORRECTED_ROWS:
@@ -221,7 +322,10 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
                 f"as its cost grows with their square; got {n_samples}. Set "
                 "correct_bias=False, or use BiasCorrectedNaiveBayes."
             )
-        n_stored = int(self.n_chains) * min(int(self.n_draws), storage_capacity(n_kept))
+        n_stored = storage_capacity(n_kept)
+        if self.n_draws != "auto":
+            n_stored = min(n_stored, int(self.n_draws))
+        n_stored *= self._n_chains
         per_feature = _BYTES_PER_ROW * n_samples + _BYTES_PER_DRAW * n_stored
         check_memory(
             n_kept * per_feature,
@@ -229,44 +333,34 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             remedy=f"Set k to at most {MAX_BYTES // per_feature}, or run fewer chains.",
         )
 
-    def _stored_draws(self) -> Draws:
-        return Draws.gather(self._draws_, len(self.memberships_), self._totals_)
-
     def _log_proba(self, X: Matrix) -> FloatArray:
-        tables, temperature = self._tables_, self.temperature_
+        tables, settings = self._tables_, (self.temperature_, self._log_prior_ratio_)
         batches = self._kept_batches(X, 1 + _BATCH_VALUES // tables["intercepts"].size)
-        return np.vstack([log_joint(tables, kept, temperature) for kept in batches])
+        return np.vstack([log_joint(tables, kept, *settings) for kept in batches])
 
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
-        return self._proba_draws
+        draws = Draws.gather(self._draws_, len(self.memberships_), self._totals_)
+        rng = np.random.default_rng(self._prediction_seed_)
+        draw_second = probability_drawer(draws, self.temperature_, rng)
 
-    def _proba_draws(self, X: Matrix) -> FloatArray:
-        second = sample_probabilities(
-            self._stored_draws(),
-            self._kept_columns(X),
-            self.temperature_,
-            np.random.default_rng(self._prediction_seed_),
-        )
-        return np.stack([1 - second, second], axis=1)
+        def draw(X: Matrix) -> FloatArray:
+            second = draw_second(self._kept_columns(X))
+            proba = np.stack([1 - second, second], axis=1)
+            return shift_prior(proba, self._log_prior_ratio_)
 
+        return draw
 
-def _luck_factor(
-    ones: IntArray, sizes: IntArray, prior: tuple[float, float], discards: Discards
-) -> float:
-    """Return naive Bayes's factor for luck on the same screened features.
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2:  # The histograms of alpha were stored, not computed on access.
+            for part, kind in product(("grid", "posterior"), ("", "uncorrected_")):
+                del vars(self)[f"alpha_{part}_{kind}"]
 
-    The mixture's own alpha will not do: it shrinks effects on the components, and
-    the scores measure effects on the class, which are weaker.
-    """
-    if not discards.total:
-        return 1.0
-    pairs, pair_of = distinct_counts(ones[0], ones[1], sizes[1])
-    model = BinaryModel(sizes, pairs, np.bincount(pair_of), np.array(prior), discards)
-    return binary_overstatement(ones, sizes, discards, model.shrinkage(model.grid()))
-
-
-def _histogram(log_alphas: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Return the centres of equal bins in log alpha, as alphas, and their masses."""
-    n_bins = min(math.isqrt(log_alphas.size), _MAX_BINS)
-    counts, edges = np.histogram(np.minimum(log_alphas, _MAX_LOG_ALPHA), n_bins)
-    return np.exp((edges[:-1] + edges[1:]) / 2), counts / counts.sum()
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        check_stored_floats(self.memberships_, "memberships_", (None, 2))
+        n, k = len(self.memberships_), self._kept_.size
+        check_stored(self._totals_.shape == (k + 1,), "the totals have the wrong shape")
+        check_draws(self._draws_, self._tables_, n, self._totals_)
+        for state in getattr(self, "_resume_", {}).get("states", []):
+            check_state(state, n, k)

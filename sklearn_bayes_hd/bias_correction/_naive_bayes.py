@@ -1,22 +1,27 @@
 """Naive Bayes for binary features, corrected for screening."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
+from .._base import check_stored, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
-from .binary._model import BinaryModel
+from .binary._model import BinaryModel, log_likelihood_given_alpha
 from .binary._scores import distinct_counts
 from .binary._screening import BinaryScreeningMixin
 from .shared._luck import binary_overstatement
 from .shared._naive_bayes import BaseNaiveBayes
-from .shared._screening import NO_DISCARDS, Discards
-from .shared._temperature import estimate_temperature
+from .shared._repetition import score_residuals
+from .shared._screening import Discards, check_stored_floats
 
 _BATCH_COLUMNS = 2048
 
 
-class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
+class BiasCorrectedNaiveBayes(
+    BinaryScreeningMixin, BaseNaiveBayes[BinaryModel, IntArray]
+):
     """Two-class naive Bayes on binary features that stays calibrated after screening.
 
     It keeps the features most correlated with the class, and also conditions on
@@ -37,13 +42,13 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
     n_discarded : int, default=0
         The number of features dropped before `X` was passed, by the same score on
         the same rows.
-    class_prior : array-like of shape (2,), default=None
-        Class probabilities, in the order of `classes_`. None learns them, with one
-        case added to each class.
+    class_prior : array-like of shape (n_classes,) or dict, default=None
+        Class probabilities in the population to be predicted, in the order of
+        `classes_` or by label. None learns them, with one case added to each class.
     temperature : float or "auto", default="auto"
-        Divides the class log-likelihoods. "auto" estimates how many times the
-        model overstates its evidence, because features are correlated or because
-        luck scores higher than it expects; 1.0 trusts the model.
+        Divides the class log-likelihoods; 1.0 trusts the model. "auto" learns it from
+        five inner folds, each of which screens and fits anew. With `n_discarded` or
+        ``correct_bias=False`` there are no folds, and a formula estimates it.
     binarize : "auto", float or None, default="auto"
         A value above this threshold counts as 1. "auto" leaves columns of 0 and 1
         alone and splits the others at their training medians. None requires 0 and 1.
@@ -71,6 +76,10 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
         The threshold at which each column is split.
     temperature_ : float
         The temperature in effect.
+    correct_bias_ : bool
+        Whether predictions use the corrected posterior. ``temperature="auto"`` takes
+        the uncorrected one where the inner folds clearly favour it, as with rare words
+        or a few strong features. The temperature alone then corrects for screening.
     alpha_grid_ : ndarray of shape (n_nodes,)
         Increasing, unevenly spaced values of alpha that span the posterior.
     alpha_posterior_ : ndarray of shape (n_nodes,)
@@ -136,18 +145,16 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
     @property
     def alpha_grid_uncorrected_(self) -> FloatArray:
         """What `alpha_grid_` would be without the correction."""
-        check_is_fitted(self)
-        return np.exp(self._model(NO_DISCARDS).grid().nodes)
+        return self._uncorrected_posterior()[0]
 
     @property
     def alpha_posterior_uncorrected_(self) -> FloatArray:
         """What `alpha_posterior_` would be without the correction."""
-        check_is_fitted(self)
-        return np.exp(self._model(NO_DISCARDS).grid().log_masses)
+        return self._uncorrected_posterior()[1]
 
     @property
     def _n_nodes(self) -> int:
-        return self.alpha_grid_.size
+        return self._log_joint_at_zero_.shape[1]
 
     def _model(self, discards: Discards) -> BinaryModel:
         repeats = np.bincount(self._pair_of_)
@@ -155,35 +162,41 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
             self.class_count_, self._pairs_, repeats, self._alpha_prior_, discards
         )
 
-    def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
-        kept_ones, discards = self._screen(X, y)
+    def _summarize(self, X: Matrix, y: IntArray) -> tuple[IntArray, Discards]:
+        ones, discards = self._screen(X, y)
+        ones0, ones1 = ones[:, self._kept_]
         # Features with equal counts share every table, however many are kept.
         self._pairs_, self._pair_of_ = distinct_counts(
-            kept_ones[0], kept_ones[1], self.class_count_[1]
+            ones0, ones1, self.class_count_[1]
         )
         self._alpha_prior_ = np.array([self.alpha_shape, self.alpha_scale], np.float64)
-        model = self._model(discards)
-        nodes, log_masses, mode = grid = model.grid()
-        self.alpha_grid_, self.alpha_posterior_ = np.exp(nodes), np.exp(log_masses)
+        return ones, discards
 
-        log_zero, log_one = model.log_probabilities(nodes)
+    def _tabulate(self, model: BinaryModel, predictor: BinaryModel) -> None:
+        nodes, log_masses, _ = model.grid
+        self.alpha_grid_, self.alpha_posterior_ = np.exp(nodes), np.exp(log_masses)
+        nodes, log_masses, _ = predictor.grid
+        log_zero, log_one = predictor.log_probabilities(nodes)
         self._log_odds_ = np.ascontiguousarray(log_one - log_zero)
         all_zeros = np.tensordot(np.bincount(self._pair_of_), log_zero, axes=1)
         self._log_joint_at_zero_ = log_masses + all_zeros
 
-        if self.temperature != "auto":
-            self.temperature_ = float(self.temperature)
-            return
-        log_zero, log_one = model.log_probabilities(np.array([mode]))
-        ones, sizes = self._pairs_, self.class_count_[:, None]
-        repetition = estimate_temperature(
-            self._kept_columns(X),
-            y,
-            weights=(log_one - log_zero)[self._pair_of_, :, 0],
-            within=np.sum(ones * (sizes - ones) / sizes, axis=0)[self._pair_of_],
-        )
-        self.temperature_ = repetition * binary_overstatement(
-            kept_ones, self.class_count_, discards, model.shrinkage(grid)
+    def _overstatement(
+        self, X: Matrix, y: IntArray, model: BinaryModel, discards: Discards
+    ) -> tuple[FloatArray, float]:
+        log_zero, log_one = model.log_probabilities(np.array([model.grid.mode]))
+        coefficients = (log_one - log_zero)[self._pair_of_, :, 0]
+        ones, sizes = self._pairs_[:, self._pair_of_], self.class_count_
+        within = np.sum(ones * (sizes[:, None] - ones) / sizes[:, None], axis=0)
+        luck = binary_overstatement(ones, sizes, discards, model.shrinkage())
+        return score_residuals(self._kept_columns(X), y, coefficients, within), luck
+
+    def _hold_out(
+        self, statistics: IntArray, X: Matrix, y: IntArray
+    ) -> Callable[[float], FloatArray]:
+        kept, ones, sizes = self._screen_without(X, y, statistics, self.class_count_)
+        return partial(
+            log_likelihood_given_alpha, self._binarized(X, kept), ones, sizes
         )
 
     def _log_joint(self, kept: Matrix) -> FloatArray:
@@ -193,3 +206,15 @@ class BiasCorrectedNaiveBayes(BinaryScreeningMixin, BaseNaiveBayes):
             columns = slice(start, start + _BATCH_COLUMNS)
             joint += kept[:, columns].astype(float) @ log_odds[self._pair_of_[columns]]
         return joint.reshape(kept.shape[0], 2, -1)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        pairs, pair_of, shape = self._pairs_, self._pair_of_, (2, self._n_nodes)
+        check_stored_floats(self._log_joint_at_zero_, "the intercepts", shape)
+        check_stored_floats(self._log_odds_, "the log odds", (pairs.shape[1], *shape))
+        check_stored_floats(self._alpha_prior_, "the prior of alpha", (2,))
+        for ones, size in zip(pairs, self.class_count_.tolist(), strict=True):
+            check_stored_indices(ones, "a count of ones", below=size + 1)
+        check_stored_indices(pair_of, "the features' counts", below=pairs.shape[1])
+        fits = pairs.ndim == 2 and pair_of.shape == self._kept_.shape
+        check_stored(fits, "the features' counts have the wrong shape")

@@ -105,11 +105,9 @@ class SelectionBiasDisplay:
             BiasCorrectedMixture,
         )
         name = "g" if isinstance(model, BiasCorrectedGaussianNB) else "alpha"
-        grid, masses, plain_grid, plain_masses = (
-            getattr(model, f"{name}_{part}_{kind}")
-            for kind in ("", "uncorrected_")
-            for part in ("grid", "posterior")
-        )
+        grid = getattr(model, f"{name}_grid_")
+        masses = getattr(model, f"{name}_posterior_")
+        plain_grid, plain_masses = model._uncorrected_posterior()
         if np.array_equal(grid, plain_grid) and np.array_equal(masses, plain_masses):
             plain_grid = plain_masses = None
         return cls(

@@ -18,6 +18,7 @@ from sklearn_bayes_hd.bias_correction.binary._lattice import (
 )
 from sklearn_bayes_hd.bias_correction.binary._scores import compare_scores
 from sklearn_bayes_hd.bias_correction.gaussian._model import (
+    Features,
     GaussianModel,
     _log_beta_cdf,
 )
@@ -56,7 +57,9 @@ def test_gaussian_factor_matches_simulation(sizes, g):
     statistic, _ = f_classif(rng.normal(effects[y]), y)
     squared = 1 / (1 + (y.size - sizes.size) / (sizes.size - 1) / statistic)
 
-    model = GaussianModel(sizes, np.empty(0), Discards(Fraction(1, 4), n_at_most=1))
+    model = GaussianModel(
+        sizes, Features(*np.empty((5, 0))), Discards(Fraction(1, 4), n_at_most=1)
+    )
     chance = np.exp(model.log_factor(np.array([g])))
     assert_unbiased(squared <= 0.25, chance, max_error=0.002)
 

@@ -17,7 +17,9 @@ def test_interpolation_agrees_with_one_g_at_a_time(sizes, strongest, log_g_range
     effects = np.outer(
         sizes[::-1] * [1, -1], np.sqrt(between / sizes.prod() / sizes.sum())
     )
-    features = Features(sizes, np.zeros(k), np.ones(k), effects, between)
+    features = Features(
+        np.tile(sizes[:, None], k), np.zeros(k), np.ones(k), effects, between
+    )
     X = np.vstack([effects, rng.normal(size=(4, k)) * [[0], [0.1], [1], [1e3]]])
     gs = np.exp(np.linspace(*log_g_range, 60))
 

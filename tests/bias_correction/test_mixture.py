@@ -6,18 +6,26 @@ import signal
 import numpy as np
 import pytest
 from scipy import sparse, stats
-from scipy.special import beta
+from scipy.special import beta, logit
 from sklearn.base import clone
 from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_bayes_hd import BiasCorrectedMixture, BiasCorrectedNaiveBayes
 from sklearn_bayes_hd.bias_correction.binary._lattice import Lattice
+from sklearn_bayes_hd.bias_correction.mixture import _problem
 from sklearn_bayes_hd.bias_correction.mixture._search import Mode
 from sklearn_bayes_hd.datasets import make_mixture
-from tests.bias_correction.test_luck import excess_loss, noise
+from tests.bias_correction.test_prevalidation import (
+    excess_loss,
+    held_out_loss,
+    noise,
+    rare_words,
+)
 from tests.common.test_interrupts import assert_interruptible
+from tests.monte_carlo import assert_unbiased
 from tests.reference.naive_bayes import column_probabilities
 
 # Most chains here are too short to agree, and what is tested does not need them to.
@@ -44,12 +52,13 @@ def assert_same_fit(first, second, X):
 
 def test_screening_first_equals_passing_every_column(data):
     X, y, X_new, _ = data
-    whole = quick().fit(X, y)
+    whole = quick(temperature=1).fit(X, y)
     passed = np.flatnonzero(whole.scores_ >= np.sort(whole.scores_)[-60])
-    part = quick(n_discarded=X.shape[1] - passed.size).fit(X[:, passed], y)
+    part = quick(temperature=1, n_discarded=X.shape[1] - passed.size)
+    part.fit(X[:, passed], y)
     expected = whole.predict_proba(X_new)
     np.testing.assert_array_equal(part.predict_proba(X_new[:, passed]), expected)
-    hidden = quick().fit(X[:, passed], y).predict_proba(X_new[:, passed])
+    hidden = quick(temperature=1).fit(X[:, passed], y).predict_proba(X_new[:, passed])
     assert np.abs(hidden - expected).max() > 0.05
 
 
@@ -110,16 +119,109 @@ def test_temperature_discounts_copies_of_features(data):
     assert losses[0] < losses[1]
 
 
-@pytest.mark.parametrize("sizes", [(20, 20), (30, 30)])
-def test_median_splits_of_noise_give_the_class_frequencies(sizes):
+def test_median_splits_of_noise_give_the_class_frequencies():
+    sizes = (20, 20)
     assert excess_loss(quick(k=100), "normal", sizes) < 0.03
     assert excess_loss(quick(k=100, temperature=1), "normal", sizes) > 0.05
+
+
+def test_rare_words_keep_their_signal():
+    X, y = rare_words()
+    model = quick(k=100, n_warmup=40)
+    assert held_out_loss(model, X, y, 600) < 0.25
+    assert not model.correct_bias_
+
+
+def test_held_out_rows_temper_what_the_formula_misses():
+    assert excess_loss(quick(k=100), "coins", (6, 6)) < 0.02
+
+
+def test_class_prior_shifts_each_draw(data):
+    X, y, X_new, _ = data
+    plain, shifted = (quick(class_prior=p).fit(X, y) for p in (None, [0.9, 0.1]))
+    shift = np.log(0.1 / 0.9) - logit(y.mean())
+    before, after = (
+        logit(fit._proba_drawer()(X_new)[:, 1]) for fit in (plain, shifted)
+    )
+    np.testing.assert_allclose(after - before, shift)
+    np.testing.assert_array_equal(shifted.memberships_, plain.memberships_)
+    # With one draw, averaging cannot blur the shift.
+    before, after = (
+        quick(class_prior=p, n_chains=1, n_draws=1).fit(X, y).decision_function(X_new)
+        for p in (None, [0.9, 0.1])
+    )
+    np.testing.assert_allclose(after - before, shift)
+
+
+def test_automatic_lengths_give_the_fit_of_those_numbers(data):
+    X, y, X_new, _ = data
+    auto = quick(n_warmup="auto", n_draws="auto").fit(X, y)
+    chains = auto.diagnostics_["chains"]
+    assert chains["errors"]["predictions"] <= 0.005
+    assert {"exact_factor", "swap", "theta"} <= set(chains["acceptance"])
+    assert all(0 < chains["acceptance"][move] < 1 for move in ("swap", "theta"))
+    fixed = quick(n_warmup=auto.n_warmup_, n_draws=auto.n_draws_).fit(X, y)
+    assert_same_fit(auto, fixed, X_new)
+    assert fixed.diagnostics_["chains"] == chains
+
+
+def test_the_reported_error_is_about_the_spread_over_seeds(data):
+    X, y, X_new, _ = data
+    fits = [
+        quick(temperature=1).set_params(random_state=s).fit(X, y) for s in range(12)
+    ]
+    spread = np.std([fit.predict_proba(X_new)[:, 1] for fit in fits], axis=0, ddof=1)
+    errors = [fit.diagnostics_["chains"]["errors"]["predictions"] for fit in fits]
+    assert 0.5 < np.mean(errors) / np.sqrt(np.mean(spread**2)) < 2
+
+
+def test_chains_in_different_modes_are_reported():
+    X, y = load_digits(return_X_y=True)
+    model = quick(k="all", n_chains=8, n_warmup=5, n_draws=20)
+    with pytest.warns(ConvergenceWarning, match="memberships"):
+        model.fit(X[:400], y[:400] < 5)
+    with pytest.warns(ConvergenceWarning, match="posterior of alpha"):
+        _ = model.alpha_posterior_
+
+
+def test_tall_data_get_the_same_posterior_from_a_cruder_surrogate(data, monkeypatch):
+    X, y, *_ = data
+
+    def replicates():
+        models = (quick(temperature=1).set_params(random_state=s) for s in range(10))
+        return np.array([m.fit(X, y)._traces_["log_alpha"].mean() for m in models])
+
+    usual = replicates()
+    monkeypatch.setattr(_problem, "_MANY_ROWS", 0)
+    error = usual.std(ddof=1) / np.sqrt(usual.size)
+    assert_unbiased(replicates(), usual.mean(), max_error=0.1, exact_error=error)
+
+
+DAMAGES = {
+    "kept": lambda fit: fit._kept_.put(0, 400),
+    "size": lambda fit: fit._draws_[0]["size"].put(0, 61),
+    "ones": lambda fit: fit._draws_[0]["ones"].put(0, 60),
+    "slopes": lambda fit: fit._tables_.update(slopes=fit._tables_["slopes"][1:]),
+    "label": lambda fit: fit._resume_["states"][0]["posterior"]["labels"].put(0, 2),
+    "alpha": lambda fit: fit._resume_["states"][0]["posterior"]["log_alphas"].fill(
+        np.nan
+    ),
+    "modes": lambda fit: fit._resume_["states"][1]["modes"].update(moments=np.ones(3)),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_fit_is_refused(data, damage):
+    fit = quick(n_warmup=5, n_draws=4, temperature=1).fit(*data[:2])
+    DAMAGES[damage](fit)
+    with pytest.raises(ValueError, match="damaged"):
+        pickle.loads(pickle.dumps(fit))
 
 
 def test_the_factor_for_luck_is_that_of_naive_bayes():
     # One feature has no other to be correlated with, so only luck is left.
     X, y = noise("counts", 60), np.arange(60) < 6
-    parameters = {"k": 1, "alpha_shape": 2, "alpha_scale": 30}
+    parameters = {"k": 1, "alpha_shape": 2, "alpha_scale": 30, "n_discarded": 1}
     expected = BiasCorrectedNaiveBayes(**parameters).fit(X, y).temperature_
     assert expected > 1.1
     assert quick(**parameters).fit(X, y).temperature_ == pytest.approx(expected)

@@ -1,5 +1,6 @@
 """What users of the two naive Bayes classifiers rely on, beyond exact numbers."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -44,7 +45,7 @@ def test_grid_search_over_gamma_and_k(Model, data):
 @pytest.mark.parametrize("params", [{"k": 20}, {"gamma": 0.3}], ids=str)
 def test_screening_first_with_n_discarded(Model, data, params):
     X, y, X_new = data
-    selector = SelectKBest(k=120).fit(X, y)
+    selector, params = SelectKBest(k=120).fit(X, y), params | {"temperature": 1}
     full = Model(**params).fit(X, y)
     part = Model(**params, n_discarded=X.shape[1] - 120).fit(selector.transform(X), y)
     assert part.scores_.min() < part.gamma_
@@ -107,8 +108,31 @@ def test_class_prior_shifts_the_log_odds_untempered(Model, data):
 
 @pytest.mark.parametrize("prior", [[1], [0.5, 0.6], [-1, 2], [np.nan, 1], "even", 0.5])
 def test_bad_class_prior(Model, data, prior):
-    with pytest.raises((TypeError, ValueError), match="class_prior must be None or 2"):
+    with pytest.raises((TypeError, ValueError), match="class_prior must be"):
         Model(class_prior=prior).fit(*data[:2])
+
+
+def test_class_prior_goes_by_label_and_may_rule_a_class_out(Model, data):
+    X, y, X_new = data
+    fit = Model(class_prior={"b": 0, "a": 1}).fit(X, np.where(y, "b", "a"))
+    assert_array_equal(fit.predict_proba(X_new), [[1, 0]] * len(X_new))
+
+
+@pytest.mark.parametrize(
+    ("Model", "damage"),
+    [
+        (BiasCorrectedNaiveBayes, lambda fit: fit._pairs_.put(0, 10**6)),
+        (BiasCorrectedNaiveBayes, lambda fit: fit._pair_of_.put(0, -1)),
+        (BiasCorrectedNaiveBayes, lambda fit: fit.class_count_.put(0, -5)),
+        (BiasCorrectedGaussianNB, lambda fit: fit._kept_.put(0, 10**6)),
+        (BiasCorrectedGaussianNB, lambda fit: fit._features_.update(means=np.ones(2))),
+    ],
+)
+def test_a_damaged_fit_is_refused(Model, damage, data):
+    fit = Model().fit(*data[:2])
+    damage(fit)
+    with pytest.raises(ValueError, match="damaged"):
+        pickle.loads(pickle.dumps(fit))
 
 
 def test_a_temperature_that_would_overflow_is_refused(Model, data):
@@ -118,7 +142,8 @@ def test_a_temperature_that_would_overflow_is_refused(Model, data):
 
 def test_copies_of_a_feature_count_once_in_the_temperature(Model, data):
     X, y, _ = data
-    assert_allclose(Model().fit(np.tile(X[:, :1], 7), y).temperature_, 7)
+    fit = Model(correct_bias=False).fit(np.tile(X[:, :1], 7), y)
+    assert_allclose(fit.temperature_, 7)
 
 
 @pytest.mark.parametrize("container", [sparse.csr_array, sparse.csc_matrix])
@@ -178,7 +203,7 @@ def test_copies_of_the_label_in_many_rows(Model):
     X = np.column_stack([0.1 * y, 0.1 * y, rng.integers(2, size=(3000, 50))])
     fit = Model(1).fit(X, y)
     assert_array_equal(fit.get_support(indices=True), [0])
-    assert fit.temperature_ == 1
+    assert fit.predict_proba(X).max(axis=1).min() > 0.999
     assert np.isfinite(fit.predict_log_proba(X)).all()
     assert_array_equal(fit.predict(X), y)
 

@@ -118,7 +118,7 @@ def test_gaussian_model_with_ties_and_many_tiles():
     assert_matches_gaussian(np.tile(X, 2), y, np.tile(X_new, 2), k=261)
 
 
-# Without the correction, "auto" only measures correlation; test_luck.py has the rest.
+# Without the correction, "auto" only measures correlation.
 @pytest.mark.parametrize(
     "params", [{"temperature": "auto", "correct_bias": False}, {"temperature": 2.5}]
 )

@@ -101,7 +101,7 @@ def binary(
     )
 
 
-def _log_marginal(X, y, sizes):
+def log_marginal(X, y, sizes):
     """log P(column | g), by g and column, with the mean and variance integrated out."""
     n = len(y)
     same_class = (y[:, None] == y) / sizes[y]
@@ -129,7 +129,7 @@ def gaussian(
     )
     X, X_new = X[:, kept], X_new[:, kept]
 
-    evidence = _log_marginal(X, y, sizes).sum(axis=1)
+    evidence = log_marginal(X, y, sizes).sum(axis=1)
     log_density = stats.norm.logpdf(LOG_G, scale=3) + evidence
     if correct_bias:
         statistic = float(cut / (1 - cut)) * (n - n_classes) / (n_classes - 1)
@@ -139,7 +139,7 @@ def gaussian(
     log_likelihood = np.empty((n_classes, len(X_new)))
     for c in range(n_classes):
         for i, row in enumerate(X_new):
-            joint = _log_marginal(np.vstack([X, row]), np.append(y, c), sizes).sum(
+            joint = log_marginal(np.vstack([X, row]), np.append(y, c), sizes).sum(
                 axis=1
             )
             log_likelihood[c, i] = logsumexp(joint - evidence + log_density)
@@ -167,9 +167,9 @@ def _temperature(X, y, weights):
     residuals = X - np.array([X[y == c].mean(axis=0) for c in y])
     weights = weights - weights.mean(axis=0)
     independent = np.sum(weights**2 @ np.sum(residuals**2, axis=0))
-    return (
-        max(1, np.sum((residuals @ weights.T) ** 2) / independent) if independent else 1
-    )
+    squares = np.sum((residuals @ weights.T) ** 2, axis=1)
+    squares = np.minimum(squares, 9 * np.quantile(squares, 0.9, method="lower"))
+    return max(1, squares.sum() / independent) if independent else 1
 
 
 def _predict(log_likelihood, sizes, temperature):

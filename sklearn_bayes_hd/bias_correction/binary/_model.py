@@ -1,19 +1,35 @@
 """The naive Bayes model of binary features, as a function of alpha."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from ..._typing import FloatArray, IntArray
+from ..._typing import FloatArray, IntArray, Matrix
 from ..shared._grid import Grid, adaptive_grid, depth_for_prediction
 from ..shared._screening import Discards
 from ._lattice import AdjustmentFactor, ColumnLikelihood, Lattice
+from ._scores import distinct_counts
 
 # Beyond this log alpha no data can tell the classes apart: the likelihood is flat.
 _FLAT = 35.0
 # These keep every number well within the range of floats, whatever the prior.
 _MODE_RANGE = (-100.0, 100.0)
 _SHAPE_RANGE = (1e-12, 1e12)
+
+
+def log_likelihood_given_alpha(
+    X: Matrix, ones: IntArray, sizes: IntArray, alpha: float
+) -> FloatArray:
+    """Return the log-likelihood of binary rows in two groups, of shape (n_rows, 2).
+
+    The groups have these `sizes` and, of shape (2, k), these counts of `ones`.
+    """
+    pairs, pair_of = distinct_counts(ones[0], ones[1], sizes[1])
+    theta = ColumnLikelihood(Lattice(*sizes.tolist()), pairs)(alpha)[1][pair_of]
+    # P(x = 1 | group) = (ones + alpha E[theta]) / (size + alpha)
+    one, zero = ones + alpha * theta, (sizes[:, None] - ones) + alpha * (1 - theta)
+    return X @ np.log(one / zero).T + np.log(zero / (one + zero)).sum(axis=1)
 
 
 class BinaryModel:
@@ -57,8 +73,9 @@ class BinaryModel:
         self._factor = AdjustmentFactor(lattice, discards) if discards.total else None
         self._evaluations: dict[float, tuple[float, FloatArray]] = {}
 
+    @cached_property
     def grid(self) -> Grid:
-        """Return the posterior of log alpha. The last node takes the flat tail."""
+        """The posterior of log alpha. The last node takes the flat tail."""
         nodes, log_masses, mode = adaptive_grid(
             self._log_density,
             lower=min(self._prior_mode + min(math.log(self._shape), 0), 0) - 20,
@@ -72,9 +89,9 @@ class BinaryModel:
             log_masses[last] = np.logaddexp.reduce(log_masses[last:])
         return Grid(nodes[: last + 1], log_masses[: last + 1], mode)
 
-    def shrinkage(self, grid: Grid) -> float:
+    def shrinkage(self) -> float:
         """Return the posterior mean of the factor that shrinks a feature's effect."""
-        sizes = self._class_count[:, None]
+        grid, sizes = self.grid, self._class_count[:, None]
         by_class = np.exp(grid.log_masses) @ (sizes / (sizes + np.exp(grid.nodes))).T
         # The smaller class lies further from the pooled mean, so it weighs more.
         return float(np.average(by_class, weights=self._class_count[::-1]))
@@ -88,6 +105,12 @@ class BinaryModel:
         zero = self._zeros.T[:, :, None] + alphas * (1 - theta)
         one = self._ones.T[:, :, None] + alphas * theta
         return np.log(zero / (zero + one)), np.log(one / (zero + one))
+
+    def typical_value(self) -> float:
+        """Return the alpha that shrinks effects as much as the posterior does."""
+        alphas, masses = np.exp(self.grid.nodes), np.exp(self.grid.log_masses)
+        shrinkage = 1 / (alphas + self._class_count.mean())
+        return float(np.average(alphas, weights=masses * shrinkage))
 
     def _log_density(self, log_alphas: FloatArray) -> FloatArray:
         distance = log_alphas - self._prior_mode

@@ -6,8 +6,8 @@ from sklearn.utils import Tags
 
 from ..._input import check_real
 from ..._typing import IntArray, Matrix
-from ..shared._columns import class_indicator, class_sums, column_blocks
-from ..shared._screening import Discards, ScreeningMixin
+from ..shared._columns import class_indicator, class_sums, column_blocks, take_columns
+from ..shared._screening import Discards, ScreeningMixin, check_stored_floats
 from ._binarize import binarize, check_binary, count_ones_if_binary, learn_thresholds
 from ._scores import binary_scores
 
@@ -37,20 +37,33 @@ class BinaryScreeningMixin(ScreeningMixin):
     def _screen(self, X: Matrix, y: IntArray) -> tuple[IntArray, Discards]:
         """Set `bin_thresholds_` and the attributes of screening.
 
-        Returns the kept features' counts of ones in each class, of shape (2, k),
+        Returns every feature's counts of ones in each class, of shape (2, n_features),
         and the discards to condition on: none if `correct_bias` is false.
         """
         self._requires_binary_ = self.binarize is None
-        ones = self._count_ones(X, y)
-        discards = self._select(binary_scores(ones, *np.bincount(y).tolist()))
-        return ones[:, self._kept_], discards
-
-    def _count_ones(self, X: Matrix, y: IntArray) -> IntArray:
-        """Set `bin_thresholds_`; count every binarized column's ones by class."""
         learn = self.binarize == "auto"
         threshold = 0.0 if learn else float(self.binarize or 0)
-        self.bin_thresholds_ = thresholds = np.full(X.shape[1], threshold)
-        if 0 <= threshold < 1 and not sparse.issparse(X):
+        self.bin_thresholds_ = np.full(X.shape[1], threshold)
+        ones = self._count_ones(X, y, learn=learn)
+        return ones, self._select(binary_scores(ones, *np.bincount(y).tolist()))
+
+    def _screen_without(
+        self, X: Matrix, y: IntArray, ones: IntArray, sizes: IntArray
+    ) -> tuple[IntArray, IntArray, IntArray]:
+        """Screen again without the rows `X`; the thresholds never saw the classes.
+
+        `ones` and `sizes` count all rows. Returns the kept features, their counts of
+        ones and the class sizes, in the rows that are left.
+        """
+        ones = ones - self._count_ones(X, y)
+        sizes = sizes - np.bincount(y, minlength=2)
+        kept, *_ = self._choose(binary_scores(ones, *sizes.tolist()))
+        return kept, ones[:, kept], sizes
+
+    def _count_ones(self, X: Matrix, y: IntArray, *, learn: bool = False) -> IntArray:
+        """Count each binarized column's ones by class; `learn` sets its threshold."""
+        thresholds = self.bin_thresholds_
+        if not sparse.issparse(X) and np.all((thresholds >= 0) & (thresholds < 1)):
             ones = count_ones_if_binary(X, y)
             if ones is not None:
                 return ones
@@ -58,13 +71,20 @@ class BinaryScreeningMixin(ScreeningMixin):
             check_binary(X)
 
         ones = np.empty((2, X.shape[1]), dtype=np.int64)
-        indicator = class_indicator(y, np.int32)
+        indicator = class_indicator(y, 2, np.int32)
         for columns, block in column_blocks(X):
             if learn:
                 thresholds[columns] = learn_thresholds(block)
             binary = binarize(block, thresholds[columns])
             ones[:, columns] = class_sums(indicator, binary)
         return ones
+
+    def _binarized(self, X: Matrix, columns: IntArray) -> Matrix:
+        return binarize(take_columns(X, columns), self.bin_thresholds_[columns])
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        check_stored_floats(self.bin_thresholds_, "bin_thresholds_", self.scores_.shape)
 
     def _kept_columns(self, X: Matrix) -> Matrix:
         """Binarize the kept columns: a uint8 ndarray, or CSC array if `X` is sparse.
@@ -73,4 +93,4 @@ class BinaryScreeningMixin(ScreeningMixin):
         """
         if self._requires_binary_:
             check_binary(X)
-        return binarize(super()._kept_columns(X), self.bin_thresholds_[self._kept_])
+        return self._binarized(X, self._kept_)

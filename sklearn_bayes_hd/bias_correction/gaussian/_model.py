@@ -3,6 +3,9 @@
 Features are scaled so that their between- and within-class sums of squares add to 1.
 """
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 from scipy import special
 
@@ -18,6 +21,16 @@ _LOG_G_BOUND = 15.0
 _MIN_THRESHOLD = 1e-24
 
 
+class Features(NamedTuple):
+    """The kept features in training. Effects are in scaled units."""
+
+    counts: IntArray  # the observed values, by class and feature
+    means: FloatArray
+    inverse_scales: FloatArray
+    effects: FloatArray  # by class and feature
+    between: FloatArray
+
+
 def residual_share(between: FloatArray, g: FloatArray | float) -> FloatArray:
     """Return the share of a feature's sum of squares that counts as noise, given g."""
     return np.maximum(1 - between, MIN_WITHIN) + between / (1 + g)
@@ -30,26 +43,29 @@ class GaussianModel:
     ----------
     class_count : ndarray of shape (n_classes,)
         The class sizes.
-    between : ndarray of shape (k,)
-        The kept features' squared scores.
+    features : Features
+        The kept features.
     discards : Discards
         What is known of the other features.
     """
 
     def __init__(
-        self, class_count: IntArray, between: FloatArray, discards: Discards
+        self, class_count: IntArray, features: Features, discards: Discards
     ) -> None:
         self._n_samples, self._n_classes = int(class_count.sum()), class_count.size
-        self._between, self._discards = between, discards
+        self._between, self._discards = features.between, discards
+        self._freedoms = features.counts.sum(axis=0) - 1.0
+        self._n_contrasts = np.count_nonzero(features.counts) - features.between.size
 
     def log_density(self, log_gs: FloatArray) -> FloatArray:
         """Return the unnormalised log posterior density of log g."""
         gs = np.exp(log_gs)
-        residuals = [np.log(residual_share(self._between, g)).sum() for g in gs]
+        residuals = [
+            self._freedoms @ np.log(residual_share(self._between, g)) for g in gs
+        ]
+        # Each feature gives (1 + g)^(-(n_classes - 1) / 2) residual^(-(n - 1) / 2).
         return self.log_factor(gs) - 0.5 * (
-            (log_gs / _LOG_G_SD) ** 2
-            + (self._n_classes - 1) * self._between.size * np.log1p(gs)
-            + (self._n_samples - 1) * np.array(residuals)
+            (log_gs / _LOG_G_SD) ** 2 + self._n_contrasts * np.log1p(gs) + residuals
         )
 
     def log_factor(self, gs: FloatArray) -> FloatArray:
@@ -64,8 +80,17 @@ class GaussianModel:
         x = between / (between + within * (1 + gs))
         return float(self._discards.total) * _log_beta_cdf(a, b, x)
 
+    def shrinkage(self) -> float:
+        """Return the posterior mean of g / (1 + g), which shrinks an effect."""
+        return float(np.exp(self.grid.log_masses) @ special.expit(self.grid.nodes))
+
+    def typical_value(self) -> float:
+        """Return the g that shrinks effects as much as the posterior does."""
+        return 1 / (1 / self.shrinkage() - 1)
+
+    @cached_property
     def grid(self) -> Grid:
-        """Return the posterior of log g."""
+        """The posterior of log g."""
         depth = depth_for_prediction(self._between.size, self._n_samples)
         return adaptive_grid(
             self.log_density, -_LOG_G_BOUND, _LOG_G_BOUND, center=0, depth=depth

@@ -2,34 +2,24 @@
 
 import math
 import sys
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 from scipy import sparse
 
 from ..._typing import FloatArray, IntArray, Matrix
-from ._model import residual_share
+from ._model import Features, residual_share
 from ._student import MAX_COLUMNS, add_log_terms
 
 _INTERPOLATION_ERROR = 1e-9  # in a log-likelihood
-
-
-class Features(NamedTuple):
-    """The kept features in training. Effects are by class, in scaled units."""
-
-    class_count: IntArray
-    means: FloatArray
-    inverse_scales: FloatArray
-    effects: FloatArray
-    between: FloatArray
 
 
 def log_likelihood(X: Matrix, features: Features, gs: FloatArray) -> FloatArray:
     """Return the log-likelihood by row, class and g, up to a constant for each row.
 
     It is so smooth in 1 / (1 + g) that a few Chebyshev points usually give all the
-    others. `gs` must increase.
+    others. `gs` must increase. A feature that is NaN in a row is left out of it.
     """
     u = 1 / (1 + gs)
     middle, radius = (u[0] + u[-1]) / 2, (u[0] - u[-1]) / 2
@@ -49,43 +39,55 @@ def log_likelihood(X: Matrix, features: Features, gs: FloatArray) -> FloatArray:
 
 def _points_needed(features: Features, largest_g: float, radius: float) -> int:
     """Bound the number of points by Bernstein's theorem on analytic functions."""
-    between, class_count = features.between, features.class_count
+    between, counts = features.between, features.counts
     if radius == 0 or not between.any():
         return sys.maxsize
     # Whatever the row, no term has a singularity within this of the interval.
     strongest = between.max(keepdims=True)
     nearest_zero = (residual_share(strongest, largest_g) / strongest).item()
-    margin = min(nearest_zero, class_count.min()) / 4
-    size = float(class_count.sum()) * between.size
+    margin = min(nearest_zero, max(counts.min(), 1)) / 4
+    size = float(counts.sum())
     return math.ceil(
         math.log(size / _INTERPOLATION_ERROR) / math.asinh(margin / radius)
     )
 
 
 def _log_likelihood_at(X: Matrix, features: Features, gs: FloatArray) -> FloatArray:
-    (n_rows, k), n = X.shape, features.class_count.sum()
     g = gs[:, None]
     shrinkage = g / (1 + g)
-    # Arrays here are by class, g and feature. A feature is Student's t with n - 1
-    # degrees of freedom and squared scale residual * widening / (n - 1).
-    widening = 1 + shrinkage / features.class_count[:, None, None] + (1 - shrinkage) / n
-    constant = -k / 2 * np.log(widening[:, :, 0])
-    log_terms = np.zeros((n_rows, constant.size))
-
+    total = np.zeros((X.shape[0], len(features.counts) * gs.size))
     X = X.tocsc() if sparse.issparse(X) else X
-    for start in range(0, k, MAX_COLUMNS):
-        columns = slice(start, start + MAX_COLUMNS)
-        residual = residual_share(features.between[columns], g)
-        constant -= np.log(residual).sum(axis=1) / 2
-        slopes = 1 / np.sqrt(residual * widening)
+    for columns, n in _tiles(features.counts.sum(axis=0)):
+        # Arrays here are by class, g and feature. A feature is Student's t with n - 1
+        # degrees of freedom and squared scale residual * widening / (n - 1).
+        counts = np.maximum(features.counts[:, None, columns], 1)
+        widening = 1 + shrinkage / counts + (1 - shrinkage) / n
+        slopes = 1 / np.sqrt(residual_share(features.between[columns], g) * widening)
         shifts = slopes * shrinkage * features.effects[:, None, columns]
-        tile = X[:, columns]
-        add_log_terms(
-            np.asarray(tile.toarray() if sparse.issparse(tile) else tile, float),
-            features.means[columns],
-            features.inverse_scales[columns],
-            np.ascontiguousarray(slopes.reshape(constant.size, -1)),
-            np.ascontiguousarray(shifts.reshape(constant.size, -1)),
-            log_terms,
+        slopes, shifts = (
+            np.ascontiguousarray(v.reshape(total.shape[1], -1))
+            for v in (slopes, shifts)
         )
-    return constant - n / 2 * log_terms.reshape(n_rows, *constant.shape)
+
+        tile, means = X[:, columns], features.means[columns]
+        tile = np.asarray(tile.toarray() if sparse.issparse(tile) else tile, float)
+        log_slopes = np.log(slopes)
+        if (is_missing := np.isnan(tile)).any():
+            # Put a missing value at the mean, and take its term back out.
+            tile = np.where(is_missing, means, tile)
+            total -= is_missing @ (log_slopes - n / 2 * np.log1p(shifts**2)).T
+        log_terms = np.zeros_like(total)
+        inverse_scales = features.inverse_scales[columns]
+        add_log_terms(tile, means, inverse_scales, slopes, shifts, log_terms)
+        # log density = log slope - n / 2 log(1 + (z slope - shift)^2) + constant
+        total += log_slopes.sum(axis=1) - n / 2 * log_terms
+    return total.reshape(X.shape[0], -1, gs.size)
+
+
+def _tiles(n_observed: IntArray) -> Iterator[tuple[slice | IntArray, int]]:
+    """Yield a few columns at a time that have one number of observed values, and it."""
+    for n in np.unique(n_observed).tolist():
+        columns = np.flatnonzero(n_observed == n)
+        for start in range(0, columns.size, MAX_COLUMNS):
+            part = slice(start, start + MAX_COLUMNS)
+            yield part if columns.size == n_observed.size else columns[part], n

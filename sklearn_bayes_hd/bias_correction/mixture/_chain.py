@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..._mcmc import SavedChain, Schedule, copy_arrays
-from ..._typing import FloatArray
+from ..._typing import FloatArray, IntArray
 from ._problem import VARIABLES, Problem
 from ._sampler import exact_step, surrogate_step
 from ._search import ModeSearch
@@ -20,6 +20,7 @@ TRACE_NAMES = (
 # A round updates every variable once. The uncorrected state serves only a picture.
 _ROUNDS, _UNCORRECTED_ROUNDS = 10, 2
 _MIN_ACCEPTANCE = 0.7  # of exact steps; below it the surrogate is refined
+_TALL_TRIALS = 4  # exact steps in a part of the warm-up, where each is costly
 # Prediction takes time in proportion to the stored draws times the kept features.
 _STORED_VALUES, _MIN_CAPACITY = 50_000, 64
 
@@ -27,6 +28,14 @@ _STORED_VALUES, _MIN_CAPACITY = 50_000, 64
 def storage_capacity(k: int) -> int:
     """Return the most draws that a chain stores, with `k` kept features."""
     return max(_STORED_VALUES // max(k, 100), _MIN_CAPACITY)
+
+
+def leading_side(size: Any, n_second: Any, y: IntArray) -> Any:
+    """Return 1 if component 1 is the richer in the second class, -1 if not, 0 if tied.
+
+    It has `size` rows, `n_second` of them in that class.
+    """
+    return np.sign(np.asarray(n_second, np.int64) * y.size - size * y.sum())
 
 
 class MixtureChain:
@@ -46,12 +55,13 @@ class MixtureChain:
         if saved is None:
             self._posterior, self._uncorrected = problem.start(), problem.start()
             self._membership_sums = np.zeros(problem.y.size)
-            self._refined, self._modes = False, {}
+            self._refined, self._modes, self._moves = False, {}, {}
         else:
             self._posterior = copy_arrays(saved.state["posterior"])
             self._uncorrected = copy_arrays(saved.state["uncorrected"])
             self._membership_sums = saved.state["membership_sums"].copy()
             self._refined, self._modes = saved.state["refined"], saved.state["modes"]
+            self._moves = copy_arrays(saved.state["moves"])
             keep = saved.draws["index"] % self._stride == 0
             self._stored = {name: list(v[keep]) for name, v in saved.draws.items()}
 
@@ -91,19 +101,21 @@ class MixtureChain:
 
         The first fifth of the warm-up searches for modes. The second and fourth trust
         the surrogate, so as to get near, and the third tells whether it has to be
-        refined. With no surrogate, the search has all that time.
+        refined. With no surrogate, the search has all that time. On tall data, only the
+        last few steps of the third and fifth parts are exact.
         """
         fifth = self._n_warmup // 5
         n_restarts = 4 * fifth if self._surrogate is None else fifth
+        n_trials = min(fifth, _TALL_TRIALS) if self._problem.is_tall else fifth
         if step < n_restarts:
             self._search.restart(step)
             return np.nan
         if step == n_restarts > 0:
             self._posterior, self._modes = self._search.finish()
             self._reopen()
-        if step == 3 * fifth and self._n_accepted < _MIN_ACCEPTANCE * fifth:
+        if step == 3 * fifth and self._n_accepted < _MIN_ACCEPTANCE * n_trials:
             self._refine()
-        if step < 2 * fifth or 3 * fifth <= step < 4 * fifth:
+        if step < 3 * fifth - n_trials or 3 * fifth <= step < 5 * fifth - n_trials:
             surrogate_step(self._state, self._bit_generator, _ROUNDS)
             self._log_factor = np.nan
             return np.nan
@@ -111,6 +123,11 @@ class MixtureChain:
             self._state, self._backup, self._log_factor, self._bit_generator, _ROUNDS
         )
         self._n_accepted += accepted
+        tallies = self._state.take_tallies()
+        if self._surrogate is not None:
+            tallies["exact_factor"] = np.array([accepted, 1])
+        if step >= self._n_warmup:
+            self._moves = {k: self._moves.get(k, 0) + v for k, v in tallies.items()}
         return log_likelihood
 
     def _refine(self) -> None:
@@ -123,8 +140,7 @@ class MixtureChain:
         labels, theta, log_alphas = (self._posterior[name] for name in VARIABLES)
         size, ones = self._state.counts()
         n, n_second = labels.size, self._problem.lattice.n1
-        # Component 1 is the one richer in the second class; a tie splits evenly.
-        side = np.sign(ones[-1] * n - size * n_second)
+        side = leading_side(size, ones[-1], self._problem.y)
         self._membership_sums += 0.5 + side * (labels - 0.5)
         if index % self._stride == 0:
             draw = {
@@ -147,6 +163,7 @@ class MixtureChain:
             "membership_sums": self._membership_sums,
             "refined": self._refined,
             "modes": self._modes,
+            "moves": self._moves,
         }
         draws = {name: np.array(values) for name, values in self._stored.items()}
         return SavedChain(state, draws)

@@ -9,7 +9,7 @@ from numpy.random cimport bitgen_t
 
 from ..._mcmc._random cimport accept, exponential, normal, uniform, uniform_index
 from ..._numerics._vector_math cimport exp_in_place, log_in_place
-from ._state cimport FEATURES, MixtureState
+from ._state cimport FEATURES, JUMPS, SWAPS, THETAS, MixtureState
 
 
 cdef int MAX_SHRINKS = 200, N_SWAPS = 3
@@ -75,6 +75,7 @@ cdef void swap_labels(MixtureState state, bitgen_t* rng) noexcept nogil:
         while i < n_candidates - 1 and weights[i] <= left:
             i += 1
         state.move_case(state.candidates[i])
+        state.tally(SWAPS, state.candidates[i] != first)
 
 
 cdef bint jump(MixtureState state, bitgen_t* rng) noexcept nogil:
@@ -94,7 +95,8 @@ cdef bint jump(MixtureState state, bitgen_t* rng) noexcept nogil:
     log_ratio += move_differing(state, source, target)
     log_ratio += state.surrogate_at(start) - state.log_alpha_density(FEATURES, start)
     log_ratio += carry_theta(state, source, target)
-    if accept(rng, log_ratio + state.log_alpha_density(FEATURES, end)):
+    log_ratio += state.log_alpha_density(FEATURES, end)
+    if state.tally(JUMPS, accept(rng, log_ratio)):
         state.log_alphas[<int>FEATURES] = end
         return True
     memcpy(&state.theta[0], &state.proposal[0], state.k * sizeof(double))
@@ -140,6 +142,7 @@ cdef void update_theta(MixtureState state, bitgen_t* rng) noexcept nogil:
     """Take a random-walk step in each theta, of about its posterior width."""
     cdef Py_ssize_t j
     cdef int which
+    cdef bint accepted
     cdef double alpha, spread, mean, theta
     for which in range(2):
         alpha = state.alpha(which)
@@ -154,7 +157,8 @@ cdef void update_theta(MixtureState state, bitgen_t* rng) noexcept nogil:
         state.log_marginals(which, alpha, &state.proposal[0], &state.proposed[0])
     for j in range(state.k + 1):
         # ratio = P(column j | theta_j') / P(column j | theta_j); the prior is flat.
-        if accept(rng, state.proposed[j] - state.current[j]):
+        accepted = accept(rng, state.proposed[j] - state.current[j])
+        if state.tally(THETAS, accepted and state.proposal[j] != state.theta[j]):
             state.theta[j] = state.proposal[j]
 
 

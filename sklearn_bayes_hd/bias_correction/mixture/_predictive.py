@@ -1,15 +1,14 @@
 """What the mixture's draws say of a new case."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.special import chdtri, expit
+from scipy.special import expit
 
 from ..._mcmc import Arrays
-from ..._typing import FloatArray, IntArray, Matrix
-from ..shared._temperature import estimate_temperature
+from ..._typing import FloatArray, Matrix
 from ._draws import Draws
 
-_TEMPERATURE_DRAWS = 32
-_FALSE_ALARM = 1e-3  # how often independent features may get a temperature above 1
 # Logs are floored here, or one of them could swamp the digits of a row's sum.
 _LOG_TINY = -700.0
 
@@ -26,41 +25,48 @@ def predictive_tables(draws: Draws) -> Arrays:
     }
 
 
-def log_joint(tables: Arrays, features: Matrix, temperature: float) -> FloatArray:
+def joint_by_draw(tables: Arrays, features: Matrix, temperature: float) -> FloatArray:
+    """Return P(x, y | draw) by row, class and draw, up to a factor for each row."""
+    terms = _component_terms(tables, features, temperature)
+    by_component = terms.reshape(len(terms), 2, 1, -1)
+    response = tables["response"].transpose(0, 2, 1)
+    return by_component[:, 0] * response[0] + by_component[:, 1] * response[1]
+
+
+def log_joint(
+    tables: Arrays, features: Matrix, temperature: float, log_prior_ratio: FloatArray
+) -> FloatArray:
     """Return the log of the posterior mean of P(x, y), up to a constant in each row."""
+    if not log_prior_ratio.any():
+        terms = _component_terms(tables, features, temperature)
+        return np.log(terms @ tables["response"].reshape(-1, 2))
+    joint = joint_by_draw(tables, features, temperature)
+    # Each draw's logits shift, and the draw keeps its weight P(x | draw).
+    shifted = shift_prior(joint, log_prior_ratio) * joint.sum(axis=1, keepdims=True)
+    return np.log(shifted.sum(axis=2))
+
+
+def shift_prior(proba: FloatArray, log_prior_ratio: FloatArray) -> FloatArray:
+    """Shift the logits of probabilities by row, class and draw, and normalise them."""
+    shifted = proba * np.exp(log_prior_ratio)[:, None]
+    return shifted / shifted.sum(axis=1, keepdims=True)
+
+
+def _component_terms(tables: Arrays, X: Matrix, temperature: float) -> FloatArray:
+    """Return P(x, z | draw) for each row, flattened, up to a factor for the row."""
     intercepts, log_weights = (tables[k].ravel() for k in ("intercepts", "log_weights"))
-    slopes = tables["slopes"].reshape(features.shape[1], intercepts.size)
-    response = tables["response"].reshape(-1, 2)
-    terms = (features.astype(np.float64) / temperature) @ slopes
+    slopes = tables["slopes"].reshape(X.shape[1], intercepts.size)
+    terms = (X.astype(np.float64) / temperature) @ slopes
     terms += intercepts / temperature + log_weights
     terms -= terms.max(axis=1, keepdims=True)
     np.maximum(terms, _LOG_TINY / 2, out=terms)  # subnormal numbers are slow
-    return np.log(np.exp(terms, out=terms) @ response)
+    return np.exp(terms, out=terms)
 
 
-def mixture_temperature(
-    features: Matrix, y: IntArray, packed_labels: IntArray, slopes: FloatArray
-) -> float:
-    """Average the temperature of the components over some of the draws.
-
-    An average that independent features could well have given counts as 1.
-    """
-    estimates = []
-    for d in range(0, len(packed_labels), 1 + len(packed_labels) // _TEMPERATURE_DRAWS):
-        # Screening alone correlates features through y, so y's share is removed too.
-        cells = 2 * np.unpackbits(packed_labels[d], count=y.size) + y
-        _, groups, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-        ones = (groups == np.arange(sizes.size)[:, None]).astype(float) @ features
-        within = np.sum(ones * (sizes[:, None] - ones) / sizes[:, None], axis=0)
-        estimates.append(estimate_temperature(features, groups, slopes[..., d], within))
-    temperature, freedom = float(np.mean(estimates)), max(y.size - 4, 1)
-    return temperature if temperature * freedom > chdtri(freedom, _FALSE_ALARM) else 1.0
-
-
-def sample_probabilities(
-    draws: Draws, features: Matrix, temperature: float, rng: np.random.Generator
-) -> FloatArray:
-    """Draw P(y = 1 | x, phi, mixing weight), of shape (n_rows, n_draws).
+def probability_drawer(
+    draws: Draws, temperature: float, rng: np.random.Generator
+) -> Callable[[Matrix], FloatArray]:
+    """Return a function from rows to draws of P(y = 1 | x, phi, mixing weight).
 
     A new row is itself a case of its component, whose phi it moves towards x. So each
     draw first assigns the row to a component. All rows share the random numbers.
@@ -75,26 +81,36 @@ def sample_probabilities(
     log_e = np.log(rng.exponential(size=one.shape))
     log_joined_sum = np.logaddexp(log_sum, log_e)
 
-    def log_likelihood(log_one: FloatArray, log_zero: FloatArray) -> FloatArray:
-        log_one, log_zero = (np.maximum(v[:-1], _LOG_TINY) for v in (log_one, log_zero))
-        slopes = (log_one - log_zero).reshape(features.shape[1], weights.size)
-        linear = (features.astype(np.float64) @ slopes).reshape(-1, *weights.shape)
-        return (linear + log_zero.sum(axis=0)) / temperature
+    threshold = rng.logistic(size=weights.shape[1])
+    response = np.exp(log_a[-1] - log_sum[-1])
 
-    expected = np.log(draws.sizes + 1) + log_likelihood(
-        np.log(one / (one + zero)), np.log(zero / (one + zero))
-    )
-    apart = np.log(weights) + log_likelihood(log_a - log_sum, log_b - log_sum)
-    joined = np.log(joined_weights) + log_likelihood(
+    def linear_form(
+        mixing: FloatArray, log_one: FloatArray, log_zero: FloatArray
+    ) -> FloatArray:
+        """Return the slopes of log P(x, z) by component and draw, then intercepts."""
+        log_one, log_zero = (np.maximum(v[:-1], _LOG_TINY) for v in (log_one, log_zero))
+        intercepts = np.log(mixing) + log_zero.sum(axis=0) / temperature
+        return np.concatenate([(log_one - log_zero) / temperature, intercepts[None]])
+
+    total = one + zero
+    expected = linear_form(draws.sizes + 1, np.log(one / total), np.log(zero / total))
+    apart = linear_form(weights, log_a - log_sum, log_b - log_sum)
+    joined = linear_form(
+        joined_weights,
         np.logaddexp(log_a, log_e) - log_joined_sum,
         np.logaddexp(log_b, log_e) - log_joined_sum,
     )
-    in_second = expected[:, 1] - expected[:, 0] > rng.logistic(size=weights.shape[1])
-    second = expit(
-        np.where(in_second, joined[:, 1] - apart[:, 0], apart[:, 1] - joined[:, 0])
-    )
-    response = np.exp(log_a[-1] - log_sum[-1])
-    return response[0] + second * (response[1] - response[0])
+    # Log odds of component 1: to assign the row, and once it has joined 0 or 1.
+    contrasts = [(expected, expected), (apart, joined), (joined, apart)]
+    forms = [second[:, 1] - first[:, 0] for second, first in contrasts]
+
+    def draw(features: Matrix) -> FloatArray:
+        X = features.astype(np.float64)
+        assigning, in_first, in_second = (X @ form[:-1] + form[-1] for form in forms)
+        second = expit(np.where(assigning > threshold, in_second, in_first))
+        return response[0] + second * (response[1] - response[0])
+
+    return draw
 
 
 def _log_gamma(shape: FloatArray, rng: np.random.Generator) -> FloatArray:

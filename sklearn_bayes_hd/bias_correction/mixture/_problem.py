@@ -8,12 +8,14 @@ from ..binary._lattice import Lattice
 from ..shared._screening import Discards
 from ._state import MixtureState, pad_rows
 from .factor._surrogate import Surrogate
-from .factor._tables import exact_factor, surrogate_tables
+from .factor._tables import exact_factor, guess_tables, with_error_grid
 
 VARIABLES = ("labels", "theta", "log_alphas")
 # A steep factor needs a finer surrogate, but confines a chain to few of its nodes.
 _REFINEMENT = 4
 _FEW_ROWS = 80  # up to here the finer one costs little anyway
+# Above this the exact factor, whose cost is quadratic, outweighs all other work.
+_MANY_ROWS = 1500
 
 
 class Problem:
@@ -30,20 +32,24 @@ class Problem:
         self.alpha_prior, self.discards = alpha_prior, discards
         self.lattice = Lattice(*np.bincount(y).tolist())
         self.totals = self.rows[:, : self.k + 1].sum(axis=0, dtype=np.intp)
+        self.is_tall = discards.total > 0 and y.size > _MANY_ROWS
         if discards.total:
-            # Ties give the factor peaks that a coarse surrogate would miss.
-            n_tied = discards.n_tied
-            self._rough = n_tied > 0 and y.size <= max(2 * n_tied, _FEW_ROWS)
-            refinement = _REFINEMENT if self._rough else 1
-            self._tables = surrogate_tables(self.lattice, discards, refinement)
+            guess = guess_tables(self.lattice, discards)
+            self._fine_tables = with_error_grid(guess, _REFINEMENT)
+            if self.is_tall:
+                # Over so narrow a posterior, the guess's error is nearly constant.
+                self._tables = guess
+            elif discards.n_tied and y.size <= max(2 * discards.n_tied, _FEW_ROWS):
+                # Ties give the factor peaks that a coarse surrogate would miss.
+                self._tables = self._fine_tables
+            else:
+                self._tables = with_error_grid(guess, 1)
 
     def new_surrogate(self, refined: bool) -> Surrogate | None:
         """Return the adjustment factor and its surrogate, for one chain's use."""
         if not self.discards.total:
             return None
-        tables = self._tables
-        if refined and not self._rough:
-            tables = surrogate_tables(self.lattice, self.discards, _REFINEMENT)
+        tables = self._fine_tables if refined else self._tables
         return Surrogate(exact_factor(self.lattice, self.discards), tables)
 
     def start(self) -> Arrays:

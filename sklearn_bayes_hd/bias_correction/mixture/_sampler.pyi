@@ -12,7 +12,7 @@ class Move(IntFlag):
     ALPHAS = 16
     ALL = 31
 
-def log_factor_of(state: MixtureState) -> float: ...
+def log_factor_of(state: MixtureState, exact: bool = ...) -> float: ...
 def surrogate_step(
     state: MixtureState,
     bit_generator: np.random.BitGenerator,

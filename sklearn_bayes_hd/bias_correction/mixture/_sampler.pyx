@@ -72,11 +72,11 @@ cdef int raise_if_interrupted(MixtureState state) except -1:
     return 0
 
 
-def log_factor_of(MixtureState state):
-    """Return the exact log adjustment factor, or 0 if there is none."""
+def log_factor_of(MixtureState state, bint exact=True):
+    """Return the log adjustment factor or its surrogate, or 0 if there is none."""
     cdef double value
     with nogil:
-        value = exact_log_factor(state)
+        value = exact_log_factor(state) if exact else surrogate_log_factor(state)
     return value
 
 

@@ -108,7 +108,8 @@ class ModeSearch:
         counts = np.array([problem.totals - ones, ones], dtype=np.intp)
         lattice = Lattice(problem.y.size - size, size)
         mode = Mode(variables, lattice, counts)
-        log_mass = mode.log_density(problem.alpha_prior) + log_factor_of(state)
+        log_mass = mode.log_density(problem.alpha_prior)
+        log_mass += log_factor_of(state, exact=not problem.is_tall)
         # A broad mode has many labellings, each less probable than a narrow one's.
         log_mass += state.label_entropy()
         # Which component comes first means nothing.

@@ -5,6 +5,12 @@ cdef enum:
     FEATURES = 0
     RESPONSE = 1
 
+# The moves that can fail to move, in the order of TALLIED_MOVES.
+cdef enum:
+    SWAPS = 0
+    JUMPS = 1
+    THETAS = 2
+
 
 cdef class MixtureState:
     cdef const float[:, ::1] rows
@@ -23,7 +29,9 @@ cdef class MixtureState:
     cdef const unsigned char[:, ::1] mode_labels
     cdef const double[::1] mode_log_alphas
     cdef const double[:, :, :] mode_moments
+    cdef Py_ssize_t[:, ::1] tallies
 
+    cdef bint tally(self, int move, bint accepted) noexcept nogil
     cdef void copy_from(self, MixtureState other) noexcept nogil
     cdef (Py_ssize_t, Py_ssize_t) table(self) noexcept nogil
     cdef double alpha(self, int which) noexcept nogil

@@ -32,6 +32,7 @@ cdef extern from "bias_correction/mixture/_beta_bernoulli.h" nogil:
 # changes. The prior is not truncated.
 cdef double MIN_LOG_ALPHA = log(1e-12), MAX_LOG_ALPHA = log(1e8)
 LOG_ALPHA_LIMITS = (MIN_LOG_ALPHA, MAX_LOG_ALPHA)
+TALLIED_MOVES = ("swap", "jump", "theta")
 
 
 def pad_rows(features, y):
@@ -65,6 +66,8 @@ cdef class MixtureState:
     ):
         self.rows, self.surrogate = rows, surrogate
         self.n, self.k = rows.shape[0], theta.shape[0] - 1
+        if self.k >= rows.shape[1] or labels.shape[0] != self.n:
+            raise ValueError("The chain's state does not fit the data.")
         self.alpha_shape, self.alpha_scale = alpha_prior
         self.labels, self.theta, self.log_alphas = labels, theta, log_alphas
         in_second = np.asarray(labels).astype(bool)[:, None]
@@ -78,6 +81,7 @@ cdef class MixtureState:
         self.by_case, self.size_terms = np.empty(self.n), np.empty(2 * self.n)
         self.candidates = np.empty(self.n, dtype=np.intp)
         self.n_modes = 0
+        self.tallies = np.zeros((len(TALLIED_MOVES), 2), dtype=np.intp)
 
     def set_modes(self, labels, log_alphas, moments):
         """Let the state jump between modes.
@@ -92,6 +96,12 @@ cdef class MixtureState:
         """Return component 1's size, and its ones in each feature and the response."""
         return self.size1, np.array(self.ones[1, : self.k + 1])
 
+    def take_tallies(self):
+        """Return each move's accepted and all proposals since the last call."""
+        tallies = np.array(self.tallies)
+        self.tallies[:, :] = 0
+        return dict(zip(TALLIED_MOVES, tallies))
+
     def label_entropy(self):
         """Return the sum of each label's entropy, given all else."""
         cdef double factor = self.surrogate_at(self.log_alphas[<int>FEATURES])
@@ -103,6 +113,11 @@ cdef class MixtureState:
             )
         moves = expit(self.by_case)
         return np.sum(entr(moves) + entr(1 - moves))
+
+    cdef bint tally(self, int move, bint accepted) noexcept nogil:
+        self.tallies[move, 0] += accepted
+        self.tallies[move, 1] += 1
+        return accepted
 
     cdef void copy_from(self, MixtureState other) noexcept nogil:
         memcpy(&self.labels[0], &other.labels[0], self.n)

@@ -55,9 +55,11 @@ def take_columns(X: Matrix, columns: IntArray) -> Matrix:
     return np.ascontiguousarray(X[:, columns])
 
 
-def class_indicator(y: IntArray, dtype: type) -> sparse.csr_array:
+def class_indicator(y: IntArray, n_classes: int, dtype: type) -> sparse.csr_array:
     """Return the (n_classes, n_samples) matrix that `class_sums` takes."""
-    return sparse.csr_array((np.ones(y.size, dtype), (y, np.arange(y.size))))
+    starts = np.append(0, np.cumsum(np.bincount(y, minlength=n_classes)))
+    buffers = np.ones(y.size, dtype), np.argsort(y, kind="stable"), starts
+    return sparse.csr_array(buffers, shape=(n_classes, y.size))
 
 
 def class_sums(indicator: sparse.csr_array, block: Matrix) -> NDArray[Any]:

@@ -1,25 +1,70 @@
 """What the two naive Bayes classifiers share: class prior and temperature."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
-from ..._base import BaseClassifier
+from ..._base import BaseClassifier, check_stored, check_stored_indices
 from ..._typing import FloatArray, IntArray, Matrix
-from ._screening import ScreeningMixin
+from ._grid import Grid
+from ._prevalidation import Prevalidated, prevalidate, tempered_softmax
+from ._repetition import repetition
+from ._screening import NO_DISCARDS, Discards, ScreeningMixin, check_stored_floats
 
 _BATCH_ROWS, _BATCH_VALUES = 1024, 2**21
+# The log Bayes factor at which held-out rows refute the adjustment factor.
+_REFUTATION = 4.0
 
 
-class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
+class Posterior(Protocol):
+    """The posterior of a model's log hyperparameter."""
+
+    @property
+    def grid(self) -> Grid: ...
+
+    def typical_value(self) -> float:
+        """Return the hyperparameter that shrinks effects as the posterior does."""
+
+
+Model = TypeVar("Model", bound=Posterior)
+Statistics = TypeVar("Statistics")
+
+
+class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics]):
     """A screened classifier whose features are independent given one hyperparameter."""
 
-    class_prior: ArrayLike | None
+    _allows_zero_prior = True
 
     @abstractmethod
-    def _fit_likelihood(self, X: Matrix, y: IntArray) -> None:
-        """Screen, find the hyperparameter's posterior, and set `temperature_`."""
+    def _summarize(self, X: Matrix, y: IntArray) -> tuple[Statistics, Discards]:
+        """Screen. Return all features' sufficient statistics, and the discards."""
+
+    @abstractmethod
+    def _model(self, discards: Discards) -> Model:
+        """Return the hyperparameter's posterior, given the kept features."""
+
+    @abstractmethod
+    def _tabulate(self, model: Model, predictor: Model) -> None:
+        """Keep the posterior of `model`, and what predictions need of `predictor`."""
+
+    @abstractmethod
+    def _overstatement(
+        self, X: Matrix, y: IntArray, model: Model, discards: Discards
+    ) -> tuple[FloatArray, float]:
+        """Return the training rows' `score_residuals`, and the factor for luck."""
+
+    @abstractmethod
+    def _hold_out(
+        self, statistics: Statistics, X: Matrix, y: IntArray
+    ) -> Callable[[float], FloatArray]:
+        """Screen and fit without these rows.
+
+        Return a function from the hyperparameter to their log-likelihoods by class.
+        """
 
     @property
     @abstractmethod
@@ -35,8 +80,73 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
 
     def _fit(self, X: Matrix, y: IntArray) -> None:
         self.class_count_ = np.bincount(y)
-        self.class_prior_ = _class_prior(self.class_prior, self.class_count_)
-        self._fit_likelihood(X, y)
+        shares = self.class_count_ * np.exp(self._log_prior_ratio_)
+        shares += self.class_prior is None  # A learned prior adds a case to each class.
+        self.class_prior_ = shares / shares.sum()
+
+        statistics, discards = self._summarize(X, y)
+        model = predictor = self._model(discards)
+        if self.temperature == "auto":
+            predictor = self._learn_temperature(X, y, statistics, model, discards)
+        else:
+            self.temperature_ = float(self.temperature)
+        self._tabulate(model, predictor)
+
+    def _learn_temperature(
+        self,
+        X: Matrix,
+        y: IntArray,
+        statistics: Statistics,
+        model: Model,
+        discards: Discards,
+    ) -> Model:
+        """Set `temperature_`, and return the model that it goes with."""
+        residuals, luck = self._overstatement(X, y, model, discards)
+        self.temperature_ = analytic = repetition(residuals) * luck
+        X = X.tocsr() if sparse.issparse(X) else X
+        folds = self._inner_folds(X, y, keys=residuals[np.arange(y.size), y])
+        if folds is None:
+            return model
+        fits = [self._hold_out(statistics, X[rows], y[rows]) for rows in folds.held_out]
+        # A class that is never held out must not compete: nothing would speak for it.
+        classes, held_out_y = np.unique(y[folds.rows], return_inverse=True)
+
+        def scores_of(candidate: Model) -> FloatArray:
+            value = candidate.typical_value()
+            scores = np.vstack([predict(value) for predict in fits])[:, classes]
+            return scores - scores.mean(axis=1, keepdims=True)
+
+        def judge(scores: FloatArray, centre: float) -> Prevalidated:
+            proba = tempered_softmax(scores, self.class_count_[classes] + 1.0)
+            return prevalidate(proba, held_out_y, centre, folds.row_weight)
+
+        scores = scores_of(model)
+        self.temperature_, log_evidence = judge(scores, analytic)
+        if self.temperature_ >= analytic or not discards.total:
+            return model
+
+        # The factor may have shrunk real effects away, which no temperature undoes.
+        plain = self._model(NO_DISCARDS)
+        plain_scores = scores_of(plain)
+        as_confident = np.abs(plain_scores).sum() / np.abs(scores).sum()
+        rival = judge(plain_scores, self.temperature_ * as_confident)
+        if rival.log_evidence < log_evidence + _REFUTATION:
+            return model
+        self.temperature_, self.correct_bias_ = rival.temperature, False
+        return plain
+
+    def _uncorrected_posterior(self) -> tuple[FloatArray, FloatArray]:
+        """Return the hyperparameter's values and masses, with no adjustment factor."""
+        check_is_fitted(self)
+        nodes, log_masses, _ = self._model(NO_DISCARDS).grid
+        return np.exp(nodes), np.exp(log_masses)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        check_stored_floats(self.class_prior_, "class_prior_", self.classes_.shape)
+        check_stored_indices(self.class_count_, "class_count_", low=1, below=2**40)
+        fits = self.class_count_.shape == self.classes_.shape
+        check_stored(fits, "class_count_ does not match classes_")
 
     def _log_likelihood(self, kept: Matrix) -> FloatArray:
         joint = self._log_joint(kept)
@@ -52,21 +162,3 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier):
         log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):
             return log_likelihood / self.temperature_ + np.log(self.class_prior_)
-
-
-def _class_prior(given: ArrayLike | None, class_count: IntArray) -> FloatArray:
-    if given is None:
-        return (class_count + 1) / np.sum(class_count + 1)
-    message = (
-        f"class_prior must be None or {class_count.size} probabilities, one for each "
-        f"class, that sum to 1; got {given!r}."
-    )
-    try:
-        prior = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise TypeError(message) from None
-    if prior.shape != class_count.shape or not (
-        np.all(prior >= 0) and np.isclose(prior.sum(), 1)
-    ):
-        raise ValueError(message)
-    return prior / prior.sum()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,11 @@ from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
+from ..._base import check_stored, check_stored_array, check_stored_indices
 from ..._input import check_bool, check_int, check_real
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._columns import take_columns
+from ._prevalidation import Folds, inner_folds
 
 _DEFAULT_K = 100
 _COLDEST = 1e-100  # log-likelihoods over the temperature must stay finite
@@ -61,6 +63,7 @@ class ScreeningMixin:
     n_discarded: int
     temperature: float | str
     temperature_: float
+    n_features_in_: int
     scores_: FloatArray
     _kept_: IntArray
     _other_dtypes: ClassVar[tuple[type, ...]] = (
@@ -121,25 +124,55 @@ class ScreeningMixin:
         check_real(self.temperature, "temperature", low=_COLDEST, also=("auto",))
 
     def _select(self, scores: Scores) -> Discards:
-        """Set `scores_`, `gamma_` and `_kept_`; return what to condition on."""
+        """Set the attributes of screening, and return what to condition on."""
+        self._kept_, discards, self.gamma_ = self._choose(scores)
+        self.scores_ = np.sqrt(scores.squared)
+        self.correct_bias_ = bool(self.correct_bias)
+        return discards if self.correct_bias else NO_DISCARDS
+
+    def _choose(self, scores: Scores) -> tuple[IntArray, Discards, float]:
+        """Return the features to keep, the discards and the threshold in effect."""
         limit = int(scores.eligible.sum())
         if not isinstance(self.k, str):
             limit = min(limit, int(self.k))
         elif self.k == "auto" and self.gamma is None:
             limit = min(limit, _DEFAULT_K)
 
-        kept = None
         if self.gamma is not None:
             gamma = Fraction(str(self.gamma))  # the decimal, not its nearest float
             kept, discards = _select_above(scores, gamma**2, int(self.n_discarded))
-            self.gamma_ = float(gamma)
-        if kept is None or kept.size > limit:
-            kept, discards = _select_best(scores, limit, int(self.n_discarded))
-            self.gamma_ = float(np.sqrt(float(discards.threshold)))
+            if kept.size <= limit:
+                return kept, discards, float(gamma)
+        kept, discards = _select_best(scores, limit, int(self.n_discarded))
+        return kept, discards, float(np.sqrt(float(discards.threshold)))
 
-        self.scores_ = np.sqrt(scores.squared)
-        self._kept_ = kept
-        return discards if self.correct_bias else NO_DISCARDS
+    def _inner_folds(self, X: Matrix, y: IntArray, keys: FloatArray) -> Folds | None:
+        """Return the folds that prevalidate the temperature, or None if none can.
+
+        Prevalidation corrects for selection, and has to see every feature to do so.
+        """
+        if not self.correct_bias or self.n_discarded or not self._kept_.size:
+            return None
+        return inner_folds(X, y, keys, self._kept_.size)
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)  # type: ignore[misc]
+        if version < 2:
+            self.correct_bias_ = bool(self.correct_bias)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()  # type: ignore[misc]
+        n_features = self.n_features_in_
+        check_stored_floats(self.scores_, "scores_", (n_features,))
+        check_stored_indices(self._kept_, "the kept features", below=n_features)
+        check_stored(self._kept_.ndim == 1, "the kept features are not a vector")
+        check_stored(self.temperature_ > 0, "its temperature is not positive")
+
+
+def check_stored_floats(array: Any, name: str, shape: tuple[int | None, ...]) -> None:
+    """Require a loaded array of this shape, in double precision and without NaN."""
+    check_stored_array(array, name, dtype=np.float64, shape=shape)
+    check_stored(not np.isnan(array).any(), f"{name} holds NaN")
 
 
 def _select_above(

@@ -45,6 +45,8 @@ cdef class Surrogate:
         cdef Py_ssize_t i, j, m, di, dj, dm
         cdef double u, v, w, weight
         cdef double value = self.guess(from_first, from_second, exp(log_alpha))
+        if self.errors.shape[0] == 0:
+            return 1 - exp(value)
         i, u = locate(self.positions0[from_first], self.knots0.shape[0])
         j, v = locate(self.positions1[from_second], self.knots1.shape[0])
         m, w = locate(

@@ -26,6 +26,7 @@ class SurrogateTables(NamedTuple):
     knots: tuple[IntArray, IntArray]
     lowest_log_alpha: float
     log_alpha_step: float
+    #: At 0 there is no grid, and the guess stands alone.
     n_log_alphas: int
     #: The guess's error at the nodes (log alpha, knot, knot) computed so far. Chains in
     #: one process share it, and touch it only while they hold the GIL.
@@ -54,15 +55,12 @@ def exact_factor(lattice: Lattice, discards: Discards) -> LabelFactor:
     )
 
 
-def surrogate_tables(
-    lattice: Lattice, discards: Discards, refinement: int
-) -> SurrogateTables:
+def guess_tables(lattice: Lattice, discards: Discards) -> SurrogateTables:
     """Guess the log factor by that of naive Bayes, at an equivalent alpha.
 
     Labels and alpha act on the factor mostly through how much they inflate the
     variance of a feature's score. Labels equal to y cover every inflation as alpha
-    falls, and for them the factor is cheap. The grid of the guess's errors has
-    `refinement` times the usual number of nodes along each axis.
+    falls, and for them the factor is cheap. These tables have no grid of errors.
     """
     n0, n1 = lattice.n0, lattice.n1
     excess = 2 * n0 * n1 / (n0 + n1)  # the inflation is 1 + excess / (alpha + 1)
@@ -74,13 +72,21 @@ def surrogate_tables(
     factor = AdjustmentFactor(lattice, discards)
     curve = CubicSpline(log_inflations, [np.log1p(-factor.log(a)) for a in alphas])
     points, step = np.linspace(0, log_inflations[-1], _CURVE_POINTS, retstep=True)
+    ends = np.array([0, n0]), np.array([0, n1])
+    return SurrogateTables(curve(points), step, ends, LOG_ALPHA_LIMITS[0], 1.0, 0, {})
 
-    n_cells, alpha_step = _GRID_CELLS * refinement, _LOG_ALPHA_STEP / refinement
-    knots = _knots(n0, n_cells), _knots(n1, n_cells)
+
+def with_error_grid(guess: SurrogateTables, refinement: int) -> SurrogateTables:
+    """Add a grid with `refinement` times the usual nodes along each axis."""
+    n0, n1 = (knots[-1] for knots in guess.knots)
+    n_cells, step = _GRID_CELLS * refinement, _LOG_ALPHA_STEP / refinement
     # Far above n, alpha hardly lets the labels act, so the error no longer changes.
-    log_alphas = np.arange(LOG_ALPHA_LIMITS[0], np.log(n0 + n1) + 5, alpha_step)
-    return SurrogateTables(
-        curve(points), step, knots, log_alphas[0], alpha_step, log_alphas.size, {}
+    log_alphas = np.arange(guess.lowest_log_alpha, np.log(n0 + n1) + 5, step)
+    return guess._replace(
+        knots=(_knots(n0, n_cells), _knots(n1, n_cells)),
+        log_alpha_step=step,
+        n_log_alphas=log_alphas.size,
+        errors={},
     )
 
 
