@@ -37,7 +37,7 @@ from ._tally import inclusion_precision, mean_inclusion
 
 _BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000)
 _MOST_PREDICTIVE_DRAWS = 4096
-_MOST_ASSESSED_DRAWS = 512
+_MOST_ASSESSED_DRAWS = 2048
 # Beyond this ratio to the spread of y, a scale's square could overflow in the sampler.
 _MOST_SCALE_RATIO = 1e30
 

@@ -9,12 +9,13 @@ from ._tableau cimport Tableau
 cdef class Jumps:
     cdef State state
     cdef Tableau tableau
-    cdef const double[::1] rates, pair_thresholds
+    cdef const double[::1] rates, hazards, pair_thresholds
     cdef const int32_t[:, ::1] pairs
     cdef double[::1] inclusion, promise
     cdef Py_ssize_t n_rounds, n_held, n_free_forced
     cdef double most_free
-    cdef int32_t[::1] working_set
+    # The working set, less the held columns.
+    cdef int32_t[::1] columns
     cdef double[::1] log_priors, weights
 
     cdef int update(self) except -1 nogil

@@ -27,12 +27,12 @@ cdef class Jumps:
 
     def __init__(self, State state, model, tuning, inclusion, promise):
         self.state, self.tableau = state, Tableau(state, tuning.capacity)
-        self.rates, self.n_rounds = tuning.jump_rates, tuning.n_rounds
-        self.most_free = tuning.most_free
+        self.rates, self.hazards = tuning.jumps
+        self.n_rounds, self.most_free = tuning.n_rounds, tuning.most_free
         self.pairs = model.pairs.features
         self.pair_thresholds = np.cumsum(model.pairs.rates)
         self.inclusion, self.promise = inclusion, promise
-        self.working_set = np.empty(state.n_columns + 1, dtype=np.int32)
+        self.columns = np.empty(state.n_columns + 1, dtype=np.int32)
         self.log_priors, self.weights = np.empty((2, state.n_columns + 1))
 
     cdef int update(self) except -1 nogil:
@@ -40,13 +40,13 @@ cdef class Jumps:
         if n_positions == 0:
             return 0
         for position in range(n_positions):
-            self.state.coef[self.working_set[position]] = 0
+            self.state.coef[self.columns[position]] = 0
         self.state.refresh_residuals()
-        self.tableau.open(&self.working_set[0], n_positions)
+        self.tableau.open(&self.columns[0], n_positions)
         # Forced columns come last in the working set, and stay the first members.
         self.n_free_forced = 0
         for position in range(n_positions - 1, -1, -1):
-            j = self.working_set[position]
+            j = self.columns[position]
             if j >= self.state.n_candidates:
                 self.n_free_forced += 1
                 self.log_priors[position] = 0
@@ -76,19 +76,20 @@ cdef class Jumps:
         cdef double held_share = exp(-self.most_free / max(size, 1))
         cdef Py_ssize_t i, j, n_kept = 0
         self.n_held = 0
-        for i in range(self.state.draw_working_set(&self.rates[0], &self.working_set[0])):
-            j = self.working_set[i]
+        self.state.draw_working_set(&self.hazards[0])
+        for i in range(self.state.n_working):
+            j = self.state.working_set[i]
             if self.state.is_included[j] and uniform(self.state.rng) < held_share:
                 self.n_held += 1
                 self.inclusion[j] += 1
                 self.promise[j] += 1
             else:
-                self.working_set[n_kept] = <int>j
+                self.columns[n_kept] = <int>j
                 n_kept += 1
         if size - self.n_held <= self.tableau.capacity:
             return n_kept
         for i in range(n_kept):
-            j = self.working_set[i]
+            j = self.columns[i]
             self.inclusion[j] += self.state.is_included[j]
         return 0
 
@@ -129,7 +130,7 @@ cdef class Jumps:
             self.tableau.add(position)
         else:
             self.tableau.remove(member)
-        self.state.set_included(self.working_set[position], member == NO_MEMBER)
+        self.state.set_included(self.columns[position], member == NO_MEMBER)
 
     cdef void _refill_slot(self) noexcept nogil:
         """Take out a random member or, half the time, none; draw any column or none.
@@ -171,7 +172,7 @@ cdef class Jumps:
         cdef double left = total * uniform(self.state.rng)
         share /= total
         for i in range(n):
-            self.promise[self.working_set[i]] += share * weights[i]
+            self.promise[self.columns[i]] += share * weights[i]
         for i in range(n):
             left -= weights[i]
             if left < 0:
@@ -217,7 +218,7 @@ cdef class Jumps:
     cdef Py_ssize_t _position_of(self, Py_ssize_t column) noexcept nogil:
         cdef Py_ssize_t position
         for position in range(self.tableau.n_positions):
-            if self.working_set[position] == column:
+            if self.columns[position] == column:
                 return position
         return -1
 
@@ -234,4 +235,4 @@ cdef class Jumps:
             against[i] = -self._log_odds(i)
         exp_in_place(against, n)
         for i in range(n):
-            self.inclusion[self.working_set[i]] += 1 / (1 + against[i]) / self.n_rounds
+            self.inclusion[self.columns[i]] += 1 / (1 + against[i]) / self.n_rounds

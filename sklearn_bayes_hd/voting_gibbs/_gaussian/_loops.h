@@ -1,4 +1,4 @@
-/* The loops over rotated rows. Every length is a multiple of BHD_LANES. */
+/* The loops over rotated rows. A float column's length is a multiple of BHD_LANES. */
 #ifndef VG_GAUSSIAN_LOOPS_H
 #define VG_GAUSSIAN_LOOPS_H
 
@@ -9,6 +9,10 @@ BHD_DISPATCH static void vg_add_multiple(
 ) {
     for (ptrdiff_t i = 0; i < n; i += BHD_LANES)
         BHD_EACH_LANE(k) out[i + k] += factor * x[i + k];
+}
+
+BHD_DISPATCH static void vg_subtract(double *out, double factor, const double *x, ptrdiff_t n) {
+    for (ptrdiff_t i = 0; i < n; i++) out[i] -= factor * x[i];
 }
 
 /* Four columns at once share the loads of v, and keep the adders busy. */
@@ -26,6 +30,21 @@ BHD_DISPATCH static void vg_four_dots(
     }
     out[0] = bhd_add_lanes(of_a), out[1] = bhd_add_lanes(of_b);
     out[2] = bhd_add_lanes(of_c), out[3] = bhd_add_lanes(of_d);
+}
+
+BHD_INLINE double vg_row_deviance(double r, double variance) {
+    return bhd_log(variance) + r * r / variance;
+}
+
+BHD_DISPATCH static double vg_deviance(
+    const double *r, const double *eigenvalues, double noise, double dense, ptrdiff_t n
+) {
+    double sums[BHD_LANES] = {0};
+    ptrdiff_t i = 0;
+    for (; i + BHD_LANES <= n; i += BHD_LANES) BHD_EACH_LANE(k)
+        sums[k] += vg_row_deviance(r[i + k], noise + dense * eigenvalues[i + k]);
+    for (; i < n; i++) sums[0] += vg_row_deviance(r[i], noise + dense * eigenvalues[i]);
+    return bhd_add_lanes(sums);
 }
 
 #endif

@@ -8,11 +8,12 @@ from ..._typing import FloatArray
 from .._candidates import Candidates
 from .._pairs import Pairs, find_pairs
 from .._subset_prior import SubsetPrior
-from ._rows import Rows, independent_rows
+from ._rows import Gram, Rows, gram_of, independent_rows
 
 SCALE_NAMES = ("coef_scale", "dense_scale", "noise_scale")
 # Columns are held to about 1e-7, so a learned scale stays well above that.
 _LEAST_SCALE = 1e-5
+_MOST_GRAM_COLUMNS = 2048
 _ROUNDING = 4 * np.finfo(np.float64).eps
 
 
@@ -58,6 +59,7 @@ class Model(NamedTuple):
     subset_prior: SubsetPrior
     scale_priors: tuple[ScalePrior, ...]
     pairs: Pairs
+    gram: Gram | None
 
     @property
     def n_candidates(self) -> int:
@@ -89,7 +91,10 @@ def build_model(
         ScalePrior(noise, 1, _LEAST_SCALE, 1),
     )
     pairs = find_pairs(design, n_candidates, y[None])
-    return Model(rows, candidates.subset_prior, priors, pairs)
+    # Without a dense part all rows weigh the same, and inner products can be kept.
+    has_gram = dense == 0 and 0 < len(design.starts) <= _MOST_GRAM_COLUMNS
+    gram = gram_of(rows.design, rows.outcomes) if has_gram else None
+    return Model(rows, candidates.subset_prior, priors, pairs, gram)
 
 
 def _root_mean_square(values: FloatArray) -> float:

@@ -7,16 +7,7 @@ from libc.string cimport memset
 import numpy as np
 
 from .._columns cimport Columns, Regression
-
-
-cdef extern from "voting_gibbs/_gaussian/_loops.h" nogil:
-    # out += factor x
-    void add_multiple "vg_add_multiple"(
-        double* out, double factor, const float* x, Py_ssize_t n
-    ) noexcept
-    void four_dots "vg_four_dots"(
-        double* out, const float** columns, const double* v, Py_ssize_t n
-    ) noexcept
+from ._loops cimport add_multiple, four_dots
 
 
 @cython.final

@@ -78,6 +78,13 @@ class Rows(NamedTuple):
             check_stored_array(getattr(self, name), name, dtype=float, shape=shape)
 
 
+class Gram(NamedTuple):
+    """Z' Z and Z' y."""
+
+    squares: FloatArray
+    cross: FloatArray
+
+
 def check_dense_part_fits(n_rows: int, n_columns: int) -> None:
     """Refuse a table whose rows cannot be rotated."""
     if min(n_rows, n_columns) > MOST_ROTATED_ROWS:
@@ -101,21 +108,26 @@ def independent_rows(design: Design, y: FloatArray, n_dense: int) -> Rows:
     return _rotate(rows, n_dense) if n_dense else rows
 
 
+def gram_of(design: Design, y: FloatArray) -> Gram:
+    """Return the inner products of centred columns."""
+    if _is_sparse(design):
+        columns = _sparse_columns(design)
+        of_means = design.n_rows * np.outer(design.shift, design.shift)
+        return Gram((columns @ columns.T).toarray(order="C") - of_means, columns @ y)
+    n_columns = len(design.starts)
+    squares, cross = np.zeros((n_columns, n_columns)), np.zeros(n_columns)
+    for some, part in _row_blocks(design):
+        squares += part @ part.T
+        cross += part @ y[some]
+    return Gram(squares, cross)
+
+
 def _compress(rows: Rows) -> Rows:
     """Replace tall columns by the Cholesky factor of their inner products."""
     design, y = rows.design, rows.outcomes
-    n_columns = len(design.starts)
     # Without their gains the columns are alike in size, and so is their rounding.
-    units = design._replace(gain=np.ones(n_columns), shift=design.shift / design.gain)
-    if _is_sparse(design):
-        columns = _sparse_columns(units)
-        gram, cross = (columns @ columns.T).toarray(), columns @ y
-        gram -= design.n_rows * np.outer(units.shift, units.shift)
-    else:
-        gram, cross = np.zeros((n_columns, n_columns)), np.zeros(n_columns)
-        for some, part in _row_blocks(units):
-            gram += part @ part.T
-            cross += part @ y[some]
+    ones = np.ones_like(design.gain)
+    gram, cross = gram_of(design._replace(gain=ones, shift=design.shift / design.gain), y)
     tolerance = _RANK_TOLERANCE * design.n_rows
     factor, order, rank, _ = linalg.lapack.dpstrf(gram, tol=tolerance)
     factor, order = np.triu(factor[:rank]), order - 1
@@ -198,12 +210,12 @@ def _blocks(design: Design) -> Iterator[tuple[slice, FloatArray]]:
 
 
 def _row_blocks(design: Design) -> Iterator[tuple[slice, FloatArray]]:
-    """Yield a few rows of all columns at a time, for a design whose gains are 1."""
+    """Yield a few rows of all columns at a time."""
     batches = gen_batches(design.n_rows, 1 + _BLOCK_VALUES // len(design.starts))
     if design.rows is None:
         stored = design.starts // padded_length(design.n_rows)
         for some in batches:
-            yield some, _values(design)[stored, some].astype(np.float64)
+            yield some, _values(design)[stored, some] * design.gain[:, None]
     else:
         columns = _sparse_columns(design).tocsc()
         for some in batches:

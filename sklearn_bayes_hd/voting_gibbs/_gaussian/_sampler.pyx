@@ -4,8 +4,6 @@ cimport cython
 from libc.math cimport exp, sqrt
 from libc.stdint cimport int32_t
 
-import numpy as np
-
 from ..._mcmc._random cimport normal, uniform
 from ._jumps cimport Jumps
 from ._scales cimport ScaleMoves
@@ -21,9 +19,8 @@ cdef class Sampler:
     cdef State state
     cdef ScaleMoves scale_moves
     cdef Jumps jumps
-    cdef const double[::1] flip_rates
+    cdef const double[::1] flip_rates, flip_hazards
     cdef Py_ssize_t n_sweeps, n_samples
-    cdef int32_t[::1] working_set
 
     def __init__(self, model, position, tuning, tallies, bit_generator):
         self.state = State(model, position, tallies.moves, bit_generator)
@@ -31,9 +28,11 @@ cdef class Sampler:
         self.jumps = Jumps(
             self.state, model, tuning, tallies.inclusion, tallies.promise
         )
-        self.flip_rates, self.n_sweeps = tuning.flip_rates, tuning.n_sweeps
+        self.flip_rates, self.flip_hazards = tuning.flips
+        self.n_sweeps = tuning.n_sweeps
+        self.state.refresh_precisions()
+        self.state.refresh_residuals()
         self.n_samples = model.rows.n_samples
-        self.working_set = np.empty(self.state.n_columns + 1, dtype=np.int32)
 
     def run(self, double[:, ::1] traces, int32_t[::1] features, double[::1] coef):
         """Take a step for each row of `traces`, or as many as surely fit the buffers.
@@ -59,8 +58,10 @@ cdef class Sampler:
 
     cdef int _step(self) except -1 nogil:
         cdef Py_ssize_t _
-        self.state.refresh_precisions()
-        self.state.refresh_residuals()
+        if self.state.n_columns == 0:
+            self.scale_moves.update()
+            return 0
+        self.state.draw_working_set(&self.flip_hazards[0])
         for _ in range(self.n_sweeps):
             self._sweep()
             self.scale_moves.update()
@@ -72,11 +73,9 @@ cdef class Sampler:
         cdef double square, slope, curvature, log_odds, odds
         cdef double prior_precision = 1 / self.state.scales[COEF] ** 2
         cdef bint was_included, is_included
-        for i in range(
-            self.state.draw_working_set(&self.flip_rates[0], &self.working_set[0])
-        ):
-            j = self.working_set[i]
-            square, slope = self.state.columns.products(j, &self.state.regression)
+        for i in range(self.state.n_working):
+            j = self.state.working_set[i]
+            square, slope = self.state.products(j)
             slope += square * self.state.coef[j]
             curvature = square + prior_precision
             was_included = is_included = self.state.is_included[j]
@@ -103,14 +102,13 @@ cdef class Sampler:
                 self.state.set_coef(j, 0)
 
     cdef Py_ssize_t _record(self, int32_t* features, double* coef) noexcept nogil:
-        cdef Py_ssize_t j, count = 1
+        cdef Py_ssize_t i, size = self.state.n_selected + self.state.n_forced
         # Centred columns leave the intercept N(0, noise^2 / n), whatever the rest.
         features[0] = -1
         coef[0] = (
             self.state.scales[NOISE] / sqrt(self.n_samples) * normal(self.state.rng)
         )
-        for j in range(self.state.n_columns):
-            if self.state.is_included[j]:
-                features[count], coef[count] = <int32_t>j, self.state.coef[j]
-                count += 1
-        return count
+        for i in range(size):
+            features[1 + i] = self.state.members[i]
+            coef[1 + i] = self.state.coef[self.state.members[i]]
+        return 1 + size

@@ -14,7 +14,6 @@ cdef class ScaleMoves:
     # What the densities need of the coefficients and the residuals.
     cdef double noise_only_squares, coef_squares, fit_squares, fit_cross
     cdef double proposed[3]
-    cdef double[::1] scratch
 
     cdef void update(self) noexcept nogil
     cdef double log_likelihood(self) noexcept nogil

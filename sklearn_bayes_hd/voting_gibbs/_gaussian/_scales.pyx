@@ -3,10 +3,8 @@
 cimport cython
 from libc.math cimport M_PI, exp, expm1, log, log1p, sqrt
 
-import numpy as np
-
 from ..._mcmc._random cimport exponential, uniform, uniform_index
-from ..._numerics._vector_math cimport log_in_place
+from ._loops cimport deviance
 from ._state cimport COEF, DENSE, NOISE, State
 
 # A move follows one scale's logarithm, or one of these.
@@ -32,14 +30,14 @@ cdef class ScaleMoves:
         self.n_noise_only = rows.n_samples - 1 - len(rows.eigenvalues)
         self.fixed_squares = rows.residual_squares
         self.mean_eigenvalue = rows.eigenvalues.sum() / max(rows.n_samples - 1, 1)
-        self.scratch = np.empty(len(rows.eigenvalues) + 1)
 
     cdef void update(self) noexcept nogil:
-        cdef Py_ssize_t j
+        cdef Py_ssize_t i
+        self.state.refresh_residuals()
         if self.is_learned[COEF]:
             self.coef_squares = 0
-            for j in range(self.state.n_columns):
-                self.coef_squares += self.state.coef[j] ** 2
+            for i in range(self.state.n_selected + self.state.n_forced):
+                self.coef_squares += self.state.coef[self.state.members[i]] ** 2
             self._slice(COEF)
             self._stretch()
         self._sum_residuals()
@@ -67,19 +65,17 @@ cdef class ScaleMoves:
 
     cdef void _stretch(self) noexcept nogil:
         """Many small coefficients pin their scale, and must move with it."""
-        cdef Py_ssize_t i, j
+        cdef Py_ssize_t i
         cdef double fit, squares = 0, cross = 0
         for i in range(self.state.columns.n_rows):
             fit = self.state.outcomes[i] - self.state.residuals[i]
             squares += self.state.precisions[i] * fit * fit
             cross += self.state.weighted_residuals[i] * fit
         self.fit_squares, self.fit_cross = squares, cross
-        cdef double growth = expm1(self._slice(STRETCH))
-        for j in range(self.state.n_columns):
-            self.state.coef[j] *= 1 + growth
-        for i in range(self.state.columns.n_rows):
-            fit = self.state.outcomes[i] - self.state.residuals[i]
-            self.state.residuals[i] -= growth * fit
+        cdef double factor = exp(self._slice(STRETCH))
+        for i in range(self.state.n_selected + self.state.n_forced):
+            self.state.coef[self.state.members[i]] *= factor
+        self.state.refresh_residuals()
 
     cdef double _slice(self, int direction) noexcept nogil:
         """Step out and shrink; set the scales, and return the distance moved."""
@@ -146,15 +142,13 @@ cdef class ScaleMoves:
     cdef double _log_likelihood(self, const double* scales) noexcept nogil:
         """-1/2 sum(log variance + residual^2 / variance)"""
         cdef double noise = scales[NOISE] ** 2, dense = scales[DENSE] ** 2
-        cdef Py_ssize_t i, n = self.state.eigenvalues.shape[0]
+        cdef Py_ssize_t n = self.state.eigenvalues.shape[0]
         cdef double total = self.n_noise_only * log(noise)
         total += self.noise_only_squares / noise
-        for i in range(n):
-            self.scratch[i] = noise + dense * self.state.eigenvalues[i]
-            total += self.state.residuals[i] ** 2 / self.scratch[i]
-        log_in_place(&self.scratch[0], n)
-        for i in range(n):
-            total += self.scratch[i]
+        if n:
+            total += deviance(
+                &self.state.residuals[0], &self.state.eigenvalues[0], noise, dense, n
+            )
         return -0.5 * total
 
     cdef double _log_prior(self, int which) noexcept nogil:

@@ -1,11 +1,13 @@
 """What every move reads and writes: the subset, coefficients, scales and residuals."""
 
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
 
 import numpy as np
 
-from ..._mcmc._random cimport bitgen_of, uniform
+from ..._mcmc._random cimport bitgen_of, exponential
+from ._loops cimport subtract
 from ._rotated cimport RotatedColumns
 
 
@@ -20,24 +22,44 @@ cdef class State:
         self.size_log_odds, self.feature_log_odds = model.subset_prior
         self.n_candidates, self.n_columns = model.n_candidates, len(position.coef)
         self.n_forced = self.n_columns - self.n_candidates
-        self.is_included = position.is_included.view(np.uint8)
+        self.mask = position.is_included.view(np.uint8)
+        self.is_included = &self.mask[0] if self.n_columns else NULL
         self.n_selected = position.is_included.sum() - self.n_forced
         self.coef, self.scales, self.moves = position.coef, position.scales, moves
-        self.residuals, self.precisions, self.weighted_residuals = np.zeros(
-            (3, max(self.columns.n_padded, 1))
+        self.working_set = np.arange(self.n_columns + 1, dtype=np.int32)
+        self.n_working = self.n_columns
+        self.members = np.empty(self.n_columns + 1, dtype=np.int32)
+        self.residuals, self.precisions, self.weighted_residuals, self.column = (
+            np.zeros((4, max(self.columns.n_padded, 1)))
         )
+        self.has_gram = model.gram is not None
+        if self.has_gram:
+            self.gram, self.cross = model.gram
+            self.gradient = np.empty(self.n_columns)
         self.regression.weights = &self.precisions[0]
         self.regression.residuals = &self.weighted_residuals[0]
 
     cdef void refresh_residuals(self) noexcept nogil:
         """Compute y - Z w anew, so that a reopened chain has the same rounding."""
-        cdef Py_ssize_t i, j
+        cdef Py_ssize_t i, j, size = 0
+        cdef int32_t* members = &self.members[0]
+        for i in range(self.n_working):
+            members[size] = self.working_set[i]
+            size += self.is_included[members[size]]
         for i in range(self.columns.n_rows):
             self.residuals[i] = self.outcomes[i]
-        for j in range(self.n_columns):
-            if self.coef[j] != 0:
-                self.columns.add(j, -self.coef[j], &self.residuals[0])
+        if self.has_gram:
+            for j in range(self.n_columns):
+                self.gradient[j] = self.cross[j]
+        for i in range(size):
+            if self.coef[members[i]] != 0:
+                self._subtract_column(members[i], self.coef[members[i]])
         self.weigh_residuals()
+
+    cdef void _subtract_column(self, Py_ssize_t j, double factor) noexcept nogil:
+        self.columns.add(j, -factor, &self.residuals[0])
+        if self.has_gram:
+            subtract(&self.gradient[0], factor, &self.gram[j, 0], self.n_columns)
 
     cdef void refresh_precisions(self) noexcept nogil:
         """Set each row's precision to 1 / (noise^2 + dense^2 eigenvalue)."""
@@ -61,8 +83,31 @@ cdef class State:
         # Only sparse columns have a shift to multiply this, and their rows are centred.
         self.regression.total_residual = 0
 
+    cdef (double, double) products(self, Py_ssize_t j) noexcept nogil:
+        """Return z' D z and z' D residuals, for column j as z and D the precisions."""
+        if not self.has_gram:
+            return self.columns.products(j, &self.regression)
+        cdef double precision = self.precisions[0]
+        return precision * self.gram[j, j], precision * self.gradient[j]
+
+    cdef void inner_products(
+        self, Py_ssize_t j, const int32_t* others, Py_ssize_t count, double* out
+    ) noexcept nogil:
+        """Write z' D z_j, for each of the other columns as z."""
+        cdef Py_ssize_t i
+        cdef double* column = &self.column[0]
+        if self.has_gram:
+            for i in range(count):
+                out[i] = self.precisions[0] * self.gram[j, others[i]]
+            return
+        memset(column, 0, self.column.shape[0] * sizeof(double))
+        self.columns.add(j, 1, column)
+        for i in range(self.column.shape[0]):
+            column[i] *= self.precisions[i]
+        self.columns.dots(others, count, column, out)
+
     cdef void set_coef(self, Py_ssize_t j, double value) noexcept nogil:
-        self.columns.add(j, self.coef[j] - value, &self.residuals[0])
+        self._subtract_column(j, value - self.coef[j])
         self.coef[j] = value
         self.weigh_residuals()
 
@@ -75,16 +120,20 @@ cdef class State:
         self.moves[move, 1] += 1
         return is_accepted
 
-    cdef Py_ssize_t draw_working_set(
-        self, const double* rates, int32_t* out
-    ) noexcept nogil:
-        """List the included columns, and each other at its rate; count them.
+    cdef void draw_working_set(self, const double* hazards) noexcept nogil:
+        """List the included columns, and each other at its rate.
 
-        Given the list, the posterior is restricted to it and each included column's
-        prior odds are divided by its rate (Jankowiak 2023).
+        A rate is 1 - exp(-hazard). Given the list, the posterior is restricted to it,
+        and each column's prior odds are divided by its rate.
         """
         cdef Py_ssize_t j, count = 0
+        cdef const uint8_t* is_included = self.is_included
+        # Waiting times spare a random number for each column that is passed over.
+        cdef double wait = exponential(self.rng)
         for j in range(self.n_columns):
-            out[count] = <int32_t>j
-            count += self.is_included[j] | (uniform(self.rng) < rates[j])
-        return count
+            wait -= hazards[j]
+            if wait < 0 or is_included[j]:
+                self.working_set[count] = <int32_t>j
+                count += 1
+                wait = exponential(self.rng)
+        self.n_working = count

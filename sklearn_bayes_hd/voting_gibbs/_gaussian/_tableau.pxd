@@ -16,7 +16,7 @@ cdef class Tableau:
     cdef double prior_precision
     cdef int32_t[::1] members, member_at
     cdef double[::1] means, curvatures, slopes, floors
-    cdef double[::1] storage, column, scratch
+    cdef double[::1] storage, scratch
 
     cdef int open(
         self, const int32_t* columns, Py_ssize_t n_positions

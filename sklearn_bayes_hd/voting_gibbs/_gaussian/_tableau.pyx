@@ -14,12 +14,13 @@ so that every birth, death and swap has its Bayes factor in constant time.
 cimport cython
 from libc.math cimport log, sqrt
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 import numpy as np
 
 from ..._mcmc._random cimport normal
 from ..._numerics._vector_math cimport dispatched, log_in_place
+from ._loops cimport subtract
 from ._state cimport COEF, State
 
 # A curvature is a difference, and below this share of A_jj it is rounding error.
@@ -36,7 +37,6 @@ cdef class Tableau:
         self.curvatures, self.slopes, self.floors, self.scratch = np.empty(
             (4, state.n_columns + 1)
         )
-        self.column = np.empty(state.precisions.shape[0])
         self.storage = np.empty(1)
 
     cdef int open(
@@ -51,9 +51,7 @@ cdef class Tableau:
         self.columns, self.n_positions, self.size = columns, n_positions, 0
         self.prior_precision = 1 / self.state.scales[COEF] ** 2
         for position in range(n_positions):
-            square, self.slopes[position] = self.state.columns.products(
-                columns[position], &self.state.regression
-            )
+            square, self.slopes[position] = self.state.products(columns[position])
             self.curvatures[position] = square + self.prior_precision
             self.floors[position] = max(self.prior_precision, LEAST_SHARE * square)
             self.member_at[position] = NO_MEMBER
@@ -65,17 +63,12 @@ cdef class Tableau:
     cdef void add(self, Py_ssize_t position) noexcept nogil:
         cdef Py_ssize_t i, member, n = self.n_positions
         cdef double* new = self.row(self.size)
-        cdef double* column = &self.column[0]
         cdef double factor
         cdef double pivot = max(self.curvatures[position], self.floors[position])
         cdef double mean = self.slopes[position] / pivot
 
         # A_j. - A_jR A_RR^-1 A_R. outside R, and A_jR A_RR^-1 within it
-        memset(column, 0, self.column.shape[0] * sizeof(double))
-        self.state.columns.add(self.columns[position], 1, column)
-        for i in range(self.column.shape[0]):
-            column[i] *= self.state.precisions[i]
-        self.state.columns.dots(self.columns, n, column, new)
+        self.state.inner_products(self.columns[position], self.columns, n, new)
         for member in range(self.size):
             self.scratch[member] = new[self.members[member]]
         for member in range(self.size):
@@ -168,14 +161,6 @@ cdef class Tableau:
                 for later in range(other, self.size):
                     position = self.members[later]
                     self.row(other)[position] -= factor * self.row(member)[position]
-
-
-cdef dispatched subtract(
-    double* out, double factor, const double* x, Py_ssize_t n
-) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        out[i] -= factor * x[i]
 
 
 cdef dispatched factor_terms(

@@ -11,21 +11,34 @@ import numpy as np
 from ..._typing import FloatArray
 from ._model import Model
 
-# The jumps of a step consider about so many promising columns, and so many others.
-_N_PROMISING, _N_OTHERS = 200, 48
-_LEAST_RATE, _LEAST_WARMUP_RATE = 0.01, 0.05
-# A flip costs about a quarter of what a column adds to the jumps.
-_FLIPS_PER_JUMP = 4
+# A working set has about so many promising columns, and so many others.
+_N_PROMISING, _N_OTHERS = 75, 32
+_LEAST_RATE = 0.01
+# Warm-up must see every column a few times. Flips are cheap, and see most.
+_LEAST_WARMUP_RATE, _WARMUP_FLIP_FACTOR = 0.05, 4
+# The subset and the dense part compete for y, and many small turns settle that best.
+_N_SWEEPS, _N_SWEEPS_WITH_DENSE_PART = 2, 6
 _MOST_FREE = 48
-N_SWEEPS = 1
-ROUNDS = 0.5
+
+
+class Rates(NamedTuple):
+    """A working set takes each column with a positive chance, 1 - exp(-hazard)."""
+
+    chances: FloatArray
+    hazards: FloatArray
+
+    @classmethod
+    def of(cls, wanted: FloatArray) -> "Rates":
+        chances = np.minimum(wanted, 1)
+        with np.errstate(divide="ignore"):
+            return cls(chances, -np.log1p(-chances))
 
 
 class Tuning(NamedTuple):
-    """A working set takes each column at its rate, which must be positive."""
+    """With more than about `most_free` members, the jumps hold some of them fixed."""
 
-    flip_rates: FloatArray
-    jump_rates: FloatArray
+    flips: Rates
+    jumps: Rates
     n_sweeps: int
     n_rounds: int
     most_free: float = _MOST_FREE
@@ -36,17 +49,19 @@ def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
     """Return the tuning for rough inclusion probabilities of all columns."""
     size = float(promise.sum())
     least = _LEAST_WARMUP_RATE if is_warmup else _LEAST_RATE
-    rates = max(_N_OTHERS / max(len(promise), 1), least) + promise * (
-        _N_PROMISING / (size + 1)
-    )
+    rates = promise * _N_PROMISING / (size + 1)
+    rates += max(_N_OTHERS / max(len(promise), 1), least)
     # With many members the flips do most of the work, and must reach more columns.
-    flip_rates = np.minimum(rates * _FLIPS_PER_JUMP * max(1, size / _MOST_FREE), 1)
+    factor = max(_WARMUP_FLIP_FACTOR if is_warmup else 1, 4 * size / _MOST_FREE)
+    flips = Rates.of(factor * rates)
     rates[model.pairs.features] = 1
-    n_rounds = 1 + math.ceil(ROUNDS * min(size, _MOST_FREE))
-    return Tuning(flip_rates, np.minimum(rates, 1), N_SWEEPS, n_rounds)
+    has_turns = len(model.rows.eigenvalues) > 0 and not is_warmup
+    n_sweeps = _N_SWEEPS_WITH_DENSE_PART if has_turns else _N_SWEEPS
+    n_rounds = 1 + math.ceil(min(size, _MOST_FREE) / 1.5)
+    return Tuning(flips, Rates.of(rates), n_sweeps, n_rounds)
 
 
 def first_tuning(model: Model) -> Tuning:
     """Return the tuning of the first steps, whose flips reach every column."""
     tuning = tune(model, np.zeros(model.n_columns), is_warmup=True)
-    return tuning._replace(flip_rates=np.ones(model.n_columns))
+    return tuning._replace(flips=Rates.of(np.ones(model.n_columns)))
