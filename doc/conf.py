@@ -25,7 +25,8 @@ default_role = "literal"
 # A reference must resolve, unless it is the full name of another project's object.
 nitpicky = True
 nitpick_ignore_regex = [
-    ("py:.*", r"(arviz|joblib|matplotlib|numpy|pandas|scipy|sklearn)\..*")
+    ("py:.*", r"(arviz|joblib|matplotlib|numpy|pandas|scipy|sklearn)\..*"),
+    ("py:mod", "logging"),
 ]
 
 autodoc_typehints = "none"
