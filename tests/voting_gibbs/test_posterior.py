@@ -110,6 +110,7 @@ def test_pointwise_log_likelihoods_sum_to_the_samplers(fitted, convert, standard
     assert_allclose(total, draws.posterior["log_likelihood"], atol=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning:arviz.*")
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter of Pareto")
 def test_arviz_cross_validates_and_draws_a_forest(fitted):
     model, X, y = fitted

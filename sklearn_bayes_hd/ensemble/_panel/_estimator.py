@@ -188,7 +188,7 @@ class PanelClassifier(BaseClassifier):
         order = np.argsort(formula.columns)
         self._columns_ = formula.columns[order]
         self._means_ = means[self._columns_]
-        self._weights_ = formula.weights[order].T / sds[self._columns_]
+        self._weights_ = formula.weights[:, order] / sds[self._columns_]
         self._intercepts_ = formula.intercepts
         self._had_nan_ = bool(np.isnan(X.data if sparse.issparse(X) else X).any())
         self.panel_ = self._as_logistic_regression()
