@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import check_cv
 from sklearn.utils import check_array, column_or_1d
 
 from .._input import check_int, row_groups, stratified_folds
@@ -44,9 +43,8 @@ def inner_splits(
             for fold in np.unique(folds)
         ]
     else:
-        splitter = check_cv(cv, y, classifier=True)
-        given = [_as_indices(split, len(y)) for split in splitter.split(X, y, groups)]
-        splits = [_kept_apart(split, patients, copies) for split in given]
+        given = cv.split(X, y, groups) if hasattr(cv, "split") else cv
+        splits = [_kept_apart(_as_indices(s, len(y)), patients, copies) for s in given]
     return [(train, test) for train, test in splits if len(test)]
 
 
@@ -56,13 +54,15 @@ def check_splits(splits: list[Split], y: IntArray, labels: list[Any]) -> None:
     for train, test in splits:
         if len(seen := np.unique(y[train])) > 1:
             is_tested[np.intersect1d(seen, y[test])] = True
-    if not is_tested.any():
+    # A class of one row can never be tested, which is no fault of the splits.
+    untested = np.flatnonzero(~is_tested & (np.bincount(y) > 1))
+    if not splits or (len(untested) and not is_tested.any()):
         raise ValueError(
             "No inner fold can test the members: its training rows must hold two "
             "classes, one of which is also held out. Each class needs rows in at "
             "least two groups, and cv must split them."
         )
-    if len(untested := np.flatnonzero(~is_tested & (np.bincount(y) > 1))):
+    if len(untested):
         warn(
             f"No inner fold has rows of class {labels[untested[0]]!r} both in training "
             "and held out, as when one group holds the whole class. The fit cannot "

@@ -1,7 +1,10 @@
 """The posterior of the models' weights, given their held-out scores.
 
     logits = log class shares + sum over models of weight * score
-    weights = slope * shares,  shares ~ Dirichlet,  log slope ~ N(0, SLOPE_SPREAD^2)
+    weights = slope * shares,  shares ~ Dirichlet
+
+The log slope is N(0, 0.5^2), but for its lowest sixth, which is stretched far towards
+a slope of 0: the labels may be noise.
 
 Adaptive importance sampling draws the weights, in coordinates where the prior is a
 standard normal.
@@ -17,12 +20,11 @@ from sklearn.utils import gen_batches
 
 from .._typing import FloatArray, IntArray
 
-SLOPE_SPREAD = 0.5
 N_DRAWS = 256
 _LOG2_PROPOSALS = 11
 _MOST_ROUNDS = 12
 _ADAPTING_SIZE, _SUFFICIENT_SIZE = 100, 400
-_SLOPE_NODES = 41
+_NORMAL_GRID = np.linspace(-7, 7, 57)
 _WIDENING = 1.2
 _BATCH_VALUES = 2**16
 # These pin a handful of weights down to well under 0.001 of log loss.
@@ -36,6 +38,11 @@ class HeldOut(NamedTuple):
     y: IntArray
     counts: FloatArray
     log_shares: FloatArray
+
+
+def slope_at(z: FloatArray) -> FloatArray:
+    """Return the slope's prior quantiles, at those of a standard normal."""
+    return np.exp(0.5 * z + 3 * np.minimum(z + 1, 0))
 
 
 def draw_weights(
@@ -110,9 +117,8 @@ def log_loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
     """Return the leave-one-out loss of fixed shares, with only the slope to learn."""
     scores = np.tensordot(shares, held_out.scores, axes=1)[None]
     held_out = held_out._replace(scores=scores)
-    z = np.linspace(-6, 4, _SLOPE_NODES)
-    slopes = np.exp(SLOPE_SPREAD * z)[:, None]
-    log_masses = log_likelihood(slopes, held_out) - z**2 / 2
+    slopes = slope_at(_NORMAL_GRID)[:, None]
+    log_masses = log_likelihood(slopes, held_out) - _NORMAL_GRID**2 / 2
     return log_loss(leave_one_out_proba(slopes, held_out, log_masses), held_out)
 
 
@@ -136,8 +142,12 @@ def _thinned(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:
 
 
 def _weights_at(z: FloatArray, concentrations: FloatArray) -> FloatArray:
-    gammas = gammaincinv(concentrations, ndtr(z[:, 1:].clip(-7, 7)))
-    return np.exp(SLOPE_SPREAD * z[:, :1]) * gammas / gammas.sum(axis=1, keepdims=True)
+    # Dirichlet shares are gamma variates over their sum. A table is quicker than
+    # inverting the gamma distribution at every point.
+    tables = np.log(gammaincinv(concentrations[:, None], ndtr(_NORMAL_GRID)))
+    pairs = zip(z[:, 1:].T, tables, strict=True)
+    log_gammas = [np.interp(column, _NORMAL_GRID, table) for column, table in pairs]
+    return (slope_at(z[:, 0]) * softmax(log_gammas, axis=0)).T
 
 
 def _effective_size(log_ratios: FloatArray) -> float:

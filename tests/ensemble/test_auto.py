@@ -1,0 +1,224 @@
+"""AutoBayesClassifier as a user meets it."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.metrics import log_loss
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    RepeatedKFold,
+    ShuffleSplit,
+)
+
+from sklearn_bayes_hd import AutoBayesClassifier
+from sklearn_bayes_hd._mcmc import Progress
+from sklearn_bayes_hd.ensemble import _ridges
+from sklearn_bayes_hd.ensemble._folds import inner_splits
+from sklearn_bayes_hd.ensemble._members import MEMBERS
+from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
+
+from ..common.estimators import assert_same_state, make_data
+from ..common.test_interrupts import assert_interruptible
+
+X, y = make_data(30, 40)
+
+
+def fast(members="fast", **parameters):
+    return AutoBayesClassifier(members, **{"random_state": 0} | parameters)
+
+
+def frequencies_loss(y):
+    shares = np.bincount(y) / len(y)
+    return -shares @ np.log(shares)
+
+
+@pytest.fixture(scope="module")
+def full_model():
+    return fast("all", cv=3).fit(X, y)
+
+
+def test_attributes(full_model):
+    assert list(full_model.member_weights_) == list(MEMBERS)
+    assert_allclose(sum(full_model.member_weights_.values()), 1)
+    assert_allclose(full_model.cv_proba_.sum(axis=1), np.ones(len(y)))
+    assert_allclose(full_model.feature_importances_.sum(), 1)
+    assert set(full_model.feature_importances_.argsort()[-2:]) == {0, 1}
+
+
+def test_intervals_widen_with_the_level(full_model):
+    narrow, wide = (full_model.predict_interval(X, level) for level in (0.5, 0.999))
+    assert wide.shape == (len(X), 2, 2)
+    assert np.all(
+        np.diff([wide[..., 0], *narrow.T.swapaxes(1, 2), wide[..., 1]], axis=0) > 0
+    )
+    proba = full_model.predict_proba(X)
+    assert np.all((wide[..., 0] < proba) & (proba < wide[..., 1]))
+
+
+def test_threads_change_nothing(full_model):
+    assert_same_state(fast("all", cv=3, n_jobs=2).fit(X, y), full_model)
+
+
+def test_an_interrupt_stops_the_folds_chains():
+    model = fast(["voting_gibbs"], cv=200, n_jobs=2)
+    assert_interruptible(model.fit, *make_data(400, 2000))
+
+
+def test_no_label_takes_part_in_its_own_held_out_score():
+    splits = list(KFold(2).split(X))
+    own = splits[0][1]
+
+    def scores(labels):
+        rng, names = np.random.default_rng(0), list(MEMBERS)
+        return prevalidate(
+            X, labels, names, splits, rng, n_jobs=1, progress=Progress()
+        )[1]
+
+    flipped = y.copy()
+    flipped[own] = 1 - y[own]
+    before, after = scores(y), scores(flipped)
+    assert_array_equal(after[:, :, : len(own)], before[:, :, : len(own)])
+    assert np.all(np.any(after != before, axis=(1, 2)))
+
+
+def test_the_held_out_class_is_not_given_away_by_the_training_shares():
+    labels = np.arange(12) % 3 == 0
+    model = fast(cv=LeaveOneOut()).fit(np.ones((12, 3)), labels)
+    assert_allclose(model.cv_proba_[:, 1], 1 / 3, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["few", "all"])
+def test_the_member_that_suits_the_signal_leads(kind):
+    rng = np.random.default_rng(0)
+    labels = np.arange(100) % 2
+    shift = 2.0 * (np.arange(600) < 2) if kind == "few" else np.full(600, 0.22)
+    rows = rng.normal(size=(100, 600)) + np.outer(labels, shift)
+    shares = fast(["ridge", "weighted_ridge"]).fit(rows, labels).member_weights_
+    assert (
+        max(shares, key=shares.get) == {"few": "weighted_ridge", "all": "ridge"}[kind]
+    )
+
+
+@pytest.mark.parametrize("repeats", ["none", "copies", "groups"])
+def test_noise_gives_about_the_class_frequencies(repeats):
+    rng = np.random.default_rng(0)
+    excess = []
+    for _ in range(4):
+        patients = np.arange(60).repeat(1 if repeats == "none" else 2)
+        rows, labels = rng.normal(size=(60, 400))[patients], patients % 3 // 2
+        if repeats == "groups":
+            rows += 0.1 * rng.normal(size=rows.shape)
+        groups = {"none": None, "copies": np.arange(len(rows)), "groups": patients}
+        model = fast().fit(rows, labels, groups[repeats])
+        new_labels = np.arange(300) % 3 // 2
+        loss = log_loss(new_labels, model.predict_proba(rng.normal(size=(300, 400))))
+        losses = np.array([loss, log_loss(labels, model.cv_proba_)])
+        excess.append(losses - frequencies_loss(labels))
+    of_new_rows, of_held_out_rows = np.mean(excess, axis=0)
+    assert of_new_rows < 0.02
+    assert of_held_out_rows > -0.05
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_the_solver_for_large_data_predicts_about_as_well(container, monkeypatch):
+    rows, labels = make_data(600, 30, n_classes=3)
+
+    def loss():
+        model = fast(["ridge", "weighted_ridge"]).fit(
+            container(rows[:200]), labels[:200]
+        )
+        return log_loss(labels[200:], model.predict_proba(rows[200:]))
+
+    direct = loss()
+    monkeypatch.setattr(_ridges, "_MOST_COMPONENTS", 0)
+    assert 0 < abs(loss() - direct) < 0.05
+
+
+def test_a_stored_fit_holds_no_rows():
+    rows, labels = make_data(200, 300)
+    rows += np.random.default_rng(0).random(rows.shape) / 64
+    stored = pickle.dumps(fast("all", cv=2).fit(rows, labels))
+    assert len(stored) < rows.nbytes / 3
+    assert not any(value.tobytes() in stored for value in rows[:, :3].flat)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda model: model._states_["ridge"][0]["columns"].fill(40),
+        lambda model: model._states_["weighted_ridge"].pop(),
+        lambda model: model._states_["naive_bayes"].update(n_features_in_=99),
+        lambda model: model._states_["voting_gibbs"].pop("_draws_"),
+        lambda model: model._states_.pop("ridge"),
+    ],
+)
+def test_damage_to_a_member_is_found(full_model, damage):
+    model = pickle.loads(pickle.dumps(full_model))
+    damage(model)
+    with pytest.raises(ValueError, match="AutoBayesClassifier is damaged"):
+        pickle.loads(pickle.dumps(model))
+
+
+@pytest.mark.parametrize("cv", [4, GroupKFold(4)])
+def test_groups_and_copies_stay_on_one_side(cv):
+    rows, groups = X.copy(), np.arange(30) // 3
+    rows[-1] = rows[0]
+    splits = inner_splits(cv, rows, y, groups, np.random.default_rng(0))
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(30))
+    for train, test in splits:
+        assert not set(groups[train]) & set(groups[test])
+        assert not ({0, 29} & set(train) and {0, 29} & set(test))
+
+
+def test_splits_that_are_no_partition():
+    once = list(KFold(3).split(X))
+    plain, doubled = (fast(cv=cv).fit(X, y) for cv in (once, 2 * once))
+    assert_allclose(doubled.cv_proba_, plain.cv_proba_, atol=0.02)
+    repeated = fast(cv=RepeatedKFold(n_splits=2, n_repeats=2, random_state=0)).fit(X, y)
+    assert_allclose(repeated.cv_proba_.sum(axis=1), 1)
+    single = ShuffleSplit(1, test_size=10, random_state=0)
+    has_proba = ~np.isnan(fast(cv=single).fit(X, y).cv_proba_[:, 0])
+    assert set(np.flatnonzero(has_proba)) == set(next(single.split(X))[1])
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 1], [0, 0, 1, 1], [0, 0, 0, 1, 1, 1, 2]])
+def test_single_members_and_fewer_rows_than_folds(labels):
+    model = fast("all").fit(X[: len(labels)], labels)
+    assert np.all(model.cv_proba_ > 0)
+    assert np.all(model.predict_proba(X) > 0)
+
+
+def test_a_group_that_holds_a_whole_class():
+    with pytest.warns(UserWarning, match="class 1 both in training and held out"):
+        model = fast().fit(X, y, groups=np.where(y, -1, np.arange(30)))
+    assert np.all(model.cv_proba_ > 0)
+    with pytest.raises(ValueError, match="at least two groups"):
+        fast().fit(X, y, groups=y)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "groups", "message"),
+    [
+        ({"members": "ridge"}, None, "members must be"),
+        ({"members": []}, None, "members must be"),
+        ({"members": ["ridge", "lasso"]}, None, "members must be"),
+        ({"members": ["ridge", "ridge"]}, None, "distinct"),
+        ({"cv": 1}, None, "cv must be an integer >= 2, a splitter"),
+        ({"cv": "five"}, None, "cv must be an integer >= 2, a splitter"),
+        ({"cv": []}, None, "No inner fold"),
+        ({"cv": [([0, 1, 2], [2, 3])]}, None, "a row on both sides"),
+        ({"cv": [([0, 1, 2], [30])]}, None, "pairs of row indices"),
+        ({"cv": [([0, 1, 2], [3])]}, np.arange(30) // 2, "one group on both sides"),
+        ({}, np.arange(29), "groups has 29 entries"),
+        ({}, np.r_[np.arange(29), np.nan], "groups contains NaN"),
+        ({}, ["a"] * 29 + [None], "missing value"),
+    ],
+)
+def test_bad_input(parameters, groups, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        fast(**parameters).fit(X, y, groups)
