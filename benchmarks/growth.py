@@ -124,6 +124,7 @@ class Cost(NamedTuple):
     input_mb: float
     imports_mb: float
     peak_mb: float  # the whole process, with its imports and input
+    settled: str  # whether the chains did; empty if there are none
 
     @property
     def net_mb(self):
@@ -160,7 +161,9 @@ def fit_saved_data(case, path):
             v = np.ones(len(y), X.dtype)
             _, product_seconds = timed(lambda: X.T @ v, repeats=5)
     input_mb = sum(array.nbytes for array in arrays) / 1e6
-    return Cost(seconds, product_seconds, input_mb, imports_mb, peak)
+    chains = getattr(model, "diagnostics_", {}).get("chains")
+    settled = "" if chains is None else "yes" if chains["settled"] else "NO"
+    return Cost(seconds, product_seconds, input_mb, imports_mb, peak, settled)
 
 
 def in_new_process(function, *arguments):
@@ -207,7 +210,13 @@ def large_row(case):
     cost = measure(case)
     limit = case.limit_mb or 2 * cost.input_mb + 500
     sizes = map(round, (cost.input_mb, cost.peak_mb, limit))
-    return *describe(case), cost.seconds, *sizes, verdict(cost.peak_mb < limit)
+    return (
+        *describe(case),
+        cost.seconds,
+        *sizes,
+        verdict(cost.peak_mb < limit),
+        cost.settled,
+    )
 
 
 def main():
@@ -231,7 +240,7 @@ def main():
     if arguments.only != "growth":
         print_table(
             "Large problems: peak memory of the whole process",
-            [*header, "input MB", "peak MB", "limit MB", "target"],
+            [*header, "input MB", "peak MB", "limit MB", "target", "settled"],
             [large_row(case) for case in LARGE if case.estimator in chosen],
         )
 

@@ -69,4 +69,4 @@ html_show_copyright = False
 html_show_sourcelink = False
 # The pages are short, and their code samples need the width.
 html_theme_options = {"secondary_sidebar_items": {"generated/*": ["page-toc"]}}
-html_sidebars = {"installation": [], "contributing": []}
+html_sidebars = {"installation": []}
