@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import expit
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd.plotting import InclusionDisplay
+from sklearn_bayes_hd.plotting import EffectDisplay, InclusionDisplay
 
 FULL_SIZE = False
 
@@ -31,7 +31,6 @@ true_proba = expit(X[truth.index] @ truth).to_numpy()
 y = np.where(rng.random(len(X)) < true_proba, "ill", "healthy")
 
 model = VotingGibbsClassifier(random_state=0).fit(X[:N_TRAIN], y[:N_TRAIN])
-print(pd.DataFrame(model.diagnostics_).round(2))
 
 # %%
 # Which features?
@@ -42,21 +41,18 @@ print(pd.DataFrame(model.diagnostics_).round(2))
 print("Above one half:", *X.columns[model.get_support()])
 print("At a 10% false discovery rate:", *X.columns[model.get_support(fdr=0.1)])
 
+InclusionDisplay.from_estimator(model, max_features=8)
+
 # %%
 # How large are their effects?
 # ----------------------------
 # An interval holds *if the feature is in the model*, so read it beside the inclusion
 # probability. A column of noise that happens to fit has an interval away from zero too.
 
-_, (left, right) = plt.subplots(1, 2, figsize=(8, 3), sharey=True, layout="constrained")
-InclusionDisplay.from_estimator(model, max_features=8, ax=left)
-
-top = np.argsort(-model.inclusion_probabilities_, kind="stable")[:8]
-lower, upper = model.coef_interval(level=0.9)[0, top].T
-right.hlines(range(8), lower, upper, linewidth=4, label="90% interval")
-right.plot(truth.reindex(X.columns[top], fill_value=0), range(8), "kx", label="Truth")
-right.set_xlabel("Weight, if included")
-right.legend(loc="lower right")
+display = EffectDisplay.from_estimator(model, max_features=8)
+true_effects = truth.reindex(display.table["feature"], fill_value=0)
+display.ax_.plot(true_effects, range(len(true_effects)), "kx", label="Truth", zorder=4)
+display.ax_.legend(loc="lower right")
 
 # %%
 # How sure is each prediction?

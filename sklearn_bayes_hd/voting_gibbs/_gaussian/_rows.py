@@ -127,7 +127,9 @@ def _compress(rows: Rows) -> Rows:
     design, y = rows.design, rows.outcomes
     # Without their gains the columns are alike in size, and so is their rounding.
     ones = np.ones_like(design.gain)
-    gram, cross = gram_of(design._replace(gain=ones, shift=design.shift / design.gain), y)
+    gram, cross = gram_of(
+        design._replace(gain=ones, shift=design.shift / design.gain), y
+    )
     tolerance = _RANK_TOLERANCE * design.n_rows
     factor, order, rank, _ = linalg.lapack.dpstrf(gram, tol=tolerance)
     factor, order = np.triu(factor[:rank]), order - 1
