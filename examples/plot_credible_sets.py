@@ -18,8 +18,8 @@ from sklearn_bayes_hd.plotting import CredibleSetDisplay, EffectDisplay
 # %%
 # The data
 # --------
-# Each gene has a correlation of 0.97 with the one before it. Smoking matters too, and is
-# forced into every model.
+# Each gene has a correlation of 0.97 with the one before it. Smoking matters too, and
+# is forced into every model.
 
 N_PATIENTS, N_GENES, CORRELATION = 300, 2000, 0.97
 truth = pd.Series({"gene350": 1.8, "gene1000": -1.5, "gene1600": 1.3, "smoker": 1.0})
