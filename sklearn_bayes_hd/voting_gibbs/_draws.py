@@ -88,7 +88,7 @@ class Draws(NamedTuple):
         source, center, scale = (
             columns[k][seen] for k in ("source", "center", "scale")
         )
-        fill = columns.get("fill", columns["center"])[seen]
+        fill = columns["fill"][seen]
         intercepts, weights = self.matrix[:, [0]].toarray(), self.matrix[:, seen + 1]
         X = X[:, source].tocsr() if sparse.issparse(X) else X[:, source]
         result = np.empty((self.matrix.shape[0], X.shape[0]))

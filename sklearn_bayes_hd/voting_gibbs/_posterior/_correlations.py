@@ -19,7 +19,7 @@ class Correlations:
 
     def __init__(self, X: Matrix) -> None:
         self.shape = X.shape
-        self._rows = _sparse_rows(X) if sparse.issparse(X) else _dense_rows(X)
+        self._rows: Matrix = _sparse_rows(X) if sparse.issparse(X) else _dense_rows(X)
 
     def between(self, few: IntArray, many: IntArray | None = None) -> FloatArray:
         """Return an array with a row for each of `few`, and a column for the others."""

@@ -3,17 +3,19 @@
 A group *covers* a draw that includes any of its features, and is *pure* if no two of
 its features are less correlated than a limit. A credible set is a pure group that
 covers a given share of the draws. Finding the smallest is a set cover problem, so the
-search is greedy.
+search is greedy. Copies of a column enter and leave together, as one *part*, since only
+chance could choose between them.
 """
 
 import math
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from ..._typing import BoolArray, IntArray
+from ..._typing import IntArray
 from ._correlations import ROUNDING, Correlations
 
 # A set whose best feature is less probable would have about a thousand members.
@@ -63,8 +65,8 @@ class _Search:
     def run(self) -> list[CredibleSet]:
         found = []
         for seed in self._seeds():
-            if self._is_free[seed] and (members := self._grow(seed)) is not None:
-                members = self._with_copies(self._pruned(members))
+            if self._is_free[seed] and (parts := self._grow(seed)):
+                members = np.concatenate(self._pruned(parts))
                 self._is_free[members] = False
                 found.append(self._describe(members))
         return found
@@ -86,47 +88,48 @@ class _Search:
         return np.bincount(self._included[features].indices, minlength=self._n_draws)
 
     def _covers_enough(self, features: IntArray) -> bool:
-        return np.count_nonzero(self._times_covered(features)) >= self._n_needed
+        return bool(np.count_nonzero(self._times_covered(features)) >= self._n_needed)
 
-    def _are_near(self, feature: int, others: IntArray) -> BoolArray:
-        return self._correlations.between(np.array([feature]), others)[0] >= self._limit
+    def _split(self, feature: int, pool: IntArray) -> tuple[IntArray, ...]:
+        """Return the feature's part, the rest of the pool, and the near of those."""
+        correlations = self._correlations.between(np.array([feature]), pool)[0]
+        is_as_likely = (
+            self._counts[pool] >= _LEAST_SHARE_OF_COPY * self._counts[feature]
+        )
+        is_part = (correlations >= 1 - ROUNDING) & is_as_likely | (pool == feature)
+        is_near = correlations >= self._limit
+        return pool[is_part], pool[~is_part], pool[~is_part & is_near]
 
-    def _grow(self, seed: int) -> IntArray | None:
+    def _grow(self, seed: int) -> list[IntArray]:
         """Add whichever feature covers most new draws and leaves a set within reach."""
-        members = np.empty(0, dtype=np.intp)
-        pool = np.flatnonzero(self._is_free)
+        parts: list[IntArray] = []
+        feature, pool = seed, np.flatnonzero(self._is_free)
         is_uncovered = np.ones(self._n_draws, dtype=np.int32)
-        feature = seed
         while True:
-            pool = pool[pool != feature]
-            joined = np.append(members, feature)
-            left = pool[self._are_near(feature, pool)]
-            if self._covers_enough(np.concatenate([joined, left])):
-                members, pool = joined, left
-                is_uncovered[self._included[[feature]].indices] = 0
+            part, pool, near = self._split(feature, pool)
+            if self._covers_enough(np.concatenate([*parts, part, near])):
+                parts, pool = [*parts, part], near
+                is_uncovered[self._included[part].indices] = 0
                 if self._n_draws - is_uncovered.sum() >= self._n_needed:
-                    return members
-            elif feature == seed or not self._covers_enough(np.append(members, pool)):
-                return None
+                    return parts
+            elif not parts or not self._covers_enough(np.concatenate([*parts, pool])):
+                return []
             feature = pool[np.argmax(self._included[pool] @ is_uncovered)]
 
-    def _pruned(self, members: IntArray) -> IntArray:
-        """Drop the members that later ones made needless."""
-        while len(members) > 1:
-            times = self._times_covered(members)
-            n_own = self._included[members] @ (times == 1).astype(np.int32)
-            if np.count_nonzero(times) - n_own.min() < self._n_needed:
-                break
-            members = np.delete(members, n_own.argmin())
-        return members
-
-    def _with_copies(self, members: IntArray) -> IntArray:
-        """Add the members' copies, between which only chance could have chosen."""
-        others = np.setdiff1d(np.flatnonzero(self._is_free), members)
-        is_copy = self._correlations.between(members, others) >= 1 - ROUNDING
-        least = _LEAST_SHARE_OF_COPY * self._counts[members]
-        is_copy &= self._counts[others] >= least[:, None]
-        return np.append(members, others[is_copy.any(axis=0)])
+    def _pruned(self, parts: list[IntArray]) -> list[IntArray]:
+        """Drop needless parts, first those that alone cover fewest draws a feature."""
+        covered = [np.unique(self._included[part].indices) for part in parts]
+        sizes = np.array([len(part) for part in parts])
+        times = np.bincount(np.concatenate(covered), minlength=self._n_draws)
+        is_kept = np.ones(len(parts), dtype=bool)
+        while True:
+            n_own = np.array([np.count_nonzero(times[draws] == 1) for draws in covered])
+            can_go = is_kept & (np.count_nonzero(times) - n_own >= self._n_needed)
+            if not can_go.any():
+                return list(compress(parts, is_kept))
+            dropped = np.argmin(np.where(can_go, n_own / sizes, np.inf))
+            is_kept[dropped] = False
+            times[covered[dropped]] -= 1
 
     def _describe(self, members: IntArray) -> CredibleSet:
         pairs = self._correlations.between(members, members)

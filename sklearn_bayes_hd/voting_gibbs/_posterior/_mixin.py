@@ -42,8 +42,8 @@ class PosteriorMixin(SampledModel):
         of the design, and -1 for the intercept) and "weights". A weight multiplies
         ``(x - center) / scale``, and the product is in logits or in the units of y.
     `_columns_`
-        For each column of the design its "source" in X, "center" and "scale". NaN is
-        read as the column's "fill", or as its center if there is no such entry.
+        For each column of the design its "source" in X, "center" and "scale", and the
+        "fill" that takes the place of NaN.
     `_is_forced_`, `inclusion_probabilities_`, `inclusion_errors_`
         Of shape (n_features,).
     `coef_`, `class_inclusion_probabilities_`
@@ -381,7 +381,7 @@ class PosteriorMixin(SampledModel):
         else:
             positions = np.fromiter(dict.fromkeys(self._positions(features)), np.intp)
         coef = self._dense_draws(positions)
-        labels = {"feature": np.array(column_labels(self))[positions]}
+        labels: dict[str, Any] = {"feature": np.array(column_labels(self))[positions]}
         if coef.shape[2] > 1:
             labels = {"class": self._logit_classes()} | labels
         observed = None
