@@ -10,8 +10,8 @@ from sklearn.utils import gen_batches
 from .._mcmc import raise_if_stopped
 from .._typing import FloatArray, IntArray, Matrix
 
-_TILE_VALUES, _KEPT_VALUES = 2**17, 2**23
-_LEAST_TILE_LENGTH = 512
+_TILE_VALUES, _KEPT_VALUES = 2**16, 2**19
+_LEAST_TILE_LENGTH = 256
 # A sparse column whose mean is this many times its spread has next to no zeros.
 _FULL_COLUMN_OFFSET = 8.0
 
@@ -69,10 +69,9 @@ class TiledDesign:
         columns, center, factor = self._scaling
         is_wide = self.shape[0] <= self.shape[1]
         length = max(_LEAST_TILE_LENGTH, _TILE_VALUES // max(1, min(self.shape)))
-        has_all_columns = len(columns) == self._X.shape[1]
         for part in gen_batches(max(self.shape), length):
             rows, own = (slice(None), part) if is_wide else (part, slice(None))
-            values = self._X[rows, own if has_all_columns else columns[own]]
+            values = _take_columns(self._X[rows], columns[own])
             tile = np.subtract(values, center[own], order="C")
             tile *= factor[own]
             if np.isnan(values.min(initial=0)):
@@ -115,6 +114,13 @@ class TiledDesign:
         for _, _, tile in self._tiles():
             result += tile @ tile.T if is_wide else tile.T @ tile
         return result
+
+
+def _take_columns(X: Matrix, columns: IntArray) -> Matrix:
+    """Return the columns, whose indices rise, by the quickest means."""
+    if len(columns) and columns[-1] - columns[0] == len(columns) - 1:
+        return X[:, columns[0] : columns[-1] + 1]
+    return X.take(columns, axis=1) if X.flags.c_contiguous else X[:, columns]
 
 
 class SparseDesign:

@@ -16,7 +16,7 @@ from ._design import Design, PrincipalComponents
 
 # About p (1 - p) at the optimum. It only scales the variables for L-BFGS.
 _CURVATURE = 0.1
-_LBFGS = {"ftol": 1e-5, "gtol": 1e-4, "maxiter": 60, "maxcor": 5}
+_LBFGS = {"ftol": 1e-4, "gtol": 1e-4, "maxiter": 60, "maxcor": 5}
 
 
 def fit_logistic(

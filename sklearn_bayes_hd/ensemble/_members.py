@@ -132,6 +132,13 @@ class _Estimator:
         return vars(model)
 
 
+class _NaiveBayesWithoutFolds(BiasCorrectedGaussianNB):
+    """Takes its temperature from the formula: the pool prevalidates it anyway."""
+
+    def _inner_folds(self, X: Matrix, y: IntArray, keys: FloatArray) -> None:
+        return None
+
+
 def _short_chains(training: Training) -> dict[str, Any]:
     return {
         "n_chains": 2 if training.is_final else 1,
@@ -144,7 +151,7 @@ def _short_chains(training: Training) -> dict[str, Any]:
 
 MEMBERS: dict[str, Member] = {
     "voting_gibbs": _Estimator(VotingGibbsClassifier, _short_chains),
-    "naive_bayes": _Estimator(BiasCorrectedGaussianNB),
+    "naive_bayes": _Estimator(_NaiveBayesWithoutFolds),
     "ridge": _Ridge(fit_ridge, n_stages=1),
     "weighted_ridge": _Ridge(fit_weighted_ridge, n_stages=2),
 }

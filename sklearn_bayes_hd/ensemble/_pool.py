@@ -21,10 +21,11 @@ from sklearn.utils import gen_batches
 from .._typing import FloatArray, IntArray
 
 N_DRAWS = 256
-_LOG2_PROPOSALS = 11
+_LOG2_PROPOSALS = 10
 _MOST_ROUNDS = 12
-_ADAPTING_SIZE, _SUFFICIENT_SIZE = 100, 400
+_ADAPTING_SIZE, _SUFFICIENT_SIZE = 80, 200
 _NORMAL_GRID = np.linspace(-7, 7, 57)
+_MOST_LOG_ODDS = 600.0
 _WIDENING = 1.2
 _BATCH_VALUES = 2**16
 # These pin a handful of weights down to well under 0.001 of log loss.
@@ -74,8 +75,7 @@ def pooled_log_proba(
     weights: FloatArray, scores: FloatArray, log_shares: FloatArray
 ) -> FloatArray:
     """Return log probabilities, by class, row and draw."""
-    logits = np.moveaxis(scores, 0, -1) @ weights.T
-    logits += log_shares[:, None, None]
+    logits = _logits(weights, scores, log_shares[:, None, None])
     logits -= logits.max(axis=0)
     logits -= np.log(np.exp(logits).sum(axis=0))
     return logits
@@ -84,10 +84,16 @@ def pooled_log_proba(
 def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     """Return the log probability of the held-out labels under each row of weights."""
     scores, y, counts, log_shares = held_out
+    # -log p(y) = log(1 + sum over the other classes k of exp(logit_k - logit_y))
+    rivals = (y + np.arange(1, len(log_shares))[:, None]) % len(log_shares)
+    every = np.arange(len(y))
+    leads = scores[:, rivals, every] - scores[:, None, y, every]
+    offsets = log_shares[rivals] - log_shares[y]
     total = np.zeros(len(weights))
-    for cases in row_batches(len(y), len(weights) * len(log_shares)):
-        log_proba = pooled_log_proba(weights, scores[:, :, cases], log_shares)
-        total += counts[cases] @ log_proba[y[cases], np.arange(len(y[cases]))]
+    for cases in row_batches(len(y), len(weights) * len(rivals)):
+        terms = _logits(weights, leads[:, :, cases], offsets[:, cases, None])
+        odds = np.exp(terms.clip(max=_MOST_LOG_ODDS, out=terms), out=terms).sum(axis=0)
+        total -= counts[cases] @ np.log1p(odds)
     return total
 
 
@@ -125,6 +131,13 @@ def log_loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
 def row_batches(n_rows: int, values_per_row: int) -> list[slice]:
     """Return batches of rows whose values fit in the processor's cache."""
     return list(gen_batches(n_rows, max(1, _BATCH_VALUES // values_per_row)))
+
+
+def _logits(weights: FloatArray, scores: FloatArray, offsets: FloatArray) -> FloatArray:
+    n_models, n_classes, n_rows = scores.shape
+    logits = (scores.reshape(n_models, -1).T @ weights.T).reshape(n_classes, n_rows, -1)
+    logits += offsets
+    return logits
 
 
 def _thinned(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:

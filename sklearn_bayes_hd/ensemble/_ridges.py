@@ -23,18 +23,18 @@ class _Settings(NamedTuple):
     logistic_penalty: float
     discriminant_penalties: Sequence[float]
     discriminant_slope: float
+    # Columns below this share of the mean variance are left out, to save time.
+    least_variance: float
 
 
 MODELS_PER_STAGE = 2
-_PLAIN = _Settings(0.03, np.logspace(-2, 2, 9).tolist(), 1.0)
+_PLAIN = _Settings(0.03, np.logspace(-2, 2, 9).tolist(), 1.0, 0.0)
 # Learned variances have seen every label, so leave-one-out flatters these two: it
 # cannot choose their penalty, and it overstates how far apart the classes lie.
-_WEIGHTED = _Settings(0.03, [0.3], 0.6)
-_REWEIGHTED = _Settings(0.1, [0.3], 0.5)
+_WEIGHTED = _Settings(0.03, [0.3], 0.6, 0.1)
+_REWEIGHTED = _Settings(0.1, [0.3], 0.5, 0.3)
 _CAUTIOUS_PENALTY = 1.0
 _LENGTH_FLOOR = 0.3
-# Columns below this share of the mean variance hold at most that share of the total.
-_NEGLIGIBLE_VARIANCE = 0.03
 _MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
 
 
@@ -113,7 +113,7 @@ def _fit_stage(
 
     `variances` are the relative prior variances of the standardized coefficients.
     """
-    kept = variances * len(variances) > _NEGLIGIBLE_VARIANCE * variances.sum()
+    kept = variances * len(variances) > settings.least_variance * variances.sum()
     deviations = np.sqrt(variances[kept] / variances[kept].sum())
     factor = deviations / anova.deviations[kept]
     scaling = Scaling(anova.columns[kept], anova.means[kept], factor)
