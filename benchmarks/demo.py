@@ -1,22 +1,24 @@
-"""Each classifier on real data that comes with scikit-learn or with Python."""
+"""Each estimator on real data that comes with scikit-learn or with Python."""
 
 import re
 from pydoc_data.topics import topics
 
 import numpy as np
-from sklearn.datasets import load_breast_cancer
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.metrics import log_loss
+from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.linear_model import LassoCV, LogisticRegressionCV
+from sklearn.metrics import log_loss, r2_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklearn_bayes_hd import (
+    AutoBayesClassifier,
     BiasCorrectedGaussianNB,
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
     VotingGibbsClassifier,
+    VotingGibbsRegressor,
 )
 from sklearn_bayes_hd.datasets import make_windows
 from sklearn_bayes_hd.metrics import expected_error_rate
@@ -26,6 +28,8 @@ from .peers import TUNING, tuned_l1
 
 N_DECOYS = 10_000
 N_PATIENTS = 100
+N_DIABETES_DECOYS = 2000
+N_DIABETICS = 150
 N_WINDOWS = 1000
 ORDER = 20
 
@@ -41,23 +45,29 @@ def compare(title, classifiers, X_train, X_test, y_train, y_test):
     print_table(title, ["", "log loss", "error", "claimed error", "CPU s"], rows)
 
 
+def with_decoys(X, n_decoys):
+    """Return X, followed by copies of its columns whose rows are shuffled."""
+    originals = np.arange(n_decoys) % X.shape[1]
+    return np.hstack([X, np.random.default_rng(0).permuted(X[:, originals], axis=0)])
+
+
 def hidden_measurements():
     cancer = load_breast_cancer()
     n_real = cancer.data.shape[1]
-    originals = np.arange(N_DECOYS) % n_real
-    decoys = np.random.default_rng(0).permuted(cancer.data[:, originals], axis=0)
     names = [*cancer.feature_names, *(f"shuffled copy {i}" for i in range(N_DECOYS))]
     split = train_test_split(
-        np.hstack([cancer.data, decoys]),
+        with_decoys(cancer.data, N_DECOYS),
         cancer.target,
         train_size=N_PATIENTS,
         random_state=0,
     )
+    auto = AutoBayesClassifier(random_state=0)
     voting, l1 = VotingGibbsClassifier(random_state=0), tuned_l1()
     compare(
         f"Breast cancer: {n_real} measurements among {N_DECOYS:,} shuffled copies, "
         f"{N_PATIENTS} training rows",
         {
+            "AutoBayesClassifier": auto,
             "VotingGibbsClassifier": voting,
             "BiasCorrectedNaiveBayes": BiasCorrectedNaiveBayes(),
             "BiasCorrectedGaussianNB": BiasCorrectedGaussianNB(),
@@ -65,6 +75,11 @@ def hidden_measurements():
             "tuned L1 logistic regression": l1,
         },
         *split,
+    )
+    print_table(
+        "The members of AutoBayesClassifier",
+        ["", "share"],
+        auto.member_weights_.items(),
     )
     inclusion = voting.inclusion_probabilities_
     print_table(
@@ -77,6 +92,27 @@ def hidden_measurements():
         f"\nVoting Gibbs expects {inclusion[:n_real].sum():.1f} real features and "
         f"{inclusion[n_real:].sum():.1f} copies in its model. L1 keeps "
         f"{np.sum(chosen < n_real)} and {np.sum(chosen >= n_real)}."
+    )
+
+
+def disease_progression():
+    X, y = load_diabetes(return_X_y=True)
+    X_train, X_test, y_train, y_test = train_test_split(
+        with_decoys(X, N_DIABETES_DECOYS), y, train_size=N_DIABETICS, random_state=0
+    )
+    regressors = {
+        "VotingGibbsRegressor": VotingGibbsRegressor(random_state=0),
+        "tuned lasso": make_pipeline(StandardScaler(), LassoCV(eps=0.05)),
+    }
+    rows = []
+    for name, regressor in regressors.items():
+        _, seconds = timed(lambda r=regressor: r.fit(X_train, y_train))
+        rows.append([name, r2_score(y_test, regressor.predict(X_test)), seconds])
+    print_table(
+        f"Diabetes: {X.shape[1]} measurements among {N_DIABETES_DECOYS:,} shuffled "
+        f"copies, {N_DIABETICS} training rows",
+        ["", "R squared", "CPU s"],
+        rows,
     )
 
 
@@ -107,4 +143,5 @@ def english_text():
 
 if __name__ == "__main__":
     hidden_measurements()
+    disease_progression()
     english_text()

@@ -2,31 +2,33 @@
 Comparison with scikit-learn's classifiers
 ==========================================
 
-No classifier is best everywhere. Here five of them meet two kinds of wide data: a few
-strong features among noise, and a weak effect in every feature. Each kind is close to
-the model of one of this package's estimators, which favours it; :ref:`benchmarks` has
-real data.
+No single model is best everywhere. Here six classifiers meet two kinds of wide data: a
+few strong features among noise, and a weak effect in every feature.
+:class:`~sklearn_bayes_hd.AutoBayesClassifier` learns which kind it has. Each kind is
+close to the model of one of its members, which favours it; :ref:`prediction_benchmarks`
+has real data.
 """
-
-import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.calibration import CalibrationDisplay
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import cross_val_score
+from sklearn.metrics import log_loss
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
-from sklearn_bayes_hd import BiasCorrectedGaussianNB, VotingGibbsClassifier
+from sklearn_bayes_hd import (
+    AutoBayesClassifier,
+    BiasCorrectedGaussianNB,
+    VotingGibbsClassifier,
+)
 
 FULL_SIZE = False
 N_TRAIN, N_TEST = 100, 3000
-N_FEATURES, N_FOLDS = (10_000, 10) if FULL_SIZE else (1000, 3)
+N_FEATURES = 10_000 if FULL_SIZE else 1000
 
 rng = np.random.default_rng(0)
 y = np.arange(N_TRAIN + N_TEST) % 2
@@ -38,7 +40,8 @@ differences = {
 problems = {name: noise + np.outer(y, shift) for name, shift in differences.items()}
 
 classifiers = {
-    "Voting Gibbs": VotingGibbsClassifier(n_chains=2, random_state=0),
+    "AutoBayes": AutoBayesClassifier(random_state=0),
+    "Voting Gibbs": VotingGibbsClassifier(random_state=0),
     "Corrected naive Bayes": BiasCorrectedGaussianNB(k=100),
     "Screening, then GaussianNB": make_pipeline(SelectKBest(k=100), GaussianNB()),
     "Lasso logistic": LogisticRegressionCV(
@@ -56,23 +59,18 @@ classifiers = {
 # %%
 # Log loss
 # --------
-# Lower is better, and a coin scores 0.69. With many weak features, Voting Gibbs is slow
-# to cross between small and large subsets, and warns that its chains disagree. Its
-# results there are rough, and the warning is a reason to prefer naive Bayes.
+# This is measured on new cases. Lower is better, and a coin scores 0.69.
 
-warnings.filterwarnings("ignore", "The chains disagree", ConvergenceWarning)
-
-
-def mean_log_loss(classifier, X):
-    scores = cross_val_score(
-        classifier, X[:N_TRAIN], y[:N_TRAIN], scoring="neg_log_loss", cv=N_FOLDS
-    )
-    return -scores.mean()
-
-
-losses = {
-    problem: {name: mean_log_loss(model, X) for name, model in classifiers.items()}
+probabilities = {
+    problem: {
+        name: model.fit(X[:N_TRAIN], y[:N_TRAIN]).predict_proba(X[N_TRAIN:])[:, 1]
+        for name, model in classifiers.items()
+    }
     for problem, X in problems.items()
+}
+losses = {
+    problem: {name: log_loss(y[N_TRAIN:], proba) for name, proba in by_name.items()}
+    for problem, by_name in probabilities.items()
 }
 print(pd.DataFrame(losses).round(2))
 
@@ -83,13 +81,11 @@ print(pd.DataFrame(losses).round(2))
 # overconfident, and a steeper one is too timid.
 
 figure, axes = plt.subplots(1, 2, figsize=(8, 4.6), sharey=True, layout="constrained")
-for ax, (problem, X) in zip(axes, problems.items(), strict=True):
-    for name, model in classifiers.items():
-        model.fit(X[:N_TRAIN], y[:N_TRAIN])
-        CalibrationDisplay.from_estimator(
-            model,
-            X[N_TRAIN:],
+for ax, (problem, by_name) in zip(axes, probabilities.items(), strict=True):
+    for name, proba in by_name.items():
+        CalibrationDisplay.from_predictions(
             y[N_TRAIN:],
+            proba,
             n_bins=10,
             strategy="quantile",
             name=name,

@@ -10,7 +10,7 @@ show what the number of votes and the screening threshold do.
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from sklearn.impute import SimpleImputer
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
@@ -23,16 +23,15 @@ N_FOLDS = 10 if FULL_SIZE else 3
 # %%
 # The number of votes
 # -------------------
-# An imputer fills the gaps in ``X``, and N draws each cast a hard vote. More votes are
-# better on average, so the question is how few will do: each costs time at prediction.
-# A share of votes can be zero, so use the Brier score and not the log loss.
+# A step of the pipeline drops constant columns, and N draws each cast a hard vote. More
+# votes are better on average, so the question is how few will do: each costs time at
+# prediction. A share of votes can be zero, so use the Brier score and not the log loss.
 
 X, y = make_sparse_logistic(300, 1000 if FULL_SIZE else 100, random_state=0)
-X[np.random.default_rng(0).random(X.shape) < 0.02] = np.nan
 
 votes = [1, 3, 7, 15, 51]
-voting = VotingGibbsClassifier(voting="hard", n_draws=300, random_state=0)
-pipeline = Pipeline([("impute", SimpleImputer()), ("model", voting)])
+voting = VotingGibbsClassifier(voting="hard", random_state=0)
+pipeline = Pipeline([("varying", VarianceThreshold()), ("model", voting)])
 grid = {"model__n_votes": votes}
 search = GridSearchCV(pipeline, grid, scoring="neg_brier_score", cv=N_FOLDS).fit(X, y)
 print(search.best_params_)
