@@ -1,13 +1,15 @@
 """The estimator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._base import check_stored, check_stored_array, check_stored_indices
 from .._input import check_bool, check_int, check_option, check_real
-from .._mcmc import SampledClassifier
+from .._mcmc import Precision, SampledClassifier
 from .._memory import check_memory
 from .._typing import FloatArray, IntArray, Seed
 from ._compression import (
@@ -18,9 +20,22 @@ from ._compression import (
     step_columns,
 )
 from ._inspection import PatternClassifier
-from ._prediction import Predictor
+from ._prediction import (
+    MOST_REPEATS,
+    Predictor,
+    n_repeats,
+    prediction_precision,
+    probe_rows,
+)
 from ._priors import check_prior_scales, prior_medians
-from ._sampler import DRAW_BUDGET_BYTES, InteractionChain, build_model
+from ._sampler import (
+    InteractionChain,
+    automatic_lengths,
+    build_model,
+    check_state,
+    storage_capacity,
+)
+from ._stored import check_draws, check_index
 
 
 class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
@@ -53,21 +68,28 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         0 fixes the scales at `prior_scales`.
     compress : bool, default=True
         False samples one coefficient per pattern: the same model, more slowly.
-    categorical_features : array-like of int, str or bool, default=None
-        Numeric columns that must not be binned: indices, names or a mask.
+    categorical_features : array-like of int, str or bool, or callable, default=None
+        Numeric columns that must not be binned: indices, names, a mask or a
+        ``make_column_selector``. See :ref:`inputs` for how columns are read.
     n_bins : int, default=4
         Under "all", a numeric column with more than 10 distinct values is cut at its
         training quantiles into this many bins. A value on an edge goes to the lower.
     max_groups : int, default=500000
         Bounds time and memory. Past it, `fit` raises an error that names the highest
         order that fits.
+    class_prior : array-like of shape (n_classes,) or dict, default=None
+        The class probabilities in the population to be predicted, if the training rows
+        were sampled by class. Each draw's logits shift by the log of the prior over the
+        training share. The effects and scales do not change.
     n_chains : int, default=4
         The number of Markov chains.
-    n_warmup : int, default=200
-        Steps that each chain takes before its first draw.
-    n_draws : int, default=500
-        Draws from each chain. Prediction uses them all if they fit in 256 MB, and
-        otherwise every second, fourth and so on.
+    n_warmup : int or "auto", default="auto"
+        Steps that each chain takes before its first draw. "auto" takes 50 to 200, the
+        fewer for a larger model, and more if the chains are still drifting.
+    n_draws : int or "auto", default="auto"
+        Draws from each chain. "auto" goes on until the predictions have settled, and
+        stores as many draws as fit in 25 MB, but at least 32 for each class beyond the
+        first. Of a given number, as many are stored as fit in 256 MB.
     warm_start : bool, default=False
         Whether `fit` continues the earlier chains, up to a new total of `n_draws`.
     n_jobs : int, default=None
@@ -87,21 +109,24 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
     n_groups_ : int
         The number of sums sampled for each logit.
     scales_ : ndarray of shape (order + 1,)
-        The posterior median of each order's scale, from order 0.
+        The posterior median of each order's scale, from order 0. Reading it gives a
+        ``ConvergenceWarning`` if the chains disagree on the scales.
     prior_scales_ : ndarray of shape (order + 1,)
         The prior medians in effect.
     categories_ : list of ndarray
         Each column's levels, with None for missing values. Those of a binned column
         are the names of its bins.
     bin_edges_ : list of (ndarray or None)
-        The edges between a column's bins, or None if it was not binned.
+        The edges between a column's bins, as numbers or dates, or None if it was not
+        binned.
     n_warmup_ : int
         The warm-up steps that each chain took.
     n_draws_ : int
-        The draws that each chain kept.
+        The draws that each chain made.
     diagnostics_ : dict
         The "r_hat" and "ess" of "log_likelihood", "log_scale_1", "log_scale_2" and
-        so on.
+        so on. Under "chains" are the Monte Carlo error of the predictions, whether they
+        have "settled", and each move's "acceptance". See :ref:`diagnostics`.
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -129,6 +154,8 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
     {'x0': 'a', 'x2': 'c'}
     """
 
+    _speed_advice = "To shorten it, lower order or raise n_jobs."
+
     def __init__(
         self,
         order: int = 2,
@@ -141,9 +168,10 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         categorical_features: ArrayLike | None = None,
         n_bins: int = 4,
         max_groups: int = DEFAULT_MAX_GROUPS,
+        class_prior: ArrayLike | Mapping[Any, float] | None = None,
         n_chains: int = 4,
-        n_warmup: int = 200,
-        n_draws: int = 500,
+        n_warmup: int | str = "auto",
+        n_draws: int | str = "auto",
         warm_start: bool = False,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -158,6 +186,7 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         self.categorical_features = categorical_features
         self.n_bins = n_bins
         self.max_groups = max_groups
+        self.class_prior = class_prior
         self.n_chains = n_chains
         self.n_warmup = n_warmup
         self.n_draws = n_draws
@@ -185,7 +214,8 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         sequence = self.structure == "sequence"
         self._cauchy_ = self.coef_prior == "cauchy"
         self._step_columns_ = step_columns(X.shape[1], order, sequence)
-        rows, positions = distinct_rows(X[:, self._step_columns_])
+        steps = X[:, self._step_columns_]
+        rows, positions = distinct_rows(steps)
         groups = find_groups(
             rows,
             np.bincount(positions).astype(np.float64),
@@ -217,33 +247,68 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
             log_scale_sd=float(self.log_scale_sd),
         )
         self._group_sizes_ = model.group_sizes.astype(np.int64)
+        capacity = storage_capacity(
+            model.group_successes.size,
+            n_classes,
+            self._n_chains,
+            automatic=self.n_draws == "auto",
+        )
         scale_names = [f"log_scale_{o}" for o in range(1, order + 1)]
         self._sample(
-            partial(InteractionChain, model, DRAW_BUDGET_BYTES // int(self.n_chains)),
+            partial(InteractionChain, model, capacity),
             trace_names=["log_likelihood", *scale_names],
             data=[X, y],
+            budget=automatic_lengths(model),
+            assess=partial(self._assess, steps, capacity),
         )
+        self._n_repeats_ = n_repeats(self._n_chains, self.n_draws_, capacity)
         medians = [np.exp(np.median(self._traces_[name])) for name in scale_names]
         self.scales_ = np.array([self.prior_scales_[0], *medians])
 
-    def _predictor(self) -> Predictor:
+    def _assess(self, steps: NDArray[np.int32], capacity: int) -> dict[str, Precision]:
+        probes = probe_rows(steps, self._n_chains * min(self.n_draws_, capacity))
+        # Unshifted, so that the draws do not depend on class_prior.
+        proba = self._predictor(np.zeros(len(self.classes_))).proba_draws(probes)
+        return {"predictions": prediction_precision(proba, self._n_chains, capacity)}
+
+    def _predictor(self, shifts: FloatArray) -> Predictor:
         return Predictor(
-            self._index_, self._draws_, self._cauchy_, self._prediction_seed_
+            self._index_, self._draws_, self._cauchy_, self._prediction_seed_, shifts
         )
 
     def _log_proba(self, X: NDArray[np.int32]) -> FloatArray:
-        predictor = self._predictor()
-        rows, positions = distinct_rows(predictor.simplify(X[:, self._step_columns_]))
-        proba = np.empty((len(rows), len(self.classes_)))
-        predictor.fill_means(rows, proba)
-        return np.log(proba)[positions]
+        predictor = self._predictor(self._log_prior_ratio_)
+        return predictor.log_totals(X[:, self._step_columns_], self._n_repeats_)
 
     def _proba_drawer(self) -> Callable[[NDArray[np.int32]], FloatArray]:
-        predictor = self._predictor()
+        predictor = self._predictor(self._log_prior_ratio_)
+        return lambda X: predictor.proba_draws(X[:, self._step_columns_])
 
-        def proba_draws(X: NDArray[np.int32]) -> FloatArray:
-            draws = np.empty((len(X), len(self.classes_), predictor.n_draws))
-            predictor.fill_draws(predictor.simplify(X[:, self._step_columns_]), draws)
-            return draws
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 2:
+            self._resume_["states"], self._n_repeats_ = [], 1
+            for chain in self._draws_:
+                stride = chain.pop("stride")
+                chain["numbers"] = np.arange(0, self.n_draws_, stride, dtype=np.int64)
+                chain["n_made"] = self.n_draws_
 
-        return proba_draws
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        columns, n_classes = self._step_columns_, len(self.classes_)
+        check_stored(n_classes > 1, "it has too few classes")
+        check_stored_indices(columns, "the list of columns", below=self.n_features_in_)
+        check_stored(columns.ndim == 1, "the list of columns is not flat")
+        n_groups, n_logits = self.n_groups_, 1 if n_classes == 2 else n_classes
+        check_index(self._index_, n_steps=len(columns), n_groups=n_groups)
+        check_stored_array(
+            self._group_sizes_, "the list of sizes", dtype=np.int64, shape=(n_groups,)
+        )
+        check_stored(
+            self._n_repeats_ in range(1, MOST_REPEATS + 1), "n_repeats is out of range"
+        )
+        sizes = {"n_groups": n_groups, "n_logits": n_logits}
+        order = self._index_["order"]
+        check_draws(self._draws_, **sizes, order=order, n_made=self.n_draws_)
+        for state in self._resume_["states"]:
+            check_state(state, **sizes, n_scales=order + 1)

@@ -1,5 +1,6 @@
 """The part of the estimator that reports effects in the user's columns and levels."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,12 +9,16 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._input import check_int, check_level, column_names, column_position
-from .._mcmc import Arrays
+from .._mcmc import Arrays, diagnose, warn_if_unmixed
+from .._numerics import ignore_underflow
 from .._typing import FloatArray, IntArray
 from ._categorical import CategoricalClassifier
 from ._compression import PatternIndex, Steps, counts_by_order, shortest_pattern
 from ._encoding import as_level
 from ._prediction import coefficient_draws, median_sums, sum_draws
+
+# These read every attribute, for dir(), completion and a notebook's summary.
+_LISTING_MODULES = ("inspect", "rlcompleter", "sklearn.base")
 
 
 class PatternClassifier(CategoricalClassifier):
@@ -25,14 +30,36 @@ class PatternClassifier(CategoricalClassifier):
     _cauchy_: bool
     _draws_: list[Arrays]
     _prediction_seed_: int
+    diagnostics_: dict[str, dict[str, Any]]
 
+    @property
+    def scales_(self) -> FloatArray:
+        """The posterior median of each order's scale, from order 0."""
+        check_is_fitted(self)
+        scales = vars(self)["scales_"]
+        names = [f"log_scale_{order}" for order in range(1, len(scales))]
+        if sys._getframe(1).f_globals.get("__name__") not in _LISTING_MODULES:
+            warn_if_unmixed([self.diagnostics_[name] for name in names], "the scales")
+        return scales
+
+    @scales_.setter
+    def scales_(self, scales: FloatArray) -> None:
+        vars(self)["scales_"] = scales
+
+    def _warn_if_unmixed(self, draws: FloatArray, subject: str) -> None:
+        """Check each row of draws, which are stored chain by chain."""
+        by_chain = (row.reshape(len(self._draws_), -1) for row in draws)
+        warn_if_unmixed(map(diagnose, by_chain), subject)
+
+    @ignore_underflow
     def top_patterns(
         self, n: int = 10, *, level: float = 0.9
     ) -> dict[str, NDArray[Any]]:
         """List the groups of patterns with the largest effects.
 
         An effect is the posterior median of a group's sum, in one class's logit. The
-        intercept's group is left out.
+        intercept's group is left out. If the chains disagree on a listed effect, there
+        is a ``ConvergenceWarning``.
 
         Parameters
         ----------
@@ -62,6 +89,7 @@ class PatternClassifier(CategoricalClassifier):
         ranking = np.argsort(-np.abs(medians[1:]), axis=None, kind="stable")
         groups, logits = np.divmod(ranking[:n] + n_logits, n_logits)
         draws = sum_draws(self._draws_, (groups, logits))
+        self._warn_if_unmixed(draws, "the largest effects")
         lower, upper = np.quantile(draws, quantiles, axis=1)
         patterns = [self._describe(shortest_pattern(self._index_, g)) for g in groups]
         return {
@@ -79,11 +107,13 @@ class PatternClassifier(CategoricalClassifier):
         codes = {self._step_columns_[step]: code for step, code in pattern.items()}
         return {names[j]: self.categories_[j][codes[j]] for j in sorted(codes)}
 
+    @ignore_underflow
     def pattern_effect(self, pattern: Mapping[str | int, Any]) -> FloatArray:
         """Return posterior draws of one pattern's own coefficient.
 
         The coefficient is split from the sum of its group. If no training row
-        expresses the pattern, it is drawn from its prior.
+        expresses the pattern, it is drawn from its prior. If the chains disagree on it,
+        there is a ``ConvergenceWarning``.
 
         Parameters
         ----------
@@ -105,6 +135,7 @@ class PatternClassifier(CategoricalClassifier):
             cauchy=self._cauchy_,
             seed=self._prediction_seed_,
         )
+        self._warn_if_unmixed(draws, "this effect")
         return draws[0] if len(draws) == 1 else draws.T
 
     def _steps_of(self, pattern: Mapping[str | int, Any]) -> Steps:

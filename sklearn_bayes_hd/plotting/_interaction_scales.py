@@ -77,6 +77,8 @@ class InteractionScalesDisplay:
     ) -> Self:
         """Draw the scales of a fitted estimator.
 
+        If its chains disagree on them, there is a ``ConvergenceWarning``.
+
         Parameters
         ----------
         estimator : estimator
@@ -95,12 +97,13 @@ class InteractionScalesDisplay:
             The values and the artists.
         """
         model = fitted_model(estimator, cls, CompressedInteractionLogistic)
-        orders = range(1, len(model.scales_))
+        scales = model.scales_
+        orders = range(1, len(scales))
         if not orders:
             raise ValueError("A model with order=0 has no scales to draw.")
         traces = [model._traces_[f"log_scale_{order}"] for order in orders]
         return cls(
-            model.scales_[1:],
+            scales[1:],
             limits=np.exp(np.quantile(traces, check_level(level), axis=(1, 2))).T,
             prior_scales=model.prior_scales_[1:],
             level=level,

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from scipy.special import log_softmax, logsumexp, softmax
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_bayes_hd import CompressedInteractionLogistic
 from sklearn_bayes_hd.datasets import make_interactions, make_windows
-from sklearn_bayes_hd.interactions import _estimator
+from sklearn_bayes_hd.interactions._sampler import _storage
 from tests.monte_carlo import assert_unbiased
 from tests.reference.interactions import counts_by_rows, rows_by_pattern
 
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 both_priors = pytest.mark.parametrize("coef_prior", ["cauchy", "gaussian"])
 both_structures = pytest.mark.parametrize("structure", ["all", "sequence"])
+CAUCHY_SEQUENCE = {"structure": "sequence", "coef_prior": "cauchy"}
 
 
 def quick(**parameters):
@@ -32,7 +34,13 @@ def test_defaults_converge(structure, coef_prior):
     model = {"order": 3, "structure": structure, "coef_prior": coef_prior}
     X, y = make_interactions(150, 4, **model, random_state=0)
     fit = CompressedInteractionLogistic(**model, random_state=0).fit(X, y)
-    assert list(fit.diagnostics_)[1:] == ["log_scale_1", "log_scale_2", "log_scale_3"]
+    scales = ["log_scale_1", "log_scale_2", "log_scale_3"]
+    assert list(fit.diagnostics_) == ["log_likelihood", *scales, "chains"]
+    assert fit.diagnostics_["chains"]["errors"]["predictions"] < 0.015
+    rates = fit.diagnostics_["chains"]["acceptance"]
+    assert ("hamiltonian" in rates) == ("trade" in rates)
+    assert ("collapsed_trade" in rates) == (model == model | CAUCHY_SEQUENCE)
+    assert all(0.1 < rate < 1 for rate in rates.values())
     assert max(summary["r_hat"] for summary in fit.diagnostics_.values()) < 1.1
 
 
@@ -75,7 +83,7 @@ def test_extreme_priors_give_finite_results(structure, coef_prior, scale):
     model = quick(order=4, structure=structure, coef_prior=coef_prior, log_scale_sd=5)
     model.set_params(prior_scales=[scale] * 5).fit(X, y)
     assert np.isfinite(model.predict_log_proba(X + np.eye(60, 4, dtype=int))).all()
-    assert np.isfinite(model.scales_).all()
+    assert np.isfinite(pickle.loads(pickle.dumps(model)).scales_).all()
 
 
 @pytest.mark.parametrize(
@@ -139,7 +147,7 @@ def test_intervals_cover_probabilities_drawn_from_the_prior(structure, coef_prio
 @both_structures
 @pytest.mark.parametrize("budget", [10**8, 20_000], ids=["all draws", "thinned"])
 def test_warm_start_equals_one_run(structure, coef_prior, budget, monkeypatch):
-    monkeypatch.setattr(_estimator, "DRAW_BUDGET_BYTES", budget)
+    monkeypatch.setattr(_storage, "MOST_BYTES", budget)
     X, y = make_interactions(80, 4, n_classes=3, random_state=0)
     model = {"order": 3, "structure": structure, "coef_prior": coef_prior}
     whole = quick(**model, n_draws=101).fit(X, y)
@@ -150,9 +158,10 @@ def test_warm_start_equals_one_run(structure, coef_prior, budget, monkeypatch):
 
     assert_equal(resumed._traces_, whole._traces_)
     assert_equal(resumed._draws_, whole._draws_)
+    assert_equal(resumed.diagnostics_, whole.diagnostics_)
     assert_array_equal(resumed.predict_proba(X), whole.predict_proba(X))
     assert sum(chain["sums"].nbytes for chain in whole._draws_) <= budget
-    assert (whole._draws_[0]["stride"] > 1) == (budget < 10**8)
+    assert (len(whole._draws_[0]["numbers"]) < 101) == (budget < 10**8)
 
 
 def test_a_fit_does_not_grow_with_repeated_rows_or_unused_columns():
@@ -161,3 +170,31 @@ def test_a_fit_does_not_grow_with_repeated_rows_or_unused_columns():
 
     X, y = make_interactions(20_000, 10, structure="sequence", random_state=0)
     assert size(X, y) < 1.01 * size(X[:200], y[:200])
+
+
+@pytest.mark.parametrize("prior", [[0.99, 0.01], [0.1, 0.2, 0.7]])
+def test_a_class_prior_shifts_each_draw(prior):
+    X, y = make_interactions(90, 3, n_classes=len(prior), random_state=1)
+    plain, shifted = (quick(class_prior=p).fit(X, y) for p in (None, prior))
+    assert_equal(shifted._draws_, plain._draws_)
+    draws = plain._proba_drawer()(plain._check_new_rows(X))
+    shifts = np.log(prior / (np.bincount(y) / len(y)))
+    expected = softmax(np.log(draws) + shifts[:, None], axis=1)
+    assert_allclose(shifted.predict_proba(X), expected.mean(axis=2))
+    limits = np.moveaxis(np.quantile(expected, [0.05, 0.95], axis=2), 0, 2)
+    assert_allclose(shifted.predict_interval(X), limits, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("distance", [50, 700, 1e5])
+def test_log_odds_are_accurate_however_far_out(n_classes, distance):
+    y = np.arange(60) % n_classes
+    model = quick(order=0).fit(np.zeros((60, 1)), y)
+    for chain in model._draws_:
+        chain["sums"][0, -1] += distance
+    logits = np.zeros((n_classes, 120))
+    sums = np.hstack([chain["sums"][0] for chain in model._draws_])
+    logits[-len(sums) :] = sums
+    totals = logsumexp(log_softmax(logits, axis=0), axis=1)
+    expected = totals[-1] - logsumexp(totals[:-1])
+    assert_allclose(np.ravel(model.decision_function([[0]]))[-1], expected)

@@ -9,26 +9,26 @@ import pytest
 from scipy.special import log_softmax
 
 from sklearn_bayes_hd.interactions._compression import counts_by_order, find_groups
-from sklearn_bayes_hd.interactions._sampler._chain import new_state
 from sklearn_bayes_hd.interactions._sampler._model import build_model
-from sklearn_bayes_hd.interactions._sampler._step import Sampler
+from sklearn_bayes_hd.interactions._sampler._moves import MOVES, Sampler
+from sklearn_bayes_hd.interactions._sampler._state import new_state
+from sklearn_bayes_hd.interactions._sampler._work import Work
 from tests.monte_carlo import assert_unbiased
 
 N_REPLICATES = 8_000
 ROWS = "0000 0001 0010 0111 0110 1011 1100 1101 1222"
 CODES = np.array([list(row) for row in ROWS.split()], dtype=np.int32)
 # Single rows hold their sums loosely, and repeated rows firmly.
-WEIGHTS = np.array([1, 30, 2, 1, 8, 1, 3, 12, 1])
+COPIES = np.array([1, 30, 2, 1, 8, 1, 3, 12, 1])
 LOG_SCALE_SD = 0.8
 
 
 class Joint:
-    def __init__(self, sequence, order, cauchy, n_classes):
-        self.cauchy, self.n_classes = cauchy, n_classes
+    def __init__(self, sequence, order, cauchy, n_classes, copies=COPIES):
+        self.cauchy, self.n_classes, self.copies = cauchy, n_classes, copies
         self.prior_scales = np.array([0.6, 0.3, 0.1, 0.3, 0.2])[: order + 1]
         self.prior_scales *= 1 if cauchy else 2
-        weights = WEIGHTS.astype(float)
-        self.groups = find_groups(CODES, weights, order=order, sequence=sequence)
+        self.groups = find_groups(CODES, 1.0 * copies, order=order, sequence=sequence)
         self.counts = counts_by_order(self.groups.index).toarray()
         self.design = np.transpose([self.groups.totals(e) for e in np.eye(len(CODES))])
 
@@ -50,7 +50,7 @@ class Joint:
         sums = draw((N_REPLICATES, n_logits, len(self.counts)))
         sums *= self.scales(log_scales)
         proba = np.exp(self.log_proba(sums)).swapaxes(1, 2)
-        return log_scales, sums, rng.multinomial(WEIGHTS, proba).swapaxes(1, 2)
+        return log_scales, sums, rng.multinomial(self.copies, proba).swapaxes(1, 2)
 
     def log_likelihood(self, sums, labels):
         return (labels * self.log_proba(sums)).sum(axis=(1, 2))
@@ -77,34 +77,24 @@ class Joint:
         )
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize(
-    ("cauchy", "n_sweeps", "n_leaps"),
-    [(True, 6, 0), (False, 6, 0), (False, 0, 6)],
-    ids=["cauchy", "gaussian", "hamiltonian"],
-)
-@pytest.mark.parametrize(("sequence", "order"), [(True, 4), (False, 1), (False, 2)])
-def test_a_step_keeps_the_joint_distribution(
-    sequence, order, cauchy, n_sweeps, n_leaps, n_classes
-):
+def assert_step_keeps(joint, work):
     rng = np.random.default_rng(0)
-    joint = Joint(sequence, order, cauchy, n_classes)
     log_scales, sums, labels = joint.draw(rng)
     before = joint.statistics(log_scales, sums, labels)
     model = build_model(
         joint.groups,
         np.ascontiguousarray(labels[0], dtype=float),
-        cauchy=cauchy,
+        cauchy=joint.cauchy,
         prior_scales=joint.prior_scales,
         log_scale_sd=LOG_SCALE_SD,
     )
     assert len(model.family_members) > 0
-    assert (model.scale_plan.bulk_order > 0) == (order == 1)
+    assert (model.scale_plan.bulk_order > 0) == (len(joint.prior_scales) == 2)
 
     # The sampler keeps views of the model and the state, so both change in place.
     state = new_state(model, rng)
     state["leap_size"][:], state["scale_mass"][:] = 0.25, 4
-    sampler = Sampler(model, state, rng.bit_generator, n_sweeps, n_leaps)
+    sampler = Sampler(model, state, rng.bit_generator, work)
     hits = labels[:, -len(model.successes) :]
     steps = rng.choice([-0.6, -0.2, 0.2, 0.6], (len(hits), len(state["scale_steps"])))
     reported = np.empty(N_REPLICATES)
@@ -120,3 +110,27 @@ def test_a_step_keeps_the_joint_distribution(
     changes = (joint.statistics(log_scales, sums, labels) - before) / before.std(axis=0)
     assert changes.std(axis=0).min() > 0.1, "a sampler that stands still would pass"
     assert_unbiased(changes, 0, max_error=0.02)
+    return dict(zip(MOVES, sampler.tallies, strict=True))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    ("cauchy", "work"),
+    [(True, Work(6)), (False, Work(6)), (False, Work(0, n_leaps=6))],
+    ids=["cauchy", "gaussian", "hamiltonian"],
+)
+@pytest.mark.parametrize(("sequence", "order"), [(True, 4), (False, 1), (False, 2)])
+def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, work, n_classes):
+    assert_step_keeps(Joint(sequence, order, cauchy, n_classes), work)
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "copies"),
+    [(2, COPIES), (3, np.minimum(COPIES, 2)), (3, np.where(COPIES > 20, 300, COPIES))],
+    ids=["two classes", "small groups", "groups too large to redraw"],
+)
+def test_collapsed_moves_keep_the_joint_distribution(n_classes, copies):
+    joint = Joint(True, 4, True, n_classes, copies)
+    tallies = assert_step_keeps(joint, Work(1, n_collapsed=30))
+    for move in ("collapsed_scale", "collapsed_trade"):
+        assert tallies[move][0] > N_REPLICATES

@@ -8,11 +8,13 @@ from ..._typing import FloatArray
 from .._compression import PatternIndex
 
 class Predictor:
-    n_draws: int
-
     def __init__(
-        self, index: PatternIndex, chains: Sequence[Arrays], cauchy: bool, seed: int
+        self,
+        index: PatternIndex,
+        chains: Sequence[Arrays],
+        cauchy: bool,
+        seed: int,
+        shifts: FloatArray,
     ) -> None: ...
-    def simplify(self, codes: NDArray[np.int32]) -> NDArray[np.int32]: ...
-    def fill_draws(self, codes: NDArray[np.int32], out: FloatArray) -> None: ...
-    def fill_means(self, codes: NDArray[np.int32], out: FloatArray) -> None: ...
+    def proba_draws(self, rows: NDArray[np.int32]) -> FloatArray: ...
+    def log_totals(self, rows: NDArray[np.int32], n_repeats: int) -> FloatArray: ...

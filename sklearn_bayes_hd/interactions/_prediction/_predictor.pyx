@@ -1,10 +1,14 @@
 """Draws of a new row's class probabilities."""
 
 from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
 from numpy.random cimport bitgen_t
 
 import numpy as np
+from scipy.special import log_softmax, logsumexp
+
+from .._compression import distinct_rows
 
 from ..._mcmc._random cimport KeyedStream, extend_key, open_stream
 from ..._numerics._softmax cimport softmax
@@ -12,12 +16,16 @@ from .._compression._row_patterns cimport RowPatterns
 from .._prior_draws cimport draw_sum
 from ._splitting cimport draw_part
 
+# Below this, a total could owe something to the floor of the vector exp.
+cdef double LEAST_ACCURATE_TOTAL = 1e-280
+
 
 cdef class Predictor:
     """Add up the whole groups, the split ones and the unseen patterns of each row.
 
     `chains` holds each chain's stored draws. Rows come as codes, with the columns in
-    the order of the steps. An instance serves one thread.
+    the order of the steps. `shifts` are added to each class's logit. An instance serves
+    one thread.
     """
 
     cdef RowPatterns row
@@ -25,19 +33,23 @@ cdef class Predictor:
     cdef uint64_t seed
     cdef const int64_t[::1] count_start
     cdef const int32_t[::1] count_orders
-    cdef const double[::1] counts
+    cdef const double[::1] counts, shifts
 
     cdef list chain_sums
     cdef const uintptr_t[::1] chain_addresses
     cdef Py_ssize_t n_logits, n_classes, draws_per_chain
-    cdef readonly Py_ssize_t n_draws
+    cdef Py_ssize_t n_draws
     # Cauchy scales or Gaussian variances, by order and draw.
     cdef const double[:, ::1] order_spreads
 
-    cdef double[:, ::1] proba
-    cdef double[::1] part_spreads, rest_spreads, scratch
+    # The row in hand, by class and draw. Of two classes, the first has no sums.
+    cdef KeyedStream stream
+    cdef bitgen_t* rng
+    cdef double[:, ::1] seen_logits, unseen_logits, proba
+    cdef double[::1] unseen_spreads, part_spreads, rest_spreads, scratch
 
-    def __init__(self, index, chains, bint cauchy, uint64_t seed):
+    def __init__(self, index, chains, bint cauchy, uint64_t seed, shifts):
+        self.shifts = np.array(shifts, np.float64)
         self.row, self.cauchy, self.seed = RowPatterns(index), cauchy, seed
         self.count_start, self.counts = index["count_start"], index["counts"]
         self.count_orders = index["count_orders"]
@@ -49,10 +61,12 @@ cdef class Predictor:
         self.n_draws = self.draws_per_chain * len(chains)
         log_scales = np.hstack([chain["log_scales"] for chain in chains])
         self.order_spreads = np.exp(log_scales * (1 if cauchy else 2), order="C")
-        self.proba = np.empty((self.n_classes, self.n_draws))
-        self.part_spreads, self.rest_spreads, self.scratch = np.empty((3, self.n_draws))
+        by_class = np.zeros((3, self.n_classes, self.n_draws))
+        self.seen_logits, self.unseen_logits, self.proba = by_class
+        self.unseen_spreads, self.scratch = np.empty((2, self.n_draws))
+        self.part_spreads, self.rest_spreads = np.empty((2, self.n_draws))
 
-    def simplify(self, codes):
+    cdef simplify(self, codes):
         """Return a copy of the rows in which more are equal, with the same predictions.
 
         Once a sequence leaves the training patterns, its other symbols do not matter.
@@ -69,58 +83,96 @@ cdef class Predictor:
                             rows[i, step] = -1
         return simple
 
-    def fill_draws(self, const int32_t[:, ::1] codes, double[:, :, ::1] out):
-        """Fill out, of shape (n_rows, n_classes, n_draws)."""
+    def proba_draws(self, rows):
+        """Return probabilities of shape (n_rows, n_classes, n_draws)."""
+        draws = np.empty((len(rows), self.n_classes, self.n_draws))
+        cdef const int32_t[:, ::1] codes = self.simplify(rows)
+        cdef double[:, :, ::1] out = draws
         cdef Py_ssize_t i
         for i in range(codes.shape[0]):
             with nogil:
-                self.draw_proba(codes[i])
+                self.draw_logits(codes[i])
+                self.fill_proba()
             out[i, :, :] = self.proba
             PyErr_CheckSignals()
+        return draws
 
-    def fill_means(self, const int32_t[:, ::1] codes, double[:, ::1] out):
-        """Fill out, of shape (n_rows, n_classes)."""
-        cdef Py_ssize_t i
-        proba, means = np.asarray(self.proba), np.asarray(out)
+    def log_totals(self, rows, Py_ssize_t n_repeats):
+        """Return the log of each class's probability, summed over the draws.
+
+        Each stored draw is used `n_repeats` times, with new unseen patterns.
+        """
+        distinct, positions = distinct_rows(self.simplify(rows))
+        log_totals = np.zeros((len(distinct), self.n_classes))
+        cdef const int32_t[:, ::1] codes = distinct
+        cdef double[:, ::1] out = log_totals
+        cdef Py_ssize_t i, k, repeat
+        cdef double least
         for i in range(codes.shape[0]):
             with nogil:
-                self.draw_proba(codes[i])
-            means[i] = proba.sum(axis=1) / self.n_draws
+                self.draw_logits(codes[i])
+                for repeat in range(n_repeats):
+                    if repeat > 0:
+                        self.redraw_unseen()
+                    self.add_proba(&out[i, 0])
+                least = INFINITY
+                for k in range(self.n_classes):
+                    out[i, k], least = log(out[i, k]), min(least, out[i, k])
+            if least < LEAST_ACCURATE_TOTAL:
+                logits = np.add(self.seen_logits, self.unseen_logits)
+                log_totals[i] = logsumexp(log_softmax(logits, axis=0), axis=1)
             PyErr_CheckSignals()
+        return log_totals[positions]
 
-    cdef void draw_proba(self, const int32_t[::1] codes) noexcept nogil:
+    cdef void draw_logits(self, const int32_t[::1] codes) noexcept nogil:
         cdef uint64_t key = self.seed
-        cdef Py_ssize_t step, entry
+        cdef Py_ssize_t step, entry, k, d, order
         for step in range(codes.shape[0]):
             key = extend_key(key, codes[step])
-        cdef KeyedStream stream
-        cdef bitgen_t* rng = open_stream(&stream, key)
+        self.rng = open_stream(&self.stream, key)
 
         self.row.find(&codes[0] if codes.shape[0] else NULL)
-        self.proba[:, :] = 0
-        self.add_unseen(rng)
-        for entry in range(1, self.row.n_entries):
-            self.add_group(entry, rng)
-        softmax(&self.proba[0, 0], self.n_classes, self.n_draws, &self.scratch[0])
-
-    cdef double* logits(self, Py_ssize_t k) noexcept nogil:
-        """Return a logit's draws. Of two classes, the first has a logit of zero."""
-        return &self.proba[k + self.n_classes - self.n_logits, 0]
-
-    cdef void add_unseen(self, bitgen_t* rng) noexcept nogil:
-        cdef Py_ssize_t order, k, d
-        cdef double* logits
-        self.part_spreads[:] = 0
+        self.unseen_spreads[:] = 0
         for order in range(self.row.order + 1):
-            self.add_spreads(&self.part_spreads[0], order, self.row.counts[0, order])
-        if self.part_spreads[0] == 0:
-            return
-        for k in range(self.n_logits):
-            logits = self.logits(k)
+            self.add_spreads(&self.unseen_spreads[0], order, self.row.counts[0, order])
+        self.redraw_unseen()
+        for k in range(self.n_classes):
             for d in range(self.n_draws):
-                logits[d] += draw_sum(rng, self.part_spreads[d], self.cauchy)
+                self.seen_logits[k, d] = self.shifts[k]
+        for entry in range(1, self.row.n_entries):
+            self.add_group(entry)
 
-    cdef void add_group(self, Py_ssize_t entry, bitgen_t* rng) noexcept nogil:
+    cdef void redraw_unseen(self) noexcept nogil:
+        cdef Py_ssize_t k, d
+        cdef const double* spreads = &self.unseen_spreads[0]
+        cdef double* logits
+        for k in range(self.n_classes - self.n_logits, self.n_classes):
+            logits = &self.unseen_logits[k, 0]
+            for d in range(self.n_draws):
+                logits[d] = (
+                    draw_sum(self.rng, spreads[d], self.cauchy) if spreads[d] else 0
+                )
+
+    cdef void fill_proba(self) noexcept nogil:
+        cdef const double* seen = &self.seen_logits[0, 0]
+        cdef const double* unseen = &self.unseen_logits[0, 0]
+        cdef double* proba = &self.proba[0, 0]
+        cdef Py_ssize_t i
+        for i in range(self.n_classes * self.n_draws):
+            proba[i] = seen[i] + unseen[i]
+        softmax(proba, self.n_classes, self.n_draws, &self.scratch[0])
+
+    cdef void add_proba(self, double* totals) noexcept nogil:
+        cdef Py_ssize_t k, d
+        cdef double total
+        self.fill_proba()
+        for k in range(self.n_classes):
+            total = 0
+            for d in range(self.n_draws):
+                total += self.proba[k, d]
+            totals[k] += total
+
+    cdef void add_group(self, Py_ssize_t entry) noexcept nogil:
         cdef Py_ssize_t chain, k, d, first, n = self.draws_per_chain
         cdef Py_ssize_t group = self.row.groups[entry]
         cdef bint split = self.divide_spreads(entry)
@@ -131,11 +183,11 @@ cdef class Predictor:
             for k in range(self.n_logits):
                 sums = <const float*>self.chain_addresses[chain]
                 sums += (group * self.n_logits + k) * n
-                logits = self.logits(k) + first
+                logits = &self.seen_logits[k + self.n_classes - self.n_logits, first]
                 if split:
                     for d in range(n):
                         logits[d] += draw_part(
-                            rng,
+                            self.rng,
                             sums[d],
                             self.part_spreads[first + d],
                             self.rest_spreads[first + d],

@@ -1,6 +1,15 @@
 """The Markov chain on the groups' sums and the orders' scales."""
 
-from ._chain import DRAW_BUDGET_BYTES, InteractionChain
+from ._chain import InteractionChain
 from ._model import build_model
+from ._state import check_state
+from ._storage import storage_capacity
+from ._work import automatic_lengths
 
-__all__ = ["DRAW_BUDGET_BYTES", "InteractionChain", "build_model"]
+__all__ = [
+    "InteractionChain",
+    "automatic_lengths",
+    "build_model",
+    "check_state",
+    "storage_capacity",
+]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._mcmc import Arrays, copy_arrays
-from ._step import Sampler
+from ._moves import Sampler
 
 _SHARE_OF_WARMUP = 0.48
 _N_ROUNDS = 3

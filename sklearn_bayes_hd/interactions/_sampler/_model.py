@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..._typing import FloatArray
 from .._compression import Groups, counts_by_order
-from ._posterior import ROW_MULTIPLE
+from ._moves import ROW_MULTIPLE
 from ._scale_plan import ScalePlan, plan_scale_moves
 
 
@@ -69,5 +69,7 @@ def build_model(
         order_start=by_order.indptr.astype(np.int64),
         order_groups=by_order.indices.astype(np.int32),
         counts=by_order.data,
-        scale_plan=plan_scale_moves(groups),
+        scale_plan=plan_scale_moves(
+            groups, trades=groups.index["sequence"] and not cauchy
+        ),
     )

@@ -15,7 +15,7 @@ class ScalePlan:
     """The counts of patterns, laid out for `ScaleMoves`.
 
     `start`, `groups` and `counts` are a CSC matrix with a column for each move. Column
-    o lists the groups with patterns of order o, and their numbers. For a sequence,
+    o lists the groups with patterns of order o, and their numbers. With trades,
     column ``order + o`` holds the difference between columns o and o + 1.
 
     `bulk_order` is the order whose groups hold most of the entries in the lists of
@@ -29,11 +29,11 @@ class ScalePlan:
     other_groups: NDArray[np.int32]
 
 
-def plan_scale_moves(groups: Groups) -> ScalePlan:
+def plan_scale_moves(groups: Groups, *, trades: bool) -> ScalePlan:
     """Lay out the counts of patterns for the moves of the scales."""
     by_group = counts_by_order(groups.index)
     moves = by_group.tocsc()
-    if groups.index["sequence"]:
+    if trades:
         moves = sparse.hstack([moves, moves[:, 1:-1] - moves[:, 2:]], format="csc")
 
     work = np.diff(groups.row_start)

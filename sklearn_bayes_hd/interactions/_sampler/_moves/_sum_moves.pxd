@@ -11,5 +11,5 @@ cdef class SumMoves:
 
     cdef void sweep(self, double learning_rate) noexcept nogil
     cdef void sweep_class(self, Py_ssize_t k, double learning_rate) noexcept nogil
-    cdef void try_prior_draw(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil
+    cdef bint try_prior_draw(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil
     cdef void slice_step(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil

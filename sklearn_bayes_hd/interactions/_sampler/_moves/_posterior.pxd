@@ -3,6 +3,18 @@ from libc.stdint cimport int32_t, int64_t
 from numpy.random cimport bitgen_t
 
 
+# The moves that can be refused, as in MOVES.
+cdef enum Move:
+    PRIOR_DRAW
+    RIDGE_JUMP
+    STRETCH
+    SCALE
+    TRADE
+    COLLAPSED_SCALE
+    COLLAPSED_TRADE
+    HAMILTONIAN
+
+
 cdef class Posterior:
     cdef object bit_generator
     cdef bitgen_t* rng
@@ -16,7 +28,7 @@ cdef class Posterior:
     cdef const int32_t[::1] rows, order_groups
     cdef double log_scale_sd
 
-    # The state: see new_state in _chain.py.
+    # The state: see new_state in _state.py.
     cdef double[:, ::1] sums, logits
     cdef double[::1] log_scales, label_sds
 
@@ -25,11 +37,21 @@ cdef class Posterior:
     cdef double[::1] spreads
     # Added to the log scales above order 0, early in warm-up.
     cdef double lift
+    cdef bint is_tallied
+    cdef int64_t[:, ::1] tallies
 
     cdef double order_spread(self, Py_ssize_t order) noexcept nogil
     cdef void refresh_spreads(self) noexcept nogil
     cdef void refresh_logits(self) noexcept nogil
     cdef double log_likelihood_at(self, const double* logits) noexcept nogil
+
+
+cdef inline bint tally(Posterior p, Move move, bint accepted) noexcept nogil:
+    """Count a proposal, and pass on whether it was accepted."""
+    if p.is_tallied:
+        p.tallies[<int>move, 0] += accepted
+        p.tallies[<int>move, 1] += 1
+    return accepted
 
 
 cdef inline double power(Posterior p) noexcept nogil:
@@ -41,6 +63,13 @@ cdef inline double prior_offset(Posterior p, Py_ssize_t order) noexcept nogil:
     return p.log_scales[order] - p.prior_log_scales[order]
 
 
+cdef inline double log_prior_change(
+    Posterior p, Py_ssize_t order, double step
+) noexcept nogil:
+    # log N(offset + step; 0, sd^2) - log N(offset; 0, sd^2)
+    return -step * (prior_offset(p, order) + 0.5 * step) / p.log_scale_sd**2
+
+
 cdef inline double scale_of(Posterior p, Py_ssize_t group) noexcept nogil:
     return p.spreads[group] if p.cauchy else sqrt(p.spreads[group])
 
@@ -49,6 +78,7 @@ cdef inline double root_curvature(
     Posterior p, Py_ssize_t k, Py_ssize_t group
 ) noexcept nogil:
     """Guess the root of the likelihood's curvature in a sum; it affects only speed."""
+    # sqrt(n p (1 - p)) for n rows
     return p.label_sds[k] * p.root_sizes[group]
 
 
@@ -61,7 +91,7 @@ cdef inline double mean_row_curvature(Posterior p) noexcept nogil:
 
 
 cdef inline double visit_chance(double square) noexcept nogil:
-    """Say how often to update a sum, from the square of its size times its root_curvature."""
+    """Say how often to update a sum, from its square times the curvature."""
     return min(1.0, 1.0 / 16 + 2 * square)
 
 

@@ -11,8 +11,19 @@ from libc.math cimport copysign, exp, expm1, fabs, log, sqrt
 
 import numpy as np
 
-from ..._mcmc._random cimport accept, uniform
-from ._posterior cimport Posterior, add_to_rows, root_curvature, power, prior_offset, scale_of
+from ...._mcmc._random cimport accept, uniform
+from ._posterior cimport (
+    SCALE,
+    STRETCH,
+    TRADE,
+    Posterior,
+    add_to_rows,
+    log_prior_change,
+    power,
+    root_curvature,
+    scale_of,
+    tally,
+)
 
 cdef double TARGET_ACCEPTANCE = 0.45
 cdef double MAX_STEP = 3
@@ -20,8 +31,8 @@ cdef double MAX_STEP = 3
 cdef Py_ssize_t MOVES_PER_SWEEP = 12
 # A move with steps longer than this many prior deviations is made that much less often.
 cdef double LONG_STEP = 0.3
-# A sum's size is its absolute value times its root_curvature, times SIZE_UNIT. Sizes up to 1
-# follow their scale, and those above 1 + ZONE stay.
+# A sum's size is SIZE_UNIT |sum| sqrt(curvature). Sizes up to 1 follow their scale, and
+# those above 1 + ZONE stay.
 cdef double SIZE_UNIT = 3
 cdef double ZONE = 7
 
@@ -37,10 +48,12 @@ cdef inline double carried(double size, double factor, double* slope) noexcept n
         slope[0] = 1
         return size
     if size > 1:
+        # h(a) = 1 + (a - 1) / (1 - (a - 1) / ZONE), and h'(a) = 1 / squeeze^2
         squeeze = 1 - (size - 1) / ZONE
         size = 1 + (size - 1) / squeeze
     size *= factor
     if size > 1:
+        # The inverse of h, which adds its own derivative to the chain rule.
         squeeze *= 1 + (size - 1) / ZONE
         size = 1 + ZONE * (size - 1) / (ZONE + size - 1)
     slope[0] = factor / (squeeze * squeeze)
@@ -48,7 +61,7 @@ cdef inline double carried(double size, double factor, double* slope) noexcept n
 
 
 cdef class ScaleMoves:
-    """Update all scales together, each one alone, and a sequence's adjacent pairs."""
+    """Update all scales together, each one alone, and any planned adjacent pairs."""
 
     def __init__(self, Posterior p, plan, state):
         self.p = p
@@ -75,11 +88,11 @@ cdef class ScaleMoves:
                 continue
             step = self.steps[move] * (0.4 + 1.2 * uniform(self.p.rng))
             if move == 0:
-                accepted = self.stretch_all(step)
+                accepted = tally(self.p, STRETCH, self.stretch_all(step))
             elif move <= self.p.order:
-                accepted = self.move_order(move, step)
+                accepted = tally(self.p, SCALE, self.move_order(move, step))
             else:
-                accepted = self.trade(move - self.p.order, step)
+                accepted = tally(self.p, TRADE, self.trade(move - self.p.order, step))
             size *= exp(learning_rate * 2 * (accepted - TARGET_ACCEPTANCE))
             size = min(size, MAX_STEP)
             self.steps[move] = copysign(size, step if accepted else -step)
@@ -89,13 +102,15 @@ cdef class ScaleMoves:
         cdef Py_ssize_t i, k, order, group
         cdef double factor = exp(step), log_ratio = 0
         for order in range(1, self.p.order + 1):
-            log_ratio += self.prior_change(order, step)
+            log_ratio += log_prior_change(self.p, order, step)
 
         # Only the first group's scale lags behind, as that of order 0 is fixed.
         cdef double fixed_share = self.p.order_spread(0) / self.p.spreads[0]
         cdef double square, lag = 1 + fixed_share * expm1(-power(self.p) * step)
         for k in range(self.p.n_logits):
             square = (self.p.sums[k, 0] / scale_of(self.p, 0)) ** 2
+            # log prior(sum; lag spread) - log prior(sum; spread), as the Jacobian
+            # cancels the stretch of both
             if self.p.cauchy:
                 log_ratio += log(lag * (1 + square) / (lag * lag + square))
             else:
@@ -117,7 +132,7 @@ cdef class ScaleMoves:
         cdef double growth = expm1(power(self.p) * step)
         cdef double added_spread = self.p.order_spread(order) * growth
         cdef double bulk_factor = exp(step) if order == self.bulk_order else 1
-        cdef double log_ratio = self.prior_change(order, step)
+        cdef double log_ratio = log_prior_change(self.p, order, step)
         if not self.rescale(order, added_spread, bulk_factor, log_ratio):
             return False
         self.p.log_scales[order] += step
@@ -132,9 +147,10 @@ cdef class ScaleMoves:
         cdef double other = self.p.order_spread(order + 1)
         cdef double growth = expm1(power(self.p) * step)
         cdef double excess = own * growth / (own + other)
+        # own exp(power (step + other_step)) + other exp(power other_step) is unchanged.
         cdef double other_step = -log(1 + excess) / power(self.p)
-        cdef double log_ratio = self.prior_change(order, step + other_step)
-        log_ratio += self.prior_change(order + 1, other_step)
+        cdef double log_ratio = log_prior_change(self.p, order, step + other_step)
+        log_ratio += log_prior_change(self.p, order + 1, other_step)
         cdef double added_spread = other * excess / (1 + excess)
         if not self.rescale(self.p.order + order, added_spread, 1, log_ratio):
             return False
@@ -188,10 +204,13 @@ cdef class ScaleMoves:
         for j in range(self.n_moved):
             group, factor = self.groups[j], self.factors[j]
             old = sums[group]
-            new, size = factor * old, SIZE_UNIT * root_curvature(self.p, k, group) * fabs(old)
+            new = factor * old
+            size = SIZE_UNIT * root_curvature(self.p, k, group) * fabs(old)
             if size * max(factor, 1.0) > 1:
                 new = old * (carried(size, factor, &slope) / size)
                 scale = scale_of(self.p, group)
+                # (d new / d old) prior(new; factor scale) / prior(old; scale), which
+                # is 1 for a sum that follows its scale
                 ratio *= slope / factor
                 if self.p.cauchy:
                     ratio *= (scale**2 + old**2) / (scale**2 + (new / factor) ** 2)
@@ -214,7 +233,3 @@ cdef class ScaleMoves:
         self.log_likelihood = trial
         self.p.logits[:, :] = self.trial_logits
         return True
-
-    cdef double prior_change(self, Py_ssize_t order, double step) noexcept nogil:
-        cdef double offset = prior_offset(self.p, order)
-        return -step * (offset + 0.5 * step) / self.p.log_scale_sd ** 2

@@ -1,5 +1,8 @@
 """One step of the chain, made of all the moves."""
 
+import numpy as np
+
+from ._collapsed_moves cimport CollapsedMoves
 from ._hamiltonian cimport HamiltonianMove
 from ._posterior cimport Posterior
 from ._ridge_moves cimport RidgeMoves
@@ -8,7 +11,7 @@ from ._sum_moves cimport SumMoves
 
 # The moves update the logits in place; this often they are summed afresh.
 cdef Py_ssize_t REFRESH_PERIOD = 16
-cdef double LEARNING_RATE = 0.05
+cdef double LEAST_LEARNING_RATE = 0.05
 
 
 cdef class Sampler:
@@ -18,34 +21,51 @@ cdef class Sampler:
     cdef SumMoves sums
     cdef RidgeMoves ridges
     cdef ScaleMoves scales
+    cdef CollapsedMoves collapsed
     cdef HamiltonianMove trajectory
-    cdef Py_ssize_t n_sweeps
+    cdef Py_ssize_t n_sweeps, n_ridge_passes, n_collapsed, n_tuned
 
-    def __init__(self, model, state, bit_generator, n_sweeps, n_leaps):
+    def __init__(self, model, state, bit_generator, work):
+        self.n_sweeps, self.n_ridge_passes, self.n_collapsed, n_leaps = work
         self.p = Posterior(model, state, bit_generator)
         self.sums = SumMoves(self.p)
         self.ridges = RidgeMoves(self.p, model)
         self.scales = ScaleMoves(self.p, model.scale_plan, state)
+        if self.n_collapsed:
+            self.collapsed = CollapsedMoves(self.p, model, state)
         self.trajectory = HamiltonianMove(self.p, state, n_leaps) if n_leaps else None
-        self.n_sweeps = n_sweeps
+
+    @property
+    def tallies(self):
+        """For each of MOVES, the accepted and all proposals of the unadapted steps."""
+        return np.array(self.p.tallies)
 
     def step(self, Py_ssize_t index, bint adapt=False, double lift=0):
         """Take the chain's step of this index, and return the log-likelihood.
 
         A positive `lift` holds the log scales that far above their values.
         """
-        cdef double log_likelihood, learning_rate = LEARNING_RATE if adapt else 0
-        self.p.lift = lift
+        cdef double log_likelihood, learning_rate = 0
+        if adapt:
+            # High at first, for a short warm-up has few steps after its annealing.
+            learning_rate = max(2.0 / (8 + self.n_tuned), LEAST_LEARNING_RATE)
+            self.n_tuned += lift == 0
+        self.p.lift, self.p.is_tallied = lift, not adapt
         with nogil:
             if index % REFRESH_PERIOD == 0:
                 self.p.refresh_logits()
             for _ in range(self.n_sweeps):
                 self.p.refresh_spreads()
                 self.sums.sweep(learning_rate)
-                self.ridges.slide_families()
-                self.ridges.slide_classes()
+                for _ in range(self.n_ridge_passes):
+                    self.ridges.slide_families()
+                    self.ridges.slide_classes()
                 if lift == 0:
                     self.scales.sweep(learning_rate)
+            if lift == 0 and self.n_collapsed:
+                self.p.refresh_spreads()
+                for _ in range(self.n_collapsed):
+                    self.collapsed.update(learning_rate)
             if self.trajectory is not None:
                 self.trajectory.update(learning_rate)
             log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])

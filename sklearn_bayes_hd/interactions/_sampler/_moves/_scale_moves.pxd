@@ -7,7 +7,7 @@ cdef class ScaleMoves:
     cdef Posterior p
     cdef double log_likelihood
 
-    # The model and the state: see _scale_plan.py, and new_state in _chain.py.
+    # The model and the state: see _scale_plan.py, and new_state in _state.py.
     cdef const int64_t[::1] move_start
     cdef const int32_t[::1] move_groups, other_groups
     cdef const double[::1] move_counts
@@ -29,4 +29,3 @@ cdef class ScaleMoves:
     ) noexcept nogil
     cdef double carry_sums(self, Py_ssize_t k, double bulk_factor) noexcept nogil
     cdef bint decide(self, double log_ratio) noexcept nogil
-    cdef double prior_change(self, Py_ssize_t order, double step) noexcept nogil

@@ -4,11 +4,21 @@ from libc.math cimport exp
 
 import numpy as np
 
-from ..._mcmc._random cimport bitgen_of
-from ..._numerics._lanes cimport LANES
+from ...._mcmc._random cimport bitgen_of
+from ...._numerics._lanes cimport LANES
 from ._logistic cimport log_likelihood
 
 ROW_MULTIPLE = LANES
+MOVES = (
+    "prior_draw",
+    "ridge_jump",
+    "stretch",
+    "scale",
+    "trade",
+    "collapsed_scale",
+    "collapsed_trade",
+    "hamiltonian",
+)
 
 
 cdef class Posterior:
@@ -23,7 +33,8 @@ cdef class Posterior:
         self.order = len(model.prior_log_scales) - 1
 
         self.copies, self.successes = model.copies, model.successes
-        self.group_sizes, self.group_successes = model.group_sizes, model.group_successes
+        self.group_sizes = model.group_sizes
+        self.group_successes = model.group_successes
         self.row_start, self.rows = model.row_start, model.rows
         self.order_start, self.order_groups = model.order_start, model.order_groups
         self.counts = model.counts
@@ -36,6 +47,7 @@ cdef class Posterior:
         self.log_scales = state["log_scales"]
         self.label_sds = state["label_sds"]
         self.spreads = np.empty(self.n_groups)
+        self.tallies = np.zeros((len(MOVES), 2), np.int64)
 
     cdef double order_spread(self, Py_ssize_t order) noexcept nogil:
         cdef double log_scale = self.log_scales[order] + (self.lift if order else 0)

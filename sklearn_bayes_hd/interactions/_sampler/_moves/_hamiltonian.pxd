@@ -5,7 +5,7 @@ cdef class HamiltonianMove:
     cdef Posterior p
     cdef Py_ssize_t n_leaps
 
-    # Tuned in warm-up: see new_state in _chain.py.
+    # Tuned in warm-up: see new_state in _state.py.
     cdef double[::1] leap_size, scale_mass
 
     # By group: the guessed curvature, the prior's share of the precision, and the

@@ -1,7 +1,9 @@
 import numpy as np
+from numpy.typing import NDArray
 
-from ..._mcmc import Arrays
-from ._model import Model
+from ...._mcmc import Arrays
+from .._model import Model
+from .._work import Work
 
 class Sampler:
     def __init__(
@@ -9,7 +11,8 @@ class Sampler:
         model: Model,
         state: Arrays,
         bit_generator: np.random.BitGenerator,
-        n_sweeps: int,
-        n_leaps: int,
+        work: Work,
     ) -> None: ...
+    @property
+    def tallies(self) -> NDArray[np.int64]: ...
     def step(self, index: int, adapt: bool = False, lift: float = 0.0) -> float: ...

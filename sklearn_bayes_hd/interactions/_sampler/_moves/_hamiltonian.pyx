@@ -3,16 +3,24 @@
 In a sequence, thousands of small Gaussian sums hold each scale close to where it is,
 so that `ScaleMoves` can only creep. A trajectory lets them adjust as the scales move.
 Each sum is measured in units of its guessed posterior deviation, which follows the
-scales where the data are weak and ignores them where they are strong.
+scales where the data are weak and ignores them where they are strong. The
+integrator and the test are those of Neal (2011).
 """
 
 from libc.math cimport exp, log, sqrt
 
 import numpy as np
 
-from ..._mcmc._random cimport accept, normal, uniform
+from ...._mcmc._random cimport accept, normal, uniform
 from ._logistic cimport fill_residuals
-from ._posterior cimport Posterior, mean_row_curvature, prior_offset, sum_over_rows
+from ._posterior cimport (
+    HAMILTONIAN,
+    Posterior,
+    mean_row_curvature,
+    prior_offset,
+    sum_over_rows,
+    tally,
+)
 
 cdef double TARGET_ACCEPTANCE = 0.75
 cdef double MAX_LEAP = 1
@@ -43,7 +51,7 @@ cdef class HamiltonianMove:
             self.kick(time if leap < self.n_leaps else time / 2)
 
         cdef bint accepted = accept(self.p.rng, first_energy - self.energy())
-        if not accepted:
+        if not tally(self.p, HAMILTONIAN, accepted):
             self.p.sums[:, :] = self.first_sums
             self.p.logits[:, :] = self.first_logits
             self.p.log_scales[:] = self.first_log_scales
@@ -84,6 +92,7 @@ cdef class HamiltonianMove:
         cdef Py_ssize_t group
         self.p.refresh_spreads()
         for group in range(self.p.n_groups):
+            # width^2 = 1 / (1 / variance + curvature) = share variance
             shares[group] = 1 / (1 + curvatures[group] * variances[group])
             widths[group] = sqrt(variances[group] * shares[group])
 
@@ -125,6 +134,7 @@ cdef class HamiltonianMove:
                 unit = self.units[k, group]
                 pull = sum_over_rows(self.p, group, &self.residuals[k, 0])
                 pull *= self.widths[group]
+                # -dH / d unit = width dloglik / d sum - share unit
                 self.unit_momenta[k, group] += time * (pull - share * unit)
                 force += share * unit * pull + (1 - share) * (share * unit * unit - 1)
             # Twice the derivative with respect to the group's prior variance.
@@ -145,6 +155,7 @@ cdef class HamiltonianMove:
         cdef double share, twice = 0
         for group in range(self.p.n_groups):
             share = self.prior_shares[group]
+            # -2 log(N(sum; 0, variance) width) = share unit^2 - log(share) + constant
             twice -= self.p.n_logits * log(share)
             for k in range(self.p.n_logits):
                 twice += share * self.units[k, group] ** 2

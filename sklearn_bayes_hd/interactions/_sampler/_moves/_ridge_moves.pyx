@@ -10,9 +10,16 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from ..._mcmc._random cimport exponential, normal, uniform, uniform_index
-from .._prior_draws cimport standard_cauchy
-from ._posterior cimport Posterior, root_curvature, mean_row_curvature, visit_chance
+from ...._mcmc._random cimport exponential, normal, uniform, uniform_index
+from ..._prior_draws cimport standard_cauchy
+from ._posterior cimport (
+    RIDGE_JUMP,
+    Posterior,
+    mean_row_curvature,
+    root_curvature,
+    tally,
+    visit_chance,
+)
 
 # The data hold a smaller group so loosely that its classes mix well one at a time.
 cdef double MIN_CLASS_RIDGE_ROWS = 5
@@ -77,6 +84,7 @@ cdef class RidgeMoves:
             return 0
         if self.p.cauchy and uniform(self.p.rng) < 0.5:
             shift = self.jump(n)
+            tally(self.p, RIDGE_JUMP, shift != 0)
         else:
             shift = self.gibbs(n)
         return shift if self.visits(u, n, curvature, shift) else 0
@@ -97,11 +105,13 @@ cdef class RidgeMoves:
         for j in range(n):
             value, spread = self.values[j], self.spreads[j]
             if self.p.cauchy:
+                # precision | value ~ Gamma(1, rate (spread^2 + value^2) / 2)
                 precision = 2 * exponential(self.p.rng) / (spread**2 + value**2)
             else:
                 precision = 1 / spread
             total += precision
             pull -= precision * value
+        # shift | precisions ~ N(pull / total, 1 / total)
         return (pull + sqrt(total) * normal(self.p.rng)) / total
 
     cdef double jump(self, Py_ssize_t n) noexcept nogil:
@@ -120,4 +130,5 @@ cdef class RidgeMoves:
             # Refusing at either extreme keeps the move reversible.
             if not 1e-100 < ratio < 1e100:
                 return 0
+        # The target is the product of the densities, and the proposal their mean.
         return proposal if uniform(self.p.rng) * new_total < ratio * old_total else 0

@@ -3,8 +3,9 @@
 Most sums are too small to matter, so a sum is visited with a probability that grows
 with its size. That probability multiplies its target density, which keeps the chain
 exact and makes the rare visit to a small sum the likelier to enlarge it. A visit is a
-slice step on u, where the sum is sinh(u) times its scale: one step spans many orders
-of magnitude. Groups of very few rows also get a cheaper step, a draw from the prior.
+slice step (Neal 2003) on u, where the sum is sinh(u) times its scale: one step spans
+many orders of magnitude. Groups of very few rows also get a cheaper step, a draw from
+the prior.
 """
 
 from libc.math cimport NAN, exp, fabs, isnan, log, sqrt
@@ -12,12 +13,20 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from ..._mcmc._random cimport exponential, uniform
-from ..._numerics._lanes cimport LANES
-from ..._numerics._softmax cimport begin_sweep, complete_rivals
-from .._prior_draws cimport draw_sum
+from ...._mcmc._random cimport exponential, uniform
+from ...._numerics._lanes cimport LANES
+from ...._numerics._softmax cimport begin_sweep, complete_rivals
+from ..._prior_draws cimport draw_sum
 from ._logistic cimport binomial_moments, softplus_sum
-from ._posterior cimport Posterior, add_to_rows, root_curvature, scale_of, visit_chance
+from ._posterior cimport (
+    PRIOR_DRAW,
+    Posterior,
+    add_to_rows,
+    root_curvature,
+    scale_of,
+    tally,
+    visit_chance,
+)
 
 # Only rounding can make a slice shrink this often.
 cdef int MAX_TRIES = 200
@@ -45,22 +54,26 @@ cdef inline bint gains_more(Conditional* c, double shift, double gain) noexcept 
     """
     cdef double d = fabs(shift)
     cdef double slack = c.slope * shift - gain, bend = c.curvature * d * d
+    # rise <= slope shift - curvature d^2 / (2 + d)
     if slack * (2 + d) <= bend:
         return False
+    # rise >= slope shift - curvature d^2 / (2 - 2 d / 3), for d < 3
     if slack * (6 - 2 * d) > 3 * bend:
         return True
     if isnan(c.unshifted):
         c.unshifted = softplus_sum(c.logits, c.copies, c.size, 0)
     cdef double shifted = softplus_sum(c.logits, c.copies, c.size, shift)
+    # rise = successes shift - sum(softplus(x + shift) - softplus(x))
     return c.successes * shift - (shifted - c.unshifted) > gain
 
 
 cdef inline double log_target(double cosh, double reach, bint cauchy) noexcept nogil:
     """Return the log of u's prior density times the chance of a visit, from cosh(u).
 
-    `reach` is the sum's scale times its root_curvature.
+    `reach` is the sum's scale times the root of its curvature.
     """
     cdef double chance = visit_chance((reach * cosh) ** 2)
+    # The density of u is 1 / cosh(u), or cosh(u) exp(-sinh(u)^2 / 2).
     return log(chance / cosh) if cauchy else log(chance * cosh) - 0.5 * cosh * cosh
 
 
@@ -102,7 +115,7 @@ cdef class SumMoves:
         for group in range(self.p.n_groups):
             scale = scale_of(self.p, group)
             if scale > LEAST_REDRAWN_SCALE and self.p.group_sizes[group] <= LANES // 2:
-                self.try_prior_draw(k, group)
+                tally(self.p, PRIOR_DRAW, self.try_prior_draw(k, group))
             square = scale**2 + self.p.sums[k, group] ** 2
             square *= root_curvature(self.p, k, group) ** 2
             if uniform(self.p.rng) < visit_chance(square):
@@ -113,11 +126,12 @@ cdef class SumMoves:
                 sqrt(variance / self.p.group_sizes[0]) - self.p.label_sds[k]
             )
 
-    cdef void try_prior_draw(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
+    cdef bint try_prior_draw(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
         """Take a Metropolis step for a group that fills at most half of the lanes."""
         cdef double value = draw_sum(self.p.rng, self.p.spreads[group], self.p.cauchy)
         cdef double shift = value - self.p.sums[k, group]
-        # The rows' summed softplus may rise by this much.
+        # Accept if successes shift - sum(softplus(x + shift) - softplus(x)) > -E,
+        # with E exponential. So the summed softplus may rise by this much.
         cdef double allowance = exponential(self.p.rng)
         allowance += self.p.group_successes[k, group] * shift
         cdef double[LANES] logits, copies
@@ -132,9 +146,10 @@ cdef class SumMoves:
                 copies[2 * i] = -self.p.copies[row]
                 copies[2 * i + 1] = self.p.copies[row]
             if allowance < softplus_sum(logits, copies, LANES, 0):
-                return
+                return False
         self.p.sums[k, group] = value
         add_to_rows(self.p, group, shift, &self.p.logits[k, 0])
+        return True
 
     cdef void slice_step(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil:
         cdef double* logits = &self.p.logits[k, 0]

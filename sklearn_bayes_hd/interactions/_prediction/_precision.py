@@ -1,0 +1,57 @@
+"""The Monte Carlo error of the predictions, which decides when the chains stop."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._mcmc import Precision, pooled_precision
+from ..._typing import FloatArray
+from .._compression import distinct_rows
+
+# The more draws are stored, the fewer probes are used, which bounds the cost.
+_MOST_PROBES, _LEAST_PROBES, _PROBE_DRAWS = 256, 16, 2**17
+# Root mean square errors of a probability, beyond those of storing few draws.
+_GOAL, _LIMIT = 0.01, 0.03
+# The estimate of an error is the larger of two, and so runs this much too high.
+_ESTIMATE_BIAS = 1.25
+_UNSEEN_DRAWS, MOST_REPEATS = 480, 8
+
+
+def n_repeats(n_chains: int, n_draws: int, capacity: int) -> int:
+    """Say how often to draw a row's unseen patterns for each stored draw.
+
+    They make much of the error, and cost no storage. So they make up for dropped draws.
+    """
+    if n_draws <= capacity:
+        return 1
+    return min(max(_UNSEEN_DRAWS // (n_chains * capacity), 1), MOST_REPEATS)
+
+
+def probe_rows(X: NDArray[np.int32], n_stored: int) -> NDArray[np.int32]:
+    """Return stand-ins for new rows: training rows with one entry from another row.
+
+    Chains that explain the labels by different patterns agree on the training rows.
+    """
+    n = min(max(_PROBE_DRAWS // n_stored, _LEAST_PROBES), _MOST_PROBES)
+    rng = np.random.default_rng(0)
+    probes = X[rng.integers(len(X), size=n)]
+    if X.shape[1] > 0:
+        columns = rng.integers(X.shape[1], size=n)
+        donors = rng.integers(len(X), size=n)
+        probes[np.arange(n), columns] = X[donors, columns]
+    return distinct_rows(probes)[0]
+
+
+def prediction_precision(proba: FloatArray, n_chains: int, capacity: int) -> Precision:
+    """Assess draws of shape (n_rows, n_classes, n_stored), stored chain by chain."""
+    n_rows, n_classes, _ = proba.shape
+    draws = np.moveaxis(proba.reshape(n_rows * n_classes, n_chains, -1), 0, 2)
+    # Half the sum over classes, so that many rare classes do not dilute the error.
+    draws = draws * math.sqrt(n_classes / 2)
+    # No length of chain can beat as many independent draws as there is room for.
+    variance = draws.var(axis=1).mean()
+    floor = _ESTIMATE_BIAS * math.sqrt(variance / (n_chains * capacity))
+    return pooled_precision(
+        draws, goal=math.hypot(_GOAL, floor), limit=math.hypot(_LIMIT, floor)
+    )

@@ -1,0 +1,2 @@
+ROW_MULTIPLE: int
+MOVES: tuple[str, ...]

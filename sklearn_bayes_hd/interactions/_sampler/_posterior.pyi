@@ -1,1 +1,0 @@
-ROW_MULTIPLE: int

@@ -1,0 +1,52 @@
+"""The arrays that make up a chain's state."""
+
+import numpy as np
+
+from ..._base import check_stored, check_stored_array
+from ..._mcmc import Arrays
+from ._model import Model
+
+
+def new_state(model: Model, rng: np.random.Generator) -> Arrays:
+    """Start from dispersed scales, and from sums that favour no class."""
+    n_scales = len(model.prior_log_scales)
+    n_moves = len(model.scale_plan.start) - 1
+    offsets = min(model.log_scale_sd, 1.0) * rng.uniform(-1, 1, n_scales)
+    offsets[0] = 0
+    return {
+        "sums": np.zeros(model.group_successes.shape),
+        "logits": np.zeros(model.successes.shape),
+        "log_scales": model.prior_log_scales + offsets,
+        # Warm-up tunes these. The sign of a step is the direction of the next one.
+        "scale_steps": np.full(n_moves, 0.3 * model.log_scale_sd),
+        "information_factor": np.array([0.05]),
+        "leap_size": np.array([0.05]),
+        "scale_mass": np.array([10 + 1 / (model.log_scale_sd**2 + 1e-12)]),
+        "label_sds": np.full(len(model.successes), 0.3),
+    }
+
+
+def check_state(
+    state: Arrays,
+    *,
+    n_logits: int,
+    n_groups: int,
+    n_scales: int,
+    n_rows: int | None = None,
+    n_moves: int | None = None,
+) -> None:
+    """Require a saved state to be one that `new_state` could have begun."""
+    shapes = {
+        "sums": (n_logits, n_groups),
+        "logits": (n_logits, n_rows),
+        "log_scales": (n_scales,),
+        "scale_steps": (n_moves,),
+        "information_factor": (1,),
+        "leap_size": (1,),
+        "scale_mass": (1,),
+        "label_sds": (n_logits,),
+    }
+    for name, shape in shapes.items():
+        label = f"a saved chain's array of {name.replace('_', ' ')}"
+        check_stored_array(state[name], label, dtype=np.float64, shape=shape)
+        check_stored(np.isfinite(state[name]).all(), f"{label} is not finite")

@@ -1,0 +1,58 @@
+"""How much a step does, and how many steps a chain of automatic length may take."""
+
+from typing import NamedTuple
+
+from ..._mcmc import Budget
+from ._model import Model
+
+_MOST_SWEEPS = 4
+_ROWS_PER_SWEEP = 50
+_LEAPS_PER_SWEEP = 6
+_COLLAPSED_PER_SWEEP = 4
+# Keeps a step near a tenth of a second, and so a fit open to interrupts.
+_SUMS_PER_STEP = 500_000
+_ROW_ENTRIES_PER_SUM = 100
+# A cheap model gets longer chains than its predictions need, so that its scales and
+# effects mix too: about this many updates of sums, for the draws of each chain.
+_SUMS_PER_CHAIN = 2_500_000
+
+
+class Work(NamedTuple):
+    """How often a step makes each kind of move. Ridge passes are per sweep."""
+
+    n_sweeps: int
+    n_ridge_passes: int = 1
+    n_collapsed: int = 0
+    n_leaps: int = 0
+
+
+def _sweep_cost(model: Model) -> int:
+    n_logits, n_groups = model.group_successes.shape
+    return n_logits * (n_groups + len(model.rows) // _ROW_ENTRIES_PER_SUM)
+
+
+def _affordable_sweeps(model: Model) -> int:
+    """More rows slow the mixing, and so get more sweeps, unless sweeps are long."""
+    wanted = 2 + int(model.copies.sum()) // _ROWS_PER_SWEEP
+    return max(1, min(_MOST_SWEEPS, wanted, _SUMS_PER_STEP // _sweep_cost(model)))
+
+
+def work_per_step(model: Model) -> Work:
+    """Share out a step. In a sequence, moves of the scales replace most sweeps."""
+    n_sweeps, order = _affordable_sweeps(model), len(model.prior_log_scales) - 1
+    if not model.sequence or model.log_scale_sd == 0:
+        return Work(n_sweeps)
+    if not model.cauchy:
+        return Work(1, n_leaps=_LEAPS_PER_SWEEP * n_sweeps)
+    n_collapsed = min(_COLLAPSED_PER_SWEEP * n_sweeps, order)
+    return Work(max(1, n_sweeps - n_collapsed // 5), 3, n_collapsed)
+
+
+def automatic_lengths(model: Model) -> Budget:
+    """Return the first lengths and their limits, which fall as steps get costly."""
+    n_steps = _SUMS_PER_CHAIN // (_affordable_sweeps(model) * _sweep_cost(model))
+    # A sequence's new rows hold unseen patterns, and so wait for the slow scales.
+    least_warmup, least_draws = (80, 100) if model.sequence else (50, 50)
+    n_warmup = min(max(2 * n_steps, least_warmup), 200)
+    n_draws = min(max(n_steps, least_draws), 500)
+    return Budget(n_warmup, n_draws, max(500, 8 * n_draws), most_warmup=4 * n_warmup)
