@@ -46,10 +46,9 @@ class PatternClassifier(CategoricalClassifier):
     def scales_(self, scales: FloatArray) -> None:
         vars(self)["scales_"] = scales
 
-    def _warn_if_unmixed(self, draws: FloatArray, subject: str) -> None:
-        """Check each row of draws, which are stored chain by chain."""
-        by_chain = (row.reshape(len(self._draws_), -1) for row in draws)
-        warn_if_unmixed(map(diagnose, by_chain), subject)
+    def _diagnose(self, draws: FloatArray) -> list[dict[str, float]]:
+        """Diagnose each row of draws, which are stored chain by chain."""
+        return [diagnose(row.reshape(len(self._draws_), -1)) for row in draws]
 
     @ignore_underflow
     def top_patterns(
@@ -58,8 +57,7 @@ class PatternClassifier(CategoricalClassifier):
         """List the groups of patterns with the largest effects.
 
         An effect is the posterior median of a group's sum, in one class's logit. The
-        intercept's group is left out. If the chains disagree on a listed effect, there
-        is a ``ConvergenceWarning``.
+        intercept's group is left out.
 
         Parameters
         ----------
@@ -79,7 +77,9 @@ class PatternClassifier(CategoricalClassifier):
             - "effect", "lower", "upper": the median and a central interval of the sum;
             - "n_rows": the number of training rows that express it;
             - "n_patterns": the number of patterns that share the sum, as a float,
-              because it can outgrow 64 bits.
+              because it can outgrow 64 bits;
+            - "r_hat": above 1.1, the chains disagree on this effect. If they disagree
+              on the predictions too, there is a ``ConvergenceWarning``.
         """
         check_is_fitted(self)
         check_int(n, "n", low=1)
@@ -89,7 +89,10 @@ class PatternClassifier(CategoricalClassifier):
         ranking = np.argsort(-np.abs(medians[1:]), axis=None, kind="stable")
         groups, logits = np.divmod(ranking[:n] + n_logits, n_logits)
         draws = sum_draws(self._draws_, (groups, logits))
-        self._warn_if_unmixed(draws, "the largest effects")
+        diagnostics = self._diagnose(draws)
+        # Good fits often have rival patterns, so for them the table alone says so.
+        if not self.diagnostics_.get("chains", {}).get("settled", True):
+            warn_if_unmixed(diagnostics, "the largest effects")
         lower, upper = np.quantile(draws, quantiles, axis=1)
         patterns = [self._describe(shortest_pattern(self._index_, g)) for g in groups]
         return {
@@ -100,6 +103,7 @@ class PatternClassifier(CategoricalClassifier):
             "upper": upper,
             "n_rows": self._group_sizes_[groups],
             "n_patterns": counts_by_order(self._index_).sum(axis=1)[groups],
+            "r_hat": np.array([entry["r_hat"] for entry in diagnostics]),
         }
 
     def _describe(self, pattern: Steps) -> dict[str, Any]:
@@ -135,7 +139,7 @@ class PatternClassifier(CategoricalClassifier):
             cauchy=self._cauchy_,
             seed=self._prediction_seed_,
         )
-        self._warn_if_unmixed(draws, "this effect")
+        warn_if_unmixed(self._diagnose(draws), "this effect")
         return draws[0] if len(draws) == 1 else draws.T
 
     def _steps_of(self, pattern: Mapping[str | int, Any]) -> Steps:

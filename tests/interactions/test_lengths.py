@@ -39,6 +39,8 @@ def test_chains_that_are_too_short_warn():
     with pytest.warns(ConvergenceWarning, match="disagree on the predictions"):
         model = fit(n_warmup=0, n_draws=5)
     assert not model.diagnostics_["chains"]["settled"]
+    with pytest.warns(ConvergenceWarning, match="disagree on the largest effects"):
+        model.top_patterns()
 
 
 def test_few_stored_draws_do_not_hide_chains_that_disagree():
@@ -54,16 +56,17 @@ def test_only_reading_what_has_not_mixed_warns():
     reports = {
         "the scales": lambda: model.scales_,
         "the scales:": lambda: InteractionScalesDisplay.from_estimator(model),
-        "the largest effects": lambda: model.top_patterns(2),
         "this effect": lambda: model.pattern_effect({0: X[0, 0]}),
     }
     for report in reports.values():
         report()
+    assert model.top_patterns(2)["r_hat"].max() < 1.1
     model.diagnostics_["log_scale_2"]["r_hat"] = 1.3
     model._draws_[0]["sums"] += 100
     for subject, report in reports.items():
         with pytest.warns(ConvergenceWarning, match=f"disagree on {subject}"):
             report()
+    assert model.top_patterns(2)["r_hat"].min() > 1.1
     assert "scales_" in dir(pickle.loads(pickle.dumps(model)))
     assert "Compressed" in repr(model) + model._repr_html_()
     assert not hasattr(CompressedInteractionLogistic(), "scales_")
