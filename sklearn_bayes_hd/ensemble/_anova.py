@@ -10,6 +10,7 @@ from ._design import Scaling
 
 # A column that separates the classes perfectly must not take all the prior variance.
 _LEAST_WITHIN_SHARE = 1e-3
+_LEAST_SIZE = 1e-300
 
 
 class Anova(NamedTuple):
@@ -29,9 +30,10 @@ class Anova(NamedTuple):
 def analyse_columns(X: Matrix, y: IntArray) -> Anova:
     """Summarise the columns, with each NaN at its column's mean."""
     low, high = _limits(X)
-    columns = np.flatnonzero(high > low)
     # Halves cannot overflow, and columns of about unit size can be squared.
-    size = high[columns] / 2 - low[columns] / 2
+    size = high / 2 - low / 2
+    columns = np.flatnonzero(size > _LEAST_SIZE)
+    size = size[columns]
     means = _means(X)[columns]
     design = Scaling(columns, means, 1 / size).design(X)
     n_rows, counts = len(y), np.bincount(y)[:, None]

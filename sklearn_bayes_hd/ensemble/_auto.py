@@ -15,7 +15,7 @@ from .._mcmc import progress_bar
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._folds import check_cv_parameter, check_splits, inner_splits
-from ._members import MEMBERS, PRESETS, member_scores
+from ._members import MEMBERS, PRESETS, member_scores, model_importances, normalized
 from ._pool import (
     HeldOut,
     draw_weights,
@@ -184,7 +184,7 @@ class AutoBayesClassifier(BaseClassifier):
         return np.repeat(names, [MEMBERS[name].n_models for name in names])
 
     def _share_draws(self) -> dict[str, FloatArray]:
-        shares, owners = _normalized(self._weights_), self._owners()
+        shares, owners = normalized(self._weights_), self._owners()
         return {name: shares[:, owners == name].sum(axis=1) for name in self._states_}
 
     def _describe_held_out(
@@ -202,19 +202,15 @@ class AutoBayesClassifier(BaseClassifier):
         }
         for name in self._states_:
             own = self._weights_.mean(axis=0) * (self._owners() == name)
-            self._log_losses_[name] = log_loss_of_mixture(_normalized(own), held_out)
+            self._log_losses_[name] = log_loss_of_mixture(normalized(own), held_out)
 
     def _describe_members(self) -> None:
         self.member_weights_ = {
             name: float(draws.mean()) for name, draws in self._share_draws().items()
         }
-        sizes = [
-            MEMBERS[name].importances(state, self.n_features_in_)
-            for name, state in self._states_.items()
-        ]
-        shares = _normalized(self._weights_).mean(axis=0)
-        pooled = shares @ _normalized(np.concatenate(sizes))
-        self.feature_importances_ = _normalized(pooled)
+        shares = normalized(self._weights_).mean(axis=0)
+        pooled = shares @ model_importances(self._states_, self.n_features_in_)
+        self.feature_importances_ = normalized(pooled)
 
     def _log_proba_draws(self, X: Matrix) -> Iterator[FloatArray]:
         """Yield log probabilities by class, row and draw, for batches of rows."""
@@ -234,6 +230,10 @@ class AutoBayesClassifier(BaseClassifier):
     @ignore_underflow
     def predict_interval(self, X: Matrix, level: float = 0.9) -> FloatArray:
         """Return central credible limits of each class probability.
+
+        They show how uncertain the members' weights are, and so bound the frequency of
+        a class among rows that the members score alike. They leave out the members'
+        own errors, and are too narrow for one row's true probability.
 
         Parameters
         ----------
@@ -271,9 +271,3 @@ class AutoBayesClassifier(BaseClassifier):
         check_stored_array(
             self._class_shares_, "the class shares", dtype=float, shape=(n_classes,)
         )
-
-
-def _normalized(sizes: FloatArray) -> FloatArray:
-    """Return shares of the sum along the last axis, or zeros if that is 0."""
-    totals = sizes.sum(axis=-1, keepdims=True)
-    return sizes / np.where(totals > 0, totals, 1)

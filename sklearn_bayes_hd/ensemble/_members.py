@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 from scipy.special import log_softmax
 
 from .._base import BaseClassifier, check_stored
@@ -162,7 +163,39 @@ def member_scores(
     states: dict[str, Any], X: Matrix, class_shares: FloatArray
 ) -> FloatArray:
     """Return log(probability / training share), by model, class and row."""
-    logits = [MEMBERS[name].logits(state, X) for name, state in states.items()]
-    log_proba = log_softmax(np.concatenate(logits), axis=1).clip(_LEAST_LOG_PROBA)
-    scores = log_proba - np.log(class_shares)[:, None]
+    log_shares = np.log(class_shares)[:, None]
+    logits = _logits(states, X)
+    if (gaps := _gaps(X)) is not None:
+        # A model reads NaN as the column's mean, which speaks for the larger classes.
+        # That evidence is withdrawn, as far as the model relies on what is missing.
+        blank = _logits(states, np.full((1, X.shape[1]), np.nan))
+        reliance = normalized(model_importances(states, X.shape[1]) ** 2)
+        logits -= (gaps @ reliance.T).T[:, None] * (blank - log_shares)
+    scores = log_softmax(logits, axis=1).clip(_LEAST_LOG_PROBA) - log_shares
     return _EVIDENCE_KNEE * np.arcsinh(scores / _EVIDENCE_KNEE)
+
+
+def model_importances(states: dict[str, Any], n_features: int) -> FloatArray:
+    """Return each feature's share of each model, by model and feature."""
+    sizes = [MEMBERS[name].importances(s, n_features) for name, s in states.items()]
+    return normalized(np.concatenate(sizes))
+
+
+def normalized(sizes: FloatArray) -> FloatArray:
+    """Return shares of the sum along the last axis, or zeros if that is 0."""
+    totals = sizes.sum(axis=-1, keepdims=True)
+    return sizes / np.where(totals > 0, totals, 1)
+
+
+def _logits(states: dict[str, Any], X: Matrix) -> FloatArray:
+    return np.concatenate([MEMBERS[name].logits(s, X) for name, s in states.items()])
+
+
+def _gaps(X: Matrix) -> Matrix | None:
+    """Return where dense or CSR data are NaN, or None if nowhere."""
+    is_missing = np.isnan(X.data if sparse.issparse(X) else X)
+    if not is_missing.any():
+        return None
+    if sparse.issparse(X):
+        return sparse.csr_array((is_missing, X.indices, X.indptr), X.shape)
+    return sparse.csr_array(is_missing)

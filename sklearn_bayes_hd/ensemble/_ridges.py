@@ -34,7 +34,7 @@ _PLAIN = _Settings(0.03, np.logspace(-2, 2, 9).tolist(), 1.0, 0.0)
 _WEIGHTED = _Settings(0.03, [0.3], 0.6, 0.1)
 _REWEIGHTED = _Settings(0.1, [0.3], 0.5, 0.3)
 _CAUTIOUS_PENALTY = 1.0
-_LENGTH_FLOOR = 0.3
+_LENGTH_FLOOR, _LENGTH_LIMIT = 0.3, 3.0
 _MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
 
 
@@ -97,8 +97,11 @@ def check_stored_stage(stage: Stage, n_features: int, n_classes: int) -> None:
 
 
 def _row_scales(design: Design) -> FloatArray:
-    """Return factors that keep a row far from the centre from being far more sure."""
-    return 1 / np.sqrt(design.squares(axis=1) + _LENGTH_FLOOR)
+    """Return factors that even out the rows' lengths, and so their confidence.
+
+    Beyond a limit they are constant, so that rows of a shifted batch keep their order.
+    """
+    return 1 / np.sqrt(design.squares(axis=1).clip(max=_LENGTH_LIMIT) + _LENGTH_FLOOR)
 
 
 def _fit_stage(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -137,6 +137,29 @@ def test_the_solver_for_large_data_predicts_about_as_well(container, monkeypatch
     direct = loss()
     monkeypatch.setattr(_ridges, "_MOST_COMPONENTS", 0)
     assert 0 < abs(loss() - direct) < 0.05
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_missing_markers_do_not_speak_for_the_larger_class(container):
+    rows, labels = (
+        np.random.default_rng(0).normal(size=(60, 20)),
+        np.arange(60) % 4 == 0,
+    )
+    rows[:, :2] += 4 * labels[:, None]
+    model = fast("all", cv=2).fit(rows, labels)
+    _, unmarked, blank = new_rows = np.tile(rows.mean(axis=0), (3, 1))
+    unmarked[:2], blank[:] = np.nan, np.nan
+    proba = model.predict_proba(container(new_rows))[:, 1]
+    assert proba[0] < 0.05 < 0.15 < proba[1] < 0.3
+    assert_allclose(proba[2], 0.25)
+
+
+@pytest.mark.parametrize("shift", [10, 1000])
+def test_rows_of_a_shifted_batch_keep_their_order(full_model, shift):
+    rows, labels = make_data(200, 40, seed=1)
+    plain = roc_auc_score(labels, full_model.decision_function(rows))
+    rows[:, :2] += shift
+    assert roc_auc_score(labels, full_model.decision_function(rows)) > plain - 0.05
 
 
 def test_a_stored_fit_holds_no_rows():
