@@ -18,10 +18,10 @@ from .common import print_table, timed
 MODELS = {
     "default": BiasCorrectedMixture(random_state=0),
     "uncorrected, T = 1": BiasCorrectedMixture(
-        temperature=1, correct_bias=False, random_state=0
+        temperature=1, correct_bias=False, n_chains=1, n_draws=125, random_state=0
     ),
 }
-N_TIMED_SEEDS = 5
+N_TIMED_SEEDS = 3
 
 
 def cost_row(seed):
@@ -49,7 +49,7 @@ def cost():
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", choices=["calibration", "cost"])
-    parser.add_argument("--seeds", type=int, default=10, help="for the calibration")
+    parser.add_argument("--seeds", type=int, default=5, help="for the calibration")
     arguments = parser.parse_args()
     with threadpool_limits(1):
         if arguments.only != "calibration":

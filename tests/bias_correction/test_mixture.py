@@ -2,6 +2,7 @@
 
 import pickle
 import signal
+import warnings
 
 import numpy as np
 import pytest
@@ -176,11 +177,25 @@ def test_the_reported_error_is_about_the_spread_over_seeds(data):
 
 
 def test_chains_in_different_modes_are_reported():
-    X, y = load_digits(return_X_y=True)
-    model = quick(k="all", n_chains=8, n_warmup=5, n_draws=20)
-    with pytest.warns(ConvergenceWarning, match="memberships"):
-        model.fit(X[:400], y[:400] < 5)
-    with pytest.warns(ConvergenceWarning, match="posterior of alpha"):
+    # Two unrelated splits explain the features equally well, and no warm-up joins them.
+    rng, u, v = np.random.default_rng(0), np.arange(80) % 2, np.arange(80) // 40
+    X = np.repeat([u, v], 30, axis=0).T ^ (rng.random((80, 60)) < 0.05)
+    outcomes = []
+    for seed in range(6):
+        model = quick(k="all", n_chains=4, n_warmup=5, n_draws=20, temperature=1)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model.set_params(random_state=seed).fit(X, u & v)
+        is_split = np.mean(np.abs(model.memberships_ - 0.5) < 0.4) > 0.2
+        assert any("memberships" in str(w.message) for w in caught) == is_split
+        outcomes.append(is_split)
+    assert any(outcomes)
+
+
+def test_an_unmixed_alpha_warns_when_it_is_read(data):
+    model = quick(temperature=1).fit(*data[:2])
+    model.diagnostics_["log_alpha"]["r_hat"] = 1.5
+    with pytest.warns(ConvergenceWarning, match="posterior of alpha: R-hat is 1.50"):
         _ = model.alpha_posterior_
 
 

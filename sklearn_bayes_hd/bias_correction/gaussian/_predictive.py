@@ -9,6 +9,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from scipy import sparse
 
 from ..._typing import FloatArray, IntArray, Matrix
+from ..shared._columns import slices
 from ._model import Features, residual_share
 from ._student import MAX_COLUMNS, add_log_terms
 
@@ -88,6 +89,5 @@ def _tiles(n_observed: IntArray) -> Iterator[tuple[slice | IntArray, int]]:
     """Yield a few columns at a time that have one number of observed values, and it."""
     for n in np.unique(n_observed).tolist():
         columns = np.flatnonzero(n_observed == n)
-        for start in range(0, columns.size, MAX_COLUMNS):
-            part = slice(start, start + MAX_COLUMNS)
+        for part in slices(columns.size, MAX_COLUMNS):
             yield part if columns.size == n_observed.size else columns[part], n

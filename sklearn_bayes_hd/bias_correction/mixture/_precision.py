@@ -5,7 +5,7 @@ from scipy import sparse
 
 from ..._mcmc import Arrays, Budget, Precision, pooled_precision
 from ..._typing import FloatArray, IntArray, Matrix
-from ._chain import leading_side
+from ._chain import leading_side, storage_capacity
 from ._problem import Problem
 
 _N_PROBES, _N_MEMBERS = 64, 256
@@ -14,8 +14,10 @@ _N_PROBES, _N_MEMBERS = 64, 256
 def budget(problem: Problem) -> Budget:
     """Return the automatic lengths. On tall data a draw costs more, and varies less."""
     if problem.is_tall:
-        return Budget(n_warmup=60, first_draws=24, most_draws=200, most_warmup=240)
-    return Budget(n_warmup=100, first_draws=125, most_draws=2000, most_warmup=400)
+        return Budget(n_warmup=40, first_draws=24, most_draws=200, most_warmup=160)
+    # Predictions use the stored draws, which further thinning would hardly improve.
+    most_draws = 4 * storage_capacity(problem.k)
+    return Budget(n_warmup=100, first_draws=125, most_draws=most_draws, most_warmup=400)
 
 
 def probe_rows(features: Matrix) -> FloatArray:

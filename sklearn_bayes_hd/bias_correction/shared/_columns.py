@@ -14,6 +14,11 @@ _BLOCK_ENTRIES = 2**16  # as float64, half of a typical L2 cache
 _MIN_BLOCK_WIDTH = 32  # narrower blocks waste the cache lines of a C-ordered X
 
 
+def slices(length: int, size: int) -> Iterator[slice]:
+    """Cut a range as `gen_batches` does, whose checks cost more than a small batch."""
+    return (slice(start, start + size) for start in range(0, length, size))
+
+
 def column_blocks(X: Matrix) -> Iterator[tuple[slice | IntArray, Matrix]]:
     """Yield ``(columns, X[:, columns])`` until every column has been seen once.
 
@@ -25,8 +30,7 @@ def column_blocks(X: Matrix) -> Iterator[tuple[slice | IntArray, Matrix]]:
         yield from _sparse_blocks(X.tocsc())
         return
     width = max(_BLOCK_ENTRIES // X.shape[0], _MIN_BLOCK_WIDTH)
-    for start in range(0, X.shape[1], width):
-        columns = slice(start, start + width)
+    for columns in slices(X.shape[1], width):
         yield columns, X[:, columns]
 
 

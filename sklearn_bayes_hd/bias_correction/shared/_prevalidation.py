@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from ..._input import row_groups, stratified_folds
 from ..._typing import FloatArray, IntArray, Matrix
+from ._columns import slices
 
 _N_FOLDS = 5
 # The log temperature has a Cauchy prior, centred on the model's own estimate.
@@ -99,7 +99,7 @@ def prevalidate(
     def evaluate(t: FloatArray) -> FloatArray:
         """Return nodes, log-likelihoods, and how far they move the probabilities."""
         results = []
-        for batch in gen_batches(t.size, 1 + _BATCH_VALUES // baseline.size):
+        for batch in slices(t.size, 1 + _BATCH_VALUES // baseline.size):
             proba = held_out_proba(temperature(t[batch]))
             own = proba[:, y, np.arange(y.size)]
             log_likelihood = row_weight * np.log(own + _CONTAMINATION).sum(axis=1)

@@ -7,13 +7,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import check_stored, check_stored_array, check_stored_indices
 from ..._input import check_bool, check_int, check_real
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
-from ._columns import take_columns
+from ._columns import slices, take_columns
 from ._prevalidation import Folds, inner_folds
 
 _DEFAULT_K = 100
@@ -110,7 +110,7 @@ class ScreeningMixin:
 
     def _kept_batches(self, X: Matrix, n_rows: int) -> Iterator[Matrix]:
         """Yield `_kept_columns` for so many rows at a time; sparse ones as CSR."""
-        batches = gen_batches(X.shape[0], n_rows)
+        batches = slices(X.shape[0], n_rows)
         if sparse.issparse(X):
             kept = self._kept_columns(X).tocsr()
             return (kept[rows] for rows in batches)

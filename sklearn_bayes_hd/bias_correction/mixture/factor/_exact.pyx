@@ -97,7 +97,7 @@ cdef class LabelFactor:
         self.counts0 = BetaBinomial(n, n_nodes)
         self.counts1 = BetaBinomial(n // 2, n_nodes)
         self.weighted = np.empty((n_nodes, BLOCK_ROWS))
-        self.joint = np.empty((BLOCK_ROWS, n // 2 + 1))
+        self.joint = np.empty((n // 2 + 1, BLOCK_ROWS))
 
     def __call__(self, Py_ssize_t from_first, Py_ssize_t from_second, double alpha):
         """Return the log factor, when one component has so many of each class."""
@@ -138,13 +138,14 @@ cdef class LabelFactor:
         while start <= size0 // 2:
             stop = min(start + BLOCK_ROWS, size0 // 2 + 1)
             low, high = self.fill_joint(start, stop)
-            for ones0 in range(start, stop):
-                zeros0, row_total = size0 - ones0, 0
-                for ones1 in range(low, high + 1):
-                    mass = self.joint[ones0 - start, ones1 - low]
+            # The block's few rows of `shares0` stay in the cache while ones1 varies.
+            for ones1 in range(low, high + 1):
+                zeros1, row_total = size1 - ones1, 0
+                for ones0 in range(start, stop):
+                    mass = self.joint[ones1 - low, ones0 - start]
                     if mass < NEGLIGIBLE:
                         continue
-                    zeros1 = size1 - ones1
+                    zeros0 = size0 - ones0
                     chance = sum_reaches(
                         self.shares0, ones0, self.shares1, ones1,
                         self.first_kept[ones0 + ones1],
@@ -178,14 +179,14 @@ cdef class LabelFactor:
                     self.weights[node] * self.counts0.mass[node, row]
                 )
         cdef int n_columns = high - low + 1, n_rows = stop - start
-        cdef int n_nodes = last - first + 1, weighted_step = BLOCK_ROWS
-        cdef int step = self.joint.shape[1]
+        cdef int n_nodes = last - first + 1, block_step = BLOCK_ROWS
+        cdef int step = self.counts1.mass.shape[1]
         cdef double one = 1, zero = 0
         dgemm(
-            "N", "T", &n_columns, &n_rows, &n_nodes,
-            &one, &self.counts1.mass[first, low], &step,
-            &self.weighted[first, 0], &weighted_step,
-            &zero, &self.joint[0, 0], &step,
+            "N", "T", &n_rows, &n_columns, &n_nodes,
+            &one, &self.weighted[first, 0], &block_step,
+            &self.counts1.mass[first, low], &step,
+            &zero, &self.joint[0, 0], &block_step,
         )
         return low, high
 
