@@ -27,9 +27,7 @@ from ._ridges import (
     ridge_logits,
 )
 
-# Evidence grows only logarithmically beyond this, so that no model has a veto.
-_EVIDENCE_KNEE = 10.0
-_LEAST_LOG_PROBA = -1e300
+_LEAST_LOG_PROBA = -1e100
 
 
 @dataclass
@@ -171,8 +169,7 @@ def member_scores(
         blank = _logits(states, np.full((1, X.shape[1]), np.nan))
         reliance = normalized(model_importances(states, X.shape[1]) ** 2)
         logits -= (gaps @ reliance.T).T[:, None] * (blank - log_shares)
-    scores = log_softmax(logits, axis=1).clip(_LEAST_LOG_PROBA) - log_shares
-    return _EVIDENCE_KNEE * np.arcsinh(scores / _EVIDENCE_KNEE)
+    return log_softmax(logits, axis=1).clip(_LEAST_LOG_PROBA) - log_shares
 
 
 def model_importances(states: dict[str, Any], n_features: int) -> FloatArray:

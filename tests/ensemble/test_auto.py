@@ -154,12 +154,13 @@ def test_missing_markers_do_not_speak_for_the_larger_class(container):
     assert_allclose(proba[2], 0.25)
 
 
-@pytest.mark.parametrize("shift", [10, 1000])
-def test_rows_of_a_shifted_batch_keep_their_order(full_model, shift):
-    rows, labels = make_data(200, 40, seed=1)
-    plain = roc_auc_score(labels, full_model.decision_function(rows))
-    rows[:, :2] += shift
-    assert roc_auc_score(labels, full_model.decision_function(rows)) > plain - 0.05
+def test_strong_features_rank_the_rows_of_a_shifted_batch():
+    rows, labels = make_data(280, 100)
+    rows[:, :2] += 2 * labels[:, None]
+    model = fast("all", cv=3).fit(rows[:80], labels[:80])
+    for shift in 10, 100, 1e6:
+        scores = model.decision_function(rows[80:] + shift * (np.arange(100) < 2))
+        assert roc_auc_score(labels[80:], scores) > 0.98
 
 
 def test_a_stored_fit_holds_no_rows():
