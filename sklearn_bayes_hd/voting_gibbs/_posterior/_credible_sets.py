@@ -8,18 +8,21 @@ chance could choose between them.
 """
 
 import math
+from collections.abc import Iterator
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from ..._typing import IntArray
 from ._correlations import ROUNDING, Correlations
 
 # A set whose best feature is less probable would have about a thousand members.
 _LEAST_LEADING_SHARE = 1e-3
+# Where thousands of features are correlated, hopeless searches must end early.
+_MOST_PASSED_OVER = 10
+_MOST_FAILURES = 50
 _BLOCK_VALUES = 2**21
 # Only a prior, and not chance, makes a copy of a column this much less probable.
 _LEAST_SHARE_OF_COPY = 0.1
@@ -63,26 +66,32 @@ class _Search:
         self._is_free = self._counts > 0
 
     def run(self) -> list[CredibleSet]:
-        found = []
-        for seed in self._seeds():
-            if self._is_free[seed] and (parts := self._grow(seed)):
+        found, n_failed = [], 0
+        for seed, neighbours in self._seeds():
+            pool = neighbours[self._is_free[neighbours]]
+            if not (self._is_free[seed] and self._covers_enough(pool)):
+                continue
+            parts = self._grow(seed, pool)
+            if self._covers_enough(np.concatenate(parts)):
                 members = np.concatenate(self._pruned(parts))
                 self._is_free[members] = False
                 found.append(self._describe(members))
+            elif (n_failed := n_failed + 1) == _MOST_FAILURES:
+                break
         return found
 
-    def _seeds(self) -> list[int]:
-        """Return the features whose neighbours are included often enough for a set."""
+    def _seeds(self) -> Iterator[tuple[int, IntArray]]:
+        """Yield features that may lead a set, and their less probable neighbours."""
         order = np.argsort(-self._counts, kind="stable")
-        order = order[self._counts[order] >= _LEAST_LEADING_SHARE * self._n_needed]
-        seeds: list[int] = []
-        if len(order):
-            size = max(1, _BLOCK_VALUES // max(self._correlations.shape))
-            for batch in gen_batches(len(order), size):
-                is_near = self._correlations.between(order[batch]) >= self._limit
-                is_near[np.arange(len(is_near)), order[batch]] = True
-                seeds += order[batch][is_near @ self._counts >= self._n_needed].tolist()
-        return seeds
+        counts = self._counts[order]
+        n_seeds = np.count_nonzero(counts >= _LEAST_LEADING_SHARE * self._n_needed)
+        size = max(1, _BLOCK_VALUES // max(self._correlations.shape))
+        for start in range(0, n_seeds, size):
+            seeds, later = order[start : min(start + size, n_seeds)], order[start:]
+            is_near = np.triu(self._correlations.between(seeds, later) >= self._limit)
+            np.fill_diagonal(is_near, True)
+            for i in np.flatnonzero(is_near @ counts[start:] >= self._n_needed):
+                yield seeds[i], later[is_near[i]]
 
     def _times_covered(self, features: IntArray) -> IntArray:
         return np.bincount(self._included[features].indices, minlength=self._n_draws)
@@ -100,21 +109,27 @@ class _Search:
         is_near = correlations >= self._limit
         return pool[is_part], pool[~is_part], pool[~is_part & is_near]
 
-    def _grow(self, seed: int) -> list[IntArray]:
-        """Add whichever feature covers most new draws and leaves a set within reach."""
-        parts: list[IntArray] = []
-        feature, pool = seed, np.flatnonzero(self._is_free)
-        is_uncovered = np.ones(self._n_draws, dtype=np.int32)
-        while True:
+    def _grow(self, seed: int, pool: IntArray) -> list[IntArray]:
+        """Add whichever feature covers most new draws and leaves a set within reach.
+
+        The parts that are returned may fall short of a set.
+        """
+        part, _, pool = self._split(seed, pool)
+        parts, n_passed_over = [part], 0
+        is_uncovered = (self._times_covered(part) == 0).astype(np.int32)
+        most_uncovered = self._n_draws - self._n_needed
+        while is_uncovered.sum() > most_uncovered:
+            if len(pool) == 0 or n_passed_over == _MOST_PASSED_OVER:
+                break
+            feature = pool[np.argmax(self._included[pool] @ is_uncovered)]
             part, pool, near = self._split(feature, pool)
-            if self._covers_enough(np.concatenate([*parts, part, near])):
+            is_beyond_reach = self._times_covered(np.append(part, near)) == 0
+            if is_uncovered @ is_beyond_reach > most_uncovered:
+                n_passed_over += 1
+            else:
                 parts, pool = [*parts, part], near
                 is_uncovered[self._included[part].indices] = 0
-                if self._n_draws - is_uncovered.sum() >= self._n_needed:
-                    return parts
-            elif not parts or not self._covers_enough(np.concatenate([*parts, pool])):
-                return []
-            feature = pool[np.argmax(self._included[pool] @ is_uncovered)]
+        return parts
 
     def _pruned(self, parts: list[IntArray]) -> list[IntArray]:
         """Drop needless parts, first those that alone cover fewest draws a feature."""
