@@ -1,6 +1,8 @@
 """Group probabilities, draws, tables and ArviZ."""
 
+import pickle
 from itertools import product
+from pathlib import Path
 
 import arviz as az
 import numpy as np
@@ -148,3 +150,21 @@ def test_what_an_older_fit_lacks_is_derived_from_its_draws(fitted):
     assert_array_equal(model.inclusion_errors_[[3, 5]], 0)
     if len(shares) > 1:
         assert_array_equal(model.class_inclusion_probabilities_[:, 4:], shares[:, 4:])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_fit_of_the_first_release_can_be_read():
+    path = Path(__file__).parents[1] / "stored/format_1/VotingGibbsClassifier.pickle"
+    model = pickle.loads(path.read_bytes())["model"]
+    X, y = make_data(30, 4, n_classes=3)
+    X, y = pd.DataFrame(X).add_prefix("gene"), model.classes_[y]
+    sets = model.credible_sets(X, level=0.5)
+    assert sets
+    for found in sets:
+        assert model.group_inclusion_probability(found["names"]) >= found["probability"]
+    assert model.summary()["inclusion_probability"][0] == (
+        model.class_inclusion_probabilities_.max()
+    )
+    draws = model.to_arviz(X, y)
+    total = draws.log_likelihood["y"].sum("row")
+    assert_allclose(total, draws.posterior["log_likelihood"], atol=1e-3)
