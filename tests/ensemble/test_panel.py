@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss
@@ -96,6 +97,18 @@ def test_the_default_is_voting_gibbs_with_the_forced_columns():
     expected = VotingGibbsClassifier(always_include=["age"], random_state=0).fit(X, y)
     assert_array_equal(model.estimator_.coef_, expected.coef_)
     assert model.get_support().sum() == 3
+
+
+@pytest.mark.parametrize("estimator", [VOTING, LogisticRegression()])
+def test_a_frozen_model_is_reused(estimator):
+    X, y = make_data()
+    expected = fit(X, y, estimator)
+    frozen = FrozenEstimator(expected.estimator_)
+    model = fit(X, y, frozen)
+    assert model.estimator_ is expected.estimator_
+    assert_allclose(model.predict_proba(X), expected.predict_proba(X), atol=1e-6)
+    with pytest.raises(ValueError, match=r"classes \[0, 1\], but y holds \[1, 2\]"):
+        fit(X, y + 1, frozen)
 
 
 def test_no_place_goes_to_a_copy_or_a_constant():

@@ -39,7 +39,8 @@ class PanelClassifier(BaseClassifier):
     ----------
     estimator : classifier, default=None
         The full model, which must have ``predict_proba``. None means a
-        :class:`VotingGibbsClassifier` with the same `always_include`.
+        :class:`VotingGibbsClassifier` with the same `always_include`. To reuse a
+        model that is fitted already, wrap it in scikit-learn's ``FrozenEstimator``.
     n_features : int, default=10
         The number of columns to choose, besides the forced ones. If fewer vary, all of
         those are taken.

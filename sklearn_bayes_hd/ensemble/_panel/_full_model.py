@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._base import BaseClassifier
@@ -23,6 +24,8 @@ _NATIVE = (VotingGibbsClassifier, AutoBayesClassifier)
 
 def seeded_clone(estimator: Any, seed: int) -> Any:
     """Return a clone in which every `random_state` of None is `seed`."""
+    if isinstance(estimator, FrozenEstimator):
+        return estimator
     unseeded = [
         name
         for name, value in estimator.get_params().items()
@@ -34,8 +37,9 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
 class FullModel:
     """A fit of `estimator`, which answers for the training rows' class shares.
 
-    `X` holds checked numbers, and `given` the same in the user's own container.
-    `log_prior_ratio` is the shift that the estimator's `class_prior` asks for.
+    A `FrozenEstimator` is not fitted again. `X` holds checked numbers, and `given` the
+    same in the user's own container. `log_prior_ratio` is the shift that the
+    estimator's `class_prior` asks for.
     """
 
     def __init__(
@@ -48,21 +52,30 @@ class FullModel:
     ) -> None:
         self._X, self._y, self._groups, self._given = X, y, groups, given
         self._is_native = type(estimator) in _NATIVE
-        takes_groups = groups is not None and has_fit_parameter(estimator, "groups")
-        self.fitted = clone(estimator)
-        self.fitted.fit(
-            given if self._is_native else self._as_given(X),
-            y,
-            **({"groups": groups} if takes_groups else {}),
-        )
+        if isinstance(estimator, FrozenEstimator):
+            self.fitted = estimator.estimator
+        else:
+            self.fitted = clone(estimator)
+            takes_groups = groups is not None and has_fit_parameter(estimator, "groups")
+            self.fitted.fit(
+                given if self._is_native else self._as_given(X),
+                y,
+                **({"groups": groups} if takes_groups else {}),
+            )
         classes = np.unique(y)
+        own_classes = np.asarray(getattr(self.fitted, "classes_", classes))
+        self._order = np.argsort(own_classes)
+        if own_classes[self._order].tolist() != classes.tolist():
+            raise ValueError(
+                f"estimator has the classes {own_classes.tolist()}, but y holds "
+                f"{classes.tolist()}."
+            )
         self._unshifted, self.log_prior_ratio = self.fitted, np.zeros(len(classes))
         model = unwrap(self.fitted)[0]
         if isinstance(model, BaseClassifier) and model._log_prior_ratio_.any():
             self.log_prior_ratio = model._log_prior_ratio_.copy()
             self._unshifted = copy.deepcopy(self.fitted)
             unwrap(self._unshifted)[0]._log_prior_ratio_ = np.zeros(len(classes))
-        self._order = np.argsort(getattr(self.fitted, "classes_", classes))
 
     def _as_given(self, X: Matrix) -> Matrix:
         return X if sparse.issparse(X) else like_frame(X, self._given)
@@ -88,7 +101,7 @@ class FullModel:
         """
         if isinstance(self.fitted, VotingGibbsClassifier):
             proba = np.empty((0, len(self._order)))
-        elif isinstance(self.fitted, AutoBayesClassifier):
+        elif self._is_native and isinstance(self.fitted, AutoBayesClassifier):
             proba = self.fitted.cv_proba_
         else:
             proba = self._cross_validate(rng)
