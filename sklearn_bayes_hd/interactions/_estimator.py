@@ -85,7 +85,7 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         The number of Markov chains.
     n_warmup : int or "auto", default="auto"
         Steps that each chain takes before its first draw. "auto" takes 50 to 200, the
-        fewer for a larger model, and more if the chains are still drifting.
+        fewer for a larger model, and under "all" more if the chains still drift.
     n_draws : int or "auto", default="auto"
         Draws from each chain. "auto" goes on until the predictions have settled, and
         stores as many draws as fit in 25 MB, but at least 32 for each class beyond the

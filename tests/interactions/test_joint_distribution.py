@@ -13,7 +13,7 @@ from sklearn_bayes_hd.interactions._sampler._model import build_model
 from sklearn_bayes_hd.interactions._sampler._moves import MOVES, Sampler
 from sklearn_bayes_hd.interactions._sampler._state import new_state
 from sklearn_bayes_hd.interactions._sampler._work import Work
-from tests.monte_carlo import assert_unbiased
+from tests.monte_carlo import assert_unbiased, batch_means
 
 N_REPLICATES = 8_000
 ROWS = "0000 0001 0010 0111 0110 1011 1100 1101 1222"
@@ -134,3 +134,22 @@ def test_collapsed_moves_keep_the_joint_distribution(n_classes, copies):
     tallies = assert_step_keeps(joint, Work(1, n_collapsed=30))
     for move in ("collapsed_scale", "collapsed_trade"):
         assert tallies[move][0] > N_REPLICATES
+
+
+def test_collapsed_steps_whose_size_follows_the_scale_keep_its_prior():
+    """One row says nothing of a scale, for either label is as likely under any."""
+    rng = np.random.default_rng(0)
+    groups = find_groups(
+        np.zeros((1, 1), np.int32), np.ones(1), order=1, sequence=True, merge=False
+    )
+    prior = {"prior_scales": np.array([1e-3, 0.3]), "log_scale_sd": 2.0}
+    model = build_model(groups, np.array([[0.0], [1.0]]), cauchy=True, **prior)
+    state = new_state(model, rng)
+    state["information_factor"][:] = 100
+    sampler = Sampler(model, state, rng.bit_generator, Work(1, n_collapsed=100))
+    offsets = np.empty(10_000)
+    for step in range(len(offsets)):
+        sampler.step(step)
+        offsets[step] = (state["log_scales"][1] - np.log(0.3)) / 2
+    moments = batch_means(np.column_stack([offsets, offsets**2]))
+    assert_unbiased(moments, [0, 1], max_error=0.04)

@@ -50,9 +50,16 @@ def work_per_step(model: Model) -> Work:
 
 def automatic_lengths(model: Model) -> Budget:
     """Return the first lengths and their limits, which fall as steps get costly."""
-    n_steps = _SUMS_PER_CHAIN // (_affordable_sweeps(model) * _sweep_cost(model))
-    # A sequence's new rows hold unseen patterns, and so wait for the slow scales.
-    least_warmup, least_draws = (80, 100) if model.sequence else (50, 50)
+    n_sweeps = _affordable_sweeps(model)
+    n_steps = _SUMS_PER_CHAIN // (n_sweeps * _sweep_cost(model))
+    # A sequence's new rows hold unseen patterns, and so gain from the slow scales'
+    # mixing, where that is within reach.
+    least_warmup, least_draws = (
+        (80, 100) if model.sequence and n_sweeps > 1 else (50, 50)
+    )
     n_warmup = min(max(2 * n_steps, least_warmup), 200)
     n_draws = min(max(n_steps, least_draws), 500)
-    return Budget(n_warmup, n_draws, max(500, 8 * n_draws), most_warmup=4 * n_warmup)
+    # A sequence's log-likelihood drifts with the scales, long after the predictions
+    # have stopped, so it is no reason to warm up again.
+    most_warmup = 0 if model.sequence else 4 * n_warmup
+    return Budget(n_warmup, n_draws, max(500, 8 * n_draws), most_warmup)

@@ -84,7 +84,7 @@ cdef class CollapsedMoves:
         # 2. Step in the log scale, or in the log ratio of the two.
         cdef double size = self.step_size(order, partner, 0)
         cdef double step = size * draw_step(self.p.rng), other_step = 0
-        cdef double own = self.p.order_spread(order), other
+        cdef double own = self.p.order_spread(order), other, factor
         cdef double log_ratio = -self.log_choice(order, partner)
         cdef double old_own = self.p.log_scales[order], old_other = 0
         if partner != NO_PARTNER:
@@ -105,10 +105,10 @@ cdef class CollapsedMoves:
         cdef bint accepted = accept(self.p.rng, log_ratio)
         if accepted:
             accepted = accept(self.p.rng, self.redraw_sums(backwards))
-            self.information_factor[0] *= exp(
-                2 * learning_rate * (TARGET_ACCEPTANCE - accepted)
-            )
-            self.information_factor[0] = min(max(self.information_factor[0], 0.01), 1)
+            if learning_rate > 0:
+                factor = exp(2 * learning_rate * (TARGET_ACCEPTANCE - accepted))
+                factor *= self.information_factor[0]
+                self.information_factor[0] = min(max(factor, 0.01), 1)
         if accepted:
             self.adopt(backwards)
         else:
