@@ -151,7 +151,7 @@ class EffectDisplay:
             what = f"{what} of {classes[0]}" if len(classes) else "Effect"
         ax.set_xlabel(f"{what} for each unit, if included", parse_math=False)
         ax.set_yticks(rows, labels, parse_math=False)
-        ax.set_ylim(len(rows) - 0.4, -0.6)
+        ax.set_ylim(max(len(rows), 1) - 0.4, -0.6)
         open_frame(ax)
 
         estimates = [f"{a:.3g} ({b:.3g} to {c:.3g})" for a, b, c in effects.T]
