@@ -40,20 +40,26 @@ class Candidates(NamedTuple):
         return self.columns.source[: self.n_candidates]
 
 
-def check_subset_parameters(estimator: Any) -> None:
+def check_subset_parameters(estimator: Any, *, also: tuple[str, ...] = ()) -> None:
     """Check what `choose_candidates` reads, as far as that needs no data."""
-    check_option(estimator.subset_prior, "subset_prior", SUBSET_PRIORS)
+    check_option(estimator.subset_prior, "subset_prior", also + SUBSET_PRIORS)
     check_bool(estimator.standardize, "standardize")
 
 
-def choose_candidates(estimator: Any, X: Matrix) -> Candidates:
-    """Apply `always_include`, `subset_prior`, `inclusion_prob` and `standardize`."""
+def choose_candidates(
+    estimator: Any, X: Matrix, *, automatic: str = "sparse"
+) -> Candidates:
+    """Apply `always_include`, `subset_prior`, `inclusion_prob` and `standardize`.
+
+    `automatic` names the prior that ``subset_prior="auto"`` stands for.
+    """
+    name = automatic if estimator.subset_prior == "auto" else estimator.subset_prior
     is_forced = chosen_columns(estimator, "always_include")
     rates = _inclusion_rates(estimator)
     design, scaling = prepare(X, standardize=estimator.standardize)
     is_candidate = scaling.varies & ~is_forced
     expected_size = 0.0
-    if estimator.subset_prior == "bernoulli":
+    if name == "bernoulli":
         is_forced |= rates == 1
         is_candidate &= (rates > 0) & (rates < 1)
         expected_size = float(rates[is_candidate].sum())
@@ -66,7 +72,7 @@ def choose_candidates(estimator: Any, X: Matrix) -> Candidates:
             index, scaling.center[index], scaling.scale[index], scaling.mean[index]
         ),
         is_forced,
-        subset_prior(estimator.subset_prior, rates[is_candidate]),
+        subset_prior(name, rates[is_candidate]),
         expected_size,
     )
 

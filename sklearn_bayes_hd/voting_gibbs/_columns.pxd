@@ -35,3 +35,8 @@ cdef class Columns:
     cdef (double, double) products(
         self, Py_ssize_t j, const Regression* regression
     ) noexcept nogil
+    cdef void prefetch(self, Py_ssize_t j) noexcept nogil
+    cdef (double, double) rough_products(
+        self, Py_ssize_t j, const float* weights, const float* residuals,
+        const double* totals,
+    ) noexcept nogil

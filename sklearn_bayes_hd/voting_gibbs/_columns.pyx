@@ -17,6 +17,10 @@ cdef extern from "voting_gibbs/_column_loops.h" nogil:
     void moments "vg_moments"(
         double* out, const float* x, const double* w, const double* r, Py_ssize_t n
     ) noexcept
+    void rough_moments "vg_rough_moments"(
+        double* out, const float* x, const float* w, const float* r, Py_ssize_t n
+    ) noexcept
+    void prefetch "vg_prefetch"(const float* x, Py_ssize_t n) noexcept
 
 ROW_MULTIPLE = LANES
 
@@ -113,4 +117,35 @@ cdef class Columns:
         return (
             max(value + shift * shift * regression.total_weight, 0.0),
             gain * sums[2] + shift * regression.total_residual,
+        )
+
+    cdef void prefetch(self, Py_ssize_t j) noexcept nogil:
+        prefetch(&self.values[self.starts[j]], self.stops[j] - self.starts[j])
+
+    cdef (double, double) rough_products(
+        self, Py_ssize_t j, const float* weights, const float* residuals,
+        const double* totals,
+    ) noexcept nogil:
+        """Return `products` in single precision, with x centred in sum(w x x).
+
+        `totals` holds the sums of the weights and of the residuals.
+        """
+        cdef double sums[3]
+        cdef float value, first = 0, second = 0, cross = 0
+        cdef const float* values = &self.values[self.starts[j]]
+        cdef const int32_t* rows
+        cdef Py_ssize_t i, count = self.stops[j] - self.starts[j]
+        if self.is_sparse:
+            rows = &self.rows[self.starts[j]]
+            for i in range(count):
+                value = weights[rows[i]] * values[i]
+                first += value
+                second += value * values[i]
+                cross += residuals[rows[i]] * values[i]
+            sums[0], sums[1], sums[2] = first, second, cross
+        else:
+            rough_moments(sums, values, weights, residuals, count)
+        return (
+            self.gain[j] ** 2 * max(sums[1] - sums[0] * sums[0] / totals[0], 0.0),
+            self.gain[j] * sums[2] + self.shift[j] * totals[1],
         )

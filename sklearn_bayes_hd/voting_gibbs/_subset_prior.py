@@ -8,6 +8,8 @@ from scipy.special import logit
 from .._typing import FloatArray
 
 SUBSET_PRIORS = ("sparse", "uniform", "bernoulli")
+# Under "auto", sizes beyond this soon become improbable.
+_TAIL_LENGTH = 60
 
 
 class SubsetPrior(NamedTuple):
@@ -25,6 +27,19 @@ def subset_prior(name: str, inclusion_prob: FloatArray) -> SubsetPrior:
     size = np.arange(n_candidates)
     # C(p, r) / C(p, r + 1) = (r + 1) / (p - r)
     log_odds = np.log((size + 1) / (n_candidates - size))
-    if name == "sparse":
+    if name in ("sparse", "auto"):  # (r + 1)^-2
         log_odds += 2 * np.log((size + 1) / (size + 2))
+    if name == "auto":  # times exp(-r / tail length)
+        log_odds -= 1 / _TAIL_LENGTH
     return SubsetPrior(log_odds, np.zeros(n_candidates))
+
+
+def holder_log_odds(n_classes: int) -> FloatArray:
+    """Return the log odds of one more class for a feature that h = 0, 1, ... hold.
+
+    A feature that is in the union has h holders with a chance proportional to h^-2.
+    """
+    holders = np.arange(1.0, n_classes + 1)
+    log_chances = np.log(holders**-2 / np.sum(holders**-2))
+    # C(K, h - 1) / C(K, h) = h / (K - h + 1)
+    return np.diff(log_chances, prepend=0) + np.log(holders / holders[::-1])

@@ -7,10 +7,11 @@ import numpy as np
 from .._base import check_stored_array
 from .._mcmc import Arrays, Precision
 from .._typing import FloatArray
+from ._draws import Draws
 
 _MOST_BATCHES = 8
-_N_LEADING = 5
-_GOAL, _LIMIT = 0.03, 0.06
+_N_LEADING, _N_WORST = 10, 3
+_GOAL, _LIMIT = 0.048, 0.075
 
 
 def _batch_length(n_draws: int) -> int:
@@ -79,11 +80,23 @@ def mean_inclusion(
 
 
 def inclusion_precision(mean: FloatArray, errors: FloatArray) -> Precision:
-    """Return the root mean square of the few largest errors."""
-    leading = np.argsort(errors)[-_N_LEADING:]
+    """Return the root mean square of the leading features' few largest errors."""
+    leading = np.argsort(mean)[-_N_LEADING:]
+    leading = leading[np.argsort(errors[leading])[-_N_WORST:]]
     error = float(np.sqrt(np.sum(errors[leading] ** 2) / max(len(leading), 1)))
     if error == 0:
         return Precision(0.0, _GOAL, _LIMIT, 1.0, np.inf)
     # As many independent draws of the indicators would be as precise.
     ess = float(np.mean(mean[leading] * (1 - mean[leading]))) / error**2
     return Precision(error, _GOAL, _LIMIT, 1.0, ess)
+
+
+def class_shares(draws: Draws, n_candidates: int) -> FloatArray:
+    """Return the chance that each class holds a candidate, given that some class does.
+
+    A candidate that no draw includes is split evenly.
+    """
+    included = draws.included(np.arange(n_candidates))
+    n_any = np.diff(sum(included[1:], included[0]).indptr)
+    counts = np.array([np.diff(indicators.indptr) for indicators in included])
+    return np.where(n_any > 0, counts / np.maximum(n_any, 1), 1 / len(included))

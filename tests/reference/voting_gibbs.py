@@ -4,12 +4,24 @@ from itertools import product
 
 import numpy as np
 from scipy.special import comb, softmax
-from scipy.stats import qmc
+from scipy.stats import norm, qmc
+
+FORCED_SCALE = 2.5
 
 
 def prior_of_sizes(name, n_features):
     sizes = np.arange(n_features + 1)
-    weights = {"uniform": np.ones(len(sizes)), "sparse": (sizes + 1.0) ** -2}[name]
+    weights = {
+        "uniform": np.ones(len(sizes)),
+        "sparse": (sizes + 1.0) ** -2,
+        "auto": (sizes + 1.0) ** -2 * np.exp(-sizes / 60),
+    }[name]
+    return weights / weights.sum()
+
+
+def prior_of_holders(n_classes):
+    """Return the chances that 1, 2, ... classes hold a feature that some class does."""
+    weights = np.arange(1.0, n_classes + 1) ** -2
     return weights / weights.sum()
 
 
@@ -18,6 +30,42 @@ def prior_of_subset(subset, name, inclusion_prob):
         return np.prod(np.where(subset, inclusion_prob, 1 - np.asarray(inclusion_prob)))
     size = subset.sum()
     return prior_of_sizes(name, len(subset))[size] / comb(len(subset), size)
+
+
+def learns_scale(estimator):
+    return estimator.coef_scale == estimator.signal_scale == "auto"
+
+
+def prior_of_subsets(subsets, estimator):
+    """Return the prior of a mask of shape (n_logits, n_candidates)."""
+    name, rates = estimator.subset_prior, estimator.inclusion_prob
+    if name == "auto" and learns_scale(estimator):
+        n_holders = subsets.sum(axis=0)[subsets.any(axis=0)]
+        patterns = prior_of_holders(len(subsets))[n_holders - 1]
+        patterns /= comb(len(subsets), n_holders)
+        return prior_of_subset(subsets.any(axis=0), name, rates) * patterns.prod()
+    name = "sparse" if name == "auto" else name
+    return np.prod([prior_of_subset(subset, name, rates) for subset in subsets])
+
+
+def split_normal(normals, below, above):
+    """Turn standard normals into draws with mode 0 and a scale for each side."""
+    levels, share_below = norm.cdf(normals), below / (below + above)
+    lower = below * norm.ppf(np.minimum(levels / share_below, 1) / 2)
+    upper = above * norm.isf(np.minimum((1 - levels) / (1 - share_below), 1) / 2)
+    return lower + upper
+
+
+def coefficient_scales(estimator, included, is_free, normals):
+    """Return standard deviations by draw, logit and feature. `normals` decide s."""
+    if estimator.coef_scale != "auto":
+        return estimator.coef_scale * included
+    signal = estimator.signal_scale
+    if learns_scale(estimator):
+        mode, *spreads = (3.3, 0.25, 0.15) if len(included) == 1 else (5, 0.6, 0.4)
+        signal = mode * np.exp(split_normal(normals, *spreads))[:, None, None]
+    sizes = np.maximum(included[:, is_free].sum(axis=1, keepdims=True), 1)
+    return np.where(is_free, signal / np.sqrt(sizes), FORCED_SCALE) * included
 
 
 def class_probabilities(logits):
@@ -39,25 +87,20 @@ def posterior_means(estimator, X, y, X_test, seed):
     rows = (np.vstack([X, X_test]) - center) / scale
     is_free = ~np.isin(np.arange(n_features), estimator.always_include or [])
 
-    points = qmc.MultivariateNormalQMC(np.zeros(n_logits * (n_features + 1)), seed=seed)
-    normals = points.random(2**11).reshape(-1, n_logits, n_features + 1)
+    n_normals = n_logits * (n_features + 1)
+    points = qmc.MultivariateNormalQMC(np.zeros(n_normals + 1), seed=seed).random(2**11)
+    normals = points[:, 1:].reshape(-1, n_logits, n_features + 1)
     intercepts = estimator.intercept_scale * normals[:, None, :, 0]
 
     evidence, totals = 0, 0
     for subsets in product(
         product([False, True], repeat=is_free.sum()), repeat=n_logits
     ):
-        prior = np.prod(
-            [
-                prior_of_subset(
-                    subset, estimator.subset_prior, estimator.inclusion_prob
-                )
-                for subset in np.array(subsets)
-            ]
-        )
+        prior = prior_of_subsets(np.array(subsets), estimator)
         included = np.ones((n_logits, n_features), dtype=bool)
         included[:, is_free] = subsets
-        weights = estimator.coef_scale * normals[:, :, 1:] * included
+        scales = coefficient_scales(estimator, included, is_free, points[:, 0])
+        weights = scales * normals[:, :, 1:]
         proba = class_probabilities(intercepts + rows @ weights.transpose(0, 2, 1))
         mass = prior * proba[:, np.arange(n_rows), y].prod(axis=1)
         evidence += mass.sum()

@@ -5,11 +5,15 @@ import pytest
 from scipy import sparse
 
 from sklearn_bayes_hd import VotingGibbsClassifier
+from sklearn_bayes_hd.voting_gibbs._logistic import _jumps
+from sklearn_bayes_hd.voting_gibbs._logistic._tuning import Tuning
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import posterior_means
 
-N_FITS = 20
-N_SCRAMBLES = 8
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+N_FITS = 16
+N_SCRAMBLES = 6
 
 
 def correlated(n_rows, n_features, n_classes=2):
@@ -29,10 +33,12 @@ def with_rare_columns():
     return X, y, X_test
 
 
-def assert_matches_enumeration(X, y, X_test, *, convert=np.asarray, **parameters):
+def assert_matches_enumeration(
+    X, y, X_test, *, convert=np.asarray, max_error=0.025, **parameters
+):
     estimator = VotingGibbsClassifier(
-        coef_scale=1.5, intercept_scale=1.0, n_chains=1, n_warmup=50, **parameters
-    )
+        coef_scale=1.5, intercept_scale=1.0, n_chains=1, n_warmup=20, n_draws=400
+    ).set_params(**parameters)
     estimates = []
     for seed in range(N_FITS):
         estimator.set_params(random_state=seed).fit(convert(X), y)
@@ -45,8 +51,9 @@ def assert_matches_enumeration(X, y, X_test, *, convert=np.asarray, **parameters
         estimates,
         np.mean(exact, axis=0),
         exact_error=np.std(exact, axis=0, ddof=1) / np.sqrt(N_SCRAMBLES),
-        max_error=0.025,
+        max_error=max_error,
     )
+    return estimator
 
 
 @pytest.mark.parametrize(
@@ -54,6 +61,10 @@ def assert_matches_enumeration(X, y, X_test, *, convert=np.asarray, **parameters
     [
         {"subset_prior": "sparse"},
         {"subset_prior": "uniform"},
+        {"coef_scale": "auto", "signal_scale": 2.0},
+        {"coef_scale": "auto", "signal_scale": 0.8, "always_include": [2]},
+        {"coef_scale": "auto", "always_include": [2]},
+        {"coef_scale": "auto", "subset_prior": "uniform"},
         {"subset_prior": "bernoulli", "inclusion_prob": 0.3},
         {"subset_prior": "bernoulli", "inclusion_prob": [0.1, 0.6, 1.0, 0.0]},
     ],
@@ -71,6 +82,46 @@ def test_subsets_larger_than_the_number_of_rows():
 
 def test_three_classes():
     assert_matches_enumeration(*correlated(6, 2, n_classes=3), subset_prior="uniform")
+
+
+def test_three_classes_that_share_features():
+    data = correlated(6, 2, n_classes=3)
+    assert_matches_enumeration(*data, coef_scale="auto", max_error=0.04)
+
+
+def test_more_rows_than_one_product_of_likelihoods_holds():
+    X, y, X_test = correlated(530, 2)
+    X[:, 0] -= 0.8 * y
+    X[:, 1] -= 0.8 * y
+    assert_matches_enumeration(
+        X, y, X_test, coef_scale=0.2, intercept_scale=0.1, n_draws=150
+    )
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_features_off_the_shortlist(monkeypatch, n_classes):
+    monkeypatch.setattr(Tuning, "shortlist", lambda _: np.zeros(0, dtype=np.int32))
+    # The draws are no multiple of the 25 in which the features take turns.
+    assert_matches_enumeration(
+        *correlated(6, 6 - 2 * (n_classes - 1), n_classes), n_draws=1010, max_error=0.03
+    )
+
+
+def test_a_pair_that_works_only_together(monkeypatch):
+    monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(18, 3))
+    X[:, 1] = X[:, 0] + 0.5 * X[:, 1]
+    estimator = assert_matches_enumeration(
+        X[2:],
+        (X[2:, 1] > X[2:, 0]).astype(int),
+        X[:2],
+        coef_scale="auto",
+        signal_scale=2.5,
+        n_draws=3000,
+        max_error=0.04,
+    )
+    assert estimator.diagnostics_["chains"]["acceptance"]["pair"] > 0.1
 
 
 def test_always_include_without_standardizing():

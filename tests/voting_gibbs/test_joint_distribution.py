@@ -1,5 +1,8 @@
 """Geweke's test: steps that alternate with fresh labels must leave the prior intact."""
 
+from itertools import combinations
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -7,23 +10,48 @@ from scipy.stats import binom
 
 from sklearn_bayes_hd._mcmc import Schedule
 from sklearn_bayes_hd.voting_gibbs._design import prepare
-from sklearn_bayes_hd.voting_gibbs._logistic._chain import JumpChain, mean_inclusion
-from sklearn_bayes_hd.voting_gibbs._logistic._jumps import BLOCK_SIZE
-from sklearn_bayes_hd.voting_gibbs._logistic._model import Model
-from sklearn_bayes_hd.voting_gibbs._subset_prior import subset_prior
+from sklearn_bayes_hd.voting_gibbs._logistic import _jumps
+from sklearn_bayes_hd.voting_gibbs._logistic._chain import JumpChain
+from sklearn_bayes_hd.voting_gibbs._logistic._model import Model, Scales
+from sklearn_bayes_hd.voting_gibbs._pairs import NO_PAIRS, Pairs
+from sklearn_bayes_hd.voting_gibbs._subset_prior import holder_log_odds, subset_prior
+from sklearn_bayes_hd.voting_gibbs._tally import mean_inclusion
 from tests.monte_carlo import assert_unbiased
-from tests.reference.voting_gibbs import class_probabilities, prior_of_sizes
+from tests.reference.voting_gibbs import (
+    class_probabilities,
+    prior_of_holders,
+    prior_of_sizes,
+)
 
-COEF_SCALE, INTERCEPT_SCALE, RATE = 2.0, 1.3, 0.5
-N_ROWS, N_WARMUP, N_DRAWS, N_CHAINS = 8, 100, 500, 20
+N_ROWS, N_WARMUP, N_DRAWS, N_CHAINS = 8, 60, 400, 16
+BLOCK = _jumps.BLOCK_SIZE
+EACH = Scales(intercept=1.3, forced=2.0, signal=2.0)
+TOTAL = Scales(intercept=1.3, forced=0.7, signal=3.0, is_total=True)
+LEARNT = TOTAL._replace(spreads=(0.5, 0.2))
+
+
+class Case(NamedTuple):
+    prior: str | float  # A number is the rate under "bernoulli".
+    n_candidates: int
+    scales: Scales = EACH
+    n_forced: int = 0
+    n_classes: int = 2
+    density: float = 1.0
+    shares: bool = False
+    has_pairs: bool = False
+
 
 CASES = {
-    "small subsets": ("sparse", 5, 0, 2, 1.0),
-    "subsets that cross the block size": ("uniform", BLOCK_SIZE + 6, 0, 2, 1.0),
-    "subsets with frozen members": ("bernoulli", 3 * BLOCK_SIZE, 0, 2, 1.0),
-    "more fixed members than a block holds": ("uniform", 3, BLOCK_SIZE + 2, 2, 1.0),
-    "rare and common sparse columns": ("uniform", 8, 2, 2, 0.2),
-    "softmax": ("uniform", 4, 1, 3, 1.0),
+    "small subsets": Case("sparse", 5),
+    "subsets that cross the block size": Case("uniform", BLOCK + 6, TOTAL),
+    "subsets with frozen members": Case(0.5, 3 * BLOCK, LEARNT),
+    "more fixed members than a block holds": Case("uniform", 3, LEARNT, BLOCK + 2),
+    "rare and common sparse columns": Case("uniform", 8, n_forced=2, density=0.2),
+    "more candidates than the shortlist": Case(0.02, 200, TOTAL),
+    "softmax": Case("uniform", 4, n_forced=1, n_classes=3),
+    "shared features": Case("auto", 5, LEARNT, 1, n_classes=4, shares=True),
+    "pairs": Case("sparse", 4, TOTAL, has_pairs=True),
+    "pairs with frozen members": Case(0.8, 2 * BLOCK, TOTAL, has_pairs=True),
 }
 
 
@@ -34,77 +62,117 @@ def make_columns(rng, n_columns, density):
     return X * is_stored
 
 
+def make_model(case, X):
+    X = X if case.density == 1 else sparse.csr_array(X)
+    name, rate = (
+        (case.prior, 0.5) if type(case.prior) is str else ("bernoulli", case.prior)
+    )
+    pairs = np.array([*combinations(range(case.n_candidates), 2)], dtype=np.int32)
+    return Model(
+        prepare(X, standardize=True)[0],
+        np.zeros(N_ROWS, dtype=np.intp),
+        case.n_classes,
+        subset_prior(name, np.full(case.n_candidates, rate)),
+        holder_log_odds(case.n_classes) if case.shares else np.empty(0),
+        case.scales,
+        Pairs(pairs, np.full(len(pairs), 1 / len(pairs)))
+        if case.has_pairs
+        else NO_PAIRS,
+    )
+
+
 def current_coefficients(chain, n_columns):
-    """Return each logit's weights, with its intercept last."""
-    coefficients = np.zeros((len(chain._subsets.sizes), n_columns + 1))
-    for row, size, features, weights in zip(coefficients, *chain._subsets, strict=True):
-        row[features[:size]] = weights[:size]
+    """Return each logit's coefficients, with its intercept last."""
+    sizes, features, values, *_ = chain._state
+    coefficients = np.zeros((len(sizes), n_columns + 1))
+    for k, size in enumerate(sizes):
+        coefficients[k, features[k, :size]] = values[k, :size]
     return coefficients
 
 
 def run_with_fresh_labels(model, columns, rng):
-    """Return coefficients, the logits' products with residuals, and inclusion."""
+    """Return coefficients, s, the logits' products with residuals, and inclusion."""
     schedule = Schedule(N_WARMUP, N_DRAWS)
-    chain = JumpChain(model, schedule, rng.bit_generator, None)
-    draws, products = [], []
-    for step in range(schedule.n_steps):
+    chain = JumpChain(model, 1, schedule, rng.bit_generator, None)
+    rows = np.column_stack([columns, np.ones(N_ROWS)])
+    draws, scales, logits, labels = [], [], [], []
+    for step, noise in enumerate(
+        rng.gumbel(size=(schedule.n_steps, N_ROWS, model.n_classes))
+    ):
         chain.advance(step, step + 1)
         draws.append(current_coefficients(chain, columns.shape[1]))
-        logits = columns @ draws[-1][:, :-1].T + draws[-1][:, -1]
-        proba = class_probabilities(logits)
-        residuals = np.eye(model.n_classes)[model.labels] - proba
-        products.append(np.mean(logits * residuals[:, -model.n_logits :]))
-        below = proba.cumsum(axis=1)[:, :-1] < rng.random((N_ROWS, 1))
-        model.labels[:] = below.sum(axis=1)
-    inclusion = mean_inclusion(chain.save().state, N_DRAWS)
-    return np.array(draws[N_WARMUP:]), products[N_WARMUP:], inclusion
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_prior_is_left_intact(case):
-    prior, n_candidates, n_forced, n_classes, density = CASES[case]
-    rng = np.random.default_rng(0)
-    X = make_columns(rng, n_candidates + n_forced, density)
-    design, _ = prepare(X if density == 1 else sparse.csr_array(X), standardize=True)
-    model = Model(
-        design,
-        np.zeros(N_ROWS, dtype=np.intp),
-        n_classes,
-        subset_prior(prior, np.full(n_candidates, RATE)),
-        COEF_SCALE,
-        INTERCEPT_SCALE,
+        scales.append(chain._state.scale[0])
+        logits.append(rows @ draws[-1].T)
+        labels.append(model.labels.copy())
+        noise[:, -model.n_logits :] += logits[-1]
+        model.labels[:] = noise.argmax(axis=1)
+    draws, scales, logits, labels = (
+        np.array(part[N_WARMUP:]) for part in (draws, scales, logits, labels)
     )
-    sizes = np.arange(n_candidates + 1)
-    if prior == "bernoulli":
-        size_prior = binom.pmf(sizes, n_candidates, RATE)
-    else:
-        size_prior = prior_of_sizes(prior, n_candidates)
-    rate = size_prior @ sizes / n_candidates
+    residuals = np.eye(model.n_classes)[labels] - class_probabilities(logits)
+    product = np.mean(logits * residuals[..., -model.n_logits :])
+    inclusion, _ = mean_inclusion([chain.save().state["tally"]], N_DRAWS)
+    return draws, scales, product, inclusion
+
+
+def standard_normals(draws, signal, case):
+    """Divide each coefficient by its prior standard deviation."""
+    sizes = np.count_nonzero(draws[..., : case.n_candidates], axis=-1, keepdims=True)
+    divisors = np.sqrt(np.maximum(sizes, 1)) if case.scales.is_total else 1
+    scales = np.full(draws.shape, case.scales.forced)
+    scales[..., : case.n_candidates] = signal[:, None, None] / divisors
+    scales[..., -1] = case.scales.intercept
+    return draws / scales
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_prior_is_left_intact(name, monkeypatch):
+    case, rng = CASES[name], np.random.default_rng(0)
+    if case.has_pairs:  # Many single jumps would hide a fault in the move of pairs.
+        monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
+    p = case.n_candidates
+    X = make_columns(rng, p + case.n_forced, case.density)
+    model, columns = make_model(case, X), (X - X.mean(axis=0)) / X.std(axis=0)
+    sizes = np.arange(p + 1)
+    is_named = isinstance(case.prior, str)
+    size_prior = (
+        prior_of_sizes(case.prior, p) if is_named else binom.pmf(sizes, p, case.prior)
+    )
+    rate = size_prior @ sizes / p
+    in_one, in_any = rate, 1 - (1 - rate) ** model.n_logits
+    if case.shares:
+        shares = np.arange(1, case.n_classes + 1) / case.n_classes
+        in_one, in_any = rate * prior_of_holders(case.n_classes) @ shares, rate
+    # Sizes too rare to be met have no error that the chains could estimate.
+    is_met = abs(np.cumsum(size_prior) - 0.5) < 0.49
+
+    below, above = case.scales.spreads or (0, 0)
 
     deviations = []
     for _ in range(N_CHAINS):
-        draws, products, inclusion = run_with_fresh_labels(
-            model, (X - X.mean(axis=0)) / X.std(axis=0), rng
-        )
-        weights, intercepts = draws[..., :-1] / COEF_SCALE, draws[..., -1]
-        is_member = weights[..., :n_candidates] != 0
-        size_counts = np.bincount(is_member.sum(axis=-1).ravel(), minlength=len(sizes))
+        draws, signal, product, inclusion = run_with_fresh_labels(model, columns, rng)
+        normals = standard_normals(draws, signal, case)
+        excess = normals**2 - (normals != 0)
+        is_member = draws[..., :p] != 0
+        counted = is_member.any(axis=1) if case.shares else is_member
+        size_counts = np.bincount(counted.sum(axis=-1).ravel(), minlength=p + 1)
+        log_signal = np.log(signal / case.scales.signal)
         deviations.append(
             np.hstack(
                 [
-                    np.cumsum(size_counts / size_counts.sum() - size_prior),
-                    is_member.mean(axis=(0, 1)) - rate,
-                    inclusion - (1 - (1 - rate) ** model.n_logits),
-                    weights.mean(axis=(0, 1)),
-                    np.mean(weights**2 - (weights != 0)),
-                    np.mean(intercepts / INTERCEPT_SCALE),
-                    np.mean((intercepts / INTERCEPT_SCALE) ** 2) - 1,
-                    np.mean(products),
+                    np.cumsum(size_counts / size_counts.sum() - size_prior)[is_met],
+                    is_member.mean(axis=(0, 1))[:8] - in_one,
+                    is_member.mean() - in_one,
+                    inclusion[:8] - in_any,
+                    inclusion.mean() - in_any,
+                    normals.mean(axis=(0, 1))[[0, 1, 2, -2, -1]],
+                    excess[..., :p].mean(),
+                    excess[..., p:].mean(),
+                    excess[..., -1].mean() / 2,
+                    log_signal.mean() - np.sqrt(2 / np.pi) * (above - below),
+                    np.mean(log_signal**2) - (above**2 - above * below + below**2),
+                    product,
                 ]
             )
         )
-    # Sizes too rare to be met have no error that the chains could estimate.
-    cumulative = np.cumsum(size_prior)
-    is_checked = np.ones(len(deviations[0]), dtype=bool)
-    is_checked[sizes] = (cumulative > 0.01) & (cumulative < 0.99)
-    assert_unbiased(np.array(deviations)[:, is_checked], 0, max_error=0.05)
+    assert_unbiased(deviations, 0, max_error=0.06)

@@ -2,7 +2,7 @@
 
 A member enters or leaves along its residual from a ridge regression on the rest of
 the basis, so that the others make room for it. The regression uses fixed row weights.
-A direction thus depends on which features are there and not on their weights, which
+A direction thus depends on which features are there and not on their coefficients, which
 makes every move a shear with a Jacobian of 1, and the exit the reverse of the entry.
 
 A rare column stays out of the basis. The intercept alone makes room for it, and
@@ -14,7 +14,7 @@ from libc.stdint cimport int32_t
 
 from .._columns cimport INTERCEPT, Columns
 from ._logit cimport Logit, Prior
-from ._row_loops cimport weighted_dot
+from ._row_loops cimport combine, dots, expand_rows, weigh
 
 import numpy as np
 
@@ -32,43 +32,79 @@ cdef class Block:
     def __init__(self, Columns columns):
         self.columns = columns
         self.loaded = np.empty((N_SLOTS, columns.n_padded))
+        self.residuals, self.bends, self.scratch = np.empty((3, columns.n_padded))
 
     cdef void clear(self, const Prior* prior, Logit* logit) noexcept nogil:
         self.prior, self.logit, self.n_basis = prior, logit, 0
 
     cdef void place(
-        self, Py_ssize_t slot, int32_t feature, double weight
+        self, Py_ssize_t slot, int32_t feature, double coefficient
     ) noexcept nogil:
-        self.features[slot], self.weights[slot] = feature, weight
-        if feature == INTERCEPT:
-            self.precisions[slot] = self.prior.intercept_precision
-            self.is_rare[slot] = False
-        else:
-            self.precisions[slot] = self.prior.coef_precision
-            self.is_rare[slot] = self.columns.is_rare(feature)
+        self.features[slot], self.coefficients[slot] = feature, coefficient
+        self.is_rare[slot] = feature != INTERCEPT and self.columns.is_rare(feature)
         if not self.is_rare[slot]:
             self.columns.load(feature, self.logit.signs, &self.loaded[slot, 0])
+
+    cdef double precision(self, Py_ssize_t slot) noexcept nogil:
+        """Return the prior precision of a member's coefficient."""
+        if slot >= MAX_FIXED:
+            return self.selected_precision
+        return self.prior.forced_precision if slot else self.prior.intercept_precision
+
+    cdef void expand(self) noexcept nogil:
+        self.log_likelihood = expand_rows(
+            self.logit.margins, &self.residuals[0], &self.bends[0],
+            self.columns.n_padded,
+        )
+
+    cdef void sheared_gradient(self, double* out) noexcept nogil:
+        """Write rows whose product with a column is the slope along its direction.
+
+        That is the log posterior's slope, at the state of the last `expand`.
+        """
+        cdef Py_ssize_t i, t, slot, n = self.columns.n_padded
+        cdef double gradient[N_SLOTS]
+        cdef double slopes[N_SLOTS]
+        # out = residuals - C B inverse g, where g = B' residuals - precisions w
+        dots(
+            gradient, &self.residuals[0], &self.loaded[0, 0], self.basis, self.n_basis,
+            n,
+        )
+        for t in range(self.n_basis):
+            slot = self.basis[t]
+            gradient[t] -= self.precision(slot) * self.coefficients[slot]
+        self._regress(gradient, slopes)
+        combine(out, &self.loaded[0, 0], self.basis, slopes, self.n_basis, n)
+        for i in range(n):
+            out[i] = self.residuals[i] + self.logit.curvature[i] * out[i]
+
+    cdef void _regress(self, const double* products, double* slopes) noexcept nogil:
+        """Set slopes = -inverse products, in the order of the basis."""
+        cdef Py_ssize_t s, t
+        cdef double slope
+        for t in range(self.n_basis):
+            slope = 0
+            for s in range(self.n_basis):
+                slope -= self.inverse[self.basis[t]][self.basis[s]] * products[s]
+            slopes[t] = slope
 
     cdef void find_entry(self, Py_ssize_t slot, Direction* direction) noexcept nogil:
         """Find the direction of a placed member that is not in the basis."""
         if self._find_rare(slot, direction):
             return
-        cdef Py_ssize_t s, t, n = self.columns.n_padded, n_basis = self.n_basis
-        cdef const double* column = &self.loaded[slot, 0]
-        cdef const double* curvature = self.logit.curvature
+        cdef Py_ssize_t t, n = self.columns.n_padded, n_basis = self.n_basis
         cdef double products[N_SLOTS]
-        cdef double slope, unexplained = weighted_dot(curvature, column, column, n)
-        cdef double ridge = self.precisions[slot] + RELATIVE_RIDGE * unexplained
+        cdef double unexplained = weigh(
+            &self.scratch[0], self.logit.curvature, &self.loaded[slot, 0], n
+        )
+        cdef double ridge = self.ridge if slot >= MAX_FIXED else self.precision(slot)
+        ridge += RELATIVE_RIDGE * unexplained
+        # slopes = -(B' C B + ridge)^-1 B' C x, for the basis B and the row weights C
+        dots(products, &self.scratch[0], &self.loaded[0, 0], self.basis, n_basis, n)
+        self._regress(products, direction.slopes)
         for t in range(n_basis):
-            products[t] = weighted_dot(
-                curvature, column, &self.loaded[self.basis[t], 0], n
-            )
-        for t in range(n_basis):
-            slope = 0
-            for s in range(n_basis):
-                slope -= self.inverse[self.basis[t]][self.basis[s]] * products[s]
-            direction.slots[t], direction.slopes[t] = self.basis[t], slope
-            unexplained += slope * products[t]
+            direction.slots[t] = self.basis[t]
+            unexplained += direction.slopes[t] * products[t]
         direction.slots[n_basis], direction.slopes[n_basis] = slot, 1
         direction.n_terms = n_basis + 1
         direction.curvature = max(unexplained, 0.0) + ridge
@@ -118,6 +154,7 @@ cdef class Block:
         return True
 
     cdef void _add_outer(self, const Direction* direction, double sign) noexcept nogil:
+        """Add sign d d' / curvature to the inverse: the block inverse formula."""
         cdef Py_ssize_t s, t
         cdef double factor, scale = sign / direction.curvature
         cdef double* row

@@ -1,45 +1,69 @@
 """One chain: its state, its warm-up and the draws that it keeps."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._mcmc import Arrays, SavedChain, Schedule
+from ..._memory import check_memory
 from ..._typing import FloatArray, IntArray
+from .._tally import Tally, batch_end
+from ._jumps import MOVES
 from ._model import Model
 from ._sampler import Sampler
 from ._tuning import Tuning
 
-TRACE_NAMES = ("log_likelihood", "model_size")
 INTERCEPT = -1
-# A pass over all of X costs many jumps, so only one step in this many makes one.
-_STEPS_PER_PASS = 25
+# An index and a coefficient, held twice while the chains are joined.
+BYTES_PER_MEMBER = 24
+# A pass over all of X costs many jumps, so it is spread over this many steps.
+STEPS_PER_PASS = 25
 _STEPS_PER_ADAPTATION = 5
+# So many draws tell how much memory the rest will take.
+_DRAWS_TO_FORESEE = 64
 
 
-class Subsets(NamedTuple):
-    """Logit k's members and weights are the first ``sizes[k]`` entries of row k."""
+def trace_names(model: Model) -> tuple[str, ...]:
+    """Name the columns that `JumpChain.advance` returns."""
+    names = ("log_likelihood", "model_size", "signal_scale")
+    return names if model.scales.spreads else names[:2]
+
+
+class State(NamedTuple):
+    """Logit k's members and coefficients are the first ``sizes[k]`` entries of row k.
+
+    `scale` holds s, and `counts` the accepted and all proposals of each of `MOVES`.
+    """
 
     sizes: IntArray
     features: NDArray[np.int32]
-    weights: FloatArray
+    coefficients: FloatArray
+    scale: FloatArray
+    counts: NDArray[np.int64]
 
 
-def _open_subsets(model: Model, state: Arrays | None) -> Subsets:
+def _open_state(model: Model, saved: Arrays | None) -> State:
     shape = (model.n_logits, model.n_fixed + model.n_candidates)
-    sizes = np.full(model.n_logits, model.n_fixed)
     # Memory that no subset grows into is never touched, and so never really taken.
-    features, weights = np.zeros(shape, dtype=np.int32), np.zeros(shape)
-    if state is None:
+    state = State(
+        np.full(model.n_logits, model.n_fixed, dtype=np.intp),
+        np.zeros(shape, dtype=np.int32),
+        np.zeros(shape),
+        np.array([model.scales.signal]),
+        np.zeros((len(MOVES), 2), dtype=np.int64),
+    )
+    if saved is None:
         always = range(model.n_candidates, shape[1] - 1)
-        features[:, : model.n_fixed] = [INTERCEPT, *always]
-    else:
-        sizes[:] = state["sizes"]
-        features[:, : sizes.max()] = state["features"]
-        weights[:, : sizes.max()] = state["weights"]
-    return Subsets(sizes, features, weights)
+        state.features[:, : model.n_fixed] = [INTERCEPT, *always]
+        return state
+    if saved["n_candidates"] != model.n_candidates or saved["n_fixed"] != model.n_fixed:
+        raise ValueError("The stored chains are damaged: they do not fit the columns.")
+    state.sizes[:], state.scale[:] = saved["sizes"], saved["scale"]
+    state.features[:, : state.sizes.max()] = saved["features"]
+    state.coefficients[:, : state.sizes.max()] = saved["coefficients"]
+    state.counts[:] = [saved["moves"][move] for move in MOVES]
+    return state
 
 
 class JumpChain:
@@ -48,88 +72,105 @@ class JumpChain:
     def __init__(
         self,
         model: Model,
+        n_chains: int,
         schedule: Schedule,
         bit_generator: np.random.BitGenerator,
         saved: SavedChain | None,
     ) -> None:
-        self._model, self._schedule = model, schedule
-        state = None if saved is None else saved.state
-        self._subsets = _open_subsets(model, state)
-        self._tuning = Tuning(model, None if state is None else state["tuning"])
-        self._inclusion_sums = np.zeros(model.n_candidates)
-        self._draws: list[Arrays] = []
-        if saved is not None:
-            self._inclusion_sums += saved.state["inclusion_sums"]
-            self._draws.append(saved.draws)
-        self._everything = np.arange(model.n_candidates, dtype=np.int32)
-        self._sampler = Sampler(
-            model, self._subsets, self._tuning, self._inclusion_sums, bit_generator
-        )
-
-    @cached_property
-    def _shortlist(self) -> NDArray[np.int32]:
-        return self._tuning.shortlist()
+        self._model, self._n_chains, self._schedule = model, n_chains, schedule
+        state = {} if saved is None else saved.state
+        self._state = _open_state(model, state or None)
+        self._tuning = Tuning(model, state.get("tuning"))
+        self._tally = Tally(model.n_candidates, state.get("tally"))
+        self._draws = [] if saved is None else [saved.draws]
+        self._n_members = sum(len(part["features"]) for part in self._draws)
+        # A random first slice keeps the tally unbiased after any number of draws.
+        self._phase = state.get("phase")
+        if self._phase is None:
+            self._phase = int(bit_generator.random_raw() % STEPS_PER_PASS)
+        self._sampler = Sampler(model, self._state, self._tuning, bit_generator)
+        self._is_warm = False
+        self._recent = np.zeros((model.n_logits, model.n_candidates))
+        nothing = np.empty(0, dtype=np.int32)
+        self._sampler.tally.aim(self._recent, nothing, _STEPS_PER_ADAPTATION)
 
     def advance(self, start: int, stop: int) -> FloatArray:
         traces = []
         while start < stop:
-            end, tallied = self._plan(start)
-            end = min(end, stop)
-            log_likelihoods, draws = self._sampler.run(end - start, tallied)
-            model_sizes = (draws["sizes"] - self._model.n_fixed).sum(axis=1)
-            traces.append(np.column_stack([log_likelihoods, model_sizes]))
-            if start >= self._schedule.n_warmup:
-                self._draws.append(draws)
-            elif tallied is self._everything:
-                self._adapt(start // _STEPS_PER_ADAPTATION)
-            start = end
-        return np.concatenate(traces)
+            take = self._warm_up if start < self._schedule.n_warmup else self._draw
+            traces.append(take(start, stop))
+            start += len(traces[-1])
+        return np.concatenate(traces)[:, : len(trace_names(self._model))]
 
-    def _plan(self, step: int) -> tuple[int, NDArray[np.int32]]:
-        """Return where the run of steps like this one ends, and what they tally.
+    def _run(self, start: int, stop: int, tallies: bool) -> tuple[FloatArray, Arrays]:
+        phase = self._phase
+        traces, draws = self._sampler.run(start + phase, stop + phase, tallies)
+        model_sizes = (draws["sizes"] - self._model.n_fixed).sum(axis=1)
+        return np.column_stack([traces[:, 0], model_sizes, traces[:, 1]]), draws
+
+    def _warm_up(self, start: int, stop: int) -> FloatArray:
+        """Take steps up to the next adaptation.
 
         Tuning that follows the state favours small subsets, so it stops halfway through
         warm-up and lets the chain settle.
         """
-        n_warmup, nothing = self._schedule.n_warmup, self._everything[:0]
-        if step >= n_warmup:
-            until_pass = (n_warmup - step) % _STEPS_PER_PASS
-            if until_pass:
-                return step + until_pass, self._shortlist
-        elif 2 * step >= n_warmup:
-            return n_warmup, nothing
-        elif until_pass := -step % _STEPS_PER_ADAPTATION:
-            return min(step + until_pass, n_warmup), nothing
-        return step + 1, self._everything
+        n_earlier, n_warmup = start // _STEPS_PER_ADAPTATION, self._schedule.n_warmup
+        end = (n_earlier + 1) * _STEPS_PER_ADAPTATION
+        adapts = 2 * end <= n_warmup + _STEPS_PER_ADAPTATION
+        traces, _ = self._run(start, min(end, stop, n_warmup), adapts)
+        self._state.counts[:] = 0
+        if adapts and end <= stop:
+            self._tuning.learn(
+                n_earlier,
+                self._recent / _STEPS_PER_ADAPTATION,
+                self._sampler.current_logits(),
+                float(self._state.sizes.mean() - self._model.n_fixed),
+            )
+            self._recent[:] = 0
+        return traces
 
-    def _adapt(self, n_earlier: int) -> None:
-        self._tuning.learn(
-            n_earlier,
-            self._inclusion_sums / self._model.n_logits,
-            self._sampler.current_logits(),
-            float(self._subsets.sizes.mean() - self._model.n_fixed),
+    def _draw(self, start: int, stop: int) -> FloatArray:
+        """Take and keep steps, up to the end of the tally's batch."""
+        n_warmup = self._schedule.n_warmup
+        if not self._is_warm:
+            shortlist = self._tuning.shortlist()
+            self._sampler.tally.aim(self._tally.sums, shortlist, STEPS_PER_PASS)
+            self._is_warm = True
+        stop = min(stop, n_warmup + batch_end(start - n_warmup))
+        traces, draws = self._run(start, stop, True)
+        self._tally.note(stop - n_warmup)
+        self._draws.append(draws)
+        self._n_members += len(draws["features"])
+        self._check_storage(stop - n_warmup)
+        return traces
+
+    def _check_storage(self, n_drawn: int) -> None:
+        """Refuse subsets that the data, and not the prior, make too large to keep."""
+        n_draws = self._schedule.n_draws
+        growth = n_draws / max(n_drawn, min(_DRAWS_TO_FORESEE, n_draws))
+        check_memory(
+            BYTES_PER_MEMBER * self._n_members * growth * self._n_chains,
+            cause=f"n_chains={self._n_chains} times n_draws={n_draws}, with "
+            f"{self._n_members // n_drawn} coefficients in a draw,",
+            remedy="Lower n_draws, or choose a subset_prior that selects fewer.",
         )
-        self._inclusion_sums[:] = 0
 
     def save(self) -> SavedChain:
-        sizes, features, weights = self._subsets
+        sizes, features, coefficients, scale, counts = self._state
         state = {
+            "n_candidates": self._model.n_candidates,
+            "n_fixed": self._model.n_fixed,
             "sizes": sizes,
             "features": features[:, : sizes.max()].copy(),
-            "weights": weights[:, : sizes.max()].copy(),
+            "coefficients": coefficients[:, : sizes.max()].copy(),
+            "scale": scale,
+            "moves": dict(zip(MOVES, counts.copy(), strict=True)),
+            "phase": self._phase,
             "tuning": self._tuning.save(),
-            "inclusion_sums": self._inclusion_sums,
-            "shortlist": self._shortlist,
+            "tally": self._tally.save(),
         }
         draws = {
             name: np.concatenate([part[name] for part in self._draws])
             for name in ("sizes", "features", "weights")
         }
         return SavedChain(state, draws)
-
-
-def mean_inclusion(state: Arrays, n_draws: int) -> FloatArray:
-    """Return the candidates' inclusion probabilities, from a chain's saved state."""
-    n_tallies = np.full(len(state["inclusion_sums"]), -(-n_draws // _STEPS_PER_PASS))
-    n_tallies[state["shortlist"]] = n_draws
-    return state["inclusion_sums"] / (n_tallies * len(state["sizes"]))

@@ -1,8 +1,9 @@
 """Each feature's probability of inclusion, given the rest of the state.
 
-Given Polya-Gamma variables the likelihood is normal in each weight, so the weight
-integrates out. These probabilities average to the same value as the 0/1 indicators,
-with less noise, and they also speak for features that the chain has never tried.
+Given Polya-Gamma variables the likelihood is normal in each coefficient (Polson, Scott
+and Windle, 2013), which then integrates out. These probabilities average to the same
+value as the 0/1 indicators, with less noise, and they also speak for features that the
+chain has never tried.
 """
 
 cimport cython
@@ -11,7 +12,7 @@ from numpy.random cimport bitgen_t
 
 from ..._mcmc._random cimport polya_gamma
 from .._columns cimport Columns, Regression
-from ._logit cimport Logit, Prior
+from ._logit cimport Logit, Prior, log_tightening, selected_precision, subset_log_odds
 
 import numpy as np
 
@@ -21,69 +22,122 @@ cdef extern from * nogil:
     #include <math.h>
     #include "_numerics/_vector_math.h"
 
-    /* Turn prior log odds into probabilities, given normal likelihoods of a weight. */
+    /* Turn prior log odds into probabilities, given normal likelihoods:
+       Bayes factor = sqrt(ridge / precision) exp(slope^2 / (2 precision)). */
     BHD_DISPATCH static void to_probabilities(
         double *__restrict odds, const double *curvatures, const double *slopes,
-        double ridge, ptrdiff_t n
+        const double *ridges, ptrdiff_t n
     ) {
         for (ptrdiff_t i = 0; i < n; i++) {
-            double precision = curvatures[i] + ridge;
+            double precision = curvatures[i] + ridges[i];
             double log_odds = odds[i] + 0.5 * slopes[i] * (slopes[i] / precision);
-            odds[i] = 1 / (1 + sqrt(precision / ridge) * bhd_exp(-log_odds));
+            odds[i] = 1 / (1 + sqrt(precision / ridges[i]) * bhd_exp(-log_odds));
         }
     }
     """
     void to_probabilities(
-        double* odds, const double* curvatures, const double* slopes, double ridge,
-        Py_ssize_t n,
+        double* odds, const double* curvatures, const double* slopes,
+        const double* ridges, Py_ssize_t n,
     ) noexcept
-
-cdef enum:
-    BATCH = 64
 
 
 @cython.final
 cdef class InclusionTally:
-    def __init__(self, Columns columns, sums):
-        self.columns, self.sums = columns, sums
+    """Every turn tallies the shortlist and the features that are in a subset.
+
+    The others take turns, in `stride` slices, and so count `stride` times.
+    """
+
+    def __init__(self, Columns columns, Py_ssize_t n_candidates, Py_ssize_t n_logits):
+        self.columns, self.n_logits = columns, n_logits
         self.omega, self.residuals = np.zeros((2, columns.n_padded))
-        self.weight_of = np.empty(len(sums))
+        self.coefficient_of = np.empty(n_candidates)
+
+    def aim(self, sums, shortlist, Py_ssize_t stride):
+        """Set what to tally, and where.
+
+        `sums` has a row for each class, or is a vector for inclusion in any class.
+        """
+        self.is_by_class, self.sums = sums.ndim == 2, np.atleast_2d(sums)
+        self.shortlist, self.stride = shortlist, stride
+        is_listed = np.zeros(self.sums.shape[1], dtype=np.uint8)
+        is_listed[shortlist] = True
+        self.is_listed = is_listed
 
     cdef void add(
-        self, bitgen_t* rng, const Prior* prior, const Logit* logit,
-        const int32_t* n_other_holders, const int32_t[::1] features,
+        self, bitgen_t* rng, const Prior* prior, const Logit* logit, Py_ssize_t turn
     ) noexcept nogil:
-        """Add to `sums` the probability that this logit, or another, holds each."""
-        cdef Regression regression = Regression(
-            &self.omega[0], &self.residuals[0], 0, 0
-        )
-        cdef Py_ssize_t i, j, batch, first, count, size = logit.size - prior.n_fixed
-        cdef double curvatures[BATCH]
-        cdef double slopes[BATCH]
-        cdef double odds[BATCH]
+        cdef Py_ssize_t i, part = turn % self.stride, p = prior.n_candidates
+        cdef double share = 1 if self.is_by_class else 1.0 / self.n_logits
+        cdef int32_t j
+        self.prior, self.logit = prior, logit
+        self._augment(rng)
+        for i in range(self.shortlist.shape[0]):
+            self._queue(self.shortlist[i], share)
+        for i in range(prior.n_fixed, logit.size):
+            j = logit.features[i]
+            if not (self.is_listed[j] or self._is_held(j)):
+                self._queue(j, share)
+        for i in range(logit.n_held):
+            j = logit.held[i]
+            if self._is_held(j) and not self.is_listed[j]:
+                self._queue(j, share / logit.n_holders[j])
+        for j in range(p * part // self.stride, p * (part + 1) // self.stride):
+            if not (self.is_listed[j] or logit.is_member[j] or self._is_held(j)):
+                self._queue(j, share * self.stride)
+        self._flush()
+
+    cdef void _augment(self, bitgen_t* rng) noexcept nogil:
+        """Draw the Polya-Gamma variables, and note the members' coefficients."""
+        cdef const Logit* logit = self.logit
+        cdef Py_ssize_t i
+        self.regression = Regression(&self.omega[0], &self.residuals[0], 0, 0)
         for i in range(self.columns.n_rows):
+            # Given omega ~ PG(1, m), the log-likelihood is m / 2 - omega m^2 / 2.
             self.omega[i] = polya_gamma(rng, logit.margins[i])
             self.residuals[i] = logit.signs[i] * (
                 0.5 - self.omega[i] * logit.margins[i]
             )
-            regression.total_weight += self.omega[i]
-            regression.total_residual += self.residuals[i]
-        for i in range(prior.n_fixed, logit.size):
-            self.weight_of[logit.features[i]] = logit.weights[i]
+            self.regression.total_weight += self.omega[i]
+            self.regression.total_residual += self.residuals[i]
+        self.squares = 0
+        for i in range(self.prior.n_fixed, logit.size):
+            self.coefficient_of[logit.features[i]] = logit.coefficients[i]
+            self.squares += logit.coefficients[i] ** 2
+        self.log_tightening = log_tightening(
+            self.prior, logit.size - self.prior.n_fixed, self.squares
+        )
 
-        for batch in range((features.shape[0] + BATCH - 1) // BATCH):
-            first = batch * BATCH
-            count = min(<Py_ssize_t>BATCH, features.shape[0] - first)
-            for i in range(count):
-                j = features[first + i]
-                curvatures[i], slopes[i] = self.columns.products(j, &regression)
-                if logit.is_member[j]:
-                    slopes[i] += curvatures[i] * self.weight_of[j]
-                odds[i] = (
-                    prior.size_log_odds[size - logit.is_member[j]]
-                    + prior.feature_log_odds[j]
-                )
-            to_probabilities(odds, curvatures, slopes, prior.coef_precision, count)
-            for i in range(count):
-                j = features[first + i]
-                self.sums[j] += 1 if n_other_holders[j] else odds[i]
+    cdef bint _is_held(self, int32_t j) noexcept nogil:
+        """Tell whether another class settles the question that is being tallied."""
+        return not self.is_by_class and self.logit.n_holders[j] > 0
+
+    cdef void _queue(self, int32_t j, double share) noexcept nogil:
+        if self._is_held(j):
+            self.sums[0, j] += share
+            return
+        cdef Py_ssize_t i = self.n_waiting
+        cdef Py_ssize_t n_others = self.logit.size - self.prior.n_fixed
+        cdef double own
+        self.features[i], self.shares[i] = j, share
+        self.curvatures[i], self.slopes[i] = self.columns.products(j, &self.regression)
+        self.odds[i] = subset_log_odds(self.prior, self.logit, j)
+        if self.logit.is_member[j]:
+            n_others, own = n_others - 1, self.coefficient_of[j]
+            self.slopes[i] += self.curvatures[i] * own
+            self.odds[i] += log_tightening(self.prior, n_others, self.squares - own**2)
+        else:
+            self.odds[i] += self.log_tightening
+        self.ridges[i] = selected_precision(self.prior, n_others + 1)
+        self.n_waiting += 1
+        if self.n_waiting == BATCH:
+            self._flush()
+
+    cdef void _flush(self) noexcept nogil:
+        cdef Py_ssize_t i, row = self.logit.index if self.is_by_class else 0
+        to_probabilities(
+            self.odds, self.curvatures, self.slopes, self.ridges, self.n_waiting
+        )
+        for i in range(self.n_waiting):
+            self.sums[row, self.features[i]] += self.shares[i] * self.odds[i]
+        self.n_waiting = 0

@@ -1,17 +1,33 @@
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from numpy.random cimport bitgen_t
 
 from ._block cimport N_SLOTS, Block
 from ._line cimport Line
 from ._logit cimport Logit, Prior
+from ._pool cimport Pool
+
+# The rows of a table that counts accepted proposals, and then all. See `MOVES`.
+cdef enum Move:
+    BIRTH
+    DEATH
+    SWAP
+    PAIR
+    RESCALE
+    SIGNAL_SCALE
 
 
-# A feature and its coefficient, with the log acceptance ratio of their birth.
+cdef inline bint count(int64_t* counts, Move move, bint accepted) noexcept nogil:
+    counts[2 * <int>move] += accepted
+    counts[2 * <int>move + 1] += 1
+    return accepted
+
+
+# A feature that is out of the subset for the moment, with its coefficient.
 cdef struct Member:
     int32_t feature
-    double weight
-    double log_odds
+    double coefficient
+    double log_weight
 
 
 @cython.final
@@ -19,11 +35,15 @@ cdef class Jumps:
     cdef bitgen_t* rng
     cdef const Prior* prior
     cdef Logit* logit
+    cdef int64_t* counts
     cdef Block block
-    cdef Line entering, leaving
-    cdef const double[::1] cumulative_rates
-    cdef double usual_size, most_rounds
-    cdef Py_ssize_t n_fixed, n_free, n_frozen, fewest_free, most_free
+    # The lines of the feature that a swap would replace, and of any other.
+    cdef Line incumbent, newcomer
+    cdef Pool pool
+    cdef const int32_t[:, ::1] pairs
+    cdef const double[::1] pair_rates
+    cdef double usual_size, most_rounds, frozen_squares
+    cdef Py_ssize_t n_jumps, n_fixed, n_free, n_frozen, fewest_free, most_free
     # The slots of the free members, then the spare ones.
     cdef Py_ssize_t slots[N_SLOTS]
 
@@ -31,16 +51,29 @@ cdef class Jumps:
     cdef double _effort(self, Py_ssize_t size) noexcept nogil
     cdef void _run_round(self) noexcept nogil
     cdef void _freeze(self) noexcept nogil
-    cdef void _take(
-        self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t pool_end
+    cdef void _free(
+        self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t stop
     ) noexcept nogil
     cdef void _write_back(self) noexcept nogil
+    cdef double _free_squares(self) noexcept nogil
     cdef bint _jump(self, bint is_death) noexcept nogil
-    cdef Member _take_out(self, Py_ssize_t n_kept) noexcept nogil
-    cdef bint _propose(self, Member* member, Py_ssize_t size) noexcept nogil
-    cdef void _approach(
-        self, Py_ssize_t slot, int32_t feature, double weight
+    cdef bint _propose(
+        self, Line line, Member* member, Move move, double log_size_odds
     ) noexcept nogil
-    cdef double _informed_share(self, Py_ssize_t size) noexcept nogil
-    cdef int32_t _draw_candidate(self, Py_ssize_t size) noexcept nogil
-    cdef double _log_odds(self, int32_t feature, Py_ssize_t size) noexcept nogil
+    cdef void _jump_pair(self) noexcept nogil
+    cdef bint _add_pair(self, const int32_t* pair) noexcept nogil
+    cdef bint _delete_pair(self, const int32_t* pair) noexcept nogil
+    cdef double _log_pair_odds(self, int32_t feature) noexcept nogil
+    cdef double _log_size_odds(self) noexcept nogil
+    cdef Py_ssize_t _find_free(self, int32_t feature) noexcept nogil
+    cdef void _prepare_birth(self) noexcept nogil
+    cdef double _draw_coefficient(
+        self, Line line, Py_ssize_t spare, int32_t feature
+    ) noexcept nogil
+    cdef Member _take_out(self, Py_ssize_t pick) noexcept nogil
+    cdef void _enter(
+        self, Line line, int32_t feature, double coefficient
+    ) noexcept nogil
+    cdef void _lay_line(
+        self, Line line, Py_ssize_t slot, int32_t feature, double coefficient
+    ) noexcept nogil

@@ -1,28 +1,37 @@
-"""Reversible jumps that add, delete and swap the features of one logit.
+"""Reversible jumps (Green, 1995): births, deaths and swaps of one logit's features.
 
-A round frees a random block of the members, redraws their weights, and then jumps.
-The rest are frozen, so a jump costs the same however large the subset is.
+A round frees a random block of the members, redraws their coefficients, and then jumps.
+The rest are frozen, so a jump costs the same however large the subset is. The manual's
+developer page derives each ratio.
 """
 
 cimport cython
 from libc.math cimport INFINITY, log
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from numpy.random cimport bitgen_t
 
 from ..._mcmc._random cimport accept, exponential, uniform, uniform_index
-from ._block cimport MAX_FIXED, MAX_FREE, N_SLOTS, Block
 from .._columns cimport Columns
+from ._block cimport MAX_FIXED, MAX_FREE, N_SLOTS, Block
 from ._line cimport Line
-from ._logit cimport Logit, Prior
+from ._logit cimport (
+    Logit,
+    Prior,
+    is_counted,
+    log_tightening,
+    selected_precision,
+    subset_log_odds,
+)
+from ._pool cimport NOBODY, Pool
 
 BLOCK_SIZE = MAX_FREE
+MOVES = ("birth", "death", "swap", "pair", "rescale", "signal_scale")
+JUMPS_PER_ROUND = 24
+# Many rows leave little doubt about the subset, so nearly all jumps would fail.
+JUMPS_ON_TALL_DATA = 4
 
-cdef int32_t EMPTY = -1
-cdef Py_ssize_t JUMPS_PER_ROUND = 20
 # The number of sizes that a round can reach, once some members are frozen.
 cdef Py_ssize_t WINDOW = MAX_FREE - 2
-# The other proposals are uniform, and find what warm-up has missed.
-cdef double INFORMED_SHARE = 0.8
 cdef double MAX_TAIL_ROUNDS = 32
 # The most rounds in a sweep, times the rows: an interrupt waits for a step to end.
 cdef double MAX_ROW_ROUNDS = 2**18
@@ -30,17 +39,20 @@ cdef double MAX_ROW_ROUNDS = 2**18
 
 @cython.final
 cdef class Jumps:
-    """Informed proposals follow `cumulative_rates`, which runs from 0 to 1.
+    """The size of the subset is a random walk, which can have a heavy tail.
 
-    The size of the subset is a random walk with a heavy tail. To bring it back sooner,
-    sizes above `usual_size` get more rounds and flatter proposals.
+    To bring it back sooner, sizes above `usual_size` get more rounds.
     """
 
-    def __init__(self, Columns columns, cumulative_rates, Py_ssize_t n_logits):
-        self.most_rounds = max(1, MAX_ROW_ROUNDS / columns.n_rows / n_logits)
+    def __init__(self, Columns columns, model, tuning, int64_t[:, ::1] counts):
+        self.most_rounds = max(1, MAX_ROW_ROUNDS / columns.n_rows / model.n_logits)
+        n_jumps = JUMPS_ON_TALL_DATA if model.is_tall else JUMPS_PER_ROUND
+        self.n_jumps = min(n_jumps, 2 * model.n_candidates)
         self.block = Block(columns)
-        self.entering, self.leaving = Line(self.block), Line(self.block)
-        self.cumulative_rates = cumulative_rates
+        self.newcomer, self.incumbent = Line(self.block), Line(self.block)
+        self.pool = Pool(self.block, tuning)
+        self.pairs, self.pair_rates = model.pairs
+        self.counts = &counts[0, 0]
 
     cdef void run(self, bitgen_t* rng, const Prior* prior, Logit* logit) noexcept nogil:
         """Run rounds until a coin with a chance of one in `_effort` says stop.
@@ -48,7 +60,12 @@ cdef class Jumps:
         The rounds sample the posterior times the effort of the subset's size. Stopping
         divides that out again, so the states at which they stop follow the posterior.
         """
+        cdef Py_ssize_t i
         self.rng, self.prior, self.logit = rng, prior, logit
+        self.block.ridge = selected_precision(prior, <Py_ssize_t>self.usual_size)
+        self.frozen_squares = 0
+        for i in range(prior.n_fixed, logit.size):
+            self.frozen_squares += logit.coefficients[i] ** 2
         self._run_round()
         while uniform(rng) * self._effort(logit.size - prior.n_fixed) >= 1:
             self._run_round()
@@ -62,22 +79,24 @@ cdef class Jumps:
 
     cdef void _run_round(self) noexcept nogil:
         cdef const Prior* prior = self.prior
-        cdef Logit* logit = self.logit
-        cdef Py_ssize_t i, start
-        self.block.clear(prior, logit)
+        cdef Py_ssize_t i, size = self.logit.size
+        self.block.clear(prior, self.logit)
+        self.block.selected_precision = selected_precision(prior, size - prior.n_fixed)
         self.n_fixed = min(prior.n_fixed, <Py_ssize_t>MAX_FIXED)
-        self._take(0, 0, 1)
+        self._free(0, 0, 1)
         for i in range(1, self.n_fixed):
-            self._take(i, i, prior.n_fixed)
+            self._free(i, i, prior.n_fixed)
         self._freeze()
         for i in range(N_SLOTS - MAX_FIXED):
             self.slots[i] = MAX_FIXED + i
-        start = prior.n_fixed
         for i in range(self.n_free):
-            self._take(self.slots[i], start + i, logit.size)
-        # The size keeps its direction until a jump fails, which beats a random walk.
+            self._free(self.slots[i], prior.n_fixed + i, size)
+            self.frozen_squares -= self.logit.coefficients[prior.n_fixed + i] ** 2
+        if self.pairs.shape[0]:
+            self._jump_pair()
+        # A lifted chain: the size keeps its direction until a jump fails.
         cdef bint is_death = uniform(self.rng) < 0.5
-        for _ in range(min(JUMPS_PER_ROUND, 2 * prior.n_candidates)):
+        for _ in range(self.n_jumps):
             is_death = not self._jump(is_death)
         self._write_back()
 
@@ -99,18 +118,18 @@ cdef class Jumps:
             self.fewest_free, self.most_free = MAX_FREE - WINDOW + 1, MAX_FREE
         self.n_free = size - self.n_frozen
 
-    cdef void _take(
-        self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t pool_end
+    cdef void _free(
+        self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t stop
     ) noexcept nogil:
-        """Draw a member from those at `position` or later, and redraw its weight."""
-        cdef Py_ssize_t pick = position + uniform_index(self.rng, pool_end - position)
+        """Draw a member from `position` up to `stop`, and redraw its coefficient."""
+        cdef Py_ssize_t pick = position + uniform_index(self.rng, stop - position)
         cdef int32_t* features = self.logit.features
-        cdef double* weights = self.logit.weights
+        cdef double* values = self.logit.coefficients
         features[position], features[pick] = features[pick], features[position]
-        weights[position], weights[pick] = weights[pick], weights[position]
-        self._approach(slot, features[position], weights[position])
-        self.block.admit(&self.entering.direction)
-        self.entering.resample(self.rng)
+        values[position], values[pick] = values[pick], values[position]
+        self._lay_line(self.newcomer, slot, features[position], values[position])
+        self.block.admit(&self.newcomer.direction)
+        self.newcomer.resample(self.rng)
 
     cdef void _write_back(self) noexcept nogil:
         """Close the gap that the free members left, and append them."""
@@ -118,117 +137,207 @@ cdef class Jumps:
         cdef Py_ssize_t i, start = self.prior.n_fixed
         cdef Py_ssize_t gap = logit.size - start - self.n_frozen
         for i in range(self.n_fixed):
-            logit.weights[i] = self.block.weights[i]
+            logit.coefficients[i] = self.block.coefficients[i]
         for i in range(min(gap, self.n_frozen)):
             logit.features[start + i] = logit.features[logit.size - 1 - i]
-            logit.weights[start + i] = logit.weights[logit.size - 1 - i]
+            logit.coefficients[start + i] = logit.coefficients[logit.size - 1 - i]
         start += self.n_frozen
         for i in range(self.n_free):
             logit.features[start + i] = self.block.features[self.slots[i]]
-            logit.weights[start + i] = self.block.weights[self.slots[i]]
+            logit.coefficients[start + i] = self.block.coefficients[self.slots[i]]
         logit.size = start + self.n_free
+        self.frozen_squares += self._free_squares()
+
+    cdef double _free_squares(self) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double total = 0
+        for i in range(self.n_free):
+            total += self.block.coefficients[self.slots[i]] ** 2
+        return total
 
     cdef bint _jump(self, bint is_death) noexcept nogil:
         """Try a birth or a death, and then a swap of the feature that is left.
 
-        All are weighed against the same state, which lacks that feature. So a swap
-        costs no more than a birth, and a death nothing. Tell whether one is left.
+        All are weighed against the same state, which lacks that feature, and with the
+        same pool. Tell whether a feature is left.
         """
         cdef Py_ssize_t n_kept = self.n_free - is_death
-        cdef Py_ssize_t size = self.n_frozen + n_kept
-        cdef Member member = Member(EMPTY, 0, 0)
-        cdef bint is_changed = not is_death
+        cdef Member member = Member(NOBODY, 0, 0)
         if not 0 <= n_kept < self.most_free:
             return is_death
         if is_death:
-            member = self._take_out(n_kept)
-        self.entering.knows_origin = False
-        if not is_death:
-            self._propose(&member, size)
-        elif n_kept >= self.fewest_free and accept(self.rng, -member.log_odds):
-            member.feature = EMPTY
-        # A swap follows whatever led to a member, or the chain would be biased.
-        if member.feature != EMPTY:
-            is_changed |= self._propose(&member, size)
-
-        self.n_free = n_kept
-        if member.feature == EMPTY:
-            return False
-        if is_changed:
-            self._approach(self.slots[n_kept], member.feature, 0)
-            self.entering.move_to(member.weight)
-            self.block.admit(&self.entering.direction)
+            member = self._take_out(uniform_index(self.rng, self.n_free))
         else:
-            self.leaving.move_to(0)
-            self.block.admit(&self.leaving.direction)
-        self.logit.is_member[member.feature] = True
-        self.n_free += 1
+            self._prepare_birth()
+        self.pool.fill(self.rng, member.feature)
+        # birth ratio = weight * size odds * mean score / (r + 1), where
+        # weight = importance weight * prior odds / (rate * score)
+        cdef double log_odds = self._log_size_odds() + log(
+            self.pool.total_without(NOBODY)
+            / (self.pool.size * (self.n_frozen + n_kept + 1))
+        )
+        if not is_death:
+            if not self._propose(self.incumbent, &member, BIRTH, log_odds):
+                return False
+        else:
+            member.log_weight += self.pool.log_correction(0)
+            if n_kept >= self.fewest_free and count(
+                self.counts, DEATH, accept(self.rng, -member.log_weight - log_odds)
+            ):
+                return False
+        # A swap follows whatever led to a member, or the chain would be biased.
+        if self._propose(self.newcomer, &member, SWAP, 0):
+            self._enter(self.newcomer, member.feature, member.coefficient)
+        else:
+            self._enter(self.incumbent, member.feature, member.coefficient)
         return True
 
-    cdef Member _take_out(self, Py_ssize_t n_kept) noexcept nogil:
-        """Take out a random free member, whose slot becomes the first spare one."""
-        cdef Py_ssize_t pick = uniform_index(self.rng, n_kept + 1)
-        cdef Py_ssize_t slot = self.slots[pick]
-        cdef Member member = Member(self.block.features[slot], self.block.weights[slot], 0)
-        self.slots[pick], self.slots[n_kept] = self.slots[n_kept], slot
-        self.block.find_exit(slot, &self.leaving.direction)
-        self.leaving.anchor()
-        self.leaving.knows_origin = False
-        self.leaving.fit_proposal()
-        member.log_odds = self.leaving.log_importance(0, -INFINITY) + self._log_odds(
-            member.feature, self.n_frozen + n_kept
+    cdef bint _propose(
+        self, Line line, Member* member, Move move, double log_size_odds
+    ) noexcept nogil:
+        """Propose one of the pool in `member`'s place, and tell if it is accepted."""
+        cdef Py_ssize_t entry = self.pool.choose(self.rng, member.feature)
+        if entry == NOBODY:
+            return count(self.counts, move, False)
+        cdef int32_t feature = self.pool.features[entry]
+        cdef double coefficient = self._draw_coefficient(line, move == SWAP, feature)
+        cdef double to_beat = -log_size_odds - exponential(self.rng)
+        if move == SWAP:
+            # swap ratio = new weight * sum of scores without the old feature
+            #     / (old weight * sum of scores without the new feature)
+            to_beat += member.log_weight + log(
+                self.pool.total_without(feature)
+                / self.pool.total_without(member.feature)
+            )
+        cdef double log_weight = self.pool.log_correction(entry)
+        log_weight += line.log_importance(coefficient, to_beat - log_weight)
+        if not count(self.counts, move, log_weight > to_beat):
+            return False
+        member[0] = Member(feature, coefficient, log_weight)
+        return True
+
+    cdef void _jump_pair(self) noexcept nogil:
+        """Draw a pair from the table. Add it if both are out, or delete both."""
+        cdef double height = uniform(self.rng) - self.pair_rates[0]
+        cdef Py_ssize_t i = 0
+        while height >= 0 and i + 1 < self.pairs.shape[0]:
+            i += 1
+            height -= self.pair_rates[i]
+        cdef const int32_t* pair = &self.pairs[i, 0]
+        if not (self.logit.is_member[pair[0]] or self.logit.is_member[pair[1]]):
+            if self.n_free + 2 <= self.most_free:
+                count(self.counts, PAIR, self._add_pair(pair))
+        elif self.n_free - 2 >= self.fewest_free and NOBODY not in (
+            self._find_free(pair[0]), self._find_free(pair[1])
+        ):
+            count(self.counts, PAIR, self._delete_pair(pair))
+
+    cdef bint _add_pair(self, const int32_t* pair) noexcept nogil:
+        """Accept or reject two births as one. The second one moves the first."""
+        cdef double coefficient, log_ratio = 0
+        cdef Py_ssize_t i
+        for i in range(2):
+            self._prepare_birth()
+            coefficient = self._draw_coefficient(self.newcomer, 0, pair[i])
+            log_ratio += self.newcomer.log_importance(coefficient, -INFINITY)
+            log_ratio += self._log_pair_odds(pair[i])
+            if i == 1 and not accept(self.rng, log_ratio):
+                self._take_out(self.n_free - 1)
+                return False
+            self._enter(self.newcomer, pair[i], coefficient)
+        return True
+
+    cdef bint _delete_pair(self, const int32_t* pair) noexcept nogil:
+        """Accept or reject the reverse of `_add_pair`."""
+        cdef Member second = self._take_out(self._find_free(pair[1]))
+        cdef double log_ratio = second.log_weight + self._log_pair_odds(pair[1])
+        cdef Member first = self._take_out(self._find_free(pair[0]))
+        log_ratio += first.log_weight + self._log_pair_odds(pair[0])
+        if accept(self.rng, -log_ratio):
+            return True
+        self._enter(self.incumbent, first.feature, first.coefficient)
+        self._lay_line(self.newcomer, self.slots[self.n_free], second.feature, 0)
+        self._enter(self.newcomer, second.feature, second.coefficient)
+        return False
+
+    cdef double _log_pair_odds(self, int32_t feature) noexcept nogil:
+        """Return one birth's share of a pair's log ratio, but for its importance."""
+        # The odds of freezing these f members: C(r, f) / C(r + 1, f)
+        cdef double freezing = (self.n_free + 1.0) / (self.n_frozen + self.n_free + 1)
+        return (
+            subset_log_odds(self.prior, self.logit, feature) + self._log_size_odds()
+            + log(freezing)
         )
-        self.leaving.move_to(-member.weight)
-        self.block.expel(&self.leaving.direction)
+
+    cdef double _log_size_odds(self) noexcept nogil:
+        """Return what any birth does to the effort and to the others' prior."""
+        cdef Py_ssize_t size = self.n_frozen + self.n_free
+        cdef double squares = self.frozen_squares + self._free_squares()
+        return log(self._effort(size + 1) / self._effort(size)) + log_tightening(
+            self.prior, size, squares
+        )
+
+    cdef Py_ssize_t _find_free(self, int32_t feature) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n_free):
+            if self.block.features[self.slots[i]] == feature:
+                return i
+        return NOBODY
+
+    cdef void _prepare_birth(self) noexcept nogil:
+        """Expand the posterior about this state, under the prior of one more member."""
+        self.block.selected_precision = selected_precision(
+            self.prior, self.n_frozen + self.n_free + 1
+        )
+        self.block.expand()
+
+    cdef double _draw_coefficient(
+        self, Line line, Py_ssize_t spare, int32_t feature
+    ) noexcept nogil:
+        """Lay a line for a feature in the first or second spare slot; draw from it."""
+        self._lay_line(line, self.slots[self.n_free + spare], feature, 0)
+        line.fit_proposal()
+        return line.propose(self.rng)
+
+    cdef Member _take_out(self, Py_ssize_t pick) noexcept nogil:
+        """Take out a free member along the `incumbent` line, and weigh its birth."""
+        cdef Py_ssize_t slot = self.slots[pick]
+        cdef Member member = Member(
+            self.block.features[slot], self.block.coefficients[slot], 0
+        )
+        self.block.selected_precision = selected_precision(
+            self.prior, self.n_frozen + self.n_free
+        )
+        self.n_free -= 1
+        self.slots[pick], self.slots[self.n_free] = self.slots[self.n_free], slot
         self.logit.is_member[member.feature] = False
+        self.logit.n_counted -= is_counted(self.prior, self.logit, member.feature)
+        self.block.find_exit(slot, &self.incumbent.direction)
+        self.incumbent.anchor()
+        self.incumbent.move_to(self.incumbent.absence())
+        self.block.expel(&self.incumbent.direction)
+        self.block.expand()
+        self.incumbent.fit_proposal()
+        member.log_weight = self.incumbent.log_importance(0, -INFINITY)
         return member
 
-    cdef bint _propose(self, Member* member, Py_ssize_t size) noexcept nogil:
-        """Propose a feature and its weight in `member`'s place; tell if accepted."""
-        cdef int32_t feature = self._draw_candidate(size)
-        if self.logit.is_member[feature]:
-            return False
-        self._approach(self.slots[self.n_free], feature, 0)
-        self.entering.fit_proposal()
-        cdef double weight = self.entering.propose(self.rng)
-        cdef double log_odds = self._log_odds(feature, size)
-        cdef double to_beat = member.log_odds - exponential(self.rng)
-        log_odds += self.entering.log_importance(weight, to_beat - log_odds)
-        if not log_odds > to_beat:
-            return False
-        member[0] = Member(feature, weight, log_odds)
-        return True
-
-    cdef void _approach(
-        self, Py_ssize_t slot, int32_t feature, double weight
+    cdef void _enter(
+        self, Line line, int32_t feature, double coefficient
     ) noexcept nogil:
-        """Place a feature outside the basis, and lay the `entering` line for it."""
-        self.block.place(slot, feature, weight)
-        self.block.find_entry(slot, &self.entering.direction)
-        self.entering.anchor()
+        """Make a feature a free member, by a move along its line."""
+        cdef Py_ssize_t spare = self.n_free
+        if line.slot() != self.slots[spare]:
+            self.slots[spare + 1], self.slots[spare] = self.slots[spare], line.slot()
+        line.move_to(line.absence() + coefficient)
+        self.block.admit(&line.direction)
+        self.logit.is_member[feature] = True
+        self.logit.n_counted += is_counted(self.prior, self.logit, feature)
+        self.n_free += 1
 
-    cdef double _informed_share(self, Py_ssize_t size) noexcept nogil:
-        return INFORMED_SHARE * min(self.usual_size / (size + 1), 1.0)
-
-    cdef int32_t _draw_candidate(self, Py_ssize_t size) noexcept nogil:
-        if uniform(self.rng) >= self._informed_share(size):
-            return uniform_index(self.rng, self.prior.n_candidates)
-        cdef double height = uniform(self.rng)
-        cdef Py_ssize_t half, low = 0, count = self.prior.n_candidates
-        while count > 1:
-            half = count // 2
-            low = low + half if self.cumulative_rates[low + half] <= height else low
-            count -= half
-        return low
-
-    cdef double _log_odds(self, int32_t feature, Py_ssize_t size) noexcept nogil:
-        """Return the prior odds of an entry, times those of proposing its reverse."""
-        cdef double share = self._informed_share(size)
-        cdef double rate = (1 - share) / self.prior.n_candidates + share * (
-            self.cumulative_rates[feature + 1] - self.cumulative_rates[feature]
-        )
-        cdef double tilt = self._effort(size + 1) / self._effort(size)
-        return (
-            self.prior.size_log_odds[size] + self.prior.feature_log_odds[feature]
-            + log(tilt / (rate * (size + 1)))
-        )
+    cdef void _lay_line(
+        self, Line line, Py_ssize_t slot, int32_t feature, double coefficient
+    ) noexcept nogil:
+        """Place a feature outside the basis, and lay a line for it."""
+        self.block.place(slot, feature, coefficient)
+        self.block.find_entry(slot, &line.direction)
+        line.anchor()

@@ -9,7 +9,7 @@ from ._block cimport N_SLOTS, Block, Direction
 cdef class Line:
     cdef Block block
     cdef Direction direction
-    cdef double weights[N_SLOTS]
+    cdef double coefficients[N_SLOTS]
     # The rows that the line changes, or NULL for all; and their number, unpadded.
     cdef const int32_t* rows
     cdef Py_ssize_t n_rows
@@ -17,11 +17,10 @@ cdef class Line:
     cdef double prior_mean, prior_precision
     cdef double mode, mode_precision, log_density_without
     cdef double tangent_height, tangent_slope
-    cdef bint knows_origin
-    cdef double[::1] residuals, bends
-    cdef double log_likelihood_at_origin
 
     cdef void anchor(self) noexcept nogil
+    cdef Py_ssize_t slot(self) noexcept nogil
+    cdef double absence(self) noexcept nogil
     cdef void move_to(self, double u) noexcept nogil
     cdef void resample(self, bitgen_t* rng) noexcept nogil
     cdef void fit_proposal(self) noexcept nogil

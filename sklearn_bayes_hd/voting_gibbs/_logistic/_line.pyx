@@ -12,7 +12,7 @@ from ._row_loops cimport (
     PADDING_MARGIN,
     add_scaled,
     expand_log_likelihood,
-    expand_rows,
+    combine,
     log_likelihood,
     project,
 )
@@ -35,20 +35,20 @@ cdef class Line:
     def __init__(self, Block block):
         self.block = block
         self.margins, self.changes = np.empty((2, block.columns.n_padded))
-        self.residuals, self.bends = np.empty((2, block.columns.n_padded))
 
     cdef void anchor(self) noexcept nogil:
         """Lay the line through the present state, along `direction`."""
         cdef Direction* direction = &self.direction
-        cdef Py_ssize_t i, t, last = direction.n_terms - 1
-        cdef Py_ssize_t slot = direction.slots[last], n = self.block.columns.n_padded
+        cdef Py_ssize_t i, t, slot = self.slot(), n = self.block.columns.n_padded
         cdef double pull, total_pull = 0
+        # Along w + u d, the prior is normal in u: its precision is sum(precision d^2),
+        # and its mean -sum(precision d w) over that.
         self.prior_precision = 0
         for t in range(direction.n_terms):
-            self.weights[t] = self.block.weights[direction.slots[t]]
-            pull = self.block.precisions[direction.slots[t]] * direction.slopes[t]
+            self.coefficients[t] = self.block.coefficients[direction.slots[t]]
+            pull = self.block.precision(direction.slots[t]) * direction.slopes[t]
             self.prior_precision += pull * direction.slopes[t]
-            total_pull += pull * self.weights[t]
+            total_pull += pull * self.coefficients[t]
         self.prior_mean = -total_pull / self.prior_precision
 
         if self.block.is_rare[slot]:
@@ -63,34 +63,40 @@ cdef class Line:
             return
         self.rows, self.n_rows = NULL, n
         memcpy(&self.margins[0], self.block.logit.margins, n * sizeof(double))
-        memcpy(&self.changes[0], &self.block.loaded[slot, 0], n * sizeof(double))
-        for t in range(last):
-            add_scaled(
-                &self.changes[0], direction.slopes[t],
-                &self.block.loaded[direction.slots[t], 0], n,
-            )
+        combine(
+            &self.changes[0], &self.block.loaded[0, 0], direction.slots,
+            direction.slopes, direction.n_terms, n,
+        )
+
+    cdef Py_ssize_t slot(self) noexcept nogil:
+        """Return the slot of the member whose line this is."""
+        return self.direction.slots[self.direction.n_terms - 1]
+
+    cdef double absence(self) noexcept nogil:
+        """Return the position at which that member's coefficient is 0."""
+        return -self.coefficients[self.direction.n_terms - 1]
 
     cdef void move_to(self, double u) noexcept nogil:
         cdef Py_ssize_t i, t
         cdef double* margins = self.block.logit.margins
         for t in range(self.direction.n_terms):
-            self.block.weights[self.direction.slots[t]] = (
-                self.weights[t] + u * self.direction.slopes[t]
+            self.block.coefficients[self.direction.slots[t]] = (
+                self.coefficients[t] + u * self.direction.slopes[t]
             )
         if self.rows == NULL:
-            memcpy(margins, &self.margins[0], self.n_rows * sizeof(double))
-            add_scaled(margins, u, &self.changes[0], self.n_rows)
+            add_scaled(margins, &self.margins[0], u, &self.changes[0], self.n_rows)
         else:
             for i in range(self.n_rows):
                 margins[self.rows[i]] = self.margins[i] + u * self.changes[i]
 
     cdef void resample(self, bitgen_t* rng) noexcept nogil:
-        """Take an elliptical slice step, which needs no scale but the prior's."""
+        """Take an elliptical slice step (Murray, Adams and MacKay, 2010)."""
         cdef double level = self._log_likelihood(0) - exponential(rng)
         cdef double other = normal(rng) / sqrt(self.prior_precision)
         cdef double u, angle = 2 * M_PI * uniform(rng)
         cdef double low = angle - 2 * M_PI, high = angle
         for _ in range(MAX_SHRINKS):
+            # The ellipse about the prior mean, through u = 0 and a draw from the prior
             u = self.prior_mean * (1 - cos(angle)) + other * sin(angle)
             if self._log_likelihood(u) > level:
                 self.move_to(u)
@@ -106,7 +112,7 @@ cdef class Line:
 
         An entry and its reverse start from the same state, so they get the same fit.
         """
-        cdef double u = -self.weights[self.direction.n_terms - 1]
+        cdef double u = self.absence()
         cdef double value, step, low = -INFINITY, high = INFINITY
         cdef double derivatives[2]
         cdef int iteration
@@ -117,6 +123,7 @@ cdef class Line:
             if iteration == 0:
                 self.log_density_without = value + self._log_prior(u)
             self.mode_precision = derivatives[1] + self.prior_precision
+            # step = (slope of the log posterior) / (its curvature)
             step = derivatives[0] - self.prior_precision * (u - self.prior_mean)
             step /= self.mode_precision
             if step > 0:
@@ -133,19 +140,14 @@ cdef class Line:
     cdef double _expand(self, double u, double* derivatives) noexcept nogil:
         """Return the log-likelihood, and write its slope and curvature.
 
-        While `knows_origin` stays set, the lines are taken to share their origin.
+        The block has been expanded about the state without the member.
         """
         cdef Py_ssize_t n = padded(self.n_rows)
         cdef const double* changes = &self.changes[0]
-        if u != 0 or self.rows != NULL:
+        if u != self.absence() or self.rows != NULL:
             return expand_log_likelihood(&self.margins[0], changes, u, n, derivatives)
-        if not self.knows_origin:
-            self.log_likelihood_at_origin = expand_rows(
-                &self.margins[0], &self.residuals[0], &self.bends[0], n
-            )
-            self.knows_origin = True
-        project(derivatives, changes, &self.residuals[0], &self.bends[0], n)
-        return self.log_likelihood_at_origin
+        project(derivatives, changes, &self.block.residuals[0], &self.block.bends[0], n)
+        return self.block.log_likelihood
 
     cdef double propose(self, bitgen_t* rng) noexcept nogil:
         if uniform(rng) < PRIOR_SHARE:
@@ -158,7 +160,7 @@ cdef class Line:
         Under the proposal, this weight averages to the member's Bayes factor. A
         result below `floor` may be too high.
         """
-        cdef double ridge = self.block.prior.coef_precision
+        cdef double ridge = self.block.selected_precision
         cdef double log_prior = self._log_prior(u)
         cdef double log_fit = -0.5 * self.mode_precision * (u - self.mode) ** 2
         cdef double wide = PRIOR_SHARE * sqrt(self.prior_precision / ridge)
@@ -168,6 +170,7 @@ cdef class Line:
             log_proposal = log_fit + log(narrow + wide * exp(log_prior - log_fit))
         else:
             log_proposal = log_prior + log(wide + narrow * exp(log_fit - log_prior))
+        # weight = likelihood(u) prior(u) / (likelihood * prior without it * proposal)
         cdef double rest = log_prior - self.log_density_without - log_proposal
         # The log-likelihood is concave, so a tangent settles most proposals.
         cdef double bound = self.tangent_height + self.tangent_slope * u + rest

@@ -1,25 +1,26 @@
 from typing import final
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._mcmc import Arrays
 from ..._typing import FloatArray
-from ._chain import Subsets
+from ._chain import State
+from ._inclusion import InclusionTally
 from ._model import Model
 from ._tuning import Tuning
 
 @final
 class Sampler:
+    @property
+    def tally(self) -> InclusionTally: ...
     def __init__(
         self,
         model: Model,
-        subsets: Subsets,
+        state: State,
         tuning: Tuning,
-        inclusion_sums: FloatArray,
         bit_generator: np.random.BitGenerator,
     ) -> None: ...
     def current_logits(self) -> FloatArray: ...
     def run(
-        self, n_steps: int, tallied: NDArray[np.int32]
+        self, start: int, stop: int, tallies: bool
     ) -> tuple[FloatArray, Arrays]: ...

@@ -1,0 +1,31 @@
+cimport cython
+from libc.stdint cimport int32_t
+from numpy.random cimport bitgen_t
+
+from ._block cimport Block
+
+cdef enum:
+    MAX_TRIES = 24
+    NOBODY = -1
+
+
+@cython.final
+cdef class Pool:
+    cdef Block block
+    cdef const int32_t[:, ::1] tickets, n_tickets
+    cdef Py_ssize_t size
+    cdef double held_share
+    cdef int32_t features[MAX_TRIES]
+    cdef double log_odds[MAX_TRIES]
+    cdef double rates[MAX_TRIES]
+    cdef double log_scores[MAX_TRIES]
+    cdef double scores[MAX_TRIES]
+    cdef double[::1] gradient
+    cdef float[::1] residuals, bends
+
+    cdef void fill(self, bitgen_t* rng, int32_t member) noexcept nogil
+    cdef void _draw(self, bitgen_t* rng) noexcept nogil
+    cdef void _score(self) noexcept nogil
+    cdef double total_without(self, int32_t feature) noexcept nogil
+    cdef Py_ssize_t choose(self, bitgen_t* rng, int32_t other_than) noexcept nogil
+    cdef double log_correction(self, Py_ssize_t entry) noexcept nogil
