@@ -111,8 +111,8 @@ class _Estimator:
         return vars(model._fit_checked(training.X, training.y))
 
     def _model(self, state: dict[str, Any]) -> Any:
-        model = object.__new__(self.kind)
-        vars(model).update(state)
+        model: Any = object.__new__(self.kind)
+        model.__dict__.update(state)
         return model
 
     def logits(self, state: dict[str, Any], X: Matrix) -> FloatArray:

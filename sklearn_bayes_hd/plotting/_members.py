@@ -119,7 +119,7 @@ class MembersDisplay:
         rows = range(len(names))
         if ax is None:
             ax = new_axes(self, height=2.6)
-        style = {"facecolor": BLUE, "alpha": 0.6, "height": 0.6}
+        style: dict[str, Any] = {"facecolor": BLUE, "alpha": 0.6, "height": 0.6}
         if "color" in kwargs:
             del style["facecolor"]
         self.bars_ = ax.barh(rows, list(self.shares.values()), **style | kwargs)
