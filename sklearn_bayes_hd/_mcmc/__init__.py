@@ -14,7 +14,7 @@ from ._model import SampledModel
 from ._progress import Progress, progress_bar
 from ._resume import checksum
 from ._stopping import Budget
-from ._tasks import raise_if_stopped, results_in_order, run_tasks
+from ._tasks import raise_if_stopped, run_tasks
 
 __all__ = [
     "Arrays",
@@ -33,7 +33,6 @@ __all__ = [
     "pooled_precision",
     "progress_bar",
     "raise_if_stopped",
-    "results_in_order",
     "run_tasks",
     "standard_errors",
     "warn_if_unmixed",

@@ -106,8 +106,8 @@ class SampledModel(BaseModel):
         *,
         trace_names: Sequence[str],
         data: Sequence[Any],
-        budget: Budget | None = None,
-        assess: Callable[[], Mapping[str, Precision]] | None = None,
+        budget: Budget,
+        assess: Callable[[], Mapping[str, Precision]],
         bytes_per_draw: float = 0,
     ) -> list[Arrays]:
         """Run or continue the chains, and return their final states.
@@ -120,8 +120,6 @@ class SampledModel(BaseModel):
         fit, and `assess` tells the precision of what the user relies on. The result
         equals that of one run with `n_warmup_` and `n_draws_` given as integers.
         """
-        budget = budget or Budget(200, 500, 500)
-        assess = assess or self._assess_log_likelihood
         bytes_per_draw += _BYTES_PER_TRACE_VALUE * len(trace_names)
         budget = self._limit(budget, bytes_per_draw)
         schedule, checkpoints = self._start(budget, trace_names, checksum(*data))
@@ -153,10 +151,6 @@ class SampledModel(BaseModel):
         acceptance = acceptance_rates(self._resume_["states"])
         self.diagnostics_["chains"] = summarize(precisions) | {"acceptance": acceptance}
         return self._resume_["states"]
-
-    def _assess_log_likelihood(self) -> dict[str, Precision]:
-        r_hat, ess = diagnose(self._traces_["log_likelihood"]).values()
-        return {"log_likelihood": Precision(r_hat - 1, 0.05, 0.1, r_hat, ess)}
 
     def _limit(self, budget: Budget, bytes_per_draw: float) -> Budget:
         """Return the budget within the user's own numbers and the memory limit."""

@@ -92,7 +92,7 @@ def _run_task(job: _Job, item: Any, supervisor: _Supervisor) -> Any:
         return job.function(job.shared, item)
 
 
-def results_in_order(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
+def _results_in_order(tasks: Iterable[Any], n_jobs: int | None) -> Iterable[Any]:
     # A batch of several tasks would leave other workers idle.
     options = {"n_jobs": n_jobs, "prefer": "threads", "batch_size": 1}
     try:
@@ -118,6 +118,6 @@ def run_tasks(
     job, supervisor = _Job(function, shared), _Supervisor(report)
     tasks = (delayed(_run_task)(job, item, supervisor) for item in items)
     try:
-        yield from results_in_order(tasks, n_jobs)
+        yield from _results_in_order(tasks, n_jobs)
     finally:
         supervisor.stop_and_wait()
