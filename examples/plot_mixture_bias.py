@@ -29,16 +29,17 @@ X, y, truth = make_mixture(
 X, X_test, y, y_test = X[:n_train], X[n_train:], y[:n_train], y[n_train:]
 
 chains = {} if FULL_SIZE else short_chains
-corrected, uncorrected = (
-    [
-        BiasCorrectedMixture(k, correct_bias=correct, random_state=0, **chains).fit(
-            X, y
-        )
-        for k in ks
-    ]
-    for correct in (True, False)
-)
-complete = BiasCorrectedMixture("all", random_state=0, **short_chains).fit(X, y)
+
+
+def fit(k, **parameters):
+    # The data come from the model itself, so the temperature can stay at 1.
+    model = BiasCorrectedMixture(k, temperature=1, random_state=0, **parameters)
+    return model.fit(X, y)
+
+
+corrected = [fit(k, **chains) for k in ks]
+uncorrected = [fit(k, correct_bias=False, **chains) for k in ks]
+complete = fit("all", **short_chains)
 models = {"uncorrected": uncorrected, "corrected": corrected}
 
 # %%

@@ -204,7 +204,7 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
         if version < 2:
-            parts = [vars(self).pop(f"_{name}_") for name in Features._fields[1:]]
+            parts = [self.__dict__.pop(f"_{name}_") for name in Features._fields[1:]]
             counts = np.tile(self.class_count_[:, None], self._kept_.size)
             self._features_ = Features(counts, *parts)._asdict()
             self._gs_, self._log_masses_ = self.g_grid_, np.log(self.g_posterior_)

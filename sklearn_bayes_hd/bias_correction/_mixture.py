@@ -354,7 +354,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         super()._migrate(version)
         if version < 2:  # The histograms of alpha were stored, not computed on access.
             for part, kind in product(("grid", "posterior"), ("", "uncorrected_")):
-                del vars(self)[f"alpha_{part}_{kind}"]
+                del self.__dict__[f"alpha_{part}_{kind}"]
 
     def _check_stored(self) -> None:
         super()._check_stored()

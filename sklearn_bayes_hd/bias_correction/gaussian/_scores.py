@@ -56,8 +56,9 @@ class Moments(NamedTuple):
 
     def take(self, columns: IntArray) -> Features:
         """Return what prediction needs of these columns, none of them constant."""
-        counts = np.broadcast_to(self.counts, self.effects.shape)
-        kept = Moments(*(v.take(columns, axis=-1) for v in (counts, *self[1:])))
+        counts = np.broadcast_to(self.counts, self.effects.shape)[:, columns]
+        effects = self.effects.take(columns, axis=1)
+        kept = Moments(counts, self.means[columns], self.totals[columns], effects)
         inverse_scales = 1 / np.sqrt(kept.totals)
         return Features(
             kept.counts,

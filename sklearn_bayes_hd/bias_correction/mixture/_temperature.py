@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtri, expit
 
 from ..._typing import FloatArray, IntArray, Matrix
@@ -27,7 +28,7 @@ class Labellings(NamedTuple):
 
 
 def few_labellings(
-    packed_labels: IntArray, n: int, slopes: FloatArray, alphas: FloatArray
+    packed_labels: NDArray[np.uint8], n: int, slopes: FloatArray, alphas: FloatArray
 ) -> Labellings:
     """Thin the stored draws, which lie along the last axis of `slopes` and `alphas`."""
     few = slice(None, None, 1 + (len(packed_labels) - 1) // _N_DRAWS)

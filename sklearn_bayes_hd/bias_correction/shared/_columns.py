@@ -62,8 +62,8 @@ def take_columns(X: Matrix, columns: IntArray) -> Matrix:
 def class_indicator(y: IntArray, n_classes: int, dtype: type) -> sparse.csr_array:
     """Return the (n_classes, n_samples) matrix that `class_sums` takes."""
     starts = np.append(0, np.cumsum(np.bincount(y, minlength=n_classes)))
-    buffers = np.ones(y.size, dtype), np.argsort(y, kind="stable"), starts
-    return sparse.csr_array(buffers, shape=(n_classes, y.size))
+    rows = np.argsort(y, kind="stable")
+    return sparse.csr_array((np.ones(y.size, dtype), rows, starts), (n_classes, y.size))
 
 
 def class_sums(indicator: sparse.csr_array, block: Matrix) -> NDArray[Any]:

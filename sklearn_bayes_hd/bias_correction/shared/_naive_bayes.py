@@ -117,7 +117,7 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
             return scores - scores.mean(axis=1, keepdims=True)
 
         def judge(scores: FloatArray, centre: float) -> Prevalidated:
-            proba = tempered_softmax(scores, self.class_count_[classes] + 1.0)
+            proba = tempered_softmax(scores, self.class_count_[classes] + 1)
             return prevalidate(proba, held_out_y, centre, folds.row_weight)
 
         scores = scores_of(model)

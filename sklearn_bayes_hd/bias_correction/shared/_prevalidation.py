@@ -1,9 +1,10 @@
 """The temperature that held-out rows support; see doc/developer/screening.rst."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._input import row_groups, stratified_folds
 from ..._typing import FloatArray, IntArray, Matrix
@@ -70,7 +71,7 @@ def inner_folds(X: Matrix, y: IntArray, keys: FloatArray, n_kept: int) -> Folds 
     return Folds([rows for rows in held_out if rows.size], weight)
 
 
-def tempered_softmax(log_likelihood: FloatArray, prior: FloatArray) -> HeldOutProba:
+def tempered_softmax(log_likelihood: FloatArray, prior: NDArray[Any]) -> HeldOutProba:
     """Temper log-likelihoods of shape (n_rows, n_classes), but not the class prior."""
     by_class = np.ascontiguousarray(log_likelihood.T - log_likelihood.max(axis=1))
 
