@@ -16,8 +16,7 @@ from .._base import (
     check_stored_indices,
 )
 from .._input import check_level, check_real
-from .._mcmc import Arrays, Budget, Precision, warn_if_unmixed
-from .._mcmc._resume import checksum
+from .._mcmc import Arrays, Budget, Precision, checksum, warn_if_unmixed
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray, Matrix, Seed
 from ._candidates import check_subset_parameters, choose_candidates
@@ -36,6 +35,8 @@ from ._posterior import PosteriorMixin
 from ._tally import inclusion_precision, mean_inclusion
 
 _BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000)
+# Steps are cheap then, and credible sets gain from every draw.
+_BUDGET_WITH_GRAM = _BUDGET._replace(first_draws=512, most_draws=8192)
 _MOST_PREDICTIVE_DRAWS = 4096
 _MOST_ASSESSED_DRAWS = 2048
 # Beyond this ratio to the spread of y, a scale's square could overflow in the sampler.
@@ -207,7 +208,7 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
             partial(GaussianChain, model, units),
             trace_names=TRACE_NAMES,
             data=(X, y),
-            budget=_BUDGET,
+            budget=_BUDGET if model.gram is None else _BUDGET_WITH_GRAM,
             assess=partial(self._assess, probe_rows(X)),
             bytes_per_draw=bytes_per_draw,
         )

@@ -12,7 +12,7 @@ cdef class Jumps:
     cdef const double[::1] rates, hazards, pair_thresholds
     cdef const int32_t[:, ::1] pairs
     cdef double[::1] inclusion, promise
-    cdef Py_ssize_t n_rounds, n_held, n_free_forced
+    cdef Py_ssize_t n_rounds, n_double_swaps, n_held, n_free_forced
     cdef double most_free
     # The working set, less the held columns.
     cdef int32_t[::1] columns
@@ -24,7 +24,11 @@ cdef class Jumps:
     cdef double _log_chance_of_holding(self, Py_ssize_t size) noexcept nogil
     cdef double _log_odds(self, Py_ssize_t position) noexcept nogil
     cdef void _toggle(self, Py_ssize_t position) noexcept nogil
+    cdef double _weigh(self, Py_ssize_t without, double power) noexcept nogil
+    cdef Py_ssize_t _draw(self) noexcept nogil
+    cdef Py_ssize_t _random_member(self) noexcept nogil
     cdef void _refill_slot(self) noexcept nogil
+    cdef void _swap_two(self) noexcept nogil
     cdef void _toggle_pair(self) noexcept nogil
     cdef Py_ssize_t _position_of(self, Py_ssize_t column) noexcept nogil
     cdef void _tally(self) noexcept nogil

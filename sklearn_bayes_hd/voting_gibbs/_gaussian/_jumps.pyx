@@ -6,16 +6,17 @@ given the working set and the held columns.
 """
 
 cimport cython
-from libc.math cimport INFINITY, exp, expm1, log
+from libc.math cimport INFINITY, exp, expm1, isfinite, log
 
 import numpy as np
 
 from ..._mcmc._random cimport accept, uniform, uniform_index
 from ..._numerics._vector_math cimport exp_in_place
-from ._state cimport BIRTH, DEATH, PAIR, SWAP, State
-from ._tableau cimport NO_MEMBER, Tableau
+from ._state cimport BIRTH, DEATH, DOUBLE_SWAP, PAIR, SWAP, State
+from ._tableau cimport NOBODY, Tableau
 
-cdef Py_ssize_t MOVES_PER_ROUND = 4
+cdef Py_ssize_t SLOTS_PER_ROUND = 4
+cdef double BROAD_POWER = 0.5
 
 
 @cython.final
@@ -29,6 +30,8 @@ cdef class Jumps:
         self.state, self.tableau = state, Tableau(state, tuning.capacity)
         self.rates, self.hazards = tuning.jumps
         self.n_rounds, self.most_free = tuning.n_rounds, tuning.most_free
+        # With kept inner products, changing a member costs little.
+        self.n_double_swaps = self.n_rounds if state.has_gram else 1
         self.pairs = model.pairs.features
         self.pair_thresholds = np.cumsum(model.pairs.rates)
         self.inclusion, self.promise = inclusion, promise
@@ -36,7 +39,7 @@ cdef class Jumps:
         self.log_priors, self.weights = np.empty((2, state.n_columns + 1))
 
     cdef int update(self) except -1 nogil:
-        cdef Py_ssize_t _, position, j, n_positions = self._choose_columns()
+        cdef Py_ssize_t _, turn, position, j, n_positions = self._choose_columns()
         if n_positions == 0:
             return 0
         for position in range(n_positions):
@@ -59,8 +62,10 @@ cdef class Jumps:
 
         if self.pairs.shape[0]:
             self._toggle_pair()
-        for _ in range(self.n_rounds):
-            for j in range(MOVES_PER_ROUND):
+        for turn in range(self.n_rounds):
+            if turn < self.n_double_swaps:
+                self._swap_two()
+            for _ in range(SLOTS_PER_ROUND):
                 self._refill_slot()
             self._tally()
         self.tableau.draw_coefficients()
@@ -117,7 +122,7 @@ cdef class Jumps:
 
     cdef double _log_odds(self, Py_ssize_t position) noexcept nogil:
         """Return the log odds that a candidate is included, given all the others."""
-        cdef bint is_member = self.tableau.member_at[position] != NO_MEMBER
+        cdef bint is_member = self.tableau.member_at[position] != NOBODY
         return (
             self._size_log_odds(-is_member)
             + self.log_priors[position]
@@ -125,12 +130,57 @@ cdef class Jumps:
         )
 
     cdef void _toggle(self, Py_ssize_t position) noexcept nogil:
-        cdef Py_ssize_t member = self.tableau.member_at[position]
-        if member == NO_MEMBER:
+        cdef bint is_birth = self.tableau.member_at[position] == NOBODY
+        if is_birth:
             self.tableau.add(position)
         else:
-            self.tableau.remove(member)
-        self.state.set_included(self.columns[position], member == NO_MEMBER)
+            self.tableau.remove(position)
+        self.state.set_included(self.columns[position], is_birth)
+
+    cdef double _weigh(self, Py_ssize_t without, double power) noexcept nogil:
+        """Set `weights` to shares by odds^power, as if a member were taken out.
+
+        The odds leave out the prior on the size. Return the log of their total.
+        """
+        cdef Py_ssize_t i, member, n = self.tableau.n_positions
+        cdef double* weights = &self.weights[0]
+        cdef double largest = -INFINITY, total = 0
+        self.tableau.log_factors(without, weights)
+        cdef Py_ssize_t n_staying = self.tableau.size - (without != NOBODY)
+        for member in range(n_staying):
+            weights[self.tableau.members[member]] = -INFINITY
+        for i in range(n):
+            weights[i] = power * (weights[i] + self.log_priors[i])
+            largest = max(weights[i], largest)
+        if largest == -INFINITY:
+            return largest
+        for i in range(n):
+            weights[i] -= largest
+        exp_in_place(weights, n)
+        for member in range(n_staying):
+            weights[self.tableau.members[member]] = 0
+        for i in range(n):
+            total += weights[i]
+        for i in range(n):
+            weights[i] /= total
+        return largest + log(total)
+
+    cdef Py_ssize_t _draw(self) noexcept nogil:
+        """Return a position by its share of `weights`, if any has one."""
+        cdef double left = uniform(self.state.rng)
+        cdef Py_ssize_t i, chosen = NOBODY
+        for i in range(self.tableau.n_positions):
+            if self.weights[i] > 0:
+                chosen, left = i, left - self.weights[i]
+                if left < 0:
+                    break
+        return chosen
+
+    cdef Py_ssize_t _random_member(self) noexcept nogil:
+        cdef Py_ssize_t n_slots = self.tableau.size - self.n_free_forced
+        return self.tableau.members[
+            self.n_free_forced + uniform_index(self.state.rng, n_slots)
+        ]
 
     cdef void _refill_slot(self) noexcept nogil:
         """Take out a random member or, half the time, none; draw any column or none.
@@ -138,59 +188,69 @@ cdef class Jumps:
         With S the s members left, S is reached with probability 1/2 from itself and
         1/2(s + 1) from each S + j. So a Gibbs draw weighs S + j by its odds / (s + 1).
         """
-        cdef Py_ssize_t n = self.tableau.n_positions
         cdef Py_ssize_t n_slots = self.tableau.size - self.n_free_forced
-        cdef Py_ssize_t i, member, chosen = -1, emptied = -1, without = NO_MEMBER
-        cdef double* weights = &self.weights[0]
+        cdef Py_ssize_t i, chosen = NOBODY, emptied = NOBODY
         if uniform(self.state.rng) < 0.5:
             if n_slots == 0:
                 return
-            without = self.n_free_forced + uniform_index(self.state.rng, n_slots)
-            emptied = self.tableau.members[without]
+            emptied = self._random_member()
             n_slots -= 1
-        cdef double log_none = log(n_slots + 1) - self._size_log_odds(-(emptied >= 0))
-        if log_none == INFINITY:
-            return
+        cdef double log_odds = self._weigh(emptied, 1)
+        log_odds += self._size_log_odds(-(emptied != NOBODY)) - log(n_slots + 1)
+        cdef double chance = 1 / (1 + exp(-log_odds))
+        if chance > 0:
+            for i in range(self.tableau.n_positions):
+                self.promise[self.columns[i]] += self.weights[i] * (
+                    chance * 2 * (n_slots + 1) / (SLOTS_PER_ROUND * self.n_rounds)
+                )
+        if uniform(self.state.rng) < chance:
+            chosen = self._draw()
 
-        self.tableau.log_factors(without, weights)
-        for member in range(self.tableau.size):
-            weights[self.tableau.members[member]] = -INFINITY
-        if emptied >= 0:
-            weights[emptied] = self.tableau.log_factor(emptied)
-        cdef double largest = log_none
-        for i in range(n):
-            weights[i] += self.log_priors[i]
-            largest = max(weights[i], largest)
-        for i in range(n):
-            weights[i] -= largest
-        exp_in_place(weights, n)
-        cdef double total = exp(log_none - largest)
-        for i in range(n):
-            total += weights[i]
-
-        cdef double share = 2.0 * (n_slots + 1) / (MOVES_PER_ROUND * self.n_rounds)
-        cdef double left = total * uniform(self.state.rng)
-        share /= total
-        for i in range(n):
-            self.promise[self.columns[i]] += share * weights[i]
-        for i in range(n):
-            left -= weights[i]
-            if left < 0:
-                chosen = i
-                break
-        # A member's weight is tiny, but not 0.
-        if chosen >= 0 and self.tableau.member_at[chosen] != NO_MEMBER:
-            chosen = emptied
-
-        if emptied < 0:
-            self.state.count(BIRTH, chosen >= 0)
-        elif not self.state.count(DEATH, chosen < 0):
+        if emptied == NOBODY:
+            self.state.count(BIRTH, chosen != NOBODY)
+        elif not self.state.count(DEATH, chosen == NOBODY):
             self.state.count(SWAP, chosen != emptied)
         if chosen != emptied:
-            if emptied >= 0:
+            if emptied != NOBODY:
                 self._toggle(emptied)
-            if chosen >= 0:
+            if chosen != NOBODY:
                 self._toggle(chosen)
+
+    cdef void _swap_two(self) noexcept nogil:
+        """Replace two members at once, where either swap alone would be refused.
+
+        With S the others, the first new column j comes from a broad proposal q(j), and
+        the second from its posterior given S + j. That leaves the acceptance ratio
+        W(new first) / W(old first), with W(j) = odds(j) sum_k odds(k | j) / q(j).
+        """
+        if self.tableau.size - self.n_free_forced < 2:
+            return
+        cdef Py_ssize_t second = self._random_member()
+        cdef double log_ratio = -self._weigh(second, 1)
+        self._toggle(second)
+        cdef Py_ssize_t i, first = self._random_member()
+        cdef Py_ssize_t n_open = self.tableau.n_positions - self.tableau.size + 1
+        self._weigh(first, BROAD_POWER)
+        for i in range(self.tableau.n_positions):
+            if self.weights[i] > 0:
+                self.weights[i] = 0.5 * (self.weights[i] + 1.0 / n_open)
+        cdef Py_ssize_t new = self._draw()
+        if new != NOBODY and new != first:
+            log_ratio += log(self.weights[first] / self.weights[new])
+            log_ratio -= self.log_priors[first] + self.tableau.log_factor(first)
+            self._toggle(first)
+            log_ratio += self.log_priors[new] + self.tableau.log_factor(new)
+            self._toggle(new)
+            log_ratio += self._weigh(NOBODY, 1)
+            # A finite ratio also promises that there is a second column to draw.
+            if self.state.count(
+                DOUBLE_SWAP, isfinite(log_ratio) and accept(self.state.rng, log_ratio)
+            ):
+                second = self._draw()
+            else:
+                self._toggle(new)
+                self._toggle(first)
+        self._toggle(second)
 
     cdef void _toggle_pair(self) noexcept nogil:
         """Propose that both columns of a listed pair enter, or that both leave."""
@@ -200,10 +260,10 @@ cdef class Jumps:
             pair += 1
         cdef Py_ssize_t first = self._position_of(self.pairs[pair, 0])
         cdef Py_ssize_t second = self._position_of(self.pairs[pair, 1])
-        if first < 0 or second < 0:
+        if first == NOBODY or second == NOBODY:
             return
-        cdef bint is_birth = self.tableau.member_at[first] == NO_MEMBER
-        if is_birth != (self.tableau.member_at[second] == NO_MEMBER):
+        cdef bint is_birth = self.tableau.member_at[first] == NOBODY
+        if is_birth != (self.tableau.member_at[second] == NOBODY):
             return
         cdef double log_odds = self._log_odds(first)
         if log_odds == -INFINITY:
@@ -220,14 +280,14 @@ cdef class Jumps:
         for position in range(self.tableau.n_positions):
             if self.columns[position] == column:
                 return position
-        return -1
+        return NOBODY
 
     cdef void _tally(self) noexcept nogil:
         """Add each candidate's probability given the others: a Rao-Blackwell step."""
         cdef Py_ssize_t i, member, n = self.tableau.n_positions - self.n_free_forced
         cdef double* against = &self.weights[0]
         cdef double size_log_odds = self._size_log_odds(0)
-        self.tableau.log_factors(NO_MEMBER, against)
+        self.tableau.log_factors(NOBODY, against)
         for i in range(n):
             against[i] = -(against[i] + self.log_priors[i] + size_log_odds)
         for member in range(self.n_free_forced, self.tableau.size):

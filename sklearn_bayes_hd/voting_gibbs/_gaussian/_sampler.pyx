@@ -9,7 +9,7 @@ from ._jumps cimport Jumps
 from ._scales cimport ScaleMoves
 from ._state cimport COEF, FLIP, NOISE, State
 
-MOVES = ("flip", "birth", "death", "swap", "pair")
+MOVES = ("flip", "birth", "death", "swap", "double_swap", "pair")
 
 
 @cython.final

@@ -1,20 +1,20 @@
 """The Gaussian regression on a few members, with their coefficients integrated out.
 
-Let A = Z' D Z + I / coef_scale^2 and c = Z' D y over the working set, and let R be the
-members. The sweep operator (Goodnight 1979) keeps
+Let A = Z' D Z + I / coef_scale^2 and c = Z' D y over the working set, let R be the
+members, and let L L' = A_RR. The tableau keeps
 
-    means         A_RR^-1 c_R
-    row l         row l of A_RR^-1 A_R. outside R, and of -A_RR^-1 within it
-    curvatures    A_jj - A_jR A_RR^-1 A_Rj, for each j outside R
+    rows          L^-1 A_R.
+    effects       L^-1 c_R
+    curvatures    A_jj - A_jR A_RR^-1 A_Rj
     slopes        c_j - A_jR A_RR^-1 c_R
 
-so that every birth, death and swap has its Bayes factor in constant time.
+which give each birth's Bayes factor in constant time. A member leaves by Givens
+rotations. Updating A_RR^-1 instead would break down on copies of a column.
 """
 
 cimport cython
 from libc.math cimport log, sqrt
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
 
 import numpy as np
 
@@ -33,9 +33,9 @@ cdef class Tableau:
         self.state, self.capacity = state, min(capacity, state.n_columns)
         self.members = np.empty(self.capacity + 1, dtype=np.int32)
         self.member_at = np.empty(state.n_columns + 1, dtype=np.int32)
-        self.means = np.empty(self.capacity + 1)
-        self.curvatures, self.slopes, self.floors, self.scratch = np.empty(
-            (4, state.n_columns + 1)
+        self.effects = np.empty(self.capacity + 1)
+        self.curvatures, self.slopes, self.floors, self.scratch, self.zeros = np.zeros(
+            (5, state.n_columns + 1)
         )
         self.storage = np.empty(1)
 
@@ -54,7 +54,7 @@ cdef class Tableau:
             square, self.slopes[position] = self.state.products(columns[position])
             self.curvatures[position] = square + self.prior_precision
             self.floors[position] = max(self.prior_precision, LEAST_SHARE * square)
-            self.member_at[position] = NO_MEMBER
+            self.member_at[position] = NOBODY
         return 0
 
     cdef double* row(self, Py_ssize_t member) noexcept nogil:
@@ -63,116 +63,126 @@ cdef class Tableau:
     cdef void add(self, Py_ssize_t position) noexcept nogil:
         cdef Py_ssize_t i, member, n = self.n_positions
         cdef double* new = self.row(self.size)
-        cdef double factor
-        cdef double pivot = max(self.curvatures[position], self.floors[position])
-        cdef double mean = self.slopes[position] / pivot
-
-        # A_j. - A_jR A_RR^-1 A_R. outside R, and A_jR A_RR^-1 within it
+        cdef double root = sqrt(max(self.curvatures[position], self.floors[position]))
+        # (A_j. - A_jR A_RR^-1 A_R.) / root
         self.state.inner_products(self.columns[position], self.columns, n, new)
         for member in range(self.size):
-            self.scratch[member] = new[self.members[member]]
-        for member in range(self.size):
-            subtract(new, self.scratch[member], self.row(member), n)
-        for member in range(self.size):
-            new[self.members[member]] = self.row(member)[position]
-
+            subtract(new, self.row(member)[position], self.row(member), n)
         for i in range(n):
-            self.slopes[i] -= new[i] * mean
-            self.curvatures[i] -= new[i] * new[i] / pivot
-            new[i] /= pivot
+            new[i] *= 1 / root
         for member in range(self.size):
-            factor = self.row(member)[position]
-            subtract(self.row(member), factor, new, n)
-            self.row(member)[position] = factor / pivot
-            self.means[member] -= factor * mean
-        new[position] = -1 / pivot
-        self.means[self.size], self.members[self.size] = mean, <int32_t>position
+            new[self.members[member]] = 0
+        new[position] = root
+        self.effects[self.size] = self.slopes[position] / root
+        self._account_for(self.size, -1)
+        self.slopes[position] = self.curvatures[position] = 0
+        self.members[self.size] = <int32_t>position
         self.member_at[position] = <int32_t>self.size
         self.size += 1
 
-    cdef void remove(self, Py_ssize_t member) noexcept nogil:
-        """Undo `add`. The last member takes the place of this one."""
-        cdef Py_ssize_t i, other, n = self.n_positions, position = self.members[member]
-        cdef double* old = self.row(member)
-        cdef double factor, pivot = -1 / old[position], mean = self.means[member]
-        for other in range(self.size):
-            if other != member:
-                factor = self.row(other)[position] * pivot
-                subtract(self.row(other), -factor, old, n)
-                self.row(other)[position] = factor
-                self.means[other] += factor * mean
-        for i in range(n):
-            self.slopes[i] += old[i] * pivot * mean
-            self.curvatures[i] += old[i] * old[i] * pivot
-        self.slopes[position], self.curvatures[position] = pivot * mean, pivot
-
+    cdef void remove(self, Py_ssize_t position) noexcept nogil:
+        self._move_to_end(position)
         self.size -= 1
-        if member < self.size:
-            memcpy(old, self.row(self.size), n * sizeof(double))
-            self.members[member] = self.members[self.size]
-            self.means[member] = self.means[self.size]
-            self.member_at[self.members[member]] = <int32_t>member
-        self.member_at[position] = NO_MEMBER
+        self._account_for(self.size, 1)
+        self.member_at[position] = NOBODY
+
+    cdef void _account_for(self, Py_ssize_t member, double sign) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef const double* row = self.row(member)
+        cdef double* curvatures = &self.curvatures[0]
+        subtract(&self.slopes[0], -sign * self.effects[member], row, self.n_positions)
+        for i in range(self.n_positions):
+            curvatures[i] += sign * row[i] * row[i]
+
+    cdef void _move_to_end(self, Py_ssize_t position) noexcept nogil:
+        """Make a member the last. The others keep their order."""
+        cdef Py_ssize_t member, following
+        cdef double upper, lower, length
+        for member in range(self.member_at[position], self.size - 1):
+            following = self.members[member + 1]
+            upper, lower = self.row(member)[following], self.row(member + 1)[following]
+            length = sqrt(upper * upper + lower * lower)
+            upper, lower = upper / length, lower / length
+            rotate(self.row(member), upper, lower, self.n_positions)
+            rotate(&self.effects[member], upper, lower, 1)
+            self.row(member + 1)[following] = 0
+            self.members[member] = <int32_t>following
+            self.member_at[following] = <int32_t>member
+        self.members[self.size - 1] = <int32_t>position
+        self.member_at[position] = <int32_t>(self.size - 1)
 
     cdef double log_factor(self, Py_ssize_t position) noexcept nogil:
         """Return the log Bayes factor for including a column, given all the others."""
-        cdef Py_ssize_t member = self.member_at[position]
-        cdef double curvature, slope
-        if member == NO_MEMBER:
+        cdef Py_ssize_t member, earlier, first = self.member_at[position]
+        cdef double curvature, entry, mean = 0, variance = 0
+        if first == NOBODY:
             curvature = max(self.curvatures[position], self.floors[position])
-            slope = self.slopes[position]
+            mean = self.slopes[position] / curvature
         else:
-            curvature = -1 / self.row(member)[position]
-            slope = self.means[member] * curvature
-        return 0.5 * (slope * slope / curvature - log(curvature / self.prior_precision))
+            # Its column of L^-1 gives its coefficient's mean and variance.
+            for member in range(first, self.size):
+                position, entry = self.members[member], member == first
+                for earlier in range(first, member):
+                    entry -= self.row(earlier)[position] * self.scratch[earlier]
+                entry /= self.row(member)[position]
+                self.scratch[member] = entry
+                mean += entry * self.effects[member]
+                variance += entry * entry
+            curvature = 1 / variance
+        return 0.5 * (mean * mean * curvature - log(curvature / self.prior_precision))
 
     cdef void log_factors(self, Py_ssize_t without, double* out) noexcept nogil:
-        """Write each other column's `log_factor` as if a member were removed.
+        """Write each column's `log_factor` as if the member at `without` had left.
 
-        What is written for the members means nothing.
+        What is written for the other members means nothing.
         """
         cdef Py_ssize_t n = self.n_positions
-        cdef double pivot = 0, mean = 0
-        cdef const double* old = &self.floors[0]
-        if without != NO_MEMBER:
-            old = self.row(without)
-            pivot, mean = -1 / old[self.members[without]], self.means[without]
+        cdef double effect = 0
+        cdef const double* row = &self.zeros[0]
+        if without != NOBODY:
+            self._move_to_end(without)
+            row, effect = self.row(self.size - 1), self.effects[self.size - 1]
         factor_terms(
             out, &self.scratch[0], &self.slopes[0], &self.curvatures[0],
-            &self.floors[0], old, pivot, mean, 1 / self.prior_precision, n,
+            &self.floors[0], row, effect, 1 / self.prior_precision, n,
         )
         log_in_place(&self.scratch[0], n)
         subtract(out, 0.5, &self.scratch[0], n)
 
     cdef void draw_coefficients(self) noexcept nogil:
-        """Draw from N(means, A_RR^-1), each given those before. This spoils the rows."""
-        cdef Py_ssize_t member, other, later, position
-        cdef double variance, deviation, factor
-        for member in range(self.size):
-            position = self.members[member]
-            variance = -self.row(member)[position]
-            deviation = sqrt(max(variance, 0.0)) * normal(self.state.rng)
-            self.state.coef[self.columns[position]] = self.means[member] + deviation
-            if variance <= 0:
-                continue
-            for other in range(member + 1, self.size):
-                factor = -self.row(member)[self.members[other]] / variance
-                self.means[other] += factor * deviation
-                for later in range(other, self.size):
-                    position = self.members[later]
-                    self.row(other)[position] -= factor * self.row(member)[position]
+        """Solve L' w = effects + standard normals, for w ~ N(A_RR^-1 c_R, A_RR^-1)."""
+        cdef Py_ssize_t member, later
+        cdef double total
+        for member in range(self.size - 1, -1, -1):
+            total = self.effects[member] + normal(self.state.rng)
+            for later in range(member + 1, self.size):
+                total -= self.row(member)[self.members[later]] * self.scratch[later]
+            self.scratch[member] = total / self.row(member)[self.members[member]]
+            self.state.coef[self.columns[self.members[member]]] = self.scratch[member]
+
+
+cdef dispatched rotate(
+    double* rows, double cosine, double sine, Py_ssize_t n
+) noexcept nogil:
+    """Rotate two rows that lie end to end."""
+    cdef Py_ssize_t i
+    cdef double upper, lower
+    for i in range(n):
+        upper, lower = rows[i], rows[n + i]
+        rows[i] = cosine * upper + sine * lower
+        rows[n + i] = sine * upper - cosine * lower
 
 
 cdef dispatched factor_terms(
     double* gains, double* ratios, const double* slopes, const double* curvatures,
-    const double* floors, const double* old, double pivot, double mean,
-    double prior_variance, Py_ssize_t n,
+    const double* floors, const double* row, double effect, double prior_variance,
+    Py_ssize_t n,
 ) noexcept nogil:
     """The log Bayes factor is gain - log(ratio) / 2."""
     cdef Py_ssize_t i
     cdef double slope, curvature
     for i in range(n):
-        slope = slopes[i] + old[i] * pivot * mean
-        curvature = max(curvatures[i] + old[i] * pivot * old[i], floors[i])
+        slope = slopes[i] + row[i] * effect
+        curvature = max(curvatures[i] + row[i] * row[i], floors[i])
         gains[i] = 0.5 * slope * slope / curvature
         ratios[i] = curvature * prior_variance

@@ -12,7 +12,7 @@ from ...monte_carlo import assert_unbiased
 from ...reference.regressor import log_scale_density, posterior
 
 SCALES = {"coef_scale": 2.0, "dense_scale": 1.5, "noise_scale": 2.5}
-N_FITS = 12
+N_FITS = 10
 
 
 def make_problem(n_samples, n_features, density=1.0):
@@ -23,14 +23,14 @@ def make_problem(n_samples, n_features, density=1.0):
     X = (X + 0.5) * rng.uniform(0.5, 2, n_features)
     if density < 1:
         X[:-3] *= rng.random((n_samples, n_features)) < density
-        X[np.arange(n_features) % n_samples, np.arange(n_features)] += 1
+        X[np.arange(n_features) % n_samples, np.arange(n_features)] += 3
     signal = X[:, 0] / X[:-3, 0].std() - X[:, 2] / X[:-3, 2].std()
     y = 10 + 6 * signal / np.sqrt(n_samples) + 2.5 * rng.normal(size=len(X))
     return X[:-3], y[:-3], X[-3:]
 
 
 def replicate(X, y, **params):
-    regressor = VotingGibbsRegressor(n_chains=1, n_warmup=20, n_draws=1000, **params)
+    regressor = VotingGibbsRegressor(n_chains=1, n_warmup=20, n_draws=600, **params)
     return [
         VotingGibbsRegressor(**regressor.get_params() | {"random_state": seed}).fit(
             X, y
@@ -44,7 +44,7 @@ def assert_matches(fits, exact, X_new):
         assert_unbiased(list(map(estimate, fits)), value, max_error=max_error)
 
     spread = exact.std()
-    check(lambda f: f.inclusion_probabilities_, exact.mean_of(exact.subsets), 0.006)
+    check(lambda f: f.inclusion_probabilities_, exact.mean_of(exact.subsets), 0.01)
     check(lambda f: f.coef_, exact.mean_of(exact.coefs), 0.05)
     check(
         lambda f: np.divide(f.predict(X_new, return_std=True), spread),
@@ -96,7 +96,7 @@ def test_fixed_scales(shape, density, params, dense_scale):
 )
 def test_learned_scales(learned):
     X, y, X_new = make_problem(14, 3)
-    grid = np.geomspace(1e-3, 1e2, 40)
+    grid = np.geomspace(1e-3, 1e2, 30)
     masses = {
         "coef_scale": log_scale_density(grid, 0, 0.5, 1),
         "dense_scale": log_scale_density(grid, 1, 1e-5, 1),

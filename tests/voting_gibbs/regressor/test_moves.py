@@ -1,0 +1,126 @@
+"""The sampler's moves, under tunings that small problems would never get."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.special import ndtr
+
+from sklearn_bayes_hd.voting_gibbs._design import prepare
+from sklearn_bayes_hd.voting_gibbs._gaussian._chain import Position, Tallies
+from sklearn_bayes_hd.voting_gibbs._gaussian._model import Model, ScalePrior
+from sklearn_bayes_hd.voting_gibbs._gaussian._rows import gram_of, independent_rows
+from sklearn_bayes_hd.voting_gibbs._gaussian._sampler import MOVES, Sampler
+from sklearn_bayes_hd.voting_gibbs._gaussian._tuning import Rates, Tuning
+from sklearn_bayes_hd.voting_gibbs._pairs import Pairs
+from sklearn_bayes_hd.voting_gibbs._subset_prior import subset_prior
+
+from ...monte_carlo import assert_unbiased, batch_means
+from ...reference.regressor import log_scale_density, log_subset_prior, posterior
+
+N_ROWS, N_CANDIDATES, N_COLUMNS = 9, 5, 6
+RATES = np.array([1, 0.3, 0.6, 1, 0.15, 0.5])
+PAIRS = Pairs(np.array([[0, 3]], dtype=np.int32), np.ones(1))
+TUNINGS = {
+    "flips": Tuning(Rates.of(RATES), Rates.of(RATES), 2, 1, most_free=1e-3),
+    "jumps": Tuning(Rates.of(RATES), Rates.of(RATES), 0, 2),
+    "held": Tuning(Rates.of(RATES[::-1]), Rates.of(RATES), 0, 2, most_free=3),
+    "full": Tuning(Rates.of(RATES[::-1]), Rates.of(RATES), 1, 2, 4, capacity=3),
+}
+
+
+def make_columns(rng):
+    X = rng.normal(size=(N_ROWS, N_COLUMNS))
+    X[:, 1:4] = X[:, :1] + 0.7 * X[:, 1:4]
+    return (X - X.mean(axis=0)) / X.std(axis=0)
+
+
+def make_model(X, y, scale_priors):
+    has_dense_part = scale_priors[1].value != 0
+    design = prepare(X, standardize=True)[0]
+    rows = independent_rows(design, y - y.mean(), N_CANDIDATES * has_dense_part)
+    gram = None if has_dense_part else gram_of(rows.design, rows.outcomes)
+    prior = subset_prior("uniform", np.zeros(N_CANDIDATES))
+    return Model(rows, prior, scale_priors, PAIRS, gram)
+
+
+def run(model, position, tuning, bit_generator, n_steps):
+    """Move `position`, and return the tallies."""
+    tallies = Tallies(*np.zeros((2, N_COLUMNS)), np.zeros((len(MOVES), 2), np.int64))
+    n_entries = (n_steps + 1) * (N_COLUMNS + 1)
+    buffers = np.empty(n_entries, dtype=np.int32), np.empty(n_entries)
+    sampler = Sampler(model, position, tuning, tallies, bit_generator)
+    assert sampler.run(np.empty((n_steps, 5)), *buffers)[0] == n_steps
+    return tallies
+
+
+@pytest.mark.parametrize("dense_scale", [0.0, 0.6])
+@pytest.mark.parametrize("name", TUNINGS)
+def test_each_tuning_matches_enumeration(name, dense_scale):
+    rng = np.random.default_rng(0)
+    X = make_columns(rng)
+    y = 1.5 * (X[:, 0] - X[:, 3]) + 0.7 * rng.normal(size=N_ROWS)
+    scales = np.array([1.2, dense_scale, 0.7])
+    exact = posterior(
+        X, y, X[:1], [(0, *scales)], subset_prior="uniform", always_include=[5]
+    )
+    model = make_model(X, y, tuple(ScalePrior(x, 1, 1, 1) for x in scales))
+    position = Position(np.arange(N_COLUMNS) == 5, np.zeros(N_COLUMNS), scales)
+    runs = [
+        run(model, position, TUNINGS[name], rng.bit_generator, 2000) for _ in range(25)
+    ][1:]
+    assert_unbiased(
+        [tallies.inclusion[:N_CANDIDATES] / 2000 for tallies in runs],
+        exact.mean_of(exact.subsets)[:N_CANDIDATES],
+        max_error=0.008,
+    )
+    n_accepted = dict(zip(MOVES, runs[0].moves[:, 0], strict=True))
+    assert all(n_accepted[move] for move in MOVES[1:] if name == "jumps")
+
+
+@pytest.mark.parametrize("has_dense_part", [False, True])
+def test_learned_scales_keep_the_joint_distribution(has_dense_part):
+    """Drawing y from the model, then taking a step, must leave the prior unchanged."""
+    rng = np.random.default_rng(1)
+    X = make_columns(rng)
+    priors = (
+        ScalePrior(None, 0, 0.3, 0.2),
+        ScalePrior(None if has_dense_part else 0.0, 1, 0.5, 0.3),
+        ScalePrior(None, 1, 0.8, 0.5),
+    )
+    learned = [i for i, prior in enumerate(priors) if prior.value is None]
+    grid = np.geomspace(1e-2, 1e5, 4000)
+    masses = [np.exp(log_scale_density(grid, *prior[1:])) for prior in priors]
+    cdfs = [(np.cumsum(mass) - mass / 2) / mass.sum() for mass in masses]
+    subsets = np.array(list(product([False, True], repeat=N_CANDIDATES)))
+    chances = np.exp([log_subset_prior(s, "uniform", None) for s in subsets])
+
+    model = make_model(X, np.zeros(N_ROWS), priors)
+    # The rows' rotation does not depend on y, and is linear in it.
+    rotation = np.array(
+        [make_model(X, y, priors).rows.outcomes for y in np.eye(N_ROWS)]
+    )
+    summaries = []
+    for _ in range(4000):
+        scales = np.array([np.interp(rng.random(), cdf, grid) for cdf in cdfs])
+        scales[1] *= has_dense_part
+        included = np.append(rng.choice(subsets, p=chances / chances.sum()), True)
+        coef = included * rng.normal(0, scales[0], N_COLUMNS)
+        dense = rng.normal(0, scales[1] / np.sqrt(N_CANDIDATES), N_CANDIDATES)
+        y = X @ coef + X[:, :N_CANDIDATES] @ dense + rng.normal(0, scales[2], N_ROWS)
+        y -= y.mean()
+        outcomes = y @ rotation
+        rows = model.rows._replace(
+            outcomes=outcomes, residual_squares=max(y @ y - outcomes @ outcomes, 0)
+        )
+        gram = model.gram and model.gram._replace(cross=X.T @ y)
+        moved = model._replace(rows=rows, gram=gram)
+        position = Position(included, coef, scales)
+        run(moved, position, TUNINGS["full"], rng.bit_generator, 8)
+
+        ranks = np.array([np.interp(scales[i], grid, cdfs[i]) for i in learned])
+        size = ndtr(abs(coef[-1]) / scales[0]) * 2 - 1
+        summaries.append(
+            [*ranks, size, *included[:-1], *(3 * (2 * ranks - 1) ** 2 / 2)]
+        )
+    assert_unbiased(batch_means(summaries), 0.5, max_error=0.011)
