@@ -141,8 +141,8 @@ class _NaiveBayesWithoutFolds(BiasCorrectedGaussianNB):
 def _short_chains(training: Training) -> dict[str, Any]:
     return {
         "n_chains": 2 if training.is_final else 1,
-        "n_warmup": 150,
-        "n_draws": 250,
+        "n_warmup": 60,
+        "n_draws": 200,
         "n_jobs": 1,
         "random_state": training.seed,
     }
