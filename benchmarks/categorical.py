@@ -18,8 +18,6 @@ from sklearn_bayes_hd import CompressedInteractionLogistic
 from .common import load_sets, out_of_fold, print_table
 from .peers import TUNING
 
-TARGET_LOSS = 0.09
-
 
 def peers():
     l2 = LogisticRegressionCV(l1_ratios=(0,), **TUNING)
@@ -31,13 +29,15 @@ def peers():
 
 
 def scores(X, y, order, n_folds):
-    """Return our log loss, the peers', our worst R-hats and our seconds per fold."""
+    """Return our log loss, the peers', our worst diagnostics and seconds a fold."""
     model = CompressedInteractionLogistic(order, random_state=0)
     results = [out_of_fold(m, X, y, n_folds=n_folds) for m in (model, *peers())]
     losses = [log_loss(y_test, proba) for y_test, proba, _, _ in results]
     _, _, fits, seconds = results[0]
-    r_hats = np.max([[s["r_hat"] for s in f.diagnostics_.values()] for f in fits], 0)
-    return *losses, r_hats[0], r_hats[1:].max(), seconds / n_folds
+    error = max(fit.diagnostics_["chains"]["errors"]["predictions"] for fit in fits)
+    names = [f"log_scale_{o + 1}" for o in range(order)]
+    r_hat = max(fit.diagnostics_[name]["r_hat"] for fit in fits for name in names)
+    return *losses, error, r_hat, seconds / n_folds
 
 
 def main():
@@ -51,8 +51,8 @@ def main():
     means = np.mean([row[3:6] for row in rows], axis=0)
     header = ["set", "order", "folds", "ours", "L2", "boosting"]
     print_table(
-        f"Log loss, with a target of {TARGET_LOSS} for our mean",
-        [*header, "R-hat", "scales' worst", "CPU s per fold"],
+        "Log loss",
+        [*header, "worst error", "scales' worst R-hat", "CPU s per fold"],
         [*rows, ["mean", "", "", *means, "", "", ""]],
     )
 

@@ -15,10 +15,11 @@ from sklearn_bayes_hd import CompressedInteractionLogistic
 
 from .common import print_table, timed
 from .growth import in_new_process, peak_mb
-from .sequence import ORDER, text_split
+from .interaction_speed import ORDER, text_split
 
 # Rows, binary columns and order.
 LIMITS = [(100, 20, 20), (100, 60, 20), (10_000, 60, 20), (5_000, 40, 3)]
+CHAIN = {"n_chains": 1, "n_warmup": 200, "n_draws": 500, "random_state": 0}
 
 
 def order_row(order):
@@ -26,7 +27,7 @@ def order_row(order):
     sizes, fit_seconds, predict_seconds = [], [], []
     for compress in (False, True):
         model = CompressedInteractionLogistic(
-            order, structure="sequence", compress=compress, n_chains=1, random_state=0
+            order, structure="sequence", compress=compress, **CHAIN
         )
         fit_seconds.append(timed(partial(model.fit, X, y))[1])
         predict_seconds.append(timed(partial(model.predict_proba, X_test))[1])
@@ -77,7 +78,7 @@ def main():
         print_table(
             "1,000 training and 2,910 test windows: CPU seconds with one chain",
             ["order", "patterns", "groups", *times],
-            [order_row(order) for order in range(1, ORDER + 1)],
+            [order_row(order) for order in (5, 10, ORDER)],
         )
 
 

@@ -23,12 +23,11 @@ SETS = {
     "votes": (partial(first_fold, "votes"), {"order": 3}),
     "text": (partial(text_split, 1_000), TEXT),
 }
-REFERENCE = {"n_warmup": 300, "n_draws": 1_200, "random_state": 100}
+REFERENCE = {"n_warmup": 200, "n_draws": 1_000, "random_state": 100}
 RUNS = {
     "auto": {},
     "20 + 20": {"n_warmup": 20, "n_draws": 20},
     "5 + 10": {"n_warmup": 5, "n_draws": 10},
-    "0 + 4": {"n_warmup": 0, "n_draws": 4},
 }
 SEEDS = range(2)
 

@@ -15,20 +15,10 @@ from threadpoolctl import threadpool_limits
 from sklearn_bayes_hd import CompressedInteractionLogistic
 
 from .common import print_table, timed
-from .growth import vowels
+from .interaction_speed import ORDER, text_split
 
-ORDER = 20
 N_SYMBOLS = 3
-N_TEST = 2_910
 SEEDS = range(3)
-TARGET_ESS_PER_SECOND = 3.5
-TARGET_OVER_UNCOMPRESSED = 3
-
-
-def text_split(n_train):
-    """Return X and y of the first windows, then of the test windows after them."""
-    X, y = vowels(n_train + N_TEST, ORDER)
-    return X[:n_train], y[:n_train], X[n_train:], y[n_train:]
 
 
 def context_tree_weighting(X, y, X_test):
@@ -75,14 +65,15 @@ def loss_rows(n_train):
     for coef_prior in ("cauchy", "gaussian"):
         model, seconds = fit(X, y, coef_prior=coef_prior, random_state=0)
         loss = log_loss(y_test, model.predict_proba(X_test))
-        r_hats = [summary["r_hat"] for summary in model.diagnostics_.values()]
+        error = model.diagnostics_["chains"]["errors"]["predictions"]
         sizes = n_train, model.n_patterns_, model.n_groups_
-        yield coef_prior, *sizes, loss, peer, r_hats[0], max(r_hats[1:]), seconds
+        yield coef_prior, *sizes, loss, peer, model.n_draws_, error, seconds
 
 
 def mixing(compress, seed):
     """Return the CPU seconds, the worst log scale's ESS, and their ratio."""
-    model, seconds = fit(*text_split(1_000)[:2], compress=compress, random_state=seed)
+    X, y, _, _ = text_split(1_000)
+    model, seconds = fit(X, y, compress=compress, n_draws=500, random_state=seed)
     worst = min(model.diagnostics_[f"log_scale_{o + 1}"]["ess"] for o in range(ORDER))
     return seconds, worst, worst / seconds
 
@@ -95,7 +86,7 @@ def main():
         header = ["prior", "windows", "patterns", "groups", "log loss", "CTW's"]
         print_table(
             f"Order {ORDER}, beside context-tree weighting (CTW)",
-            [*header, "R-hat", "scales' worst", "CPU s"],
+            [*header, "draws", "error", "CPU s"],
             [row for n_train in (1_000, 10_000) for row in loss_rows(n_train)],
         )
     if only != "loss":
@@ -105,11 +96,11 @@ def main():
         )
         print_table(
             f"The worst log scale from 1,000 windows: means of {len(SEEDS)} seeds",
-            ["", "CPU s", "ESS", "ESS per CPU s", "target"],
+            ["", "CPU s", "ESS", "ESS per CPU s"],
             [
-                ["compressed", *merged, TARGET_ESS_PER_SECOND],
-                ["uncompressed", *plain, ""],
-                ["ratio", *merged / plain, TARGET_OVER_UNCOMPRESSED],
+                ["compressed", *merged],
+                ["uncompressed", *plain],
+                ["ratio", *merged / plain],
             ],
         )
 

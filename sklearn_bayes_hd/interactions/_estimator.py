@@ -214,8 +214,7 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         sequence = self.structure == "sequence"
         self._cauchy_ = self.coef_prior == "cauchy"
         self._step_columns_ = step_columns(X.shape[1], order, sequence)
-        steps = X[:, self._step_columns_]
-        rows, positions = distinct_rows(steps)
+        rows, positions = distinct_rows(X[:, self._step_columns_])
         groups = find_groups(
             rows,
             np.bincount(positions).astype(np.float64),
@@ -259,14 +258,15 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
             trace_names=["log_likelihood", *scale_names],
             data=[X, y],
             budget=automatic_lengths(model),
-            assess=partial(self._assess, steps, capacity),
+            assess=partial(self._assess, rows, capacity),
         )
         self._n_repeats_ = n_repeats(self._n_chains, self.n_draws_, capacity)
         medians = [np.exp(np.median(self._traces_[name])) for name in scale_names]
         self.scales_ = np.array([self.prior_scales_[0], *medians])
 
-    def _assess(self, steps: NDArray[np.int32], capacity: int) -> dict[str, Precision]:
-        probes = probe_rows(steps, self._n_chains * min(self.n_draws_, capacity))
+    def _assess(self, rows: NDArray[np.int32], capacity: int) -> dict[str, Precision]:
+        n_stored = self._n_chains * min(self.n_draws_, capacity)
+        probes = probe_rows(rows, sequence=self._index_["sequence"], n_stored=n_stored)
         # Unshifted, so that the draws do not depend on class_prior.
         proba = self._predictor(np.zeros(len(self.classes_))).proba_draws(probes)
         return {"predictions": prediction_precision(proba, self._n_chains, capacity)}

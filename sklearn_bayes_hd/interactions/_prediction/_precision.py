@@ -11,8 +11,9 @@ from .._compression import distinct_rows
 
 # The more draws are stored, the fewer probes are used, which bounds the cost.
 _MOST_PROBES, _LEAST_PROBES, _PROBE_DRAWS = 256, 16, 2**17
+_SWAPPED_SHARE = 0.2
 # Root mean square errors of a probability, beyond those of storing few draws.
-_GOAL, _LIMIT = 0.01, 0.03
+_GOAL, _LIMIT = 0.01, 0.025
 # The estimate of an error is the larger of two, and so runs this much too high.
 _ESTIMATE_BIAS = 1.25
 _UNSEEN_DRAWS, MOST_REPEATS = 480, 8
@@ -28,19 +29,25 @@ def n_repeats(n_chains: int, n_draws: int, capacity: int) -> int:
     return min(max(_UNSEEN_DRAWS // (n_chains * capacity), 1), MOST_REPEATS)
 
 
-def probe_rows(X: NDArray[np.int32], n_stored: int) -> NDArray[np.int32]:
-    """Return stand-ins for new rows: training rows with one entry from another row.
+def probe_rows(
+    rows: NDArray[np.int32], *, sequence: bool, n_stored: int
+) -> NDArray[np.int32]:
+    """Return stand-ins for new rows: training rows with some entries of another.
 
-    Chains that explain the labels by different patterns agree on the training rows.
+    Chains that explain the labels by different patterns agree on the training rows
+    themselves, so those only make up the numbers.
     """
     n = min(max(_PROBE_DRAWS // n_stored, _LEAST_PROBES), _MOST_PROBES)
     rng = np.random.default_rng(0)
-    probes = X[rng.integers(len(X), size=n)]
-    if X.shape[1] > 0:
-        columns = rng.integers(X.shape[1], size=n)
-        donors = rng.integers(len(X), size=n)
-        probes[np.arange(n), columns] = X[donors, columns]
-    return distinct_rows(probes)[0]
+    hosts, donors = rows[rng.integers(len(rows), size=(2, 8 * n))]
+    # One change already takes a sequence out of all its longer patterns.
+    n_swapped = 1 if sequence else math.ceil(_SWAPPED_SHARE * rows.shape[1])
+    is_swapped = rng.random(hosts.shape).argsort(axis=1) < n_swapped
+    crossed = rng.permutation(distinct_rows(np.where(is_swapped, donors, hosts))[0])
+    _, positions = distinct_rows(np.vstack([crossed, rows]))
+    is_seen = np.isin(positions[: len(crossed)], positions[len(crossed) :])
+    n = min(max(int(np.sum(~is_seen)), _LEAST_PROBES), n)
+    return crossed[np.argsort(is_seen, kind="stable")[:n]]
 
 
 def prediction_precision(proba: FloatArray, n_chains: int, capacity: int) -> Precision:
