@@ -18,6 +18,9 @@ TRACE_NAMES = ("log_likelihood", "model_size", *SCALE_NAMES)
 # An index and a coefficient, held twice while the chains are joined.
 BYTES_PER_MEMBER = 24
 _FIRST_WINDOW = 4
+# A dense part that has absorbed many large effects can keep them, however much better
+# the subset would fit. It takes what a subset leaves at once, so the subset goes first.
+_SPARSE_STEPS, _FIRST_DENSE_SHARE = 12, 1e-3
 _SPARE_ENTRIES = 2**14
 
 
@@ -66,13 +69,22 @@ class GaussianChain:
         self._n_kept = sum(len(draws["features"]) for draws in self._draws)
         self._open_sampler(0 if saved is None else self._n_warmup)
 
+    def _holds_dense_part(self, step: int) -> bool:
+        is_learned = self._model.scale_priors[1].value is None
+        return is_learned and step < min(_SPARSE_STEPS, self._n_warmup)
+
     def _open_sampler(self, step: int) -> None:
         if step == 0 < self._n_warmup:
             tuning = first_tuning(self._model)
         else:
             tuning = tune(self._model, self._promise, is_warmup=step < self._n_warmup)
+        model = self._model
+        if self._holds_dense_part(step):
+            coef, dense, noise = model.scale_priors
+            held = dense._replace(value=self._position.scales[1])
+            model = model._replace(scale_priors=(coef, held, noise))
         self._sampler = Sampler(
-            self._model, self._position, tuning, self._tallies, self._bit_generator
+            model, self._position, tuning, self._tallies, self._bit_generator
         )
 
     def advance(self, start: int, stop: int) -> FloatArray:
@@ -104,10 +116,10 @@ class GaussianChain:
         return begin, min(begin + length, self._n_warmup)
 
     def _adapt(self, begin: int, end: int) -> None:
-        # The earlier windows together count half as much as their steps.
-        self._promise = (self._promise * begin / 2 + self._tallies.promise) / (
-            end - begin / 2
-        )
+        if not self._holds_dense_part(begin) or end == self._n_warmup:
+            # The earlier windows together count half as much as their steps.
+            total = self._promise * begin / 2 + self._tallies.promise
+            self._promise = total / (end - begin / 2)
         for sums in self._tallies:
             sums[:] = 0
         self._open_sampler(end)
@@ -144,10 +156,11 @@ class GaussianChain:
 
 
 def _first_position(model: Model, rng: np.random.Generator) -> Position:
-    """Start with no candidate, and with the learned scales spread about half of y's."""
+    """Start with no candidate, next to no dense part, and varied scales."""
+    shares = rng.uniform(0.25, 1, 3) * [1, _FIRST_DENSE_SHARE, 1]
     scales = [
-        prior.high * rng.uniform(0.25, 1) if prior.value is None else prior.value
-        for prior in model.scale_priors
+        prior.high * share if prior.value is None else prior.value
+        for prior, share in zip(model.scale_priors, shares, strict=True)
     ]
     is_included = np.arange(model.n_columns) >= model.n_candidates
     return Position(is_included, np.zeros(model.n_columns), np.array(scales))

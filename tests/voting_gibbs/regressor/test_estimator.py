@@ -112,6 +112,14 @@ def test_finds_a_pair_that_works_only_together(dense_scale):
     assert_array_equal(regressor.get_support(indices=True), [5, 900])
 
 
+def test_many_equal_effects_do_not_stay_in_the_dense_part():
+    X, y, truth = make_sparse_regression(
+        5000, 40, n_informative=20, sparse_share=0.9, return_params=True, random_state=0
+    )
+    regressor = VotingGibbsRegressor(random_state=0).fit(X, y)
+    assert_array_equal(regressor.get_support(indices=True), truth.support)
+
+
 @short_chains
 def test_nan_is_the_mean_of_its_column(data):
     X, y, _ = data
@@ -159,11 +167,16 @@ def test_a_dense_part_that_is_too_large_is_refused():
 
 @pytest.mark.parametrize(
     "params",
-    [{"coef_scale": 0}, {"dense_scale": -1}, {"noise_scale": np.inf}]
-    + [{"noise_scale": 1e-40}, {"coef_scale": "learn"}],
+    [
+        {"coef_scale": 0},
+        {"dense_scale": -1},
+        {"noise_scale": np.inf},
+        {"noise_scale": 1e-40},
+        {"coef_scale": "learn"},
+    ],
 )
 def test_bad_scales(data, params):
-    with pytest.raises((ValueError, TypeError), match=f"{[*params][0]} must be"):
+    with pytest.raises((ValueError, TypeError), match=f"{next(iter(params))} must be"):
         quick(**params).fit(*data[:2])
 
 

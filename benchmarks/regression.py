@@ -1,0 +1,96 @@
+"""The regressor's predictions beside glmnet's, and its credible sets beside susieR's.
+
+Name the parts to run: predictions, fine_mapping, size. The default is all.
+"""
+
+import sys
+import tracemalloc
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import KFold
+from threadpoolctl import threadpool_limits
+
+from sklearn_bayes_hd import VotingGibbsRegressor
+from sklearn_bayes_hd.datasets import make_sparse_regression
+
+from .common import load_sets, print_table, timed
+from .fine_mapping import compare, load_genotypes
+from .r_peers import glmnet_regressor, has_r
+
+DEFAULT = VotingGibbsRegressor(random_state=0)
+MODELS = {"dense_scale=0": clone(DEFAULT).set_params(dense_scale=0), "default": DEFAULT}
+
+
+def cross_validate(X, y):
+    """Return the relative error, rows covered and seconds, then glmnet's two figures."""
+    folds = list(KFold(5, shuffle=True, random_state=0).split(X))
+    observed = np.concatenate([y[test] for _, test in folds])
+
+    def run():
+        fits = [
+            (clone(DEFAULT).fit(X[train], y[train]), X[test]) for train, test in folds
+        ]
+        return fits, [fit.predict(rows) for fit, rows in fits]
+
+    def error(predictions):
+        return float(np.mean((np.concatenate(predictions) - observed) ** 2) / y.var())
+
+    (fits, predictions), seconds = timed(run)
+    lower, upper = np.vstack([fit.predict_interval(rows) for fit, rows in fits]).T
+    scores = [error(predictions), np.mean((lower < observed) & (observed < upper))]
+    if not has_r():
+        return [*scores, seconds, np.nan, np.nan]
+    predictions, peer_seconds = glmnet_regressor(X, y, folds, alpha=0.05)
+    return [*scores, seconds, error(predictions), peer_seconds]
+
+
+def predictions():
+    rows = {
+        name: cross_validate(*data) for name, data in load_sets("regression").items()
+    }
+    rows["mean"] = np.mean(list(rows.values()), axis=0)
+    print_table(
+        "Five-fold squared error over the variance of y; glmnet at alpha 0.05",
+        ["set", "error", "90% coverage", "CPU s", "glmnet error", "glmnet CPU s"],
+        [[name, *row] for name, row in rows.items()],
+    )
+
+
+def fine_mapping():
+    compare("95% credible sets of the continuous traits", MODELS, *load_genotypes())
+
+
+def size():
+    X, y, truth = make_sparse_regression(
+        2000,
+        10_000,
+        n_informative=10,
+        sparse_share=0.3,
+        dense_share=0.2,
+        correlation=0.97,
+        genotypes=True,
+        return_params=True,
+        random_state=0,
+    )
+    X, rows = X.astype(np.int8), []
+    for name, model in MODELS.items():
+        tracemalloc.start()
+        fit, seconds = timed(lambda model=model: clone(model).fit(X, y))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        in_sets = [j for found in fit.credible_sets(X) for j in found["features"]]
+        n_found = np.isin(truth.support, in_sets).sum()
+        rows.append([name, fit.n_draws_, n_found, seconds, round(peak / 1e6)])
+    print_table(
+        f"2,000 x 10,000 genotypes in {X.nbytes / 1e6:.0f} MB, with ten causes",
+        ["model", "draws", "causes in a set", "CPU s", "peak MB"],
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (predictions, fine_mapping, size)}
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or parts:
+            parts[name]()
