@@ -1,8 +1,11 @@
 """`AutoBayesClassifier` beside its members, from a sparse signal to none at all."""
 
+import warnings
+
 import numpy as np
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_limits
 
@@ -14,7 +17,7 @@ from sklearn_bayes_hd import (
 
 from .common import print_table
 
-N_TRAIN, N_TEST, N_FEATURES, N_REPLICATES = 100, 1000, 2000, 8
+N_TRAIN, N_TEST, N_FEATURES, N_REPLICATES = 100, 1000, 2000, 5
 SHAPE = (N_TRAIN + N_TEST, N_FEATURES)
 
 
@@ -49,7 +52,7 @@ def classifiers(seed):
         "all": AutoBayesClassifier(random_state=seed),
         "fast": AutoBayesClassifier("fast", random_state=seed),
         "Voting Gibbs": VotingGibbsClassifier(
-            n_chains=2, n_warmup=300, n_draws=500, random_state=seed
+            n_chains=2, n_warmup=150, n_draws=400, random_state=seed
         ),
         "naive Bayes": BiasCorrectedGaussianNB(),
         "ridge": AutoBayesClassifier(["ridge"], random_state=seed),
@@ -80,6 +83,8 @@ def summary(problem):
 
 
 if __name__ == "__main__":
+    # These chains serve for prediction, but not for inclusion probabilities.
+    warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
         print_table(
             f"Log loss on new rows, from {N_TRAIN} x {N_FEATURES:,}; means of "

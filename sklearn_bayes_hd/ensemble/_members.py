@@ -27,6 +27,7 @@ from ._ridges import (
     ridge_logits,
 )
 
+_FEW_CLASSES = 4
 _LEAST_LOG_PROBA = -1e100
 
 
@@ -139,10 +140,13 @@ class _NaiveBayesWithoutFolds(BiasCorrectedGaussianNB):
 
 
 def _short_chains(training: Training) -> dict[str, Any]:
+    n_warmup, n_draws = (80, 300) if training.is_final else (40, 120)
+    # A step visits every class, and with many the ridges carry the pool anyway.
+    divisor = 2 if len(training.class_shares) > _FEW_CLASSES else 1
     return {
-        "n_chains": 2 if training.is_final else 1,
-        "n_warmup": 60,
-        "n_draws": 200,
+        "n_chains": 1,
+        "n_warmup": n_warmup // divisor,
+        "n_draws": n_draws // divisor,
         "n_jobs": 1,
         "random_state": training.seed,
     }
