@@ -36,10 +36,12 @@ model = VotingGibbsClassifier(always_include=["smoker"], random_state=0).fit(X, 
 # %%
 # The sets
 # --------
-# Each holds a gene that matters, with a probability of at least 95%.
+# Each holds a gene that matters with a probability of at least 95%, so up to one set in
+# twenty will miss it, usually by a neighbour.
 
 for found in model.credible_sets(X):
-    print(f"{found['probability']:.2f}:", *found["names"])
+    verdict = "holds" if truth.index.isin(found["names"]).any() else "misses"
+    print(*found["names"], f"({found['probability']:.2f}) {verdict} the true gene")
 
 # %%
 # Where they lie, and how large their effects are

@@ -43,9 +43,9 @@ class TraceDisplay:
     >>> from sklearn_bayes_hd.datasets import make_sparse_logistic
     >>> from sklearn_bayes_hd.plotting import TraceDisplay
     >>> X, y = make_sparse_logistic(60, 30, random_state=0)
-    >>> model = VotingGibbsClassifier(n_draws=200, random_state=0).fit(X, y)
-    >>> TraceDisplay.from_estimator(model).lines_.shape
-    (2, 4)
+    >>> model = VotingGibbsClassifier(random_state=0).fit(X, y)
+    >>> TraceDisplay.from_estimator(model, names="model_size").lines_.shape
+    (1, 4)
     """
 
     def __init__(self, traces: Mapping[str, ArrayLike]) -> None:

@@ -43,7 +43,9 @@ def test_traces_can_be_chosen_and_given_their_axes():
     assert list(display.axes_) == [axes[1]]
     assert axes[1].get_title("left") == "model_size"
     with pytest.raises(ValueError, match="2 axes, one for each trace"):
-        TraceDisplay.from_estimator(model, ax=axes)
+        TraceDisplay.from_estimator(
+            model, names=["log_likelihood", "model_size"], ax=axes
+        )
     for names in (["size"], []):
         with pytest.raises(ValueError, match="one of 'log_likelihood', 'model_size'"):
             TraceDisplay.from_estimator(model, names=names)
