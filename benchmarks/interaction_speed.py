@@ -49,14 +49,16 @@ DATA = {
     "short-text": partial(text_split, 1_000),
     "long-text": partial(text_split, 99_980 - N_TEST),
 }
-# By case: the data, our parameters and the release's. Chains take equal times, so one
-# of the release's stands for four on the long text; it stores as many draws as they do.
+# On the long text, a short chain's time is scaled up to the release's four long ones.
+# It stores as many draws as they do.
+SHORT_CHAIN = {"n_chains": 1, "n_warmup": 50, "n_draws": 64}
+# By case: the data, our parameters and the release's.
 CASES = {
     "splice": ("splice", {}, {}),
     "text": ("text", TEXT, TEXT),
     "mixing": ("text", TEXT | RELEASED_LENGTHS, TEXT),
     "short-text": ("short-text", TEXT, TEXT),
-    "long-text": ("long-text", TEXT, TEXT | {"n_chains": 1}),
+    "long-text": ("long-text", TEXT, TEXT | SHORT_CHAIN),
 }
 
 
@@ -66,7 +68,9 @@ def measure(data, parameters, seed):
     with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         _, seconds = timed(partial(model.fit, X, y))
-        seconds *= 4 / model.n_chains
+        if parameters.items() >= SHORT_CHAIN.items():
+            n_steps = model.n_warmup + model.n_draws
+            seconds *= 4 * sum(RELEASED_LENGTHS.values()) / n_steps
         rows = X_test if data == "splice" else text_split(10_000, N_PREDICTED)[2]
         _, predict_seconds = timed(partial(model.predict_proba, rows), repeats=3)
     scales = [v for k, v in model.diagnostics_.items() if k.startswith("log_scale")]
