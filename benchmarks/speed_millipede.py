@@ -25,6 +25,9 @@ def ours(X, y, seed):
     return (
         VotingGibbsClassifier(
             subset_prior="bernoulli",
+            coef_scale=2.5,
+            n_warmup=300,
+            n_draws=1000,
             inclusion_prob=EXPECTED_SIZE / X.shape[1],
             random_state=seed,
         )

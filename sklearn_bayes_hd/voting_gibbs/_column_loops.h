@@ -4,13 +4,6 @@
 
 #include "_numerics/_lanes.h"
 
-/* BHD_EACH_LANE, for another number of lanes. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define VG_EACH_OF(k, n) _Pragma("GCC unroll 1") for (int k = 0; k < n; k++)
-#else
-#define VG_EACH_OF(k, n) for (int k = 0; k < n; k++)
-#endif
-
 BHD_DISPATCH static void vg_load_signed(
     double *__restrict out, const float *__restrict x, double gain, double shift,
     const double *__restrict signs, ptrdiff_t n
@@ -33,31 +26,32 @@ BHD_DISPATCH static void vg_moments(
     out[2] = bhd_add_lanes(cross);
 }
 
-/* The same in single precision, with twice the lanes. */
+BHD_INLINE float vg_add_single_lanes(const float *x, const float *y) {
+    float sum[BHD_LANES];
+    BHD_EACH_LANE(k) sum[k] = x[k] + y[k];
+    return ((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]));
+}
+
+#define VG_ADD_MOMENTS(at, first, second, cross) BHD_EACH_LANE(k) { \
+    float value = x[at + k], weighted = w[at + k] * value; \
+    first[k] += weighted, second[k] += weighted * value, cross[k] += r[at + k] * value; \
+}
+
+/* The same in single precision. Two sets of sums keep the adders busy. */
 BHD_DISPATCH static void vg_rough_moments(
     double *out, const float *x, const float *w, const float *r, ptrdiff_t n
 ) {
-    enum { WIDE = 2 * BHD_LANES };
-    float sums[3][WIDE] = {{0}}, halves[3][BHD_LANES];
+    float first[BHD_LANES] = {0}, second[BHD_LANES] = {0}, cross[BHD_LANES] = {0};
+    float first2[BHD_LANES] = {0}, second2[BHD_LANES] = {0}, cross2[BHD_LANES] = {0};
     ptrdiff_t i = 0;
-    for (; i + WIDE <= n; i += WIDE) VG_EACH_OF(k, WIDE) {
-        float value = x[i + k], weighted = w[i + k] * value;
-        sums[0][k] += weighted;
-        sums[1][k] += weighted * value;
-        sums[2][k] += r[i + k] * value;
+    for (; i + BHD_LANES < n; i += 2 * BHD_LANES) {
+        VG_ADD_MOMENTS(i, first, second, cross)
+        VG_ADD_MOMENTS(i + BHD_LANES, first2, second2, cross2)
     }
-    for (int s = 0; s < 3; s++)
-        BHD_EACH_LANE(k) halves[s][k] = sums[s][k] + sums[s][BHD_LANES + k];
-    if (i < n) BHD_EACH_LANE(k) {
-        float value = x[i + k], weighted = w[i + k] * value;
-        halves[0][k] += weighted;
-        halves[1][k] += weighted * value;
-        halves[2][k] += r[i + k] * value;
-    }
-    for (int s = 0; s < 3; s++) {
-        const float *h = halves[s];
-        out[s] = ((h[0] + h[4]) + (h[2] + h[6])) + ((h[1] + h[5]) + (h[3] + h[7]));
-    }
+    if (i < n) VG_ADD_MOMENTS(i, first, second, cross)
+    out[0] = vg_add_single_lanes(first, first2);
+    out[1] = vg_add_single_lanes(second, second2);
+    out[2] = vg_add_single_lanes(cross, cross2);
 }
 
 /* Start to fetch the head of a column. The processor follows on by itself. */

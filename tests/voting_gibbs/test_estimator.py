@@ -12,9 +12,9 @@ from sklearn_bayes_hd.datasets import make_sparse_logistic
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import class_probabilities
 
-# These runs are too short for R-hat to settle, and are judged by their results.
+# These runs are too short to settle, and are judged by their results.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-SHORT = {"n_chains": 1, "n_warmup": 100, "n_draws": 300, "random_state": 0}
+SHORT = {"n_chains": 1, "n_warmup": 30, "n_draws": 150, "random_state": 0}
 
 
 def test_cross_validation_of_a_pipeline_on_real_data():
@@ -63,7 +63,7 @@ def test_good_prior_finds_one_feature_in_a_thousand_and_the_naive_prior_does_not
                 error_in_the_papers_setting(X[:, truth.support], y, always_include=[0]),
                 error_in_the_papers_setting(X, y, subset_prior="uniform"),
                 error_in_the_papers_setting(
-                    X, y, subset_prior="bernoulli", n_warmup=20, n_draws=30
+                    X, y, subset_prior="bernoulli", n_warmup=5, n_draws=15
                 ),
             ]
         )

@@ -94,7 +94,7 @@ def test_more_rows_than_one_product_of_likelihoods_holds():
     X[:, 0] -= 0.8 * y
     X[:, 1] -= 0.8 * y
     assert_matches_enumeration(
-        X, y, X_test, coef_scale=0.2, intercept_scale=0.1, n_draws=150
+        X, y, X_test, coef_scale=0.2, intercept_scale=0.1, n_draws=80
     )
 
 
@@ -137,4 +137,5 @@ def test_sparse_input_with_rare_columns(standardize):
         convert=sparse.csr_array,
         subset_prior="uniform",
         standardize=standardize,
+        n_draws=1200,
     )

@@ -11,6 +11,8 @@ from sklearn_bayes_hd.voting_gibbs._prediction._voting import spread_evenly
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import class_probabilities
 
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
 
 @pytest.fixture(params=[2, 3], ids="{} classes".format)
 def data(request):
@@ -18,7 +20,9 @@ def data(request):
 
 
 def fit(X, y, **parameters):
-    estimator = VotingGibbsClassifier(n_chains=2, n_draws=200, random_state=0)
+    estimator = VotingGibbsClassifier(
+        n_chains=2, n_warmup=20, n_draws=200, random_state=0
+    )
     return estimator.set_params(**parameters).fit(X, y)
 
 
@@ -102,3 +106,17 @@ def test_any_leading_voters_are_spread_evenly(n_chains, n_draws):
 def test_more_votes_than_draws_is_refused(data):
     with pytest.raises(ValueError, match=r"n_votes=401 is more .* Raise n_draws"):
         fit(*data, n_votes=401)
+
+
+def test_class_prior_shifts_each_voters_logits(data):
+    X, y = data
+    shares = np.bincount(y) / len(y)
+    prior = np.arange(1, len(shares) + 1) / np.arange(len(shares) + 1).sum()
+    plain, shifted = fit(X, y), fit(X, y, class_prior=prior)
+    each = (
+        class_probabilities(plain._linear_draws(X).transpose(2, 0, 1)) * prior / shares
+    )
+    expected = np.mean(each / each.sum(axis=2, keepdims=True), axis=1)
+    assert_allclose(shifted.predict_proba(X), expected, rtol=1e-10)
+    assert_allclose([*shifted.staged_predict_proba(X)][-1], expected, rtol=1e-10)
+    assert_array_equal(shifted.inclusion_probabilities_, plain.inclusion_probabilities_)

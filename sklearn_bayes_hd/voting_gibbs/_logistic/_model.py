@@ -1,4 +1,4 @@
-"""The posterior that the chains sample: data, and priors on subsets and coefficients."""
+"""The posterior that the chains sample: the data, and the priors."""
 
 from typing import NamedTuple
 

@@ -5,7 +5,7 @@ from numpy.random cimport bitgen_t
 from ._block cimport Block
 
 cdef enum:
-    MAX_TRIES = 24
+    MAX_TRIES = 16
     NOBODY = -1
 
 

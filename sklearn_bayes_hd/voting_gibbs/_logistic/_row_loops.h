@@ -32,14 +32,16 @@ BHD_DISPATCH static void vg_dots(
     for (ptrdiff_t t = 0; t < count; t += 4) {
         const double *a = VG_COLUMN(t), *b = VG_COLUMN(t + 1);
         const double *c = VG_COLUMN(t + 2), *d = VG_COLUMN(t + 3);
-        double sums[4][BHD_LANES] = {{0}};
+        double xa[BHD_LANES] = {0}, xb[BHD_LANES] = {0};
+        double xc[BHD_LANES] = {0}, xd[BHD_LANES] = {0};
         for (ptrdiff_t i = 0; i < n; i += BHD_LANES) BHD_EACH_LANE(k) {
-            sums[0][k] += x[i + k] * a[i + k];
-            sums[1][k] += x[i + k] * b[i + k];
-            sums[2][k] += x[i + k] * c[i + k];
-            sums[3][k] += x[i + k] * d[i + k];
+            xa[k] += x[i + k] * a[i + k], xb[k] += x[i + k] * b[i + k];
+            xc[k] += x[i + k] * c[i + k], xd[k] += x[i + k] * d[i + k];
         }
-        for (int s = 0; s < 4 && t + s < count; s++) out[t + s] = bhd_add_lanes(sums[s]);
+        out[t] = bhd_add_lanes(xa);
+        if (t + 1 < count) out[t + 1] = bhd_add_lanes(xb);
+        if (t + 2 < count) out[t + 2] = bhd_add_lanes(xc);
+        if (t + 3 < count) out[t + 3] = bhd_add_lanes(xd);
     }
 }
 
