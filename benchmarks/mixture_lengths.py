@@ -38,6 +38,9 @@ def cases():
     factors = np.column_stack([y, rng.normal(size=(200, 3))])
     X = factors @ rng.normal(scale=0.5, size=(4, 4000)) + rng.normal(size=(200, 4000))
     yield "hidden factors", (X, y), 48, 100
+    u, v = rng.integers(2, size=(2, 200))
+    X = np.repeat([u, v], 30, axis=0).T ^ (rng.random((200, 60)) < 0.05)
+    yield "two equal splits", (X, u & v), 80, "all"
     X, y = load_digits(return_X_y=True)
     yield "digits", (X[:800], y[:800] < 5), 400, "all"
     for name, (X, y) in load_sets("wide", ["alon", "gravier"]).items():
