@@ -38,16 +38,19 @@ plot_html_show_source_link = plot_html_show_formats = False
 plot_formats = [("png", 130)]
 
 GALLERY = [
+    "plot_auto.py",
+    "plot_credible_sets.py",
+    "plot_fine_mapping.py",
+    "plot_relevant_features.py",
+    "plot_tic_tac_toe.py",
+    "plot_grid_search.py",
+    "plot_classifier_comparison.py",
     "plot_voting_convergence.py",
     "plot_irrelevant_features.py",
     "plot_naive_bayes_bias.py",
     "plot_mixture_bias.py",
     "plot_splitting.py",
     "plot_english_text.py",
-    "plot_tic_tac_toe.py",
-    "plot_relevant_features.py",
-    "plot_grid_search.py",
-    "plot_classifier_comparison.py",
 ]
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
