@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sklearn_bayes_hd import CompressedInteractionLogistic
+from sklearn_bayes_hd import CompressedInteractionLogistic, PanelClassifier
 
 from ..monte_carlo import assert_unbiased
 from .estimators import (
@@ -160,7 +160,7 @@ def test_sparse_container(Estimator, container):
     before = held.data.copy(), held.indices.copy(), held.indptr.copy()
     proba = predictions(quick(Estimator).fit(held, y), held)
     np.testing.assert_equal((held.data, held.indices, held.indptr), before)
-    if Estimator in VOTING_GIBBS and container.startswith("untidy"):
+    if Estimator in (*VOTING_GIBBS, PanelClassifier) and container.startswith("untidy"):
         # Stored zeros change the rounding, and with it the chains' paths.
         assert_same_posterior(Estimator, held, X, y)
     else:
@@ -169,8 +169,10 @@ def test_sparse_container(Estimator, container):
 
 
 def assert_same_posterior(Estimator, X, other_X, y):
+    longer = {"n_draws": 200} if Estimator in VOTING_GIBBS else {}
+
     def proba(X, seed):
-        return fitted_predictions(Estimator, X, y, n_draws=200, random_state=seed)
+        return fitted_predictions(Estimator, X, y, **longer, random_state=seed)
 
     differences = [proba(X, seed) - proba(other_X, seed) for seed in range(8)]
     # The columns are held in single precision, which limits even identical chains.

@@ -9,12 +9,17 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sklearn_bayes_hd import CompressedInteractionLogistic
+from sklearn_bayes_hd import (
+    AutoBayesClassifier,
+    CompressedInteractionLogistic,
+    PanelClassifier,
+)
 
 from .estimators import (
     ALL,
     CLASSIFIERS,
     SAMPLED,
+    SCREENED,
     assert_same_state,
     for_each,
     make_data,
@@ -65,7 +70,19 @@ def test_chains(Estimator, n_jobs):
     assert_same_state(model, before)
 
 
-@for_each([Estimator for Estimator in ALL if Estimator not in SAMPLED])
+@pytest.mark.parametrize(
+    "parameters",
+    [{"members": "all", "cv": 40}, {"members": "all", "cv": 40, "n_jobs": 2}],
+    ids=str,
+)
+def test_inner_folds(parameters):
+    model = quick(AutoBayesClassifier).fit(*make_data())
+    before = copy.deepcopy(model)
+    assert_interruptible(model.set_params(**parameters).fit, *make_data(200, 2000))
+    assert_same_state(model, before)
+
+
+@for_each([Estimator for Estimator in SCREENED if Estimator not in SAMPLED])
 def test_screening(Estimator):
     model = quick(Estimator).fit(*make_data())
     before = copy.deepcopy(model)
@@ -73,13 +90,16 @@ def test_screening(Estimator):
     assert_same_state(model, before)
 
 
-@for_each(ALL)
+# A panel predicts with one small product.
+@for_each([Estimator for Estimator in ALL if Estimator is not PanelClassifier])
 def test_prediction(Estimator):
     # Each of these predictions would take several seconds.
     model, n_rows = quick(Estimator), 10**7
     if Estimator is CompressedInteractionLogistic:
         model.set_params(order=4)
         n_rows = 30_000
+    elif Estimator is AutoBayesClassifier:
+        n_rows = 10**6
     elif Estimator in SAMPLED:
         model.set_params(n_draws=1000)
         n_rows = 10**6
