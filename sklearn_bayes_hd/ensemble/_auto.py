@@ -27,7 +27,9 @@ from ._pool import (
 )
 from ._prevalidation import prevalidate
 
-_CONCENTRATION = 0.3
+# Of the shares' Dirichlet prior. Held-out scores understate the sparse member, which
+# gains the most from the last fifth of the rows.
+_SPARSE_CONCENTRATION, _CONCENTRATION = 1.0, 0.3
 _PREDICTED_ROWS = 2048
 
 
@@ -173,7 +175,8 @@ class AutoBayesClassifier(BaseClassifier):
         counts = 1 / np.bincount(rows)[rows]
         held_out = HeldOut(scores, y[rows], counts, np.log(self._class_shares_))
         with single_threaded_blas():
-            concentrations = np.full(len(scores), _CONCENTRATION)
+            is_sparse = self._owners() == "voting_gibbs"
+            concentrations = np.where(is_sparse, _SPARSE_CONCENTRATION, _CONCENTRATION)
             self._weights_ = draw_weights(held_out, concentrations, rng)
             self._describe_held_out(held_out, rows, len(y))
             self._describe_members()
