@@ -1,13 +1,15 @@
 """The regressor's predictions beside glmnet's, and its credible sets beside susieR's.
 
-Name the parts to run: predictions, fine_mapping, size. The default is all.
+Name the parts to run: predictions, fine_mapping, lengths, size. The default is all.
 """
 
 import sys
 import tracemalloc
+import warnings
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
@@ -18,12 +20,13 @@ from .common import load_sets, print_table, timed
 from .fine_mapping import compare, load_genotypes
 from .r_peers import glmnet_regressor, has_r
 
+N_HELD_OUT = 12
 DEFAULT = VotingGibbsRegressor(random_state=0)
 MODELS = {"dense_scale=0": clone(DEFAULT).set_params(dense_scale=0), "default": DEFAULT}
 
 
 def cross_validate(X, y):
-    """Return the relative error, rows covered and seconds, then glmnet's two figures."""
+    """Return the relative error, coverage and seconds, then glmnet's two figures."""
     folds = list(KFold(5, shuffle=True, random_state=0).split(X))
     observed = np.concatenate([y[test] for _, test in folds])
 
@@ -61,6 +64,50 @@ def fine_mapping():
     compare("95% credible sets of the continuous traits", MODELS, *load_genotypes())
 
 
+def against_reference(model, X, y, reference):
+    """Return the draws, whether the fit settled, and its true and its stated errors."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        fit = model.fit(X[N_HELD_OUT:], y[N_HELD_OUT:])
+    means, spreads = reference.predict(X[:N_HELD_OUT], return_std=True)
+    errors = fit.inclusion_probabilities_ - reference.inclusion_probabilities_
+    leading = np.argsort(reference.inclusion_probabilities_)[-10:]
+    squares = [
+        np.mean(((fit.predict(X[:N_HELD_OUT]) - means) / spreads) ** 2),
+        np.mean(errors[leading] ** 2),
+        np.mean(fit.inclusion_errors_[leading] ** 2),
+    ]
+    return [fit.n_draws_, fit.diagnostics_["chains"]["settled"], *squares]
+
+
+def lengths():
+    sets = load_sets("regression", ["cookie", "liver", "riboflavin"])
+    problems = [(DEFAULT, X, y) for X, y in sets.values()]
+    X, traits, _ = load_genotypes()
+    problems += [(MODELS["dense_scale=0"], X, y) for y in traits[3:12:4]]
+    runs = {"auto": [], 16: []}
+    for model, X, y in problems:
+        reference = clone(model).set_params(n_warmup=500, n_draws=6000)
+        reference.fit(X[N_HELD_OUT:], y[N_HELD_OUT:])
+        for n_draws, results in runs.items():
+            for seed in range(1, 5):
+                run = clone(model).set_params(n_draws=n_draws, random_state=seed)
+                results.append(against_reference(run, X, y, reference))
+    rows = []
+    for n_draws, results in runs.items():
+        for verdict, is_settled in [("settled", True), ("warned", False)]:
+            if alike := [result for result in results if result[1] == is_settled]:
+                draws, _, *squares = np.mean(alike, axis=0)
+                rows.append(
+                    [n_draws, verdict, len(alike), round(draws), *np.sqrt(squares)]
+                )
+    print_table(
+        "Root mean square errors, against chains of 6,000 draws",
+        ["n_draws", "verdict", "fits", "draws", "predictions", "inclusion", "stated"],
+        rows,
+    )
+
+
 def size():
     X, y, truth = make_sparse_regression(
         2000,
@@ -90,7 +137,7 @@ def size():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (predictions, fine_mapping, size)}
+    parts = {part.__name__: part for part in (predictions, fine_mapping, lengths, size)}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

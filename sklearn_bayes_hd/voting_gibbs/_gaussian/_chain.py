@@ -20,7 +20,7 @@ BYTES_PER_MEMBER = 24
 _FIRST_WINDOW = 4
 # A dense part that has absorbed many large effects can keep them, however much better
 # the subset would fit. It takes what a subset leaves at once, so the subset goes first.
-_SPARSE_STEPS, _FIRST_DENSE_SHARE = 12, 1e-3
+_SPARSE_STEPS, _FIRST_SHARES = 12, (0.6, 0.02, 1)
 _SPARE_ENTRIES = 2**14
 
 
@@ -69,7 +69,7 @@ class GaussianChain:
         self._n_kept = sum(len(draws["features"]) for draws in self._draws)
         self._open_sampler(0 if saved is None else self._n_warmup)
 
-    def _holds_dense_part(self, step: int) -> bool:
+    def _holds_scales(self, step: int) -> bool:
         is_learned = self._model.scale_priors[1].value is None
         return is_learned and step < min(_SPARSE_STEPS, self._n_warmup)
 
@@ -79,10 +79,14 @@ class GaussianChain:
         else:
             tuning = tune(self._model, self._promise, is_warmup=step < self._n_warmup)
         model = self._model
-        if self._holds_dense_part(step):
-            coef, dense, noise = model.scale_priors
-            held = dense._replace(value=self._position.scales[1])
-            model = model._replace(scale_priors=(coef, held, noise))
+        if self._holds_scales(step):
+            # A small coef_scale would let the subset imitate the dense part.
+            *priors, noise = model.scale_priors
+            held = [
+                prior._replace(value=value)
+                for prior, value in zip(priors, self._position.scales, strict=False)
+            ]
+            model = model._replace(scale_priors=(*held, noise))
         self._sampler = Sampler(
             model, self._position, tuning, self._tallies, self._bit_generator
         )
@@ -116,7 +120,7 @@ class GaussianChain:
         return begin, min(begin + length, self._n_warmup)
 
     def _adapt(self, begin: int, end: int) -> None:
-        if not self._holds_dense_part(begin) or end == self._n_warmup:
+        if not self._holds_scales(begin) or end == self._n_warmup:
             # The earlier windows together count half as much as their steps.
             total = self._promise * begin / 2 + self._tallies.promise
             self._promise = total / (end - begin / 2)
@@ -157,7 +161,7 @@ class GaussianChain:
 
 def _first_position(model: Model, rng: np.random.Generator) -> Position:
     """Start with no candidate, next to no dense part, and varied scales."""
-    shares = rng.uniform(0.25, 1, 3) * [1, _FIRST_DENSE_SHARE, 1]
+    shares = rng.uniform(0.5, 1, 3) * _FIRST_SHARES
     scales = [
         prior.high * share if prior.value is None else prior.value
         for prior, share in zip(model.scale_priors, shares, strict=True)

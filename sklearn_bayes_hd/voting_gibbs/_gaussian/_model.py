@@ -43,7 +43,7 @@ class ScalePrior(NamedTuple):
         x^power (1 + (x / high)^2)^(-(1 + power) / 2) exp(-(low / x)^2 / 2)
 
     Above `low`, a power of 1 makes x half-Cauchy. A power of 0 makes it log-uniform up
-    to `high`, with the same tail.
+    to `high`, and 2 keeps it away from 0. All have the same tail.
     """
 
     value: float | None
@@ -84,10 +84,12 @@ def build_model(
     rows = independent_rows(centred, y - y.mean(), 0 if dense == 0 else n_candidates)
     unit = 1 / _root_mean_square(design.gain[: n_candidates or None])
     # Smaller effects could not be told from none, so that including them would be free.
-    detectable = min(2 / np.sqrt(len(y)), 0.5)
+    detectable = 1 / np.sqrt(len(y))
+    # The dense part is for effects too small to see, which few columns cannot add up.
+    unseen = min(0.25 * detectable * np.sqrt(max(n_candidates, 1)), 1)
     priors = (
         ScalePrior(coef, 0, detectable * unit, unit),
-        ScalePrior(dense, 1, _LEAST_SCALE * unit, unit),
+        ScalePrior(dense, 2, _LEAST_SCALE * unit, unseen * unit),
         ScalePrior(noise, 1, _LEAST_SCALE, 1),
     )
     pairs = find_pairs(design, n_candidates, y[None])

@@ -98,8 +98,8 @@ def test_learned_scales(learned):
     X, y, X_new = make_problem(14, 3)
     grid = np.geomspace(1e-3, 1e2, 30)
     masses = {
-        "coef_scale": log_scale_density(grid, 0, 0.5, 1),
-        "dense_scale": log_scale_density(grid, 1, 1e-5, 1),
+        "coef_scale": log_scale_density(grid, 0, 1 / np.sqrt(14), 1),
+        "dense_scale": log_scale_density(grid, 2, 1e-5, np.sqrt(3 / 14) / 4),
         "noise_scale": log_scale_density(grid, 1, 1e-5, 1),
     }
     axes = [
