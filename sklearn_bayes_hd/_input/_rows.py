@@ -13,7 +13,8 @@ from .._warnings import warn
 
 # Rows with fewer unusual entries than this, such as short texts, agree by chance.
 _MIN_UNUSUAL_ENTRIES = 10
-_PROBED_COLUMNS = 16
+# Enough that even rows of zeros and ones seldom agree in all of them.
+_PROBED_COLUMNS = 64
 _BATCH_VALUES = 2**18
 _MIN_COPIED_SHARE = 0.05
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 logger = logging.getLogger("sklearn_bayes_hd")
 
-_TIMED_SECONDS = 2.0
+# The first steps, which search for a mode, say little about the later ones.
+_UNTIMED_SECONDS, _TIMED_SECONDS = 1.0, 1.5
 _LONG_SECONDS = 90.0
 # Chains that have not settled run on, commonly for this many times the first plan.
 _LIKELY_GROWTH = 3
@@ -28,9 +29,13 @@ class Forecast:
     is_logged: bool = False
     _steps: int = 0
     _seconds: float = 0.0
+    _elapsed: float = 0.0
 
     def observe(self, n_steps: int, seconds: float) -> None:
         """Take in the time of the latest steps."""
+        self._elapsed += seconds
+        if self._elapsed < _UNTIMED_SECONDS:
+            return
         self._steps += n_steps
         self._seconds += seconds
         if self.is_logged or self._seconds < _TIMED_SECONDS:

@@ -122,7 +122,9 @@ def test_parameters_take_effect_at_fit():
     for Estimator in ALL:
         model = with_discards(Estimator).fit(X, y)
         before = predictions(model, X)
-        model.set_params(**dict.fromkeys(model.get_params(deep=False), "changed"))
+        # An inner estimator also supplies the tags.
+        names = model.get_params(deep=False).keys() - {"estimator"}
+        model.set_params(**dict.fromkeys(names, "changed"))
         assert_array_equal(predictions(model, X), before, err_msg=Estimator.__name__)
 
 
