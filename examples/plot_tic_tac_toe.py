@@ -68,7 +68,8 @@ for order in [1, 2, 3, 4, 9] if FULL_SIZE else [1, 3]:
 # -------------------
 # The eight winning lines stand far above all other patterns of up to three squares.
 # A line always wins, so the data set no upper limit to its effect. The chains wander
-# among those large values, as the ``r_hat`` column shows.
+# among those large values, and one may explain a line by smaller patterns.
+# The ``r_hat`` column shows where they disagree.
 
 print(top.astype({"n_patterns": int}).round(2).to_string(index=False))
 

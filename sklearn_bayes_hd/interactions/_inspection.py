@@ -36,7 +36,7 @@ class PatternClassifier(CategoricalClassifier):
     def scales_(self) -> FloatArray:
         """The posterior median of each order's scale, from order 0."""
         check_is_fitted(self)
-        scales = vars(self)["scales_"]
+        scales = self.__dict__["scales_"]
         names = [f"log_scale_{order}" for order in range(1, len(scales))]
         if sys._getframe(1).f_globals.get("__name__") not in _LISTING_MODULES:
             warn_if_unmixed([self.diagnostics_[name] for name in names], "the scales")
@@ -44,7 +44,7 @@ class PatternClassifier(CategoricalClassifier):
 
     @scales_.setter
     def scales_(self, scales: FloatArray) -> None:
-        vars(self)["scales_"] = scales
+        self.__dict__["scales_"] = scales
 
     def _diagnose(self, draws: FloatArray) -> list[dict[str, float]]:
         """Diagnose each row of draws, which are stored chain by chain."""
