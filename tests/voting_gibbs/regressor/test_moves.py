@@ -78,6 +78,31 @@ def test_each_tuning_matches_enumeration(name, dense_scale):
     assert all(n_accepted[move] for move in MOVES[1:] if name == "jumps")
 
 
+def test_double_swaps_weigh_two_rival_pairs():
+    """Columns 0 and 1 explain y, as do 2 and 3, and no subset may have three."""
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(N_ROWS, N_COLUMNS)), rng.normal(size=N_ROWS)
+    X[:, 0], X[:, 2] = y + 2 * X[:, 1], y + 0.5 * X[:, 3]
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    scales = np.array([3, 0, 0.05])
+    exact = posterior(
+        X, y, X[:1], [(0, *scales)], subset_prior="uniform", always_include=[5]
+    )
+    chances = exact.probabilities * (exact.subsets.sum(axis=1) <= 3)
+    model = make_model(X, y, tuple(ScalePrior(x, 1, 1, 1) for x in scales))
+    model.subset_prior.size_log_odds[2:] = -1000
+    position = Position(np.arange(N_COLUMNS) == 5, np.zeros(N_COLUMNS), scales)
+    runs = [
+        run(model, position, TUNINGS["jumps"], rng.bit_generator, 2000)
+        for _ in range(20)
+    ]
+    assert_unbiased(
+        [tallies.inclusion[:4] / 2000 for tallies in runs[1:]],
+        (chances @ exact.subsets / chances.sum())[:4],
+        max_error=0.015,
+    )
+
+
 @pytest.mark.parametrize("has_dense_part", [False, True])
 def test_learned_scales_keep_the_joint_distribution(has_dense_part):
     """Drawing y from the model, then taking a step, must leave the prior unchanged."""
