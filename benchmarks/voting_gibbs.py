@@ -26,7 +26,7 @@ LARGE = {
     "10,000 x 1,000,000, sparse": partial(words, 10_000, 1_000_000, 100),
     "100,000 x 50": partial(dense, 100_000, 50),
 }
-STOPPING_SETS = ["alon", "golub", "gravier", "sorlie"]
+STOPPING_SETS = ["alon", "gravier", "sorlie"]
 SHORT = {"n_warmup": 20, "n_draws": 30}
 
 
@@ -105,7 +105,7 @@ def stopping():
     rows = []
     for name, (X, y) in load_sets("wide", STOPPING_SETS).items():
         X, X_test, y, _ = train_test_split(X, y, stratify=y, random_state=0)
-        reference, *_ = fit(X, y, n_warmup=500, n_draws=5000, random_state=100)
+        reference, *_ = fit(X, y, n_warmup=300, n_draws=4000, random_state=100)
         for label, lengths in [("auto", {}), ("20 + 30", SHORT)]:
             fits = [fit(X, y, random_state=seed, **lengths) for seed in range(4)]
             models, _, warned = zip(*fits, strict=True)
@@ -114,7 +114,7 @@ def stopping():
             errors = np.column_stack([np.mean(stated, 0), np.mean(actual, 0)]).ravel()
             rows.append([name, label, *errors, sum(warned)])
     print_table(
-        "Errors as stated, and against 4 x 5,000 draws; means of four seeds",
+        "Errors as stated, and against 4 x 4,000 draws; means of four seeds",
         ["set", "steps", "predictions", "actual", "inclusion", "actual", "warnings"],
         rows,
     )

@@ -9,7 +9,7 @@ from .._typing import FloatArray
 
 SUBSET_PRIORS = ("sparse", "uniform", "bernoulli")
 # Under "auto", sizes beyond this soon become improbable.
-_TAIL_LENGTH = 60
+_TAIL_LENGTH = 100
 
 
 class SubsetPrior(NamedTuple):

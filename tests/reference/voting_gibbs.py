@@ -14,7 +14,7 @@ def prior_of_sizes(name, n_features):
     weights = {
         "uniform": np.ones(len(sizes)),
         "sparse": (sizes + 1.0) ** -2,
-        "auto": (sizes + 1.0) ** -2 * np.exp(-sizes / 60),
+        "auto": (sizes + 1.0) ** -2 * np.exp(-sizes / 100),
     }[name]
     return weights / weights.sum()
 
@@ -62,7 +62,7 @@ def coefficient_scales(estimator, included, is_free, normals):
         return estimator.coef_scale * included
     signal = estimator.signal_scale
     if learns_scale(estimator):
-        mode, *spreads = (3.3, 0.25, 0.15) if len(included) == 1 else (5, 0.6, 0.4)
+        mode, *spreads = (3, 0.25, 0.25) if len(included) == 1 else (5, 0.6, 0.4)
         signal = mode * np.exp(split_normal(normals, *spreads))[:, None, None]
     sizes = np.maximum(included[:, is_free].sum(axis=1, keepdims=True), 1)
     return np.where(is_free, signal / np.sqrt(sizes), FORCED_SCALE) * included

@@ -11,7 +11,7 @@ from .._subset_prior import SubsetPrior
 _FORCED_SCALE = 2.5
 # The mode of log s, as s, and its spread below and above. Two classes that some subset
 # separates put no bound on s, and a looser prior would inflate their odds ratios.
-_TWO_CLASS_SIGNAL, _MANY_CLASS_SIGNAL = (3.3, (0.25, 0.15)), (5.0, (0.6, 0.4))
+_TWO_CLASS_SIGNAL, _MANY_CLASS_SIGNAL = (3.0, (0.25, 0.25)), (5.0, (0.6, 0.4))
 # With this many rows to a column the posterior is nearly normal, and mixes at once.
 _TALL = 100
 
