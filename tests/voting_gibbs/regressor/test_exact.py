@@ -30,7 +30,7 @@ def make_problem(n_samples, n_features, density=1.0):
 
 
 def replicate(X, y, **params):
-    regressor = VotingGibbsRegressor(n_chains=1, n_warmup=20, n_draws=600, **params)
+    regressor = VotingGibbsRegressor(n_chains=1, n_warmup=20, n_draws=800, **params)
     return [
         VotingGibbsRegressor(**regressor.get_params() | {"random_state": seed}).fit(
             X, y
