@@ -36,7 +36,7 @@ asan: $(VENV)/with-test
 		$(abspath $(BIN))/python setup.py --quiet build_ext --inplace
 	cd build/asan && PYTHONPATH=$$PWD ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
-		$(abspath $(BIN))/python -m pytest --capture=sys
+		$(abspath $(BIN))/python -m pytest --capture=sys --numprocesses auto --maxprocesses 4
 
 # cython-lint looks for pycodestyle on the PATH.
 lint: $(VENV)/with-lint
@@ -58,17 +58,21 @@ check-release: dist
 	PYTHON=$(PYTHON) .ci/check-release sdist wheel git
 
 bench: $(VENV)/built
-	$(call benchmarks,wide sequence categorical)
+	$(call benchmarks,wide auto_simulations panel voting_gibbs_prior prevalidation \
+		calibration calibration_mixture mixture_lengths sequence categorical \
+		interaction_lengths)
 
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
 bench-r: $(VENV)/built $(R_PEERS)/bin/Rscript
-	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; $(call benchmarks,$(BESIDE_R))
+	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; $(call benchmarks,wide fine_mapping regression)
 
 bench-release: $(VENV)/built $(RELEASE)/sklearn_bayes_hd
-	export BAYES_HD_RELEASE=$(RELEASE); $(call benchmarks,$(BESIDE_RELEASE))
+	export BAYES_HD_RELEASE=$(RELEASE); \
+	$(call benchmarks,voting_gibbs interaction_speed speed_mixture)
 
 bench-speed: $(VENV)/built
-	$(call benchmarks,speed_naive_bayes speed_prediction speed_parallel compression growth)
+	$(call benchmarks,speed_naive_bayes speed_prediction speed_parallel compression \
+		growth auto_sizes)
 
 # millipede pins a polyagamma that does not build, so it is installed without its pins.
 bench-millipede:

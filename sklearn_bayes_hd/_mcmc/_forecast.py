@@ -2,6 +2,9 @@
 
 import logging
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 logger = logging.getLogger("sklearn_bayes_hd")
@@ -23,7 +26,7 @@ class Forecast:
 
     subject: str
     advice: str
-    chains_per_worker: int
+    chains_per_worker: float
     steps_left: int = 0
     spare_steps: int = 0
     is_logged: bool = False
@@ -38,18 +41,33 @@ class Forecast:
             return
         self._steps += n_steps
         self._seconds += seconds
-        if self.is_logged or self._seconds < _TIMED_SECONDS:
+        if self._seconds < _TIMED_SECONDS:
             return
         per_step = self.chains_per_worker * self._seconds / self._steps
-        planned = per_step * self.steps_left
-        most = planned + per_step * self.spare_steps
-        if min(_LIKELY_GROWTH * planned, most) < _LONG_SECONDS:
+        self.announce(per_step * self.steps_left, per_step * self.spare_steps)
+
+    def announce(self, planned: float, spare: float = 0.0) -> None:
+        """Log the seconds that the fit will take and may add, if they are many."""
+        most = planned + spare
+        if self.is_logged or min(_LIKELY_GROWTH * planned, most) < _LONG_SECONDS:
             return
         self.is_logged = True
         estimate = f"about {_minutes(planned)}"
         if most > 1.5 * planned:
             estimate += f", and up to {_minutes(most)} if it is slow to settle"
         logger.warning("%s will take %s. %s", self.subject, estimate, self.advice)
+
+    @contextmanager
+    def timing_inner_chains(self) -> Iterator[None]:
+        """Let the chains that an ensemble's task runs feed this forecast."""
+        outer = inner_forecast.set(self)
+        try:
+            yield
+        finally:
+            inner_forecast.reset(outer)
+
+
+inner_forecast: ContextVar[Forecast | None] = ContextVar("forecast", default=None)
 
 
 def _minutes(seconds: float) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._typing import FloatArray
 from ._chain import ChainOpener, SavedChain, Schedule
-from ._forecast import Forecast
+from ._forecast import Forecast, inner_forecast
 from ._progress import Progress
 from ._tasks import is_inside_a_task, raise_if_stopped, report_progress, run_tasks
 
@@ -100,7 +100,7 @@ def run_chains(
     n_steps = schedule.n_steps - _first_step(checkpoints[0], schedule)
     progress.expect(n_steps * len(checkpoints))
     if is_inside_a_task():
-        forecast = None  # An ensemble speaks for its members.
+        forecast = inner_forecast.get()  # An ensemble speaks for its members.
     if forecast is not None:
         forecast.steps_left = n_steps
     tasks = [(start, None if i else forecast) for i, start in enumerate(checkpoints)]

@@ -22,6 +22,7 @@ class _Problem:
     X: Matrix
     y: IntArray
     names: list[str]
+    forecast: Forecast
 
 
 def prevalidate(
@@ -36,16 +37,22 @@ def prevalidate(
 ) -> tuple[dict[str, Any], FloatArray]:
     """Return the members' final states, and all splits' held-out scores."""
     seeds = rng.integers(2**32, size=1 + len(splits)).tolist()
+    n_waves = math.ceil(len(seeds) / effective_n_jobs(n_jobs))
+    # The final fit's chain gives a forecast early. A fold takes about half as long.
+    forecast = Forecast("Fitting AutoBayesClassifier", _SPEED_ADVICE, (n_waves + 1) / 2)
     # The final fit is the longest, so it starts first.
     tasks = list(zip([None, *splits], seeds, strict=True))
     progress.expect(len(tasks))
-    n_waves = math.ceil(len(tasks) / effective_n_jobs(n_jobs))
-    forecast = Forecast("Fitting AutoBayesClassifier", _SPEED_ADVICE, 1, n_waves)
     results: list[Any] = []
     began = time.perf_counter()
-    for result in run_tasks(_run, _Problem(X, y, names), tasks, n_jobs=n_jobs):
+    for result in run_tasks(
+        _run, _Problem(X, y, names, forecast), tasks, n_jobs=n_jobs
+    ):
         if not results:
-            forecast.observe(1, time.perf_counter() - began)
+            result, forecast = result
+            forecast.announce(
+                forecast.chains_per_worker * (time.perf_counter() - began)
+            )
         results.append(result)
         progress.advance(1)
     return results[0], np.concatenate(results[1:], axis=2)
@@ -54,7 +61,9 @@ def prevalidate(
 def _run(problem: _Problem, task: tuple[Split | None, int]) -> Any:
     split, seed = task
     if split is None:
-        return _fit_members(problem, problem.X, problem.y, seed, is_final=True)
+        with problem.forecast.timing_inner_chains():
+            states = _fit_members(problem, problem.X, problem.y, seed, is_final=True)
+        return states, problem.forecast
     return _held_out_scores(problem, split, seed)
 
 

@@ -1,5 +1,6 @@
 """Automatic lengths, with a chain whose Monte Carlo error is known."""
 
+import itertools
 import logging
 from functools import partial
 
@@ -9,6 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy.signal import lfilter
 from sklearn.exceptions import ConvergenceWarning
 
+from sklearn_bayes_hd import AutoBayesClassifier
 from sklearn_bayes_hd._base import BaseRegressor
 from sklearn_bayes_hd._mcmc import (
     Budget,
@@ -19,7 +21,7 @@ from sklearn_bayes_hd._mcmc import (
     standard_errors,
 )
 
-from ..common.estimators import assert_same_state
+from ..common.estimators import assert_same_state, make_data
 
 X, y = np.eye(3), np.arange(3.0)
 GOAL, LIMIT, N_SERIES = 0.05, 0.1, 30
@@ -182,3 +184,11 @@ def test_a_long_fit_says_so_early_and_once(
     if notice is not None:
         assert f"Fitting Toy will take {notice}" in caplog.messages[0]
         assert noticed_at[0] < 3
+
+
+def test_an_ensemble_speaks_once_for_its_members(monkeypatch, caplog):
+    clock = itertools.count(step=30.0)
+    monkeypatch.setattr(_runner.time, "perf_counter", lambda: next(clock))
+    AutoBayesClassifier(cv=2, random_state=0).fit(*make_data())
+    assert len(caplog.messages) == 1
+    assert caplog.messages[0].startswith("Fitting AutoBayesClassifier will take")

@@ -45,7 +45,6 @@ def load(path):
     return stored["model"], as_frame(stored["X"]), stored["answers"]
 
 
-@pytest.mark.xfail(reason="format 2 is not final")
 def test_the_current_format_has_a_fit_of_each_estimator():
     names = {path.stem for path in CURRENT.glob("*.pickle")}
     assert names == {Estimator.__name__ for Estimator in ALL}

@@ -59,7 +59,7 @@ def learn_levels(column: Column, n_bins: int | None) -> Levels:
     most_unbinned = MAX_UNBINNED_NUMBERS if kind == "number" else MAX_CODES
     if kind == "number" and any(is_stray):
         # The stray text is why a CSV reader left the numbers as text.
-        levels = [meaning(level) for level in levels]
+        levels = [_as_number(level) for level in levels]
     elif kind == "number" and _are_whole_numbers_as_text(levels):
         most_unbinned = MAX_CODES
     cleaned = np.where(is_stray, None, np.array(levels, dtype=object))
@@ -85,6 +85,11 @@ def _kind_of_quantity(levels: list[Level], n_rows_of: Counter[Meaning]) -> str |
         if max(n_rows_of[word] for word in words) >= max(usual / 8, 3):
             return None
     return kind
+
+
+def _as_number(level: Level) -> Level:
+    value = meaning(level)
+    return value if isinstance(value, int | float) else None
 
 
 def _are_whole_numbers_as_text(levels: list[Level]) -> bool:
