@@ -11,7 +11,7 @@ cdef enum:
     N_SLOTS = MAX_FIXED + MAX_FREE + 1
 
 
-# A direction among the coefficients: per unit, the coefficient in slots[t] moves by slopes[t].
+# A direction among the coefficients: per unit, that in slots[t] moves by slopes[t].
 # The last term is the member that the direction belongs to, and its slope is 1.
 cdef struct Direction:
     Py_ssize_t n_terms

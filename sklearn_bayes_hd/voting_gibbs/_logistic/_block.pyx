@@ -2,7 +2,7 @@
 
 A member enters or leaves along its residual from a ridge regression on the rest of
 the basis, so that the others make room for it. The regression uses fixed row weights.
-A direction thus depends on which features are there and not on their coefficients, which
+A direction thus depends on the features that are there, not their coefficients, which
 makes every move a shear with a Jacobian of 1, and the exit the reverse of the entry.
 
 A rare column stays out of the basis. The intercept alone makes room for it, and
