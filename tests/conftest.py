@@ -1,6 +1,13 @@
+import gc
+
 from hypothesis import settings
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=30, database=None
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Or each collection of garbage would walk all the imported libraries.
+    gc.freeze()

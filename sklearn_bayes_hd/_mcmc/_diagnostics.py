@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
 
 from .._typing import FloatArray
@@ -28,9 +29,29 @@ def diagnose(trace: FloatArray) -> dict[str, float]:
     compared = trace
     if n_chains == 1 and n_draws >= 2 * _MIN_DRAWS:
         compared = trace[0, n_draws % 2 :].reshape(2, -1)
+    halves = _halves(compared)
+    bulk_and_tails = halves, np.abs(halves - np.median(halves))
     with np.errstate(divide="ignore", invalid="ignore"):
-        r_hat = array_stats.rhat(compared) if len(compared) > 1 else np.nan
-        return {"r_hat": float(r_hat), "ess": float(array_stats.ess(trace))}
+        r_hat = max(
+            array_stats.rhat(_normal_scores(values), method="identity")
+            for values in bulk_and_tails
+        )
+        ess = array_stats.ess(_normal_scores(_halves(trace)), method="identity")
+    return {"r_hat": float(r_hat) if len(compared) > 1 else np.nan, "ess": float(ess)}
+
+
+def _halves(trace: FloatArray) -> FloatArray:
+    half = trace.shape[1] // 2
+    return np.concatenate([trace[:, :half], trace[:, -half:]])
+
+
+def _normal_scores(values: FloatArray) -> FloatArray:
+    """Rank-normalize, as ArviZ would at a cost that exceeds a small fit's."""
+    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    mean_ranks = np.cumsum(counts) - (counts - 1) / 2
+    # z = Phi^-1((rank - 3/8) / (n + 1/4))
+    scores = ndtri((mean_ranks - 3 / 8) / (values.size + 1 / 4))
+    return scores[position].reshape(values.shape)
 
 
 class Precision(NamedTuple):

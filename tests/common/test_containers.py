@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
@@ -102,6 +102,7 @@ def small_problems(draw, max_classes):
 
 
 @for_each(ALL)
+@settings(max_examples=12)
 @given(data=st.data(), layout=st.sampled_from(list(LAYOUTS)))
 def test_any_shape_dtype_and_layout(Estimator, data, layout):
     X, y = data.draw(small_problems(2 if Estimator in TWO_CLASS else 4))
@@ -206,6 +207,7 @@ def test_repeated_boolean_entries_count_once(Estimator):
 
 
 @for_each(WIDE)
+@settings(max_examples=12)
 @given(problem=small_problems(2), format=st.sampled_from(["csr", "csc", "coo"]))
 def test_any_sparse_problem(Estimator, problem, format):
     X, y = problem

@@ -8,6 +8,7 @@ import pytest
 from distributed import Client, LocalCluster, get_task_stream
 from joblib import parallel_config
 from numpy.testing import assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
@@ -102,6 +103,7 @@ def test_dask_cluster(tmp_path):
             models = [quick(E, n_chains=12).fit(X, y) for E in SAMPLED]
         # Dask warns if data this large go through its scheduler.
         with warnings.catch_warnings(record=True, action="always") as caught:
+            warnings.simplefilter("ignore", ConvergenceWarning)
             quick(VotingGibbsClassifier, n_warmup=0, n_draws=1).fit(wide, y)
 
     assert len(chains.data) == 12 * len(SAMPLED)

@@ -78,9 +78,10 @@ def test_logistic_ridge_is_scikit_learns(shape, rotate, monkeypatch):
     design = PrincipalComponents(centred(X)) if rotate else centred(X)
     coef, intercept = _linear.fit_logistic(design, y, 2.0, scales)
     coef = design.unrotate(coef) if rotate else coef
-    peer = LogisticRegression(C=0.5, tol=1e-10, max_iter=1000)
-    peer.fit((X - X.mean(axis=0)) * scales[:, None], y)
-    assert_allclose(helmert(3).T @ coef, peer.coef_, atol=1e-5)
+    # The default penalty of 1 on X / sqrt(2) is a penalty of 2 on X.
+    peer = LogisticRegression(tol=1e-10, max_iter=1000)
+    peer.fit((X - X.mean(axis=0)) * scales[:, None] / np.sqrt(2), y)
+    assert_allclose(helmert(3).T @ coef, peer.coef_ / np.sqrt(2), atol=1e-5)
     assert_allclose(helmert(3).T @ intercept, peer.intercept_, atol=1e-5)
 
 

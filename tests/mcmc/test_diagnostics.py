@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from numpy.testing import assert_array_equal
 from scipy.signal import lfilter
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
@@ -45,6 +46,14 @@ def test_an_autoregression_has_its_known_sample_size(n_chains, correlation):
 def test_unconverged_chains_are_noticed(trace):
     with pytest.warns(ConvergenceWarning, match="raise n_warmup and n_draws"):
         warn_if_unmixed([diagnose(trace)], "the trace")
+
+
+@pytest.mark.parametrize("digits", [0, 9])
+@pytest.mark.parametrize("n_draws", [4, 51])
+def test_the_statistics_are_arvizs_rank_normalized_ones(n_draws, digits):
+    trace = (noise(3, n_draws) * [[1], [2], [6]]).round(digits)
+    theirs = {"r_hat": array_stats.rhat(trace), "ess": array_stats.ess(trace)}
+    assert diagnose(trace) == pytest.approx({k: float(v) for k, v in theirs.items()})
 
 
 @pytest.mark.parametrize("value", [0.0, -3.7])

@@ -192,7 +192,6 @@ class PanelClassifier(BaseClassifier):
         self._weights_ = formula.weights[:, order] / sds[self._columns_]
         self._intercepts_ = formula.intercepts
         self._had_nan_ = bool(np.isnan(X.data if sparse.issparse(X) else X).any())
-        self.panel_ = self._as_logistic_regression()
         self.path_ = {
             "feature": np.array(column_labels(self), dtype=object)[formula.columns],
             "forced": is_forced[formula.columns],
@@ -200,7 +199,11 @@ class PanelClassifier(BaseClassifier):
             "share": formula.shares,
         }
 
-    def _as_logistic_regression(self) -> LogisticRegression:
+    # Made on demand, so that a stored fit does not depend on scikit-learn's version.
+    @property
+    def panel_(self) -> LogisticRegression:
+        """The formula on the panel's columns, as a plain scikit-learn model."""
+        check_is_fitted(self)
         columns, coef = self._columns_, self._weights_.copy()
         intercept = self._intercepts_ - coef @ self._means_ + self._log_prior_ratio_
         if len(self.classes_) == 2:
