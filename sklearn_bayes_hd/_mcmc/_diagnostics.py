@@ -29,20 +29,21 @@ def diagnose(trace: FloatArray) -> dict[str, float]:
     compared = trace
     if n_chains == 1 and n_draws >= 2 * _MIN_DRAWS:
         compared = trace[0, n_draws % 2 :].reshape(2, -1)
-    halves = _halves(compared)
-    bulk_and_tails = halves, np.abs(halves - np.median(halves))
+    compared = _even(compared)
+    bulk_and_tails = compared, np.abs(compared - np.median(compared))
     with np.errstate(divide="ignore", invalid="ignore"):
         r_hat = max(
-            array_stats.rhat(_normal_scores(values), method="identity")
+            array_stats.rhat(_normal_scores(values), method="split")
             for values in bulk_and_tails
         )
-        ess = array_stats.ess(_normal_scores(_halves(trace)), method="identity")
+        ess = array_stats.ess(_normal_scores(_even(trace)), method="mean")
     return {"r_hat": float(r_hat) if len(compared) > 1 else np.nan, "ess": float(ess)}
 
 
-def _halves(trace: FloatArray) -> FloatArray:
+def _even(trace: FloatArray) -> FloatArray:
+    """Drop the middle draw, if it belongs to neither half."""
     half = trace.shape[1] // 2
-    return np.concatenate([trace[:, :half], trace[:, -half:]])
+    return np.concatenate([trace[:, :half], trace[:, -half:]], axis=1)
 
 
 def _normal_scores(values: FloatArray) -> FloatArray:
