@@ -20,4 +20,6 @@ def unmasked(values: Any) -> Any:
         return values.data
     if values.dtype.kind == "f":
         return values.filled(np.nan)
-    return np.where(values.mask, None, values.data.astype(object))
+    objects = values.data.astype(object)
+    objects[values.mask] = None
+    return objects

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,7 @@ _INTERVAL_BATCH_VALUES = 2**21
 class SampledClassifier(SampledModel, BaseClassifier):
     """A classifier whose `_fit` calls `_sample`."""
 
-    _free_parameters = ("class_prior",)
+    _free_parameters: ClassVar[tuple[str, ...]] = ("class_prior",)
 
     @abstractmethod
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:

@@ -258,8 +258,8 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
     def _predictive(self, most_draws: int | None = None) -> Predictive:
         """Return the draws, thinned evenly in each chain to about `most_draws`."""
         training, unit = self._training_, self._units.scale
-        kept = np.arange(len(self._draws_) * self.n_draws_).reshape(-1, self.n_draws_)
-        kept = kept[:, :: -(-kept.size // (most_draws or kept.size))].ravel()
+        every = np.arange(len(self._draws_) * self.n_draws_).reshape(-1, self.n_draws_)
+        kept = every[:, :: -(-every.size // (most_draws or every.size))].ravel()
         return Predictive(
             self._all_draws().select(kept).matrix[:, 1:] / unit,
             self._traces_["dense_scale"].ravel()[kept] / unit,

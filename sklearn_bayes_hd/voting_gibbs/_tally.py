@@ -67,7 +67,7 @@ def mean_inclusion(
     """
     n_chains, length = len(tallies), _batch_length(n_draws)
     totals = [t["open"] + t["closed"].sum(axis=0, dtype=np.float64) for t in tallies]
-    mean = sum(totals) / (n_chains * n_draws)
+    mean = np.sum(totals, axis=0) / (n_chains * n_draws)
     batches = [batch for tally in tallies for batch in tally["closed"]]
     if len(batches) < 2:
         return np.minimum(mean, 1), np.full(len(mean), np.nan)

@@ -62,7 +62,8 @@ def learn_levels(column: Column, n_bins: int | None) -> Levels:
         levels = [_as_number(level) for level in levels]
     elif kind == "number" and _are_whole_numbers_as_text(levels):
         most_unbinned = MAX_CODES
-    cleaned = np.where(is_stray, None, np.array(levels, dtype=object))
+    cleaned = np.array(levels, dtype=object)
+    cleaned[is_stray] = None
     return _levels_of_quantities(
         column._replace(levels=cleaned), kind, n_bins, most_unbinned
     )

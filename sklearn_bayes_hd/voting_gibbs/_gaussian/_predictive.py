@@ -94,7 +94,8 @@ class Predictive(NamedTuple):
         total = np.asarray(self.coef.sum(axis=0))
         if self.rows is not None:
             batches = gen_batches(n_draws, 1 + _BATCH_VALUES // len(self.rows.outcomes))
-            dual = sum(self._duals(some)[0].sum(axis=0) for some in batches)
+            sums = [self._duals(some)[0].sum(axis=0) for some in batches]
+            dual = np.sum(sums, axis=0)
             dense = self.rows.transposed_times(dual)
             total[: self.n_candidates] += dense[: self.n_candidates]
         return total / n_draws

@@ -64,7 +64,8 @@ class Rows(NamedTuple):
     def load(cls, saved: Arrays) -> "Rows":
         """Undo `save`."""
         basis = _load(saved["basis"]) if saved["basis"] else None
-        return cls(**saved | {"design": _load(saved["design"]), "basis": basis})
+        designs: Arrays = {"design": _load(saved["design"]), "basis": basis}
+        return cls(**saved | designs)
 
     def check_stored(self, n_columns: int) -> None:
         """Raise unless these are whole rotated rows with so many columns."""
@@ -241,7 +242,8 @@ def _save(design: Design) -> Arrays:
 
 
 def _load(saved: Arrays) -> Design:
-    return Design(**{"rows": None} | saved)
+    if_dense: Arrays = {"rows": None}
+    return Design(**if_dense | saved)
 
 
 def _check_stored_design(design: Design, n_columns: int) -> None:

@@ -85,9 +85,10 @@ class JumpChain:
         self._draws = [] if saved is None else [saved.draws]
         self._n_members = sum(len(part["features"]) for part in self._draws)
         # A random first slice keeps the tally unbiased after any number of draws.
-        self._phase = state.get("phase")
-        if self._phase is None:
-            self._phase = int(bit_generator.random_raw() % STEPS_PER_PASS)
+        phase = state.get("phase")
+        if phase is None:
+            phase = int(bit_generator.random_raw() % STEPS_PER_PASS)
+        self._phase: int = phase
         self._sampler = Sampler(model, self._state, self._tuning, bit_generator)
         self._is_warm = False
         self._recent = np.zeros((model.n_logits, model.n_candidates))
