@@ -258,7 +258,12 @@ def test_with_nothing_discarded_both_posteriors_are_one(data):
 
 def test_a_steep_factor_gets_a_finer_surrogate_that_warm_start_keeps():
     # Far fewer features score high here than uniform thetas would lead one to expect.
-    X, y = sparse.random_array((120, 20_000), density=0.01, rng=0), np.arange(120) % 2
+    X, y = (
+        sparse.random_array(
+            (120, 20_000), density=0.01, random_state=np.random.default_rng(0)
+        ),
+        np.arange(120) % 2,
+    )
     model = quick(n_warmup=60, n_draws=20, warm_start=True).fit(X, y)
     assert all(state["refined"] for state in model._resume_["states"])
     model.set_params(n_draws=60).fit(X, y)
@@ -323,6 +328,11 @@ def test_too_many_rows_for_the_correction_are_refused():
 
 
 def test_too_many_kept_features_are_refused():
-    X = sparse.random_array((2000, 500_000), density=1e-5, format="csc", rng=0)
+    X = sparse.random_array(
+        (2000, 500_000),
+        density=1e-5,
+        format="csc",
+        random_state=np.random.default_rng(0),
+    )
     with pytest.raises(ValueError, match=r"limit of 4 GiB. Set k to at most \d+"):
         BiasCorrectedMixture(k="all").fit(X, np.arange(2000) % 2)

@@ -68,7 +68,7 @@ class PanelClassifier(BaseClassifier):
         The fitted full model.
     n_features_in_ : int
         The number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_columns,)
         Their names, if X had names that are all strings.
 
     References
@@ -142,7 +142,7 @@ class PanelClassifier(BaseClassifier):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features_in_)
+        X : {array-like, sparse matrix} of shape (n_samples, n_columns)
             Training data. It may hold NaN if `estimator` takes that.
         y : array-like of shape (n_samples,)
             The class labels.
@@ -247,7 +247,7 @@ class PanelClassifier(BaseClassifier):
         Returns
         -------
         support : ndarray
-            A mask of shape (n_features_in_,), or the indices in rising order.
+            A mask of shape (n_columns,), or the indices in rising order.
         """
         check_is_fitted(self)
         if indices:

@@ -160,7 +160,8 @@ def _rotate(rows: Rows, n_dense: int) -> Rows:
         kernel -= kernel.mean(axis=1, keepdims=True)
         # This gives that direction the lowest eigenvalue, well apart from any zeros.
         kernel -= np.trace(kernel) / design.n_rows**2
-    eigenvalues, basis = linalg.eigh(kernel.T, overwrite_a=True, driver="evd")
+    driver = "evd" if len(kernel) > 1 else "ev"  # SciPy 1.13.0 fails on 1 x 1.
+    eigenvalues, basis = linalg.eigh(kernel.T, overwrite_a=True, driver=driver)
     first = int(has_intercept)
     eigenvalues, basis = eigenvalues[first:], basis[:, first:]
     rows = rows._replace(
