@@ -26,7 +26,7 @@ from ._diagnostics import (
 from ._forecast import Forecast
 from ._progress import progress_bar
 from ._resume import check_same_run, checksum, describe_run
-from ._runner import Checkpoint, new_checkpoints, run_chains
+from ._runner import Checkpoint, check_generator_state, new_checkpoints, run_chains
 from ._stopping import Budget, next_schedule
 
 # Each trace value is also ranked and Fourier-transformed for the diagnostics.
@@ -240,6 +240,9 @@ class SampledModel(BaseModel):
         super()._check_stored()
         shape = (len(self._draws_), self.n_draws_)
         check_stored(min(shape) > 0, "it has no draws")
+        resume = getattr(self, "_resume_", {})
+        for state in (*resume.get("generator_states", ()), *resume.get("seeds", ())):
+            check_generator_state(state)
         for name, trace in self._traces_.items():
             check_stored_array(
                 trace, f"the {name} trace", dtype=np.float64, shape=shape
