@@ -13,16 +13,22 @@ RELEASE_COMMIT := 64346cc
 PINS ?=
 CONDA ?= micromamba
 TORCH ?= torch==2.13.0
+# The workers fill the cores, so BLAS threads would only compete with them.
+PYTEST = OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest \
+	--numprocesses auto --maxprocesses 4 --dist worksteal
 benchmarks = for name in $(1); do $(BIN)/python -m benchmarks.$$name || exit; done
 
-.PHONY: demo test asan lint doc dist check-release \
+.PHONY: demo test test-slow asan lint doc dist check-release \
 	bench bench-r bench-release bench-speed bench-millipede clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m benchmarks.demo
 
 test: $(VENV)/with-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(VENV)/with-test
+	$(PYTEST) -m slow
 
 # The suite on a copy built with bounds checks and AddressSanitizer. It needs GCC on Linux.
 # Python has to preload the sanitizer, and libstdc++ so that C++ exceptions still work.

@@ -78,6 +78,7 @@ def test_matches_the_sum_over_all_labellings(parameters):
 
 
 @pytest.mark.parametrize("parameters", [{"k": 5, "correct_bias": False}, {"gamma": 1}])
+@pytest.mark.slow
 def test_matches_it_with_no_factor_to_speak_of(parameters):
     exact = mixture(X, Y, X_NEW, **parameters)
     proba = [fit.predict_proba(X_NEW)[:, 1] for fit in replicate(**parameters)]
@@ -149,6 +150,7 @@ def test_steps_preserve_the_joint_distribution(screening):
 
 
 @pytest.mark.parametrize("move", [Move.SWAP, Move.JUMP])
+@pytest.mark.slow
 def test_moves_that_a_sweep_would_mask_preserve_the_joint_distribution(move):
     assert_stays_a_posterior_draw({"k": 3}, move, n_steps=20, least_moved=0.3)
 
@@ -182,6 +184,7 @@ def summarise(state, tables, rows, z, theta, log_alphas):
 
 
 @pytest.mark.parametrize(("n", "p", "k"), [(30, 200, 5), (20, 60, 60)])
+@pytest.mark.slow
 def test_intervals_cover_the_true_probability(n, p, k):
     rng = np.random.default_rng(0)
     coverage = []

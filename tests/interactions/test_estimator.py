@@ -121,6 +121,7 @@ def test_grid_search_finds_the_memory_of_a_sequence():
 
 @both_priors
 @both_structures
+@pytest.mark.slow
 def test_intervals_cover_probabilities_drawn_from_the_prior(structure, coef_prior):
     rng = np.random.default_rng(0)
     model = {"order": 3, "structure": structure, "coef_prior": coef_prior}

@@ -46,6 +46,7 @@ def error_in_the_papers_setting(X, y, **parameters):
     return 1 - estimator.score(X[100:], y[100:])
 
 
+@pytest.mark.slow
 def test_good_prior_finds_one_feature_in_a_thousand_and_the_naive_prior_does_not():
     """Ng and Jordan's figure 1, at its right-hand end."""
     errors = []
@@ -72,6 +73,7 @@ def test_good_prior_finds_one_feature_in_a_thousand_and_the_naive_prior_does_not
     assert naive > 0.4
 
 
+@pytest.mark.slow
 def test_intervals_cover_data_from_the_prior():
     rng = np.random.default_rng(0)
     estimator = VotingGibbsClassifier(
@@ -112,6 +114,7 @@ def test_unscaled_values_that_would_overflow_are_refused():
 
 
 @pytest.mark.parametrize("outlier", [1e3, 1e5, 1e7])
+@pytest.mark.slow
 def test_one_wild_value_does_not_keep_an_unscaled_feature_out(outlier):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(160, 6))

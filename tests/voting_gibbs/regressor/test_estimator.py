@@ -46,6 +46,7 @@ def test_defaults_find_the_causes_and_settle(data, fitted):
     assert_allclose(fitted.predict(X), X @ fitted.coef_ + fitted.intercept_, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_intervals_cover_new_outcomes():
     covered = []
     for seed in range(12):
