@@ -1,7 +1,6 @@
 """Saying early that a fit will be long."""
 
 import logging
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,23 +10,22 @@ logger = logging.getLogger("sklearn_bayes_hd")
 
 # The first steps, which search for a mode, say little about the later ones.
 _UNTIMED_SECONDS, _TIMED_SECONDS = 1.0, 1.5
-_LONG_SECONDS = 90.0
-# Chains that have not settled run on, commonly for this many times the first plan.
-_LIKELY_GROWTH = 3
+_LONG_SECONDS = 120.0
 
 
 @dataclass
 class Forecast:
     """Logs, once, how long a fit will take if that is minutes. It changes no result.
 
-    One chain times its steps, in whichever process it runs. `steps_left` counts
-    its planned steps, and `spare_steps` those that the budget allows beyond them.
+    One chain times its steps, in whichever process it runs. `planned_steps` counts
+    those of all rounds so far, and `spare_steps` those that the budget allows beyond
+    them. Only planned steps make it speak, since the chains may need no others.
     """
 
     subject: str
     advice: str
     chains_per_worker: float
-    steps_left: int = 0
+    planned_steps: int = 0
     spare_steps: int = 0
     is_logged: bool = False
     _steps: int = 0
@@ -44,16 +42,15 @@ class Forecast:
         if self._seconds < _TIMED_SECONDS:
             return
         per_step = self.chains_per_worker * self._seconds / self._steps
-        self.announce(per_step * self.steps_left, per_step * self.spare_steps)
+        self.announce(per_step * self.planned_steps, per_step * self.spare_steps)
 
     def announce(self, planned: float, spare: float = 0.0) -> None:
         """Log the seconds that the fit will take and may add, if they are many."""
-        most = planned + spare
-        if self.is_logged or min(_LIKELY_GROWTH * planned, most) < _LONG_SECONDS:
+        if self.is_logged or planned < _LONG_SECONDS:
             return
         self.is_logged = True
         estimate = f"about {_minutes(planned)}"
-        if most > 1.5 * planned:
+        if (most := planned + spare) > 1.5 * planned:
             estimate += f", and up to {_minutes(most)} if it is slow to settle"
         logger.warning("%s will take %s. %s", self.subject, estimate, self.advice)
 
@@ -71,5 +68,4 @@ inner_forecast: ContextVar[Forecast | None] = ContextVar("forecast", default=Non
 
 
 def _minutes(seconds: float) -> str:
-    minutes = math.ceil(seconds / 60)
-    return f"{minutes} minute{'s' * (minutes > 1)}"
+    return f"{round(seconds / 60)} minutes"

@@ -155,11 +155,11 @@ def test_an_automatic_warm_start_adds_only_the_draws_that_are_lacking():
     ("seconds_per_step", "n_draws", "notice"),
     [
         (0.001, 1000, None),
-        (0.1, 1490, "about 11 minutes. To shorten it, raise n_jobs or lower n_draws."),
+        (0.1, 1490, "about 10 minutes. To shorten it, raise n_jobs or lower n_draws."),
         (
             1.01,
             "auto",
-            "about 5 minutes, and up to 203 minutes if it is slow",
+            "about 4 minutes, and up to 203 minutes if it is slow",
         ),
     ],
 )
@@ -184,6 +184,24 @@ def test_a_long_fit_says_so_early_and_once(
     if notice is not None:
         assert f"Fitting Toy will take {notice}" in caplog.messages[0]
         assert noticed_at[0] < 3
+
+
+@pytest.mark.parametrize(("correlation", "is_long"), [(0, False), (0.8, True)])
+def test_chains_that_may_run_on_speak_only_if_they_do(
+    correlation, is_long, monkeypatch, caplog
+):
+    now, advance = 0.0, Autoregression.advance
+
+    def slowly(self, start, stop):
+        nonlocal now
+        now += 0.15 * (stop - start)  # The first round takes 36 seconds.
+        return advance(self, start, stop)
+
+    monkeypatch.setattr(Autoregression, "advance", slowly)
+    monkeypatch.setattr(_runner.time, "perf_counter", lambda: now)
+    Toy(correlation).fit(X, y)
+    assert (now > 120) == is_long
+    assert len(caplog.messages) == is_long
 
 
 def test_an_ensemble_speaks_once_for_its_members(monkeypatch, caplog):
