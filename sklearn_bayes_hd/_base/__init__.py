@@ -3,7 +3,12 @@
 from ._classifier import BaseClassifier
 from ._model import FORMAT_VERSION, BaseModel
 from ._regressor import BaseRegressor
-from ._stored import check_stored, check_stored_array, check_stored_indices
+from ._stored import (
+    check_stored,
+    check_stored_array,
+    check_stored_floats,
+    check_stored_indices,
+)
 
 __all__ = [
     "FORMAT_VERSION",
@@ -12,5 +17,6 @@ __all__ = [
     "BaseRegressor",
     "check_stored",
     "check_stored_array",
+    "check_stored_floats",
     "check_stored_indices",
 ]

@@ -66,6 +66,13 @@ class BaseModel(BaseEstimator, ABC):
         check_column_count(self, numbers.shape[1], reset=reset)
         return flatten_rounding_noise(numbers) if reset else numbers
 
+    def _check_rows(
+        self, X: Matrix, y: NDArray[Any], **fit_params: Any
+    ) -> dict[str, Any]:
+        """Warn of rows that are copies. Return what `_fit` should know of the rows."""
+        warn_if_rows_are_copied(self, X, y)
+        return {}
+
     def _takes_nan(self) -> bool:
         return get_tags(self).input_tags.allow_nan
 
@@ -99,8 +106,7 @@ class BaseModel(BaseEstimator, ABC):
         features = draft._check_features(X, reset=True)
         check_consistent_length(features, target)
         warn_if_misaligned(X, y)
-        if fit_params.get("groups") is None:
-            warn_if_rows_are_copied(draft, features, target)
+        fit_params |= draft._check_rows(features, target, **fit_params)
         self.__dict__ = draft._fit_checked(features, target, **fit_params).__dict__
         return self
 
@@ -110,7 +116,7 @@ class BaseModel(BaseEstimator, ABC):
 
         An ensemble fits its members this way.
         """
-        self.n_features_in_ = X.shape[1]
+        check_column_count(self, X.shape[1], reset=True)
         self._fit(X, self._encode_target(y), **fit_params)
         self._format_version_ = FORMAT_VERSION
         return self
@@ -121,6 +127,11 @@ class BaseModel(BaseEstimator, ABC):
         draft.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
         return draft
 
+    @classmethod
+    def _declarations(cls, name: str) -> list[Any]:
+        """Return what this class and each of its bases lists as its own `name`."""
+        return [vars(base)[name] for base in cls.__mro__ if name in vars(base)]
+
     def _migrate(self, version: int) -> None:
         """Convert fitted state from an older format. An override calls its parent."""
 
@@ -128,8 +139,8 @@ class BaseModel(BaseEstimator, ABC):
         """Raise if loaded state could lead a kernel astray. Overrides call this too."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for base in type(self).__mro__:
-            state = vars(base).get("_added_parameters", {}) | state
+        for defaults in self._declarations("_added_parameters"):
+            state = defaults | state
         super().__setstate__(state)
         if not any(name.endswith("_") for name in state):
             return

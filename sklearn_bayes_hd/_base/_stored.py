@@ -25,6 +25,12 @@ def check_stored_array(
     check_stored(fits, f"{name} has the shape {array.shape}")
 
 
+def check_stored_floats(array: Any, name: str, shape: tuple[int | None, ...]) -> None:
+    """Require an array of this shape, in double precision and without NaN."""
+    check_stored_array(array, name, dtype=np.float64, shape=shape)
+    check_stored(not np.isnan(array).any(), f"{name} holds NaN")
+
+
 def check_stored_indices(array: Any, name: str, *, below: int, low: int = 0) -> None:
     """Require an array of integers in [low, below)."""
     is_integer = isinstance(array, np.ndarray) and array.dtype.kind in "iu"

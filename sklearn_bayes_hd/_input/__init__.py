@@ -14,15 +14,15 @@ from ._column_names import check_column_count, check_column_names
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
 from ._frames import as_frame, column_values, is_categorical, like_frame
-from ._labels import read_labels, read_outcomes, warn_if_misaligned
+from ._labels import read_groups, read_labels, read_outcomes, warn_if_misaligned
 from ._parameters import (
     as_generator,
     check_bool,
     check_int,
     check_level,
-    check_n_jobs,
     check_option,
     check_real,
+    check_run_parameters,
     check_seed,
 )
 from ._rows import row_groups, stratified_folds, warn_if_rows_are_copied
@@ -39,9 +39,9 @@ __all__ = [
     "check_column_names",
     "check_int",
     "check_level",
-    "check_n_jobs",
     "check_option",
     "check_real",
+    "check_run_parameters",
     "check_seed",
     "chosen_columns",
     "class_shares",
@@ -56,6 +56,7 @@ __all__ = [
     "is_missing",
     "like_frame",
     "look_like_sequences",
+    "read_groups",
     "read_labels",
     "read_numbers",
     "read_outcomes",

@@ -1,4 +1,4 @@
-"""Reading y."""
+"""Reading y and groups, which have an entry for each row."""
 
 from typing import Any
 
@@ -39,6 +39,19 @@ def read_outcomes(y: Any, estimator: BaseEstimator) -> FloatArray:
     return check_array(numbers, ensure_2d=False, estimator=estimator, input_name="y")
 
 
+def read_groups(groups: Any, n_rows: int) -> NDArray[Any]:
+    """Return the name of each row's group, as a vector of their own type."""
+    names = _plain_values(unmasked(groups), "groups")
+    if names.shape not in [(n_rows,), (n_rows, 1)]:
+        raise ValueError(
+            f"groups must hold a value for each of the {n_rows} rows; got shape "
+            f"{names.shape}."
+        )
+    if np.any(names != names):
+        raise ValueError("Input groups contains NaN or another missing value.")
+    return names.ravel()
+
+
 def warn_if_misaligned(X: Any, y: Any) -> None:
     """Warn if X and y have the same row labels in different orders."""
     of_X, of_y = row_index(X), row_index(y)
@@ -63,14 +76,14 @@ def _as_vector(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
             f"y is a structured array, with the fields {fields}. Survival outcomes "
             f"are not supported: pass one field, such as y[{fields[0]!r}]."
         )
-    values = y if sparse.issparse(y) else _plain_values(unmasked(y))
+    values = y if sparse.issparse(y) else _plain_values(unmasked(y), "y")
     values = check_array(
         values, ensure_2d=False, dtype=None, estimator=estimator, input_name="y"
     )
     return column_or_1d(values, warn=True)
 
 
-def _plain_values(y: Any) -> NDArray[Any]:
+def _plain_values(y: Any, name: str) -> NDArray[Any]:
     """Return an array of the values' own type, and refuse missing or mixed ones.
 
     Left to NumPy and scikit-learn, nullable integers would become floats, and a NaN or
@@ -81,10 +94,10 @@ def _plain_values(y: Any) -> NDArray[Any]:
     if labels.dtype != object:
         return labels
     if any(map(is_missing, labels.flat)):
-        raise ValueError("Input y contains NaN or another missing value.")
+        raise ValueError(f"Input {name} contains NaN or another missing value.")
     is_string = {isinstance(label, str) for label in labels.flat}
     if len(is_string) > 1:
-        raise ValueError("Input y mixes strings with labels of another type.")
+        raise ValueError(f"Input {name} mixes strings with labels of another type.")
     return labels if any(is_string) and not is_list else np.array(labels.tolist())
 
 

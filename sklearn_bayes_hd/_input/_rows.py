@@ -60,13 +60,16 @@ def stratified_folds(
 
 
 def warn_if_rows_are_copied(
-    estimator: BaseEstimator, X: Matrix, y: NDArray[Any]
+    estimator: BaseEstimator, X: Matrix, y: NDArray[Any], first: IntArray | None = None
 ) -> None:
-    """Warn of copies in wide data, where some feature fits any row that is repeated."""
+    """Warn of copies in wide data, where some feature fits any row that is repeated.
+
+    `first` is ``row_groups(X)``, if the caller has it already.
+    """
     n_rows, n_columns = X.shape
     if 4 * n_columns < n_rows:
         return
-    first = row_groups(X)
+    first = row_groups(X) if first is None else first
     is_copy = first != np.arange(n_rows)
     n_copies = int(np.sum(is_copy & (y[first] == y)))
     # Rows that agree by chance would often differ in their targets.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import BaseModel, check_stored, check_stored_array
-from .._input import as_generator, check_bool, check_int, check_n_jobs, check_seed
+from .._input import as_generator, check_bool, check_int, check_run_parameters
 from .._memory import MAX_BYTES, check_memory
 from .._numerics import single_threaded_blas
 from .._optional import import_optional
@@ -79,10 +79,7 @@ class SampledModel(BaseModel):
         check_int(self.n_warmup, "n_warmup", low=0, also=("auto",))
         check_int(self.n_draws, "n_draws", low=1, also=("auto",))
         check_bool(self.warm_start, "warm_start")
-        check_seed(self.random_state)
-        if not isinstance(self.verbose, bool):
-            check_int(self.verbose, "verbose", low=0)
-        check_n_jobs(self.n_jobs)
+        check_run_parameters(self)
 
     def _check_and_fit(self, X: Matrix, y: ArrayLike, **fit_params: Any) -> Self:
         super()._check_and_fit(X, y, **fit_params)
@@ -207,10 +204,7 @@ class SampledModel(BaseModel):
 
     def _fixed_parameters(self) -> dict[str, Any]:
         """Return the parameters that continued chains must share."""
-        bases = type(self).__mro__
-        free = {
-            name for base in bases for name in vars(base).get("_free_parameters", ())
-        }
+        free = set().union(*self._declarations("_free_parameters"))
         if self.n_warmup == "auto":
             free.add("n_warmup")
         parameters = self.get_params(deep=False) | getattr(self, "_selections_", {})

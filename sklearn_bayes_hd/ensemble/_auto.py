@@ -9,12 +9,13 @@ from scipy import sparse
 from scipy.special import logsumexp
 from sklearn.utils import Tags, gen_batches
 
-from .._base import BaseClassifier, check_stored, check_stored_array
-from .._input import as_generator, check_int, check_level, check_n_jobs, check_seed
+from .._base import check_stored, check_stored_floats
+from .._input import as_generator, check_level, check_run_parameters
 from .._mcmc import progress_bar
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._folds import check_cv_parameter, check_splits, inner_splits
+from ._grouped import GroupedClassifier
 from ._members import MEMBERS, PRESETS, member_scores, model_importances, normalized
 from ._pool import (
     HeldOut,
@@ -33,7 +34,7 @@ _SPARSE_CONCENTRATION, _CONCENTRATION = 1.0, 0.3
 _PREDICTED_ROWS = 2048
 
 
-class AutoBayesClassifier(BaseClassifier):
+class AutoBayesClassifier(GroupedClassifier):
     """A classifier for wide data that learns whether the signal is sparse or dense.
 
     It fits models that suit a few strong features, many independent ones and many
@@ -121,10 +122,7 @@ class AutoBayesClassifier(BaseClassifier):
     def _check_params(self) -> None:
         self._member_names()
         check_cv_parameter(self.cv)
-        check_n_jobs(self.n_jobs)
-        check_seed(self.random_state)
-        if not isinstance(self.verbose, bool):
-            check_int(self.verbose, "verbose", low=0)
+        check_run_parameters(self)
 
     def _member_names(self) -> list[str]:
         """Return the chosen members, in an order that does not depend on the user's."""
@@ -159,10 +157,10 @@ class AutoBayesClassifier(BaseClassifier):
         """
         return self._check_and_fit(X, y, groups=groups)
 
-    def _fit(self, X: Matrix, y: IntArray, groups: ArrayLike | None = None) -> None:
+    def _fit(self, X: Matrix, y: IntArray, **fit_params: Any) -> None:
         names, rng = self._member_names(), as_generator(self.random_state)
         X = X.tocsr() if sparse.issparse(X) else X
-        splits = inner_splits(self.cv, X, y, groups, rng)
+        splits = inner_splits(self.cv, X, y, fit_params["groups"], rng)
         check_splits(splits, y, self.classes_.tolist())
         with progress_bar(type(self).__name__ if self.verbose else None) as progress:
             self._states_, scores = prevalidate(
@@ -268,9 +266,5 @@ class AutoBayesClassifier(BaseClassifier):
             for name, state in self._states_.items()
         }
         n_models = len(self._owners())
-        check_stored_array(
-            self._weights_, "the pool", dtype=np.float64, shape=(None, n_models)
-        )
-        check_stored_array(
-            self._class_shares_, "the class shares", dtype=float, shape=(n_classes,)
-        )
+        check_stored_floats(self._weights_, "the pool", (None, n_models))
+        check_stored_floats(self._class_shares_, "the class shares", (n_classes,))

@@ -55,6 +55,21 @@ class Scaling(NamedTuple):
         return TiledDesign(X, self, is_reused)
 
 
+def filled(X: Matrix, means: FloatArray) -> Matrix:
+    """Return dense or CSR rows with means for NaN: X itself, if it has none."""
+    if not has_nan(X):
+        return X
+    if not sparse.issparse(X):
+        return np.where(np.isnan(X), means, X)
+    values = np.where(np.isnan(X.data), means[X.indices], X.data)
+    return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
+
+
+def has_nan(X: Matrix) -> bool:
+    """Tell whether dense or sparse data hold NaN, without a mask of their size."""
+    return bool(np.isnan((X.data if sparse.issparse(X) else X).min(initial=0)))
+
+
 class TiledDesign:
     """Dense data, converted in tiles along its longer side."""
 
@@ -71,11 +86,9 @@ class TiledDesign:
         length = max(_LEAST_TILE_LENGTH, _TILE_VALUES // max(1, min(self.shape)))
         for part in gen_batches(max(self.shape), length):
             rows, own = (slice(None), part) if is_wide else (part, slice(None))
-            values = _take_columns(self._X[rows], columns[own])
+            values = filled(_take_columns(self._X[rows], columns[own]), center[own])
             tile = np.subtract(values, center[own], order="C")
             tile *= factor[own]
-            if np.isnan(values.min(initial=0)):
-                tile[np.isnan(tile)] = 0
             yield rows, own, tile
 
     def _tiles(self) -> Iterator[tuple[slice, slice, FloatArray]]:
@@ -128,9 +141,7 @@ class SparseDesign:
 
     def __init__(self, X: Matrix, scaling: Scaling) -> None:
         columns, center, factor = scaling
-        S = sparse.csr_array(X[:, columns], dtype=np.float64)
-        is_missing = np.isnan(S.data)
-        S.data[is_missing] = center[S.indices[is_missing]]
+        S = filled(sparse.csr_array(X[:, columns], dtype=np.float64), center)
         # A large offset would cancel the digits of a column's spread.
         shift = np.where(np.abs(center) * factor > _FULL_COLUMN_OFFSET, center, 0)
         if shift.any():

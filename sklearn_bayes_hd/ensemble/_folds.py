@@ -1,21 +1,36 @@
 """The inner splits, in which no held-out row has a relative in training."""
 
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.utils import check_array, column_or_1d
 
-from .._input import check_int, row_groups, stratified_folds
+from .._input import check_int, read_groups, row_groups, stratified_folds
 from .._typing import IntArray, Matrix
 from .._warnings import warn
 
 Split = tuple[IntArray, IntArray]
 
 _DEFAULT_FOLDS = 5
+
+
+class Groups(NamedTuple):
+    """By row: its group's name, if given, that group's number, and its first copy."""
+
+    names: NDArray[Any] | None
+    patients: IntArray
+    copies: IntArray
+
+
+def find_groups(X: Matrix, groups: ArrayLike | None) -> Groups:
+    """Check the user's groups, and look for rows that are copies."""
+    if groups is None:
+        return Groups(None, np.arange(X.shape[0]), row_groups(X))
+    names = read_groups(groups, X.shape[0])
+    return Groups(names, np.unique(names, return_inverse=True)[1], row_groups(X))
 
 
 def check_cv_parameter(cv: Any) -> None:
@@ -31,10 +46,10 @@ def check_cv_parameter(cv: Any) -> None:
 
 
 def inner_splits(
-    cv: Any, X: Matrix, y: IntArray, groups: ArrayLike | None, rng: np.random.Generator
+    cv: Any, X: Matrix, y: IntArray, groups: Groups, rng: np.random.Generator
 ) -> list[Split]:
     """Return the training and held-out rows of each split."""
-    patients, copies = _group_indices(groups, y), row_groups(X)
+    names, patients, copies = groups
     if cv is None or isinstance(cv, Integral):
         n_folds = min(int(cv or _DEFAULT_FOLDS), len(y))
         folds = stratified_folds(y, _join(patients, copies), n_folds, rng)
@@ -43,7 +58,7 @@ def inner_splits(
             for fold in np.unique(folds)
         ]
     else:
-        given = cv.split(X, y, groups) if hasattr(cv, "split") else cv
+        given = cv.split(X, y, names) if hasattr(cv, "split") else cv
         splits = [_kept_apart(_as_indices(s, len(y)), patients, copies) for s in given]
     return [(train, test) for train, test in splits if len(test)]
 
@@ -68,19 +83,6 @@ def check_splits(splits: list[Split], y: IntArray, labels: list[Any]) -> None:
             "and held out, as when one group holds the whole class. The fit cannot "
             "tell that class from its group, and may be overconfident."
         )
-
-
-def _group_indices(groups: ArrayLike | None, y: IntArray) -> IntArray:
-    if groups is None:
-        return np.arange(len(y))
-    names = check_array(groups, input_name="groups", ensure_2d=False, dtype=None)
-    names = column_or_1d(names)
-    if len(names) != len(y):
-        raise ValueError(f"groups has {len(names)} entries, but X has {len(y)} rows.")
-    try:
-        return np.unique(names, return_inverse=True)[1]
-    except TypeError:
-        raise ValueError("groups mixes types, or holds a missing value.") from None
 
 
 def _join(first: IntArray, second: IntArray) -> IntArray:

@@ -17,6 +17,7 @@ from .._typing import FloatArray, IntArray, Matrix
 from ..bias_correction import BiasCorrectedGaussianNB
 from ..voting_gibbs import VotingGibbsClassifier
 from ._anova import Anova, analyse_columns
+from ._design import has_nan
 from ._ridges import (
     MODELS_PER_STAGE,
     Stage,
@@ -167,12 +168,12 @@ def member_scores(
     """Return log(probability / training share), by model, class and row."""
     log_shares = np.log(class_shares)[:, None]
     logits = _logits(states, X)
-    if (gaps := _gaps(X)) is not None:
+    if has_nan(X):
         # A model reads NaN as the column's mean, which speaks for the larger classes.
         # That evidence is withdrawn, as far as the model relies on what is missing.
         blank = _logits(states, np.full((1, X.shape[1]), np.nan))
         reliance = normalized(model_importances(states, X.shape[1]) ** 2)
-        logits -= (gaps @ reliance.T).T[:, None] * (blank - log_shares)
+        logits -= (_gaps(X) @ reliance.T).T[:, None] * (blank - log_shares)
     return log_softmax(logits, axis=1).clip(_LEAST_LOG_PROBA) - log_shares
 
 
@@ -192,11 +193,9 @@ def _logits(states: dict[str, Any], X: Matrix) -> FloatArray:
     return np.concatenate([MEMBERS[name].logits(s, X) for name, s in states.items()])
 
 
-def _gaps(X: Matrix) -> Matrix | None:
-    """Return where dense or CSR data are NaN, or None if nowhere."""
+def _gaps(X: Matrix) -> Matrix:
+    """Return where dense or CSR data are NaN."""
     is_missing = np.isnan(X.data if sparse.issparse(X) else X)
-    if not is_missing.any():
-        return None
     if sparse.issparse(X):
         return sparse.csr_array((is_missing, X.indices, X.indptr), X.shape)
     return sparse.csr_array(is_missing)

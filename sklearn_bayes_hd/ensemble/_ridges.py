@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import helmert
 
-from .._base import check_stored_array, check_stored_indices
+from .._base import check_stored_floats, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
 from ._anova import Anova
 from ._design import Design, PrincipalComponents, Scaling
@@ -93,7 +93,7 @@ def check_stored_stage(stage: Stage, n_features: int, n_classes: int) -> None:
     for name, shape in (
         shapes | {"coef": models + columns, "intercept": models}
     ).items():
-        check_stored_array(stage[name], f"a ridge's {name}", dtype=float, shape=shape)
+        check_stored_floats(stage[name], f"a ridge's {name}", shape)
 
 
 def _row_scales(design: Design) -> FloatArray:

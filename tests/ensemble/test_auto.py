@@ -18,7 +18,7 @@ from sklearn.model_selection import (
 from sklearn_bayes_hd import AutoBayesClassifier
 from sklearn_bayes_hd._mcmc import Progress
 from sklearn_bayes_hd.ensemble import _ridges
-from sklearn_bayes_hd.ensemble._folds import inner_splits
+from sklearn_bayes_hd.ensemble._folds import find_groups, inner_splits
 from sklearn_bayes_hd.ensemble._members import MEMBERS
 from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
 
@@ -192,7 +192,9 @@ def test_damage_to_a_member_is_found(full_model, damage):
 def test_groups_and_copies_stay_on_one_side(cv):
     rows, groups = X.copy(), np.arange(30) // 3
     rows[-1] = rows[0]
-    splits = inner_splits(cv, rows, y, groups, np.random.default_rng(0))
+    splits = inner_splits(
+        cv, rows, y, find_groups(rows, groups), np.random.default_rng(0)
+    )
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(30))
     for train, test in splits:
         assert not set(groups[train]) & set(groups[test])
@@ -238,7 +240,7 @@ def test_a_group_that_holds_a_whole_class():
         ({"cv": [([0, 1, 2], [2, 3])]}, None, "a row on both sides"),
         ({"cv": [([0, 1, 2], [30])]}, None, "pairs of row indices"),
         ({"cv": [([0, 1, 2], [3])]}, np.arange(30) // 2, "one group on both sides"),
-        ({}, np.arange(29), "groups has 29 entries"),
+        ({}, np.arange(29), "each of the 30 rows"),
         ({}, np.r_[np.arange(29), np.nan], "groups contains NaN"),
         ({}, ["a"] * 29 + [None], "missing value"),
     ],

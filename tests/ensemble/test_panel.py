@@ -200,6 +200,22 @@ def test_groups_stay_in_one_inner_fold():
     assert all(set(np.bincount(part)) <= {0, 4} for part in seen)
     with pytest.raises(ValueError, match="each of the 40 rows"):
         PanelClassifier(Spy()).fit(X, y, groups=groups[1:])
+    with pytest.raises(ValueError, match="groups contains NaN"):
+        PanelClassifier(Spy()).fit(X, y, groups=np.where(groups, groups, np.nan))
+
+
+def test_copies_stay_in_one_inner_fold_though_their_groups_differ():
+    X, y = make_data(20, 30)
+    counts = []
+
+    class Spy(LogisticRegression):
+        def fit(self, X, y):
+            counts.append(np.unique(X, axis=0, return_counts=True)[1])
+            return super().fit(X, y)
+
+    panel = PanelClassifier(Spy(), 1, random_state=0)
+    panel.fit(np.vstack([X, X]), np.tile(y, 2), groups=np.arange(40))
+    assert [part.tolist() for part in counts] == [[2] * 20] + [[2] * 16] * 5
 
 
 @pytest.mark.parametrize(

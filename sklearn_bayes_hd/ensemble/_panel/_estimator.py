@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import BaseClassifier, check_stored_array, check_stored_indices
+from ..._base import check_stored_floats, check_stored_indices
 from ..._input import (
     as_generator,
     check_int,
@@ -23,12 +23,14 @@ from ..._numerics import single_threaded_blas
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ...voting_gibbs import VotingGibbsClassifier
 from ...voting_gibbs._design import prepare
+from .._design import filled, has_nan
+from .._grouped import GroupedClassifier
 from ._full_model import FullModel, seeded_clone
 from ._projection import Scaling, prevalidate, project
 from ._rows import InventedRows
 
 
-class PanelClassifier(BaseClassifier):
+class PanelClassifier(GroupedClassifier):
     """A logistic formula on a few columns, which imitates a model of all of them.
 
     This fits `estimator` on every column, and then finds the formula on `n_features`
@@ -148,6 +150,7 @@ class PanelClassifier(BaseClassifier):
             The class labels.
         groups : array-like of shape (n_samples,), default=None
             Rows with the same value, such as one patient's, stay in one inner fold.
+            So do the copies of a row.
 
         Returns
         -------
@@ -156,16 +159,10 @@ class PanelClassifier(BaseClassifier):
         """
         return self._check_and_fit(X, y, groups=groups, given=X)
 
-    def _fit(
-        self, X: Matrix, y: IntArray, groups: Any = None, given: Matrix = None
-    ) -> None:
+    def _fit(self, X: Matrix, y: IntArray, **fit_params: Any) -> None:
+        groups, given = fit_params["groups"], fit_params["given"]
         is_forced = chosen_columns(self, "always_include")
         rng = as_generator(self.random_state)
-        if groups is not None and np.shape(groups := np.asarray(groups)) != y.shape:
-            raise ValueError(
-                f"groups must hold a value for each of the {len(y)} rows; got shape "
-                f"{groups.shape}."
-            )
         seed = int(rng.integers(2**32))
         if isinstance(self.random_state, Integral):
             seed = int(self.random_state) % 2**32
@@ -173,9 +170,8 @@ class PanelClassifier(BaseClassifier):
         scaling = Scaling(means, sds, varies)
         X = X.tocsr() if sparse.issparse(X) else X
         estimator = seeded_clone(self._full_estimator(), seed)
-        given = X if given is None else given
-        full = FullModel(estimator, X, self.classes_[y], groups, given)
-        seen, held_out = full.held_out_proba(rng)
+        full = FullModel(estimator, X, self.classes_[y], groups.names, given)
+        seen, held_out = full.held_out_proba(groups, rng)
         with single_threaded_blas():
             rows, size = InventedRows(X, means, sds, rng), int(self.n_features)
             formula = project(full.predict_proba, rows, scaling, is_forced, size)
@@ -191,7 +187,7 @@ class PanelClassifier(BaseClassifier):
         self._means_ = means[self._columns_]
         self._weights_ = formula.weights[:, order] / sds[self._columns_]
         self._intercepts_ = formula.intercepts
-        self._had_nan_ = bool(np.isnan(X.data if sparse.issparse(X) else X).any())
+        self._had_nan_ = has_nan(X)
         self.path_ = {
             "feature": np.array(column_labels(self), dtype=object)[formula.columns],
             "forced": is_forced[formula.columns],
@@ -219,8 +215,7 @@ class PanelClassifier(BaseClassifier):
     def _log_proba(self, X: Matrix) -> FloatArray:
         values = X[:, self._columns_]
         values = values.toarray() if sparse.issparse(values) else values
-        values = np.subtract(values, self._means_, order="C")
-        values[np.isnan(values)] = 0
+        values = np.subtract(filled(values, self._means_), self._means_, order="C")
         # Unlike BLAS, this sums each row alike, whatever rows come with it.
         logits = np.einsum("ij,kj->ik", values, self._weights_)
         return logits + self._intercepts_ + self._log_prior_ratio_
@@ -234,7 +229,7 @@ class PanelClassifier(BaseClassifier):
             ("_weights_", by_class + by_column),
             ("_intercepts_", by_class),
         ]:
-            check_stored_array(getattr(self, name), name, dtype=float, shape=shape)
+            check_stored_floats(getattr(self, name), name, shape)
 
     def get_support(self, indices: bool = False) -> BoolArray | IntArray:
         """Return the panel's columns, forced ones included.

@@ -11,11 +11,12 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from ..._base import BaseClassifier
-from ..._input import like_frame, row_groups, stratified_folds
+from ..._input import like_frame
 from ..._typing import FloatArray, IntArray, Matrix
 from ..._wrapped import unwrap
 from ...voting_gibbs import VotingGibbsClassifier
 from .._auto import AutoBayesClassifier
+from .._folds import Groups, inner_splits
 
 _N_FOLDS = 5
 # These read checked numbers as they are, and need no names once they are fitted.
@@ -50,7 +51,7 @@ class FullModel:
         groups: NDArray[Any] | None,
         given: Matrix,
     ) -> None:
-        self._X, self._y, self._groups, self._given = X, y, groups, given
+        self._X, self._y, self._given = X, y, given
         self._is_native = type(estimator) in _NATIVE
         if isinstance(estimator, FrozenEstimator):
             self.fitted = estimator.estimator
@@ -93,7 +94,9 @@ class FullModel:
             )
         return proba / proba.sum(axis=1, keepdims=True)
 
-    def held_out_proba(self, rng: np.random.Generator) -> tuple[IntArray, FloatArray]:
+    def held_out_proba(
+        self, groups: Groups, rng: np.random.Generator
+    ) -> tuple[IntArray, FloatArray]:
         """Return training rows, and the probabilities from fits that lacked them.
 
         No row is returned for Voting Gibbs, whose average over subsets of features
@@ -104,23 +107,18 @@ class FullModel:
         elif self._is_native and isinstance(self.fitted, AutoBayesClassifier):
             proba = self.fitted.cv_proba_
         else:
-            proba = self._cross_validate(rng)
+            proba = self._cross_validate(groups, rng)
         rows = np.flatnonzero(~np.isnan(proba[:, 0]))
         return rows, proba[rows]
 
-    def _cross_validate(self, rng: np.random.Generator) -> FloatArray:
+    def _cross_validate(self, groups: Groups, rng: np.random.Generator) -> FloatArray:
         """Return held-out probabilities, or NaN where a fold takes a whole class."""
         X, y = self._X, self._y
-        groups = row_groups(X) if self._groups is None else self._groups
         labels = np.unique(y, return_inverse=True)[1]
-        folds = stratified_folds(labels, groups, _N_FOLDS, rng)
         proba = np.full((len(y), len(self._order)), np.nan)
-        for fold in np.unique(folds):
-            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        for train, test in inner_splits(_N_FOLDS, X, labels, groups, rng):
             if len(np.unique(labels[train])) == len(self._order):
-                inner_groups = None if self._groups is None else groups[train]
-                refit = FullModel(
-                    self.fitted, X[train], y[train], inner_groups, self._given
-                )
+                names = None if groups.names is None else groups.names[train]
+                refit = FullModel(self.fitted, X[train], y[train], names, self._given)
                 proba[test] = refit.predict_proba(X[test])
         return proba

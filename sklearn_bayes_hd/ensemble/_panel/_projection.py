@@ -13,7 +13,8 @@ from scipy import linalg, optimize, sparse
 from scipy.special import entr, softmax
 
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
-from ._rows import InventedRows, filled
+from .._design import filled
+from ._rows import InventedRows
 
 # The search is among this many columns, those that vary most with the predictions.
 _N_CANDIDATES = 1024
@@ -34,8 +35,9 @@ class Scaling(NamedTuple):
     def standardize(self, values: Matrix, columns: IntArray) -> FloatArray:
         """Standardize the values of a few columns, with 0 for NaN."""
         values = values.toarray() if sparse.issparse(values) else values
-        scores = (values - self.means[columns]) / self.sds[columns]
-        return np.where(np.isnan(scores) | ~self.varies[columns], 0, scores)
+        means = self.means[columns]
+        scores = (filled(values, means) - means) / self.sds[columns]
+        return np.where(self.varies[columns], scores, 0)
 
 
 class Projection(NamedTuple):

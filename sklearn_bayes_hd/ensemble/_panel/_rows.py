@@ -15,6 +15,7 @@ from scipy.special import ndtri
 from sklearn.utils import gen_batches
 
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
+from .._design import filled
 
 _BLOCK_ROWS = 128
 _MASKS_PER_BLOCK = 16
@@ -22,14 +23,6 @@ _BATCH_VALUES = 2**18
 _LEAST_ROWS, _MOST_ROWS = 2048, 8192
 # With n training rows, the share of values swapped is about this / (n + 2 * this).
 _PRIOR_ROWS = 20
-
-
-def filled(X: Matrix, means: FloatArray) -> Matrix:
-    """Return dense or CSR rows in double precision, with column means for NaN."""
-    if not sparse.issparse(X):
-        return np.where(np.isnan(X), means, X)
-    values = np.where(np.isnan(X.data), means[X.indices], X.data)
-    return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
 
 
 class InventedRows:
