@@ -1,9 +1,6 @@
 """Time and peak memory of `AutoBayesClassifier("fast")` on large data of each shape."""
 
-import resource
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from sklearn_bayes_hd import AutoBayesClassifier
 
 from .common import print_table, timed
+from .growth import in_new_process, peak_mb, size_mb
 
 
 def wide(rng):
@@ -41,17 +39,12 @@ def measure(name):
     model = AutoBayesClassifier("fast", random_state=0)
     with threadpool_limits(1):
         _, seconds = timed(lambda: model.fit(X, y))
-    buffers = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
-    size = sum(buffer.nbytes for buffer in buffers) / 1e9
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    shape = "{:,} x {:,}".format(*X.shape)
-    return [name, shape, seconds, size, peak, log_loss(y, model.cv_proba_)]
+    shape, sizes = "{:,} x {:,}".format(*X.shape), map(round, (size_mb(X), peak_mb()))
+    return [name, shape, seconds, *sizes, log_loss(y, model.cv_proba_)]
 
 
 if __name__ == "__main__":
     # A process for each, since a process's peak never falls.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        rows = list(pool.map(measure, sys.argv[1:] or SHAPES))
-    header = ["data", "shape", "CPU s", "input GB", "peak GB", "held-out log loss"]
+    rows = [in_new_process(measure, name) for name in sys.argv[1:] or SHAPES]
+    header = ["data", "shape", "CPU s", "input MB", "peak MB", "held-out log loss"]
     print_table('members="fast"; the peak includes the input', header, rows)

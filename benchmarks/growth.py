@@ -89,6 +89,8 @@ VOTING = "VotingGibbsClassifier"
 BINARY_NB = "BiasCorrectedNaiveBayes"
 GAUSSIAN_NB = "BiasCorrectedGaussianNB"
 MIXTURE = "BiasCorrectedMixture"
+REGRESSOR = "VotingGibbsRegressor"
+AUTO = "AutoBayesClassifier"
 INTERACTIONS = "CompressedInteractionLogistic"
 
 
@@ -99,7 +101,9 @@ def sequence(order):
 # Each of these runs at its shape, with ten times the rows, and with ten times the
 # columns. An order is capped at the number of columns.
 GROWTH = [
+    Case(AUTO, "dense", dense, (100, 2_000)),
     Case(VOTING, "dense", dense, (100, 2_000)),
+    Case(REGRESSOR, "dense", dense, (100, 2_000)),
     Case(BINARY_NB, "binary", binary, (500, 4_000)),
     Case(BINARY_NB, "dense", dense, (500, 4_000)),
     Case(GAUSSIAN_NB, "dense", dense, (500, 4_000)),
@@ -124,7 +128,7 @@ class Cost(NamedTuple):
     input_mb: float
     imports_mb: float
     peak_mb: float  # the whole process, with its imports and input
-    settled: str  # whether the chains did; empty if there are none
+    chains: str  # their verdict and R-hat; empty if there are none
 
     @property
     def net_mb(self):
@@ -134,6 +138,11 @@ class Cost(NamedTuple):
 def peak_mb():
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def size_mb(X):
+    arrays = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
+    return sum(array.nbytes for array in arrays) / 1e6
 
 
 def save_data(case, path):
@@ -146,10 +155,9 @@ def fit_saved_data(case, path):
         model.set_params(random_state=0)
     imports_mb = peak_mb()
     X, y = joblib.load(path)
-    arrays = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
 
     def run():
-        model.fit(X, y).predict_proba(X[:100])
+        model.fit(X, y).predict(X[:100])
 
     with threadpool_limits(1):
         _, seconds = timed(run)
@@ -160,10 +168,16 @@ def fit_saved_data(case, path):
         if X.dtype.kind == "f":
             v = np.ones(len(y), X.dtype)
             _, product_seconds = timed(lambda: X.T @ v, repeats=5)
-    input_mb = sum(array.nbytes for array in arrays) / 1e6
-    chains = getattr(model, "diagnostics_", {}).get("chains")
-    settled = "" if chains is None else "yes" if chains["settled"] else "NO"
-    return Cost(seconds, product_seconds, input_mb, imports_mb, peak, settled)
+    chains = describe_chains(model)
+    return Cost(seconds, product_seconds, size_mb(X), imports_mb, peak, chains)
+
+
+def describe_chains(model):
+    if not hasattr(model, "diagnostics_"):
+        return ""
+    chains = model.diagnostics_["chains"]
+    state = "settled" if chains["settled"] else "warned"
+    return f"{state}, R-hat {chains['r_hat']:.2f}"
 
 
 def in_new_process(function, *arguments):
@@ -183,14 +197,14 @@ def describe(case):
     return case.estimator, case.data_name, "{:,} x {:,}".format(*case.shape)
 
 
-def verdict(met):
-    return "met" if met else "MISSED"
+def verdict(is_within):
+    return "within" if is_within else "above"
 
 
 def growth_rows(case):
     n_samples, n_features = case.shape
     base = measure(case)
-    yield *describe(case), base.seconds, round(base.net_mb), "", "", "", ""
+    yield *describe(case), base.seconds, round(base.net_mb), "", "", "", "", base.chains
     for shape in (10 * n_samples, n_features), (n_samples, 10 * n_features):
         larger = case._replace(shape=shape)
         cost = measure(larger)
@@ -203,6 +217,7 @@ def growth_rows(case):
             round(cost.net_mb),
             *(f"{ratio:.1f}" for ratio in (time, allowed, memory)),
             verdict(time <= allowed and memory <= MEMORY_GROWTH),
+            cost.chains,
         )
 
 
@@ -215,7 +230,7 @@ def large_row(case):
         cost.seconds,
         *sizes,
         verdict(cost.peak_mb < limit),
-        cost.settled,
+        cost.chains,
     )
 
 
@@ -234,13 +249,13 @@ def main():
         print_table(
             "Growth: MB above the imports, and ratios to the first shape "
             f"(memory may grow {MEMORY_GROWTH} times)",
-            [*header, "MB", "time", "allowed", "memory", "target"],
+            [*header, "MB", "time", "allowed", "memory", "limits", "chains"],
             [row for c in GROWTH if c.estimator in chosen for row in growth_rows(c)],
         )
     if arguments.only != "growth":
         print_table(
             "Large problems: peak memory of the whole process",
-            [*header, "input MB", "peak MB", "limit MB", "target", "settled"],
+            [*header, "input MB", "peak MB", "limit MB", "limit", "chains"],
             [large_row(case) for case in LARGE if case.estimator in chosen],
         )
 

@@ -12,10 +12,10 @@ from sklearn_bayes_hd import (
 from .common import load_sets, print_table, timed
 from .growth import mixed, sequence, vowels
 
-# Each fit takes five seconds or more on one core.
+# The chains are long enough that the serial work around them hardly counts.
 CASES = [
-    (VotingGibbsClassifier(n_draws=10_000), lambda: load_sets("wide")["singh"]),
-    (BiasCorrectedMixture(n_draws=1_500), partial(mixed, 200, 10_000)),
+    (VotingGibbsClassifier(n_draws=4_000), lambda: load_sets("wide")["singh"]),
+    (BiasCorrectedMixture(n_draws=600), partial(mixed, 200, 10_000)),
     (CompressedInteractionLogistic(**sequence(20)), partial(vowels, 2_000, 20)),
 ]
 

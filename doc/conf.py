@@ -2,6 +2,7 @@
 
 import warnings
 
+from matplotlib import MatplotlibDeprecationWarning
 from sklearn.exceptions import ConvergenceWarning
 from sphinx_gallery.sorting import ExplicitOrder
 
@@ -21,6 +22,8 @@ extensions = [
 templates_path = ["_templates"]
 exclude_patterns = ["_build", "_templates"]
 default_role = "literal"
+# Docstrings quote parameter values, which must survive being copied.
+smartquotes = False
 
 # A reference must resolve, unless it is the full name of another project's object.
 nitpicky = True
@@ -62,14 +65,21 @@ sphinx_gallery_conf = {
     "download_all_examples": False,
     "remove_config_comments": True,
     "write_computation_times": False,
+    "min_reported_time": float("inf"),
+    "show_signature": False,
 }
-# An example must not show results from chains that disagree, unless it says so.
+# An example must not show chains that disagree, unless it says so, or print warnings.
 warnings.filterwarnings("error", category=ConvergenceWarning)
+warnings.filterwarnings("error", category=MatplotlibDeprecationWarning)
 
 html_theme = "pydata_sphinx_theme"
 html_title = project
 html_show_copyright = False
 html_show_sourcelink = False
-# The pages are short, and their code samples need the width.
-html_theme_options = {"secondary_sidebar_items": {"generated/*": ["page-toc"]}}
+html_static_path = ["_static"]
+html_css_files = ["manual.css"]
+# Only an estimator's page is long enough to need its contents. Samples need the width.
+html_theme_options = {
+    "secondary_sidebar_items": {"generated/sklearn_bayes_hd.[A-Z]*": ["page-toc"]}
+}
 html_sidebars = {"installation": []}

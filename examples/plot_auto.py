@@ -33,9 +33,9 @@ models = {
 # %%
 # What each member contributes
 # ----------------------------
-# The sparse member leads where three genes matter, and the ridge where all do. On noise
-# the shares mean nothing: the pool does no better than the class frequencies, and
-# predicts little else.
+# The classifier pools four models, its members. Voting Gibbs leads where three genes
+# matter, and the ridge where all do. On noise the shares mean nothing: the pool does no
+# better than the class frequencies, and its predictions stay close to them.
 
 figure = plt.figure(figsize=(6.4, 6.6), layout="constrained")
 for panel, (name, model) in zip(figure.subfigures(3), models.items(), strict=True):

@@ -5,8 +5,8 @@ Comparison with scikit-learn's classifiers
 No single model is best everywhere. Here six classifiers meet two kinds of wide data: a
 few strong features among noise, and a weak effect in every feature.
 :class:`~sklearn_bayes_hd.AutoBayesClassifier` learns which kind it has. Each kind is
-close to the model of one of its members, which favours it; :ref:`prediction_benchmarks`
-has real data.
+close to the model of one of its members, which favours it. For real data, see
+:ref:`the benchmarks <prediction_benchmarks>`.
 """
 
 import matplotlib.pyplot as plt
@@ -39,20 +39,24 @@ differences = {
 }
 problems = {name: noise + np.outer(y, shift) for name, shift in differences.items()}
 
+lasso = LogisticRegressionCV(
+    Cs=np.logspace(-1.5, 1, 6),
+    cv=3,
+    scoring="neg_log_loss",
+    solver="liblinear",
+    random_state=0,
+)
+if "use_legacy_attributes" in lasso.get_params():  # scikit-learn 1.8 and later
+    lasso.set_params(l1_ratios=(1,), use_legacy_attributes=False)
+else:
+    lasso.set_params(penalty="l1")
+
 classifiers = {
     "AutoBayes": AutoBayesClassifier(random_state=0),
     "Voting Gibbs": VotingGibbsClassifier(random_state=0),
     "Corrected naive Bayes": BiasCorrectedGaussianNB(k=100),
     "Screening, then GaussianNB": make_pipeline(SelectKBest(k=100), GaussianNB()),
-    "Lasso logistic": LogisticRegressionCV(
-        Cs=np.logspace(-1.5, 1, 6),
-        l1_ratios=(1,),
-        cv=3,
-        scoring="neg_log_loss",
-        solver="liblinear",
-        random_state=0,
-        use_legacy_attributes=False,
-    ),
+    "Lasso logistic": lasso,
     "Random forest": RandomForestClassifier(random_state=0),
 }
 

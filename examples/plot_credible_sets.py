@@ -36,8 +36,9 @@ model = VotingGibbsClassifier(always_include=["smoker"], random_state=0).fit(X, 
 # %%
 # The sets
 # --------
-# Each holds a gene that matters with a probability of at least 95%, so up to one set in
-# twenty will miss it, usually by a neighbour.
+# Each holds a gene that matters with a probability of at least 95%. So up to one set in
+# twenty misses it, because by chance a neighbour fits the data better. Here gene 349
+# does, which leaves the true gene 350 on the edge of its set.
 
 for found in model.credible_sets(X):
     verdict = "holds" if truth.index.isin(found["names"]).any() else "misses"
@@ -46,6 +47,8 @@ for found in model.credible_sets(X):
 # %%
 # Where they lie, and how large their effects are
 # -----------------------------------------------
+# The genes of a set share its probability, so no single one is sure. Each odds ratio is
+# the one that its gene would have, if it were the gene that matters.
 
 figure = plt.figure(figsize=(7.4, 5.2), layout="constrained")
 top, bottom = (part.subplots() for part in figure.subfigures(2, height_ratios=[5, 4]))

@@ -5,8 +5,8 @@ Predicting English text from up to 20 characters
 Is the next character a vowel, a consonant or a gap between words? Every context of up
 to ``order`` characters gets coefficients, and
 :class:`~sklearn_bayes_hd.CompressedInteractionLogistic` merges those that the training
-text cannot tell apart. This example follows the experiment in Longhai Li's thesis
-(University of Toronto, 2007), on a part of Python's own manual.
+text cannot tell apart. This example follows an experiment in the slides on Longhai Li's
+thesis (University of Toronto, 2007), on a part of Python's own manual.
 """
 
 import re
@@ -28,7 +28,9 @@ FULL_SIZE = False
 
 n_train, n_test = (1_000, 2_910) if FULL_SIZE else (400, 1_000)
 orders = range(1, 21) if FULL_SIZE else [1, 2, 3, 5, 10, 20]
-chain = {"n_chains": 1} | ({} if FULL_SIZE else {"n_warmup": 50, "n_draws": 100})
+# Every run takes the same number of steps, so that the times can be compared.
+n_warmup, n_draws = (100, 400) if FULL_SIZE else (50, 100)
+chain = {"n_chains": 1, "n_warmup": n_warmup, "n_draws": n_draws}
 
 text = re.sub("[^a-z]+", " ", (topics["objects"] + topics["execmodel"]).lower())
 kinds = ["gap" if c == " " else "vowel" if c in "aeiou" else "consonant" for c in text]
@@ -60,7 +62,8 @@ def measure(prior, compress, order):
 
 runs = product(["cauchy", "gaussian"], [True, False], orders)
 results = pd.DataFrame([measure(*run) for run in runs])
-print(results[results["order"] == 20].round(3).to_string(index=False))
+at_20 = results.set_index(["order", "prior", "compress"]).loc[20]
+print(at_20.round(3).astype(object).T)
 
 
 def plot(ax, column):
@@ -90,7 +93,8 @@ plt.setp(axes, xlabel="order", xticks=[1, 5, 10, 15, 20])
 # %%
 # Time
 # ----
-# Training gains from compression. Prediction pays a little for splitting the sums.
+# At high orders, compression shortens training. Prediction takes longer, since it must
+# split the sums.
 
 _, axes = plt.subplots(1, 2, figsize=(8, 3.5), layout="constrained")
 plot(axes[0], "training seconds")

@@ -36,7 +36,8 @@ X = pd.DataFrame(genotypes).add_prefix("snp")
 # Credible sets
 # -------------
 # ``dense_scale=0`` says that all of the genetic effect is due to a few markers. Each
-# set holds one of them with a probability of at least 95%.
+# set holds one of them with a probability of at least 95%. So a set can miss: here the
+# neighbours of marker 374 happen to fit the trait far better than it does.
 
 model = VotingGibbsRegressor(dense_scale=0, random_state=0).fit(X, trait)
 

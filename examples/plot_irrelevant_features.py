@@ -22,7 +22,7 @@ FULL_SIZE = False
 n_trials, n_test, n_steps = (50, 10_000, 150) if FULL_SIZE else (6, 1_000, 30)
 n_train, widths, votes = 100, [3, 10, 100, 1_000], [1, 3, 7, 15]
 priors = {"good": "uniform", "naive": "bernoulli"}
-# Fifteen voters need only a short chain, too short for R-hat to settle.
+# Fifteen voters need only a short chain, which would warn of its Monte Carlo error.
 warnings.simplefilter("ignore", ConvergenceWarning)
 
 

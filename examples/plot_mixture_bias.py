@@ -5,8 +5,8 @@ Selection bias in a mixture, and its correction
 Here the class is a noisy copy of a hidden component, on which the features depend.
 Screening misleads a mixture twice: the kept features look stronger than they are, and
 the components look more like the classes than they are.
-:class:`~sklearn_bayes_hd.BiasCorrectedMixture` corrects both. The study is that of
-:ref:`sphx_glr_auto_examples_plot_naive_bayes_bias.py`.
+:class:`~sklearn_bayes_hd.BiasCorrectedMixture` corrects both. The study has the same
+design as :ref:`that of naive Bayes <sphx_glr_auto_examples_plot_naive_bayes_bias.py>`.
 """
 
 import matplotlib.pyplot as plt
@@ -45,6 +45,7 @@ models = {"uncorrected": uncorrected, "corrected": corrected}
 # %%
 # Calibration with 100 features
 # -----------------------------
+# Each line is a bin of predictions. Its actual frequency should match the predicted.
 
 for name, fits in models.items():
     table = calibration_table(y_test, fits[ks.index(100)].predict_proba(X_test))
@@ -65,6 +66,8 @@ for ax, (name, fits) in zip(axes, models.items(), strict=True):
     actual = [1 - fit.score(X_test, y_test) for fit in fits]
     ax.semilogx(ks, actual, "s-", color="black", label="actual")
     ax.set(xlabel="features kept", title=name)
+    at = ks.index(100)
+    print(f"{name}, k = 100: expected {expected[at]:.3f}, actual {actual[at]:.3f}")
 axes[0].set(ylabel="error rate", ylim=(0, None))
 axes[0].legend()
 
@@ -72,7 +75,8 @@ axes[0].legend()
 # The hidden components
 # ---------------------
 # The kept features were chosen for agreeing with the labels, wrong ones included.
-# Without the correction, they seem to confirm each label.
+# Without the correction, they seem to confirm each label. The correction only restores
+# some doubt: it takes the other features to tell which labels are wrong.
 
 flipped = truth.z[:n_train] != y
 panels = {name: fits[ks.index(100)] for name, fits in models.items()}
@@ -82,7 +86,7 @@ for ax, (name, fit) in zip(
 ):
     own = fit.memberships_[np.arange(n_train), y]
     groups = {"true label": own[~flipped], "flipped label": own[flipped]}
-    ax.hist(list(groups.values()), 20, (0, 1), stacked=True, label=list(groups))
+    ax.hist([*groups.values()], bins=20, range=(0, 1), stacked=True, label=[*groups])
     ax.set(xlabel="P(component matches label)", title=name)
 axes[0].set(ylabel="training rows")
 axes[0].legend()

@@ -5,7 +5,7 @@ Selection bias in naive Bayes, and its correction
 Screening keeps the features that were lucky in training, so a classifier that sees
 only those is overconfident. :class:`~sklearn_bayes_hd.BiasCorrectedNaiveBayes` also
 conditions on the low scores of the features that were dropped. This example follows
-the simulation study in Longhai Li's thesis (University of Toronto, 2007).
+the simulation study in the slides on Longhai Li's thesis (University of Toronto, 2007).
 """
 
 import matplotlib.pyplot as plt
@@ -101,6 +101,8 @@ for ax, (name, fits) in zip(axes, models.items(), strict=True):
     ax.semilogx(ks, expected, "o-", label="expected")
     ax.semilogx(ks, actual, "s-", color="black", label="actual")
     ax.set(xlabel="features kept", title=name)
+    at = ks.index(100)
+    print(f"{name}, k = 100: expected {expected[at]:.3f}, actual {actual[at]:.3f}")
 axes[0].set(ylabel="error rate", ylim=(0, None))
 axes[0].legend()
 
@@ -117,7 +119,10 @@ density = complete.alpha_posterior_ / np.gradient(np.log(complete.alpha_grid_))
 for ax, k in zip(axes.flat, ks, strict=True):
     ax.plot(complete.alpha_grid_, density, color="tab:green", label="All features")
     ax.axvline(alpha, color="black", linestyle=":", label="True value", zorder=3)
-    SelectionBiasDisplay.from_estimator(models["corrected"][k], ax=ax)
+    display = SelectionBiasDisplay.from_estimator(models["corrected"][k], ax=ax)
+    for line in display.lines_:
+        peak = line.get_xdata()[line.get_ydata().argmax()]
+        print(f"k = {k}, {line.get_label().lower()}: peak at {peak:.0f}")
     ax.set(title=f"{k:,} of {n_features:,} features kept", xlim=(1, 10_000))
     ax.get_legend().set_visible(k == 1)
 

@@ -69,6 +69,8 @@ for ax, (voting, error) in zip(axes, errors.items(), strict=True):
         ax.plot(sizes, [error(size, n) for size in sizes], ".-", label=f"N = {n}")
     ax.plot(sizes, optimum.values(), "k:", label="Bayes optimal")
     ax.set(xlabel="training rows", title=f"{voting} votes")
+    print(f"{voting}, from 10 rows:", *(f"{error(10, n):.3f}" for n in (1, 7, 51)))
+print(f"The optimum from 10 rows: {optimum[10]:.3f}")
 axes[0].set(ylabel="error rate")
 axes[0].legend()
 
@@ -84,6 +86,7 @@ for ax, size in zip(axes, (10, 50), strict=True):
     for (voting, error), color in zip(errors.items(), ("C0", "C1"), strict=True):
         excess = np.array([error(size, n) for n in votes]) / optimum[size] - 1
         slope, intercept = np.polyfit(np.log(votes[1:]), np.log(excess[1:]), 1)
+        print(f"{voting}, from {size} rows: slope {slope:.2f}")
         line = np.exp(intercept) * votes**slope
         ax.loglog(votes, excess, ".", color=color)
         ax.loglog(votes, line, color=color, label=f"{voting}: slope {slope:.2f}")

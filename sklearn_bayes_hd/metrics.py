@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainc
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
-from ._input import check_int
+from ._input import check_int, read_labels
 from ._typing import FloatArray
 
 __all__ = ["calibration_table", "expected_error_rate", "voting_error"]
@@ -110,7 +110,7 @@ def calibration_table(
     """
     check_int(n_bins, "n_bins", low=1)
     proba = _check_proba(y_proba)
-    labels = column_or_1d(y_true)
+    labels = read_labels(y_true, estimator=None)
     check_consistent_length(labels, proba)
     classes = _column_labels(labels, proba.shape[1])
     if pos_label is None and len(classes) != 2:

@@ -64,6 +64,7 @@ def test_calibration_table_agrees_with_scikit_learn():
         ([0, 0], [[0.7, 0.3]] * 2, None, 0.3, 0),
         ([True, True], [0.3] * 2, None, 0.3, 1),
         (["a", "a"], [0.3] * 2, "b", 0.3, 0),
+        (np.array([0, 0, 1], dtype=object), [0.3] * 3, None, 0.3, 1 / 3),
     ],
 )
 def test_calibration_table_finds_the_class(y, y_proba, pos_label, predicted, actual):
@@ -81,6 +82,8 @@ def test_calibration_table_finds_the_class(y, y_proba, pos_label, predicted, act
         (lambda: voting_error([0.5], 0), "n_votes"),
         (lambda: voting_error(np.eye(3), 1), "two classes"),
         (lambda: calibration_table([0, 1], [0.5]), "inconsistent"),
+        (lambda: calibration_table(["a", None], [0.5] * 2), "missing value"),
+        (lambda: calibration_table(["a", np.nan], [0.5] * 2), "missing value"),
         (lambda: calibration_table([0, 1], [0.5] * 2, n_bins=0), "n_bins"),
         (lambda: calibration_table([0, 1], [0.5] * 2, pos_label=2), "pos_label"),
         (lambda: calibration_table([0, 1, 2], np.eye(3)), "Set pos_label"),

@@ -1,4 +1,4 @@
-"""Generators of data from the package's models."""
+"""Data drawn from the package's models, and tables made from sequences."""
 
 from ._binary import make_mixture, make_naive_bayes
 from ._interactions import make_interactions

@@ -154,7 +154,7 @@ class EffectDisplay:
         ax.set_ylim(max(len(rows), 1) - 0.4, -0.6)
         open_frame(ax)
 
-        estimates = [f"{a:.3g} ({b:.3g} to {c:.3g})" for a, b, c in effects.T]
+        estimates = ["{} ({} to {})".format(*map(_three_digits, e)) for e in effects.T]
         _print_column(ax, 76, f"Estimate ({100 * self.level:g}% limits)", estimates)
         shares = np.where(is_forced, "forced", [f"{p:.2f}" for p in inclusion])
         _print_column(ax, 8, "P(included)", shares.tolist())
@@ -171,6 +171,12 @@ def _as_odds_ratios(weights: Any, *, is_classifier: bool) -> Any:
             "the columns smaller units, or set odds_ratios=False."
         )
     return np.exp(weights)
+
+
+def _three_digits(value: float) -> str:
+    """Keep trailing zeros, and write thousands out."""
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if 100 <= abs(rounded) < 1e6 else f"{rounded:#.3g}"
 
 
 def _use_log_axis(ax: "Axes") -> None:

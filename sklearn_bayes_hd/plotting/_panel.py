@@ -97,11 +97,8 @@ class PanelDisplay:
         display : PanelDisplay
             This display.
         """
-        shares, is_forced = (
-            np.asarray(self.path["share"]),
-            np.asarray(self.path["forced"]),
-        )
-        shares = np.append(0, shares)[is_forced.sum() :]
+        is_forced = np.asarray(self.path["forced"])
+        shares = np.append(0, self.path["share"])[is_forced.sum() :]
         sizes = np.arange(len(shares))
         if ax is None:
             ax = new_axes(self, height=3.6)

@@ -21,7 +21,7 @@ class TraceDisplay:
     """Each scalar summary of the chains by draw, with its R-hat and sample size.
 
     Chains that have converged overlap, and none drifts. Make one with
-    :meth:`from_estimator`. Read more in the :ref:`User Guide <diagnostics>`.
+    :meth:`from_estimator`. Read more in the :ref:`manual <diagnostics>`.
 
     Parameters
     ----------

@@ -8,10 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 
-from sklearn_bayes_hd import (
-    VotingGibbsClassifier,
-)
-from sklearn_bayes_hd.ensemble import PanelClassifier
+from sklearn_bayes_hd import PanelClassifier, VotingGibbsClassifier
 from sklearn_bayes_hd.plotting import (
     CredibleSetDisplay,
     EffectDisplay,
@@ -70,6 +67,12 @@ def test_the_forest_takes_chosen_rows_of_a_frame(model, ax):
         EffectDisplay(table.drop(columns="class")).plot(ax, odds_ratios=True)
     with pytest.raises(ValueError, match="too large to draw"):
         EffectDisplay(table.assign(upper=1e4)).plot(ax, odds_ratios=True)
+
+
+def test_the_forest_prints_three_digits(model, ax):
+    table = pd.DataFrame(model.summary(1)).assign(coef=3.1, lower=-0.05, upper=1234)
+    EffectDisplay(table).plot(ax)
+    assert "3.10 (\N{MINUS SIGN}0.0500 to 1,230)" in [t.get_text() for t in ax.texts]
 
 
 def test_names_reach_the_displays_through_a_pipeline():
