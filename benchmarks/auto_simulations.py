@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
@@ -62,24 +61,20 @@ def classifiers(seed):
 
 
 def replicate(problem, seed):
-    """Return the log losses, then how often the pool's interval holds the truth."""
+    """Return the log losses on new rows."""
     rng = np.random.default_rng(seed)
     X, logits = problem(rng)
     y = logits > rng.logistic(size=len(X))
     fits = [model.fit(X[:N_TRAIN], y[:N_TRAIN]) for model in classifiers(seed).values()]
-    X, y, truth = X[N_TRAIN:], y[N_TRAIN:], expit(logits[N_TRAIN:])
-    lower, upper = fits[0].predict_interval(X)[:, 1].T
-    coverage = np.mean((lower <= truth) & (truth <= upper))
-    return [*(log_loss(y, fit.predict_proba(X)) for fit in fits), coverage]
+    return [log_loss(y[N_TRAIN:], fit.predict_proba(X[N_TRAIN:])) for fit in fits]
 
 
 def summary(problem):
     results = np.array([replicate(problem, seed) for seed in range(N_REPLICATES)])
-    pool, rivals = results[:, 0], results[:, 2:-1]
+    pool, rivals = results[:, 0], results[:, 2:]
     gaps = pool - rivals[:, rivals.mean(axis=0).argmin()]
     error = gaps.std(ddof=1) / np.sqrt(len(gaps))
-    *losses, coverage = results.mean(axis=0)
-    return [*losses, f"{gaps.mean():+.3f} ± {error:.3f}", coverage]
+    return [*results.mean(axis=0), f"{gaps.mean():+.3f} ± {error:.3f}"]
 
 
 if __name__ == "__main__":
@@ -89,6 +84,6 @@ if __name__ == "__main__":
         print_table(
             f"Log loss on new rows, from {N_TRAIN} x {N_FEATURES:,}; means of "
             f"{N_REPLICATES} replicates",
-            ["what matters", *classifiers(0), "all - best", "90% coverage"],
+            ["what matters", *classifiers(0), "all - best"],
             [[name, *summary(problem)] for name, problem in PROBLEMS.items()],
         )

@@ -1,6 +1,6 @@
 """What all estimators share."""
 
-from ._classifier import BaseClassifier
+from ._classifier import BaseClassifier, log_odds
 from ._model import FORMAT_VERSION, BaseModel
 from ._regressor import BaseRegressor
 from ._stored import (
@@ -19,4 +19,5 @@ __all__ = [
     "check_stored_array",
     "check_stored_floats",
     "check_stored_indices",
+    "log_odds",
 ]

@@ -113,7 +113,7 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         log_proba = np.nan_to_num(self.predict_log_proba(X), neginf=_LOG_OF_ZERO)
         if len(self.classes_) == 2:
             return log_proba[:, 1] - log_proba[:, 0]
-        return log_proba - _log_complement(log_proba)
+        return log_odds(log_proba)
 
     @ignore_underflow
     def predict_proba(self, X: Matrix) -> FloatArray:
@@ -149,9 +149,10 @@ class BaseClassifier(ClassifierMixin, BaseModel):
 
 
 @ignore_underflow
-def _log_complement(log_proba: FloatArray) -> FloatArray:
-    """Return log(1 - p), accurately even where p rounds to 1."""
-    is_top = np.arange(log_proba.shape[1]) == log_proba.argmax(axis=1, keepdims=True)
+def log_odds(log_proba: FloatArray) -> FloatArray:
+    """Return log(p / (1 - p)) of the classes on axis 1, even where p rounds to 1."""
+    is_top = np.zeros(log_proba.shape, dtype=bool)
+    np.put_along_axis(is_top, log_proba.argmax(axis=1, keepdims=True), True, axis=1)
     others = np.where(is_top, -np.inf, log_proba)
     of_top = logsumexp(others, axis=1, keepdims=True)
-    return np.where(is_top, of_top, np.log1p(-np.exp(others)))
+    return log_proba - np.where(is_top, of_top, np.log1p(-np.exp(others)))

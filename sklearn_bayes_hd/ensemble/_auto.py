@@ -6,17 +6,31 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.special import logsumexp
+from scipy.special import expit, log_softmax, logsumexp
 from sklearn.utils import Tags, gen_batches
 
-from .._base import check_stored, check_stored_floats
+from .._base import check_stored, check_stored_floats, log_odds
 from .._input import as_generator, check_level, check_run_parameters
 from .._mcmc import progress_bar
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._folds import check_cv_parameter, check_splits, inner_splits
 from ._grouped import GroupedClassifier
-from ._members import MEMBERS, PRESETS, member_scores, model_importances, normalized
+from ._intervals import (
+    log_odds_limits,
+    variance_from_influence,
+    variance_of_draws,
+    variance_of_shares,
+)
+from ._members import (
+    MEMBERS,
+    PRESETS,
+    SPARSE,
+    member_scores,
+    model_importances,
+    normalized,
+    sparse_member_draws,
+)
 from ._pool import (
     HeldOut,
     draw_weights,
@@ -31,7 +45,8 @@ from ._prevalidation import prevalidate
 # Of the shares' Dirichlet prior. Held-out scores understate the sparse member, which
 # gains the most from the last fifth of the rows.
 _SPARSE_CONCENTRATION, _CONCENTRATION = 1.0, 0.3
-_PREDICTED_ROWS = 2048
+_PREDICTED_ROWS, _DRAWN_ROWS = 2048, 256
+_MOST_COMPARED_ROWS = 6000
 
 
 class AutoBayesClassifier(GroupedClassifier):
@@ -173,11 +188,12 @@ class AutoBayesClassifier(GroupedClassifier):
         counts = 1 / np.bincount(rows)[rows]
         held_out = HeldOut(scores, y[rows], counts, np.log(self._class_shares_))
         with single_threaded_blas():
-            is_sparse = self._owners() == "voting_gibbs"
+            is_sparse = self._owners() == SPARSE
             concentrations = np.where(is_sparse, _SPARSE_CONCENTRATION, _CONCENTRATION)
             self._weights_ = draw_weights(held_out, concentrations, rng)
             self._describe_held_out(held_out, rows, len(y))
             self._describe_members()
+            self._measure_doubt(X, y, rng)
 
     def _owners(self) -> NDArray[np.str_]:
         """Return the member that each model belongs to."""
@@ -213,28 +229,83 @@ class AutoBayesClassifier(GroupedClassifier):
         pooled = shares @ model_importances(self._states_, self.n_features_in_)
         self.feature_importances_ = normalized(pooled)
 
-    def _log_proba_draws(self, X: Matrix) -> Iterator[FloatArray]:
-        """Yield log probabilities by class, row and draw, for batches of rows."""
-        X = X.tocsr() if sparse.issparse(X) else X
-        log_prior = np.log(self._class_shares_) + self._log_prior_ratio_
-        values_per_row = len(self._weights_) * len(log_prior)
+    def _measure_doubt(self, X: Matrix, y: IntArray, rng: np.random.Generator) -> None:
+        """Keep the variance that `predict_interval` allows for the members' errors."""
+        rows = np.flatnonzero(~np.isnan(self.cv_proba_[:, 0]))
+        if len(rows) > _MOST_COMPARED_ROWS:
+            rows = rng.choice(rows, _MOST_COMPARED_ROWS, replace=False)
+        log_proba = self._pooled(X[rows] if len(rows) < len(y) else X)
+        fitted = np.exp(log_proba[np.arange(len(rows)), y[rows]])
+        variance = variance_from_influence(self.cv_proba_[rows, y[rows]], fitted)
+        self._variances_ = variance + variance_of_shares(self._class_shares_, len(y))
+
+    def _score_batches(self, X: Matrix) -> Iterator[tuple[slice, FloatArray]]:
+        """Yield so few rows that their draws fit in cache, and the members' scores."""
+        values_per_row = len(self._weights_) * len(self.classes_)
         for rows in gen_batches(X.shape[0], _PREDICTED_ROWS):
             scores = member_scores(self._states_, X[rows], self._class_shares_)
             for part in row_batches(scores.shape[2], values_per_row):
-                yield pooled_log_proba(self._weights_, scores[:, :, part], log_prior)
+                own = slice(rows.start + part.start, rows.start + part.stop)
+                yield own, scores[:, :, part]
+
+    def _log_proba_draws(
+        self, scores: FloatArray, log_prior_ratio: FloatArray | float = 0.0
+    ) -> FloatArray:
+        """Return log probabilities, by row, class and draw of the weights."""
+        log_prior = np.log(self._class_shares_) + log_prior_ratio
+        return pooled_log_proba(self._weights_, scores, log_prior).swapaxes(0, 1)
+
+    def _pooled(
+        self, X: Matrix, log_prior_ratio: FloatArray | float = 0.0
+    ) -> FloatArray:
+        """Return log probabilities, averaged over the draws of the weights."""
+        means = [
+            _log_mean(self._log_proba_draws(scores, log_prior_ratio))
+            for _, scores in self._score_batches(X)
+        ]
+        return np.concatenate(means)
 
     def _log_proba(self, X: Matrix) -> FloatArray:
+        X = X.tocsr() if sparse.issparse(X) else X
         with single_threaded_blas():
-            sums = [logsumexp(draws, axis=2).T for draws in self._log_proba_draws(X)]
-        return np.concatenate(sums)
+            return self._pooled(X, self._log_prior_ratio_)
+
+    def _member_variances(self, X: Matrix) -> FloatArray:
+        """Return the variance for the members' errors, by row and class."""
+        variances = np.tile(self._variances_, (X.shape[0], 1))
+        if SPARSE not in self._states_:
+            return variances
+        # Where Voting Gibbs leads, its own draws know better: the pool's influence is
+        # then mostly that of members that overfit, but have little say on new rows.
+        trust = self.member_weights_[SPARSE] ** 2
+        for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
+            draws = log_odds(sparse_member_draws(self._states_, X[rows]))
+            variances[rows] += trust * (variance_of_draws(draws) - variances[rows])
+        return variances
+
+    def _limits(
+        self, scores: FloatArray, variances: FloatArray, quantiles: tuple[float, float]
+    ) -> FloatArray:
+        draws = self._log_proba_draws(scores)
+        centres = log_odds(_log_mean(draws))
+        variances = variances + variance_of_draws(log_odds(draws))
+        limits = log_odds_limits(centres, variances, quantiles)
+        # The variances hold under the training shares. Others move all log odds alike.
+        log_proba = _log_mean(self._log_proba_draws(scores, self._log_prior_ratio_))
+        limits = expit(limits + (log_odds(log_proba) - centres)[..., None])
+        # The mean of a skewed posterior can lie outside its central quantiles.
+        proba = np.exp(log_softmax(log_proba, axis=1))
+        lower, upper = np.moveaxis(limits, 2, 0)
+        return np.stack([np.minimum(lower, proba), np.maximum(upper, proba)], axis=2)
 
     @ignore_underflow
     def predict_interval(self, X: Matrix, level: float = 0.9) -> FloatArray:
-        """Return central credible limits of each class probability.
+        """Return approximate credible limits of each row's true class probabilities.
 
-        They show how uncertain the members' weights are, and so bound the frequency of
-        a class among rows that the members score alike. They leave out the members'
-        own errors, and are too narrow for one row's true probability.
+        They allow for the members' errors and for the doubt about their weights, and
+        always hold the prediction. With few rows and many features they are wide. They
+        are too narrow if a signal is spread so thinly that no member detects it. See
+        the :ref:`manual <auto_intervals>`.
 
         Parameters
         ----------
@@ -250,12 +321,13 @@ class AutoBayesClassifier(GroupedClassifier):
         """
         X = self._check_new_rows(X)
         quantiles = check_level(level)
+        X = X.tocsr() if sparse.issparse(X) else X
+        limits = np.empty((X.shape[0], len(self.classes_), 2))
         with single_threaded_blas():
-            limits = [
-                np.quantile(np.exp(draws), quantiles, axis=2).T
-                for draws in self._log_proba_draws(X)
-            ]
-        return np.concatenate(limits)
+            variances = self._member_variances(X)
+            for rows, scores in self._score_batches(X):
+                limits[rows] = self._limits(scores, variances[rows], quantiles)
+        return limits
 
     def _check_stored(self) -> None:
         super()._check_stored()
@@ -268,3 +340,8 @@ class AutoBayesClassifier(GroupedClassifier):
         n_models = len(self._owners())
         check_stored_floats(self._weights_, "the pool", (None, n_models))
         check_stored_floats(self._class_shares_, "the class shares", (n_classes,))
+        check_stored_floats(self._variances_, "the variances", (n_classes,))
+
+
+def _log_mean(log_draws: FloatArray) -> FloatArray:
+    return logsumexp(log_draws, axis=2) - np.log(log_draws.shape[2])

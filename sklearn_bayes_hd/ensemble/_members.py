@@ -112,21 +112,22 @@ class _Estimator:
         )
         return vars(model._fit_checked(training.X, training.y))
 
-    def _model(self, state: dict[str, Any]) -> Any:
+    def model(self, state: dict[str, Any]) -> Any:
+        """Return the estimator that has this state."""
         model: Any = object.__new__(self.kind)
         model.__dict__.update(state)
         return model
 
     def logits(self, state: dict[str, Any], X: Matrix) -> FloatArray:
-        return self._model(state)._predict_checked(X).T[None]
+        return self.model(state)._predict_checked(X).T[None]
 
     def importances(self, state: dict[str, Any], n_features: int) -> FloatArray:
-        return self._model(state).feature_importances_[None]
+        return self.model(state).feature_importances_[None]
 
     def load(
         self, state: dict[str, Any], n_features: int, n_classes: int
     ) -> dict[str, Any]:
-        model = self._model({})
+        model = self.model({})
         model.__setstate__(state)
         fits = (model.n_features_in_, len(model.classes_)) == (n_features, n_classes)
         check_stored(fits, "a member was fitted to other data")
@@ -153,8 +154,10 @@ def _short_chains(training: Training) -> dict[str, Any]:
     }
 
 
+SPARSE = "voting_gibbs"
+_SPARSE_MEMBER = _Estimator(VotingGibbsClassifier, _short_chains)
 MEMBERS: dict[str, Member] = {
-    "voting_gibbs": _Estimator(VotingGibbsClassifier, _short_chains),
+    SPARSE: _SPARSE_MEMBER,
     "naive_bayes": _Estimator(_NaiveBayesWithoutFolds),
     "ridge": _Ridge(fit_ridge, n_stages=1),
     "weighted_ridge": _Ridge(fit_weighted_ridge, n_stages=2),
@@ -175,6 +178,12 @@ def member_scores(
         reliance = normalized(model_importances(states, X.shape[1]) ** 2)
         logits -= (_gaps(X) @ reliance.T).T[:, None] * (blank - log_shares)
     return log_softmax(logits, axis=1).clip(_LEAST_LOG_PROBA) - log_shares
+
+
+def sparse_member_draws(states: dict[str, Any], X: Matrix) -> FloatArray:
+    """Return Voting Gibbs's log probabilities, by row, class and draw."""
+    votes = _SPARSE_MEMBER.model(states[SPARSE])._proba_drawer()(X)
+    return np.log(votes.clip(np.finfo(float).tiny))
 
 
 def model_importances(states: dict[str, Any], n_features: int) -> FloatArray:

@@ -50,16 +50,6 @@ def test_attributes(full_model):
     assert set(full_model.feature_importances_.argsort()[-2:]) == {0, 1}
 
 
-def test_intervals_widen_with_the_level(full_model):
-    narrow, wide = (full_model.predict_interval(X, level) for level in (0.5, 0.999))
-    assert wide.shape == (len(X), 2, 2)
-    assert np.all(
-        np.diff([wide[..., 0], *narrow.T.swapaxes(1, 2), wide[..., 1]], axis=0) > 0
-    )
-    proba = full_model.predict_proba(X)
-    assert np.all((wide[..., 0] < proba) & (proba < wide[..., 1]))
-
-
 def test_threads_change_nothing(full_model):
     assert_same_state(fast("all", cv=3, n_jobs=2).fit(X, y), full_model)
 
@@ -179,6 +169,7 @@ def test_a_stored_fit_holds_no_rows():
         lambda model: model._states_["naive_bayes"].update(n_features_in_=99),
         lambda model: model._states_["voting_gibbs"].pop("_draws_"),
         lambda model: model._states_.pop("ridge"),
+        lambda model: model._variances_.fill(np.nan),
     ],
 )
 def test_damage_to_a_member_is_found(full_model, damage):

@@ -1,0 +1,93 @@
+"""The limits that AutoBayesClassifier gives for a row's true probability."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.special import expit, logit, ndtr, softmax
+from scipy.stats import norm
+
+from sklearn_bayes_hd import AutoBayesClassifier
+from sklearn_bayes_hd.ensemble import _auto
+from sklearn_bayes_hd.ensemble._intervals import (
+    log_odds_limits,
+    variance_from_influence,
+)
+
+from ..common.estimators import make_data, quick
+
+X, y = make_data(45, 40, n_classes=3)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return quick(AutoBayesClassifier, members="all").fit(X, y)
+
+
+@pytest.mark.parametrize("variance", [0.01, 0.5, 4])
+def test_a_known_posterior_is_recovered_from_its_influence(variance):
+    normals = norm.ppf((np.arange(100_000) + 0.5) / 100_000)
+    p = ndtr(np.array([[-1], [0.2], [1.5]]) + np.sqrt(variance) * normals)
+    before, after = p.mean(axis=1), np.average(p, weights=p, axis=1)
+    assert_allclose(variance_from_influence(before, after), variance, rtol=1e-3)
+    limits = log_odds_limits(logit(before), np.full(3, variance), (0.05, 0.95))
+    assert_allclose(expit(limits), np.quantile(p, [0.05, 0.95], axis=1).T, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("members", "shape", "n_relevant", "n_classes", "most_width"),
+    [
+        pytest.param("all", (150, 100), 3, 2, 0.5, marks=pytest.mark.slow),
+        ("fast", (100, 60), 60, 2, 0.9),
+        pytest.param("fast", (300, 6), 6, 3, 0.3, marks=pytest.mark.slow),
+    ],
+)
+def test_the_limits_hold_the_true_probability(
+    members, shape, n_relevant, n_classes, most_width
+):
+    rng, (n_rows, n_columns) = np.random.default_rng(0), shape
+    coverages, widths = [], []
+    for _ in range(6):
+        rows = rng.normal(size=(n_rows + 200, n_columns))
+        coef = rng.normal(0, 1.5 / np.sqrt(n_relevant), (n_relevant, n_classes))
+        logits = rows[:, :n_relevant] @ coef
+        labels = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+        fit = AutoBayesClassifier(members, random_state=0)
+        fit.fit(rows[:n_rows], labels[:n_rows])
+        lower, upper = np.moveaxis(fit.predict_interval(rows[n_rows:]), 2, 0)
+        truth = softmax(logits[n_rows:], axis=1)
+        coverages.append(np.mean((lower <= truth) & (truth <= upper)))
+        widths.append(np.mean(upper - lower))
+    # One fit's coverage has a standard deviation of up to 0.1: this is 0.9 less 3 SE.
+    assert np.mean(coverages) > 0.78
+    assert np.mean(widths) < most_width
+
+
+def test_the_limits_are_nested_and_hold_the_prediction(model):
+    rows = np.vstack([X, 1e6 * X[:3], np.full((1, 40), np.nan)])
+    narrow, wide = (model.predict_interval(rows, level) for level in (0.01, 0.99))
+    proba = model.predict_proba(rows)
+    ordered = [wide[..., 0], narrow[..., 0], proba, narrow[..., 1], wide[..., 1]]
+    assert np.all(np.diff(ordered, axis=0) >= 0)
+    assert np.diff(wide).mean() > 2 * np.diff(narrow).mean()
+
+
+def test_a_rows_limits_do_not_depend_on_the_others(model, monkeypatch):
+    at_once = model.predict_interval(X)
+    assert_allclose(model.predict_interval(X[7:8]), at_once[7:8], atol=1e-12)
+    monkeypatch.setattr(_auto, "_PREDICTED_ROWS", 20)
+    monkeypatch.setattr(_auto, "_DRAWN_ROWS", 7)
+    assert_allclose(model.predict_interval(sparse.csc_array(X)), at_once, atol=1e-9)
+
+
+def test_a_class_prior_moves_the_limits_with_the_prediction():
+    rows, labels = make_data(200, 3)
+    plain, rare = (
+        quick(AutoBayesClassifier, class_prior=prior).fit(rows, labels)
+        for prior in (None, [0.99, 0.01])
+    )
+    rows = rows / 10
+    limits = rare.predict_interval(rows)
+    assert_allclose(limits[:, 0], 1 - limits[:, 1, ::-1], atol=1e-12)
+    shifts = logit(limits[:, 1]) - logit(plain.predict_interval(rows)[:, 1])
+    assert_allclose(shifts, logit(0.01), atol=0.05)
