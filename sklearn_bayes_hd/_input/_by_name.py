@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._typing import FloatArray
-from ._frames import row_index
+from ._frames import only_column, row_index
+from ._values import without_zero_fraction
 
 
 def values_by_name(
@@ -17,14 +18,15 @@ def values_by_name(
     A Series goes by position if its index is pandas' default, or if the data have no
     names to match it with.
     """
+    values = only_column(values)
     index = row_index(values)
     if not isinstance(values, Mapping) and index is None:
         return values
     by_key = dict(values.items())
     if index is not None and len(by_key) < len(index):
         raise ValueError(f"The index of {parameter} holds a name twice.")
-    by_key = {str(key): value for key, value in by_key.items()} | by_key
-    keys = [name if name in by_key else str(name) for name in names]
+    by_key = {_text(key): value for key, value in by_key.items()} | by_key
+    keys = [name if name in by_key else _text(name) for name in names]
     if not (missing := [key for key in keys if key not in by_key]):
         return np.array([by_key[key] for key in keys])
     if index is not None and (not is_named or index.tolist() == [*range(len(index))]):
@@ -33,6 +35,10 @@ def values_by_name(
         f"{parameter} is matched by name, and has no entry for {missing[0]!r}"
         f"{f' or {len(missing) - 1} others' if len(missing) > 1 else ''}."
     )
+
+
+def _text(name: Hashable) -> str:
+    return without_zero_fraction(str(name))
 
 
 def class_shares(

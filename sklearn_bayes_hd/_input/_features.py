@@ -1,45 +1,55 @@
 """Reading X as numbers."""
 
+import contextlib
 import datetime
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from .._typing import FloatArray, Matrix
-from ._frames import as_frame, column_values, first_temporal_column
+from ._frames import (
+    as_frame,
+    first_temporal_column,
+    object_columns,
+    plain_columns,
+    take_columns,
+)
 from ._sequences import SPLIT_ADVICE, refuse_bare_strings
 from ._values import is_missing, unmasked
 
-_TEMPORAL = (datetime.date, datetime.time, datetime.timedelta, np.datetime64)
+_TEMPORAL = (
+    datetime.date,
+    datetime.time,
+    datetime.timedelta,
+    np.datetime64,
+    np.timedelta64,
+)
+_PLAIN = {bool, int, float, np.bool_, np.int64, np.float32, np.float64}
 
 
 def read_numbers(
     X: Matrix, *, estimator: BaseEstimator, dtypes: tuple[type, ...], allow_nan: bool
 ) -> Matrix:
     """Return X as a dense array of one of `dtypes`, or as a canonical sparse array."""
-    options = {
-        "accept_sparse": ("csr", "csc"),
-        "dtype": dtypes,
-        "ensure_all_finite": "allow-nan" if allow_nan else True,
-        "estimator": estimator,
-        "input_name": "X",
-    }
     # Sparse input comes first, since a change of dtype would trust the indices.
-    X = canonical_sparse(X) if sparse.issparse(X) else unmasked(X)
-    refuse_bare_strings(X)
-    _refuse_dates(X)
-    try:
-        checked = check_array(X, **options)
-    except (TypeError, ValueError):
-        if (parsed := _parse_entries(X)) is None:
-            raise
-        checked = None
-    if checked is None:
-        checked = check_array(parsed, **options)
+    X = (
+        canonical_sparse(X)
+        if sparse.issparse(X)
+        else _with_numeric_entries(unmasked(X))
+    )
+    checked = check_array(
+        X,
+        accept_sparse=("csr", "csc"),
+        dtype=dtypes,
+        ensure_all_finite="allow-nan" if allow_nan else True,
+        estimator=estimator,
+        input_name="X",
+    )
     if not sparse.issparse(checked):
         return checked
     if not sparse.issparse(X):  # It was a frame of sparse columns.
@@ -65,54 +75,72 @@ def canonical_sparse(X: Matrix) -> Matrix:
     return X
 
 
-def _refuse_dates(X: Matrix) -> None:
-    """Raise on dates, which a conversion would silently count from 1970."""
+def _with_numeric_entries(X: Matrix) -> Matrix:
+    """Convert a table that holds more than plain numbers, and name a column that fails.
+
+    Left to NumPy, dates would silently count from 1970, and the ID "1_2" would be 12.
+    What is no table is returned as it is, for scikit-learn to refuse.
+    """
+    refuse_bare_strings(X)
     if (frame := as_frame(X)) is not None:
-        if (label := first_temporal_column(frame)) is not None:
-            raise _not_numeric(label, "dates or times")
-    elif isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+        return _numeric_frame(frame)
+    if not isinstance(X, list | tuple | np.ndarray):
+        return X
+    table = np.asarray(X)
+    if table.dtype.kind in "mM":
         raise _not_numeric(0, "dates or times")
+    if table.dtype.kind not in "OSUT" or table.ndim != 2 or not table.size:
+        return table if isinstance(X, list | tuple) else X
+    columns = np.asarray(X, dtype=object).T
+    return np.column_stack([_as_numbers(c, j) for j, c in enumerate(columns)])
 
 
-def _parse_entries(X: Matrix) -> FloatArray | None:
-    """Convert a table entry by entry; return None if its entries are not the fault."""
-    if (frame := as_frame(X)) is not None:
-        labels = frame.columns
-        columns = [column_values(frame, j) for j in range(len(labels))]
-    elif isinstance(X, list | tuple) or (
-        isinstance(X, np.ndarray) and X.dtype.kind in "OSUT"
-    ):
-        table = np.asarray(X, dtype=object)
-        if table.ndim != 2:
-            return None
-        labels, columns = range(table.shape[1]), list(table.T)
-    else:
-        return None
-    if all(column.dtype != object for column in columns):
-        return None
-    numbers = np.empty((len(columns[0]), len(columns)))
-    try:
-        for j, (label, column) in enumerate(zip(labels, columns, strict=True)):
-            is_object = column.dtype == object
-            numbers[:, j] = [_parse(v, label) for v in column] if is_object else column
-    except TypeError:
-        return None
+def _numeric_frame(frame: Any) -> Matrix:
+    if (label := first_temporal_column(frame)) is not None:
+        raise _not_numeric(label, "dates or times")
+    is_plain = plain_columns(frame)
+    if is_plain.all():
+        return frame.to_native()
+    labels, numbers = frame.columns, np.empty(frame.shape, order="F")
+    if is_plain.any():
+        plain = take_columns(frame, is_plain)
+        numbers[:, is_plain] = check_array(plain, dtype=float, ensure_all_finite=False)
+    others = np.flatnonzero(~is_plain)
+    for j, column in zip(others, object_columns(frame, ~is_plain), strict=True):
+        try:
+            numbers[:, j] = _as_numbers(column, labels[j])
+        except TypeError:
+            raise _not_numeric(labels[j], "entries that are not numbers") from None
     return numbers
 
 
+def _as_numbers(column: NDArray[Any], label: Hashable) -> FloatArray:
+    if set(map(type, column)) <= _PLAIN:
+        return column.astype(np.float64)
+    return np.array([_parse(value, label) for value in column], dtype=np.float64)
+
+
 def _parse(value: Any, label: Hashable) -> float:
-    if isinstance(value, str | bytes):
-        try:
-            return float(value) if value.strip() else np.nan
-        except ValueError:
-            is_dna = len(value) > 3 and set(str(value).upper()) <= set("ACGTUN")
-            advice = f" {SPLIT_ADVICE}" if is_dna else ""
-            raise _not_numeric(label, f"text, such as {value!r}", advice) from None
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, str):
+        return _parse_text(str(value), label)
     if np.ndim(value) == 0 and is_missing(value):
         return np.nan
     if isinstance(value, _TEMPORAL):
         raise _not_numeric(label, "dates or times")
+    if isinstance(value, complex | np.complexfloating):
+        raise ValueError(f"Complex data not supported, as in column {label!r} of X.")
     return float(value)
+
+
+def _parse_text(text: str, label: Hashable) -> float:
+    if "_" not in text:
+        with contextlib.suppress(ValueError):
+            return float(text) if text.strip() else np.nan
+    is_dna = len(text) > 3 and set(text.upper()) <= set("ACGTUN")
+    advice = f" {SPLIT_ADVICE}" if is_dna else ""
+    raise _not_numeric(label, f"text, such as {text!r}", advice)
 
 
 def _not_numeric(label: Hashable, content: str, advice: str = "") -> ValueError:

@@ -1,23 +1,41 @@
 """Data frames of any library: the only module that looks inside one."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import narwhals.stable.v1 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from .._typing import BoolArray
+
 
 def as_frame(X: Any) -> Any:
     """Return X as a narwhals frame, or None if it is no frame."""
     if isinstance(X, np.ndarray | list | tuple):
         return None
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    return frame if isinstance(frame, nw.DataFrame) else None
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame) and not hasattr(X, "__array__"):
+        raise TypeError("A lazy frame holds no values yet. Call its collect() first.")
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    if nw.get_level(frame) == "interchange":  # Such as a pyarrow RecordBatch.
+        is_arrow = hasattr(X, "__arrow_c_stream__")
+        return nw.from_arrow(X, backend="pyarrow") if is_arrow else None
+    return frame
+
+
+def only_column(table: Any) -> Any:
+    """Return a frame of one column as a series, and anything else as it is."""
+    frame = as_frame(table)
+    is_column = frame is not None and frame.shape[1] == 1
+    return frame[:, 0].to_native() if is_column else table
 
 
 def frame_labels(X: Any) -> list[Hashable] | None:
     """Return the labels of a frame's columns, which pandas lets be of any type."""
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return list(X.dtype.names)
     frame = as_frame(X)
     return None if frame is None else list(frame.columns)
 
@@ -26,7 +44,8 @@ def row_index(table: Any) -> Any:
     """Return the index of a frame or a series, or None if it has none."""
     if isinstance(table, np.ndarray | list | tuple):
         return None
-    wrapped = nw.from_native(table, allow_series=True, pass_through=True)
+    if (wrapped := as_frame(table)) is None:
+        wrapped = nw.from_native(table, series_only=True, pass_through=True)
     is_wrapped = isinstance(wrapped, nw.DataFrame | nw.Series)
     return nw.maybe_get_index(wrapped) if is_wrapped else None
 
@@ -35,6 +54,38 @@ def first_temporal_column(frame: Any) -> Hashable | None:
     """Return the label of the first column of dates, times or durations, if any."""
     labels = (label for label, dtype in frame.schema.items() if dtype.is_temporal())
     return next(labels, None)
+
+
+def plain_columns(frame: Any) -> BoolArray:
+    """Tell which columns the frame's own library can be trusted to turn into floats.
+
+    Others are hazards: pyarrow, for one, gives a dictionary's nulls a value.
+    """
+    if not frame.implementation.is_pandas_like():
+        dtypes = frame.schema.values()
+        return np.array([d.is_numeric() or d == nw.Boolean for d in dtypes], dtype=bool)
+    dtypes = list(frame.to_native().dtypes)
+    # Sparse columns have a fill value. They make a sparse matrix if all have 0.
+    fills = [getattr(dtype, "fill_value", None) for dtype in dtypes]
+    if all(isinstance(fill, int | float | np.number) and fill == 0 for fill in fills):
+        return np.ones(len(dtypes), dtype=bool)
+    pairs = zip(dtypes, fills, strict=True)
+    return np.array([d.kind in "biufc" and fill is None for d, fill in pairs])
+
+
+def take_columns(frame: Any, mask: BoolArray) -> Any:
+    """Return some columns, as a frame of the library's own."""
+    if frame.implementation.is_pandas_like():
+        return frame.to_native().iloc[:, mask]
+    return frame[:, np.flatnonzero(mask).tolist()].to_native()
+
+
+def object_columns(frame: Any, mask: BoolArray) -> Iterable[NDArray[Any]]:
+    """Return some columns as objects, far sooner than `column_values` would many."""
+    table = take_columns(frame, mask)
+    if frame.implementation.is_pandas_like():
+        return table.astype(object).to_numpy().T
+    return (np.fromiter(c.to_list(), object) for c in as_frame(table).iter_columns())
 
 
 def column_values(frame: Any, position: int) -> NDArray[Any]:

@@ -12,15 +12,15 @@ from sklearn.utils.validation import column_or_1d
 
 from .._typing import FloatArray
 from .._warnings import warn
-from ._frames import row_index
-from ._values import is_missing, unmasked
+from ._frames import only_column, row_index
+from ._values import is_missing, unmasked, without_zero_fraction
 
 
 def read_labels(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
     """Return class labels as a vector of their own type."""
     labels = _as_vector(y, estimator)
     check_classification_targets(labels)
-    if labels.dtype.kind in "OUT":
+    if labels.dtype.kind in "OU":
         _warn_of_spellings(sorted(set(labels.tolist())))
     return labels
 
@@ -41,7 +41,7 @@ def read_outcomes(y: Any, estimator: BaseEstimator) -> FloatArray:
 
 def read_groups(groups: Any, n_rows: int) -> NDArray[Any]:
     """Return the name of each row's group, as a vector of their own type."""
-    names = _plain_values(unmasked(groups), "groups")
+    names = _plain_values(groups, "groups")
     if names.shape not in [(n_rows,), (n_rows, 1)]:
         raise ValueError(
             f"groups must hold a value for each of the {n_rows} rows; got shape "
@@ -52,16 +52,18 @@ def read_groups(groups: Any, n_rows: int) -> NDArray[Any]:
     return names.ravel()
 
 
-def warn_if_misaligned(X: Any, y: Any) -> None:
-    """Warn if X and y have the same row labels in different orders."""
+def warn_if_misaligned(X: Any, y: Any, name: str = "y") -> None:
+    """Warn if X and y, or groups, have the same row labels in different orders."""
     of_X, of_y = row_index(X), row_index(y)
     if of_X is None or of_y is None or of_X.equals(of_y):
         return
-    if of_X.tolist() != of_y.tolist() and set(of_X) == set(of_y):
+    # One file's sample numbers may have been read as text, and the other's not.
+    of_X, of_y = ([without_zero_fraction(str(i)) for i in of] for of in (of_X, of_y))
+    if of_X != of_y and set(of_X) == set(of_y):
         warn(
-            "X and y have the same index in different orders. Rows are matched by "
-            "position, not by index: pass y.loc[X.index], or y.to_numpy() if the "
-            "positions are right."
+            f"X and {name} have the same index in different orders. Rows are matched "
+            f"by position, not by index: pass {name}.loc[X.index], or "
+            f"{name}.to_numpy() if the positions are right."
         )
 
 
@@ -76,7 +78,7 @@ def _as_vector(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
             f"y is a structured array, with the fields {fields}. Survival outcomes "
             f"are not supported: pass one field, such as y[{fields[0]!r}]."
         )
-    values = y if sparse.issparse(y) else _plain_values(unmasked(y), "y")
+    values = y if sparse.issparse(y) else _plain_values(y, "y")
     values = check_array(
         values, ensure_2d=False, dtype=None, estimator=estimator, input_name="y"
     )
@@ -89,8 +91,11 @@ def _plain_values(y: Any, name: str) -> NDArray[Any]:
     Left to NumPy and scikit-learn, nullable integers would become floats, and a NaN or
     a number among strings would become a string.
     """
+    y = unmasked(only_column(y))
     is_list = isinstance(y, list | tuple)
     labels = np.asarray(y, dtype=object if is_list else None)
+    if labels.dtype.kind == "T":  # scikit-learn cannot read NumPy's StringDType.
+        labels = labels.astype(object)
     if labels.dtype != object:
         return labels
     if any(map(is_missing, labels.flat)):
@@ -102,7 +107,12 @@ def _plain_values(y: Any, name: str) -> NDArray[Any]:
 
 
 def _warn_of_spellings(labels: list[str]) -> None:
-    seen: dict[str | float, str] = {}
+    if "" in labels and len(labels) > 2:
+        warn(
+            "y holds empty strings, which count as a class. If those rows have no "
+            "label, drop them."
+        )
+    seen: dict[str, str] = {}
     for label in labels:
         if (other := seen.setdefault(_meaning(label), label)) != label:
             warn(
@@ -111,12 +121,9 @@ def _warn_of_spellings(labels: list[str]) -> None:
             )
 
 
-def _meaning(label: str) -> str | float:
+def _meaning(label: str) -> str:
     """Return what is left of a label without its spacing and capitals."""
-    words = " ".join(label.split())
-    whole, _, fraction = words.partition(".")
-    if whole.isdecimal() and set(fraction) == {"0"}:
-        return whole
+    words = without_zero_fraction(" ".join(label.split()))
     # Case tells genotypes apart, as in "Aa" and "AA", but not words.
-    is_word = len(set(words.lower())) > 2
+    is_word = len(set(words.lower())) > 2 or words.lower() == "no"
     return words.lower() if is_word else words

@@ -12,14 +12,34 @@ def is_missing(value: Any) -> bool:
     return value is None or not (isinstance(equal, bool | np.bool_) and equal)
 
 
+def without_zero_fraction(text: str) -> str:
+    """Return "7" for "7.0", as a whole number is written once it has been a float."""
+    whole, _, fraction = text.partition(".")
+    is_whole = whole.removeprefix("-").isdecimal() and set(fraction) == {"0"}
+    return whole if is_whole else text
+
+
 def unmasked(values: Any) -> Any:
-    """Return a masked array as a plain one, with its hidden entries missing."""
+    """Return masked or structured arrays as plain ones, with hidden entries missing.
+
+    A structured array's fields become columns. Other values are returned as they are.
+    """
+    if isinstance(values, list | tuple):
+        if any(isinstance(row, np.ma.MaskedArray) and row.ndim for row in values):
+            return [unmasked(row) for row in values]
+        return values
+    if isinstance(values, np.ndarray) and values.dtype.names and values.ndim == 1:
+        columns = (unmasked(values[name]) for name in values.dtype.names)
+        # Unlike astype, fromiter does not turn nanosecond dates into integers.
+        return np.column_stack([np.fromiter(column, object) for column in columns])
     if not isinstance(values, np.ma.MaskedArray):
         return values
     if not np.ma.is_masked(values):
         return values.data
     if values.dtype.kind == "f":
         return values.filled(np.nan)
+    if values.dtype.kind in "mM":
+        return values.filled(np.array("NaT", values.dtype))
     objects = values.data.astype(object)
     objects[values.mask] = None
     return objects

@@ -124,7 +124,7 @@ def summarize(precisions: Mapping[str, Precision]) -> dict[str, Any]:
     return {
         "r_hat": float(np.max([p.r_hat for p in precisions.values()])),
         "ess": float(np.min([p.ess for p in precisions.values()])),
-        "settled": not any(p.error > p.limit for p in precisions.values()),
+        "settled": all(p.error <= p.limit for p in precisions.values()),
         "errors": {name: float(p.error) for name, p in precisions.items()},
         "limits": {name: float(p.limit) for name, p in precisions.items()},
     }

@@ -204,6 +204,10 @@ def test_chains_that_may_run_on_speak_only_if_they_do(
     assert len(caplog.messages) == is_long
 
 
+def test_an_unknown_error_is_not_a_settled_one():
+    assert not Toy(n_chains=1, n_draws=1).fit(X, y).diagnostics_["chains"]["settled"]
+
+
 def test_an_ensemble_speaks_once_for_its_members(monkeypatch, caplog):
     clock = itertools.count(step=30.0)
     monkeypatch.setattr(_runner.time, "perf_counter", lambda: next(clock))
