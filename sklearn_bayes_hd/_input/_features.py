@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 from .._typing import FloatArray, Matrix
 from ._frames import (
     as_frame,
+    as_sparse,
     first_temporal_column,
     object_columns,
     plain_columns,
@@ -52,8 +53,6 @@ def read_numbers(
     )
     if not sparse.issparse(checked):
         return checked
-    if not sparse.issparse(X):  # It was a frame of sparse columns.
-        checked = canonical_sparse(checked)
     return checked if checked.dtype.kind == "f" else checked.astype(np.float64)
 
 
@@ -98,6 +97,8 @@ def _with_numeric_entries(X: Matrix) -> Matrix:
 def _numeric_frame(frame: Any) -> Matrix:
     if (label := first_temporal_column(frame)) is not None:
         raise _not_numeric(label, "dates or times")
+    if (matrix := as_sparse(frame)) is not None:
+        return canonical_sparse(matrix)
     is_plain = plain_columns(frame)
     if is_plain.all():
         return frame.to_native()

@@ -64,13 +64,24 @@ def plain_columns(frame: Any) -> BoolArray:
     if not frame.implementation.is_pandas_like():
         dtypes = frame.schema.values()
         return np.array([d.is_numeric() or d == nw.Boolean for d in dtypes], dtype=bool)
-    dtypes = list(frame.to_native().dtypes)
-    # Sparse columns have a fill value. They make a sparse matrix if all have 0.
+    dtypes = frame.to_native().dtypes
+    return np.array(
+        [d.kind in "biufc" and not hasattr(d, "fill_value") for d in dtypes], dtype=bool
+    )
+
+
+def as_sparse(frame: Any) -> Any:
+    """Return a frame whose columns all leave out zeros as a sparse matrix, or None."""
+    if not frame.implementation.is_pandas_like():
+        return None
+    table = frame.to_native()
+    dtypes = set(table.dtypes)
     fills = [getattr(dtype, "fill_value", None) for dtype in dtypes]
-    if all(isinstance(fill, int | float | np.number) and fill == 0 for fill in fills):
-        return np.ones(len(dtypes), dtype=bool)
-    pairs = zip(dtypes, fills, strict=True)
-    return np.array([d.kind in "biufc" and fill is None for d, fill in pairs])
+    if not fills or not all(np.isscalar(fill) and fill == 0 for fill in fills):
+        return None
+    if len(dtypes) > 1:  # Or integers beside booleans would become objects.
+        table = table.astype(type(dtypes.pop())(float, 0))
+    return table.sparse.to_coo()
 
 
 def take_columns(frame: Any, mask: BoolArray) -> Any:

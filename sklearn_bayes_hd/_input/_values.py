@@ -39,7 +39,7 @@ def unmasked(values: Any) -> Any:
     if values.dtype.kind == "f":
         return values.filled(np.nan)
     if values.dtype.kind in "mM":
-        return values.filled(np.array("NaT", values.dtype))
+        return values.filled(values.dtype.type("NaT"))
     objects = values.data.astype(object)
     objects[values.mask] = None
     return objects

@@ -6,7 +6,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB, CompressedInteractionLogistic
 from sklearn_bayes_hd._input import read_numbers
@@ -55,11 +54,12 @@ def test_gaps_and_values_survive_their_container(Estimator, table):
     assert_allclose(fitted_predictions(Estimator, table, y), expected, rtol=1e-9)
 
 
-@pytest.mark.parametrize("zero", [0, 0.0, False])
-def test_a_frame_of_sparse_columns_stays_sparse(zero):
-    frame = pd.DataFrame(np.eye(3)).astype(pd.SparseDtype(type(zero), zero))
+@pytest.mark.parametrize("kinds", [(float, float), (bool, bool), (int, bool)])
+def test_a_frame_of_sparse_columns_stays_sparse(kinds):
+    dtypes = {j: pd.SparseDtype(kind, kind(0)) for j, kind in enumerate(kinds)}
+    frame = pd.DataFrame(np.eye(2)).astype(dtypes)
     numbers = read_numbers(frame, estimator=None, dtypes=(float,), allow_nan=False)
-    assert sparse.issparse(numbers)
+    assert_array_equal(numbers.toarray(), np.eye(2))
 
 
 @pytest.mark.parametrize(
