@@ -4,14 +4,6 @@
 
 #include "_numerics/_lanes.h"
 
-BHD_DISPATCH static void vg_load_signed(
-    double *__restrict out, const float *__restrict x, double gain, double shift,
-    const double *__restrict signs, ptrdiff_t n
-) {
-    for (ptrdiff_t i = 0; i < n; i += BHD_LANES)
-        BHD_EACH_LANE(k) out[i + k] = signs[i + k] * (x[i + k] * gain + shift);
-}
-
 BHD_DISPATCH static void vg_moments(
     double *out, const float *x, const double *w, const double *r, ptrdiff_t n
 ) {
@@ -26,32 +18,43 @@ BHD_DISPATCH static void vg_moments(
     out[2] = bhd_add_lanes(cross);
 }
 
-BHD_INLINE float vg_add_single_lanes(const float *x, const float *y) {
-    float sum[BHD_LANES];
-    BHD_EACH_LANE(k) sum[k] = x[k] + y[k];
-    return ((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]));
+BHD_INLINE float vg_add_lanes(const float *x) {
+    float half[4];
+#ifdef __clang__ /* Unrolled, this loop keeps Clang from vectorizing the caller's. */
+#pragma nounroll
+#endif
+    for (int k = 0; k < 4; k++) half[k] = x[k] + x[k + 4];
+    return (half[0] + half[2]) + (half[1] + half[3]);
 }
 
-#define VG_ADD_MOMENTS(at, first, second, cross) BHD_EACH_LANE(k) { \
-    float value = x[at + k], weighted = w[at + k] * value; \
-    first[k] += weighted, second[k] += weighted * value, cross[k] += r[at + k] * value; \
+/* Columns go a few at a time, which keeps the adders busy. The last one fills a gap. */
+#define VG_COLUMN(t) columns[(t) < count ? (t) : count - 1]
+
+#define VG_ADD_MOMENTS(x, sums) { \
+    float value = x[i + k], weighted = w[i + k] * value; \
+    sums##0[k] += weighted, sums##1[k] += weighted * value, sums##2[k] += r[i + k] * value; \
+}
+#define VG_WRITE_MOMENTS(t, sums) if (t < count) { \
+    out[3 * (t)] = vg_add_lanes(sums##0), out[3 * (t) + 1] = vg_add_lanes(sums##1); \
+    out[3 * (t) + 2] = vg_add_lanes(sums##2); \
 }
 
-/* The same in single precision. Two sets of sums keep the adders busy. */
-BHD_DISPATCH static void vg_rough_moments(
-    double *out, const float *x, const float *w, const float *r, ptrdiff_t n
+/* The same for several columns, in single precision. */
+BHD_DISPATCH static void vg_single_moments(
+    float *__restrict out, const float **columns, ptrdiff_t count, const float *w,
+    const float *r, ptrdiff_t n
 ) {
-    float first[BHD_LANES] = {0}, second[BHD_LANES] = {0}, cross[BHD_LANES] = {0};
-    float first2[BHD_LANES] = {0}, second2[BHD_LANES] = {0}, cross2[BHD_LANES] = {0};
-    ptrdiff_t i = 0;
-    for (; i + BHD_LANES < n; i += 2 * BHD_LANES) {
-        VG_ADD_MOMENTS(i, first, second, cross)
-        VG_ADD_MOMENTS(i + BHD_LANES, first2, second2, cross2)
+    for (ptrdiff_t t = 0; t < count; t += 2) {
+        const float *x = VG_COLUMN(t), *y = VG_COLUMN(t + 1);
+        float a0[BHD_LANES] = {0}, a1[BHD_LANES] = {0}, a2[BHD_LANES] = {0};
+        float b0[BHD_LANES] = {0}, b1[BHD_LANES] = {0}, b2[BHD_LANES] = {0};
+        for (ptrdiff_t i = 0; i < n; i += BHD_LANES) BHD_EACH_LANE(k) {
+            VG_ADD_MOMENTS(x, a)
+            VG_ADD_MOMENTS(y, b)
+        }
+        VG_WRITE_MOMENTS(t, a)
+        VG_WRITE_MOMENTS(t + 1, b)
     }
-    if (i < n) VG_ADD_MOMENTS(i, first, second, cross)
-    out[0] = vg_add_single_lanes(first, first2);
-    out[1] = vg_add_single_lanes(second, second2);
-    out[2] = vg_add_single_lanes(cross, cross2);
 }
 
 /* Start to fetch the head of a column. The processor follows on by itself. */

@@ -4,6 +4,8 @@ from libc.stdint cimport int32_t
 cdef enum:
     # The column of ones.
     INTERCEPT = -1
+    # The most columns in one call of `moments`.
+    MAX_BATCH = 64
 
 
 # Row weights w and residuals r, with their totals.
@@ -12,6 +14,13 @@ cdef struct Regression:
     const double* residuals
     double total_weight
     double total_residual
+
+
+# sum(w v), sum(w v v) and sum(r v), for a column's stored values v.
+cdef struct Moments:
+    float first
+    float second
+    float cross
 
 
 @cython.final
@@ -24,9 +33,9 @@ cdef class Columns:
     cdef const double[::1] gain, shift
 
     cdef bint is_rare(self, Py_ssize_t j) noexcept nogil
-    cdef void load(self, Py_ssize_t j, const double* signs, double* out) noexcept nogil
+    cdef const float* stored(self, Py_ssize_t j, float* room) noexcept nogil
     cdef Py_ssize_t load_rare(
-        self, Py_ssize_t j, const double* signs, double* out, const int32_t** rows
+        self, Py_ssize_t j, const float* signs, float* out, const int32_t** rows
     ) noexcept nogil
     cdef void combine(
         self, const int32_t* features, const double* weights, Py_ssize_t size,
@@ -35,8 +44,7 @@ cdef class Columns:
     cdef (double, double) products(
         self, Py_ssize_t j, const Regression* regression
     ) noexcept nogil
-    cdef void prefetch(self, Py_ssize_t j) noexcept nogil
-    cdef (double, double) rough_products(
-        self, Py_ssize_t j, const float* weights, const float* residuals,
-        const double* totals,
+    cdef void moments(
+        self, const int32_t* features, Py_ssize_t count, const float* weights,
+        const float* residuals, Moments* out,
     ) noexcept nogil

@@ -2,23 +2,19 @@
 
 cimport cython
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from .._numerics._lanes cimport LANES, padded
 
 
 cdef extern from "voting_gibbs/_column_loops.h" nogil:
-    # out = signs (x gain + shift)
-    void load_signed "vg_load_signed"(
-        double* out, const float* x, double gain, double shift, const double* signs,
-        Py_ssize_t n,
-    ) noexcept
     # out = sum(w x), sum(w x x), sum(r x)
-    void moments "vg_moments"(
+    void double_moments "vg_moments"(
         double* out, const float* x, const double* w, const double* r, Py_ssize_t n
     ) noexcept
-    void rough_moments "vg_rough_moments"(
-        double* out, const float* x, const float* w, const float* r, Py_ssize_t n
+    void single_moments "vg_single_moments"(
+        float* out, const float** columns, Py_ssize_t count, const float* w,
+        const float* r, Py_ssize_t n,
     ) noexcept
     void prefetch "vg_prefetch"(const float* x, Py_ssize_t n) noexcept
 
@@ -43,31 +39,24 @@ cdef class Columns:
             (self.stops[j] - self.starts[j]) * ROWS_PER_RARE_ENTRY <= self.n_rows
         )
 
-    cdef void load(self, Py_ssize_t j, const double* signs, double* out) noexcept nogil:
-        """Write column j times `signs`."""
+    cdef const float* stored(self, Py_ssize_t j, float* room) noexcept nogil:
+        """Return column j's stored values in every row, in `room` if it is sparse."""
         cdef Py_ssize_t i
-        if j == INTERCEPT:
-            memcpy(out, signs, self.n_padded * sizeof(double))
-            return
-        cdef double gain = self.gain[j], shift = self.shift[j]
         if not self.is_sparse:
-            load_signed(
-                out, &self.values[self.starts[j]], gain, shift, signs, self.n_padded
-            )
-            return
-        for i in range(self.n_padded):
-            out[i] = signs[i] * shift
+            return &self.values[self.starts[j]]
+        memset(room, 0, self.n_padded * sizeof(float))
         for i in range(self.starts[j], self.stops[j]):
-            out[self.rows[i]] += signs[self.rows[i]] * gain * self.values[i]
+            room[self.rows[i]] = self.values[i]
+        return room
 
     cdef Py_ssize_t load_rare(
-        self, Py_ssize_t j, const double* signs, double* out, const int32_t** rows
+        self, Py_ssize_t j, const float* signs, float* out, const int32_t** rows
     ) noexcept nogil:
-        """Write a rare column's entries, less its shift, times `signs`; count them."""
+        """Write a rare column's stored values times `signs`, and count them."""
         cdef Py_ssize_t i, start = self.starts[j], count = self.stops[j] - start
         rows[0] = &self.rows[start]
         for i in range(count):
-            out[i] = signs[rows[0][i]] * self.gain[j] * self.values[start + i]
+            out[i] = signs[rows[0][i]] * self.values[start + i]
         return count
 
     cdef void combine(
@@ -110,7 +99,7 @@ cdef class Columns:
                 sums[1] += weights[self.rows[i]] * value * value
                 sums[2] += residuals[self.rows[i]] * value
         else:
-            moments(
+            double_moments(
                 sums, &self.values[self.starts[j]], weights, residuals, self.n_padded
             )
         value = gain * (gain * sums[1] + 2 * shift * sums[0])
@@ -119,33 +108,30 @@ cdef class Columns:
             gain * sums[2] + shift * regression.total_residual,
         )
 
-    cdef void prefetch(self, Py_ssize_t j) noexcept nogil:
-        prefetch(&self.values[self.starts[j]], self.stops[j] - self.starts[j])
-
-    cdef (double, double) rough_products(
-        self, Py_ssize_t j, const float* weights, const float* residuals,
-        const double* totals,
+    cdef void moments(
+        self, const int32_t* features, Py_ssize_t count, const float* weights,
+        const float* residuals, Moments* out,
     ) noexcept nogil:
-        """Return `products` in single precision, with x centred in sum(w x x).
-
-        `totals` holds the sums of the weights and of the residuals.
-        """
-        cdef double sums[3]
-        cdef float value, first = 0, second = 0, cross = 0
-        cdef const float* values = &self.values[self.starts[j]]
+        """Write the moments of several columns, in single precision."""
+        cdef const float* values[MAX_BATCH]
         cdef const int32_t* rows
-        cdef Py_ssize_t i, count = self.stops[j] - self.starts[j]
-        if self.is_sparse:
-            rows = &self.rows[self.starts[j]]
-            for i in range(count):
-                value = weights[rows[i]] * values[i]
-                first += value
-                second += value * values[i]
-                cross += residuals[rows[i]] * values[i]
-            sums[0], sums[1], sums[2] = first, second, cross
-        else:
-            rough_moments(sums, values, weights, residuals, count)
-        return (
-            self.gain[j] ** 2 * max(sums[1] - sums[0] * sums[0] / totals[0], 0.0),
-            self.gain[j] * sums[2] + self.shift[j] * totals[1],
-        )
+        cdef float weighted, first, second, cross
+        cdef Py_ssize_t i, j, t
+        for t in range(count):
+            j = features[t]
+            values[t] = &self.values[self.starts[j]]
+            prefetch(values[t], self.stops[j] - self.starts[j])
+        if not self.is_sparse:
+            single_moments(
+                <float*>out, values, count, weights, residuals, self.n_padded
+            )
+            return
+        for t in range(count):
+            j = features[t]
+            rows, first, second, cross = &self.rows[self.starts[j]], 0, 0, 0
+            for i in range(self.stops[j] - self.starts[j]):
+                weighted = weights[rows[i]] * values[t][i]
+                first += weighted
+                second += weighted * values[t][i]
+                cross += residuals[rows[i]] * values[t][i]
+            out[t] = Moments(first, second, cross)

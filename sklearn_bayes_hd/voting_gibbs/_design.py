@@ -55,6 +55,21 @@ class Design(NamedTuple):
         dense -= dense.mean(axis=1, keepdims=True)
         return dense
 
+    def products(self, centred: FloatArray) -> NDArray[np.float32]:
+        """Multiply vectors of mean 0 over the rows by every standardized column."""
+        vectors = centred.astype(np.float32)
+        if self.rows is None:
+            stride = padded_length(self.n_rows)
+            values = self.values.reshape(-1, stride)[:, : self.n_rows]
+            return (vectors @ values.T)[:, self.starts // stride]
+        # Every other column holds the entries that lie between two of the design's.
+        order = np.lexsort((self.stops, self.starts))
+        limits = np.column_stack([self.starts, self.stops])[order].ravel()
+        bounds = np.concatenate([[0], limits, [len(self.values)]])
+        shape = (len(bounds) - 1, self.n_rows)
+        columns = sparse.csr_array((self.values, self.rows, bounds), shape=shape)
+        return (columns @ vectors.T)[1::2][np.argsort(order)].T
+
 
 class Scaling(NamedTuple):
     """The model sees ``(X - center) / scale``."""

@@ -20,6 +20,7 @@ from ._logistic._budget import chain_budget, leniency
 from ._logistic._chain import BYTES_PER_MEMBER, JumpChain, trace_names
 from ._logistic._model import Model, prior_scales
 from ._logistic._stored import check_draws, check_state
+from ._logistic._tuning import front_runners
 from ._pairs import find_pairs
 from ._posterior import PosteriorMixin, label_log_likelihood
 from ._prediction._probes import prediction_precision
@@ -230,7 +231,7 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
             self, X, automatic="auto" if is_learnt else "sparse"
         )
         shares = is_learnt and self.subset_prior == "auto" and n_classes > 2
-        targets = y == np.arange(n_classes == 2, n_classes)[:, None]
+        targets = 1.0 * (y == np.arange(n_classes == 2, n_classes)[:, None])
         return candidates, Model(
             candidates.design,
             y,
@@ -238,7 +239,8 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
             candidates.subset_prior,
             holder_log_odds(n_classes) if shares else np.empty(0),
             scales,
-            find_pairs(candidates.design, candidates.n_candidates, 1.0 * targets),
+            find_pairs(candidates.design, candidates.n_candidates, targets),
+            front_runners(candidates.design, candidates.n_candidates, targets),
         )
 
     def _mean_inclusion(self) -> tuple[FloatArray, FloatArray]:

@@ -3,7 +3,6 @@
 The search only chooses what a sampler proposes, so it cannot change the posterior.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -80,29 +79,19 @@ def _count_anchors(design: Design, n_candidates: int) -> int:
     return int(min(wanted, affordable, n_candidates))
 
 
-def _blocks(
-    design: Design, n_columns: int, width: int
-) -> Iterator[tuple[slice, Singles]]:
-    for columns in gen_batches(n_columns, width):
-        yield columns, design.standardized(np.arange(columns.start, columns.stop))
-
-
 def _residual_correlations(
     design: Design, n_candidates: int, targets: FloatArray
 ) -> Singles:
     """Correlate the candidates with what forced and plainly strong columns leave."""
     n_rows = design.n_rows
     known = list(range(n_candidates, len(design.starts)))[:_MOST_REGRESSED_OUT]
-    correlations = np.empty((len(targets), n_candidates), dtype=np.float32)
     for _ in range(_MOST_STRONG_COLUMNS + 1):
         columns = design.standardized(np.array(known, dtype=np.intp))
         basis = np.vstack([np.ones(n_rows), columns]).T
         residuals = targets - (basis @ np.linalg.lstsq(basis, targets.T)[0]).T
         norms = np.sqrt(n_rows) * np.linalg.norm(residuals, axis=1, keepdims=True)
-        units = (residuals / np.where(norms > 0, norms, 1)).astype(np.float32)
-        width = max(1, _BLOCK_VALUES // n_rows)
-        for block, values in _blocks(design, n_candidates, width):
-            correlations[:, block] = units @ values.T
+        units = residuals / np.where(norms > 0, norms, 1)
+        correlations = design.products(units)[:, :n_candidates]
         strength = np.abs(correlations).max(axis=0)
         # The largest of p squared z-scores is near 2 log p by chance.
         if n_rows * strength.max() ** 2 < 2 * np.log(n_candidates) + 8:
@@ -120,7 +109,8 @@ def _best_partners(
     anchor_values = design.standardized(anchors) / np.float32(design.n_rows)
     own = correlations[target, anchors][:, None]
     width = max(16, min(1024, 8 * _BLOCK_VALUES // design.n_rows))
-    for block, values in _blocks(design, correlations.shape[1], width):
+    for block in gen_batches(correlations.shape[1], width):
+        values = design.standardized(np.arange(block.start, block.stop))
         for some in gen_batches(len(anchors), _BLOCK_VALUES // width):
             # (r_j - rho r_i)^2 / (1 - rho^2), for anchor i and column j
             rho = anchor_values[some] @ values.T

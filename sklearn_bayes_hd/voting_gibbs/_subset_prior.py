@@ -37,9 +37,10 @@ def subset_prior(name: str, inclusion_prob: FloatArray) -> SubsetPrior:
 def holder_log_odds(n_classes: int) -> FloatArray:
     """Return the log odds of one more class for a feature that h = 0, 1, ... hold.
 
-    A feature that is in the union has h holders with a chance proportional to h^-2.
+    A feature that is in the union has h holders with a chance proportional to h^-4.
+    A heavier tail predicts no better, and a feature that many hold is slow to leave.
     """
     holders = np.arange(1.0, n_classes + 1)
-    log_chances = np.log(holders**-2 / np.sum(holders**-2))
+    log_chances = np.log(holders**-4 / np.sum(holders**-4))
     # C(K, h - 1) / C(K, h) = h / (K - h + 1)
     return np.diff(log_chances, prepend=0) + np.log(holders / holders[::-1])

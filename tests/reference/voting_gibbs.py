@@ -21,7 +21,7 @@ def prior_of_sizes(name, n_features):
 
 def prior_of_holders(n_classes):
     """Return the chances that 1, 2, ... classes hold a feature that some class does."""
-    weights = np.arange(1.0, n_classes + 1) ** -2
+    weights = np.arange(1.0, n_classes + 1) ** -4
     return weights / weights.sum()
 
 

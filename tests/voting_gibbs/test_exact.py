@@ -100,7 +100,8 @@ def test_more_rows_than_one_product_of_likelihoods_holds():
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_features_off_the_shortlist(monkeypatch, n_classes):
-    monkeypatch.setattr(Tuning, "shortlist", lambda _: np.zeros(0, dtype=np.int32))
+    revise = Tuning.revise
+    monkeypatch.setattr(Tuning, "revise", lambda *arguments: revise(*arguments)[:0])
     # The draws are no multiple of the 25 in which the features take turns.
     assert_matches_enumeration(
         *correlated(6, 6 - 2 * (n_classes - 1), n_classes), n_draws=1010, max_error=0.03

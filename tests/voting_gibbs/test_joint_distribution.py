@@ -68,6 +68,7 @@ def make_model(case, X):
         (case.prior, 0.5) if type(case.prior) is str else ("bernoulli", case.prior)
     )
     pairs = np.array([*combinations(range(case.n_candidates), 2)], dtype=np.int32)
+    n_logits = 1 if case.n_classes == 2 else case.n_classes
     return Model(
         prepare(X, standardize=True)[0],
         np.zeros(N_ROWS, dtype=np.intp),
@@ -78,6 +79,7 @@ def make_model(case, X):
         Pairs(pairs, np.full(len(pairs), 1 / len(pairs)))
         if case.has_pairs
         else NO_PAIRS,
+        np.tile(np.arange(case.n_candidates), (n_logits, 1)),
     )
 
 

@@ -30,11 +30,18 @@ cdef class Block:
     # The prior's for a selected member, and a fixed one for the directions.
     cdef double selected_precision, ridge
     cdef bint is_rare[N_SLOTS]
-    cdef double[:, ::1] loaded
-    # At the last `expand`: the log-likelihood, and each row's slope and curvature.
+    # A slot's column is values * gain + shift. Its total is sum(curvature * values).
+    cdef const float* values[N_SLOTS]
+    cdef double gains[N_SLOTS]
+    cdef double shifts[N_SLOTS]
+    cdef double totals[N_SLOTS]
+    cdef float[:, ::1] room
+    # That of the present state, or NaN if it has not been computed.
     cdef double log_likelihood
-    cdef double[::1] residuals, bends
-    cdef double[::1] scratch
+    # At the last `expand`: each row's slope and curvature, and the total of those.
+    cdef float[::1] residuals, bends
+    cdef double total_bend
+    cdef float[::1] scratch
     cdef Py_ssize_t n_basis
     cdef Py_ssize_t basis[N_SLOTS]
     cdef double inverse[N_SLOTS][N_SLOTS]
@@ -45,7 +52,12 @@ cdef class Block:
     ) noexcept nogil
     cdef double precision(self, Py_ssize_t slot) noexcept nogil
     cdef void expand(self) noexcept nogil
-    cdef void sheared_gradient(self, double* out) noexcept nogil
+    cdef double blend(
+        self, float* out, const Py_ssize_t* slots, const double* slopes,
+        Py_ssize_t count, const float* factors,
+    ) noexcept nogil
+    cdef double sheared_gradient(self, float* out) noexcept nogil
+    cdef void _dots(self, double* out, const float* x, Py_ssize_t count) noexcept nogil
     cdef void _regress(self, const double* products, double* slopes) noexcept nogil
     cdef void find_entry(self, Py_ssize_t slot, Direction* direction) noexcept nogil
     cdef void find_exit(self, Py_ssize_t slot, Direction* direction) noexcept nogil

@@ -10,16 +10,18 @@ cancels its shift, so that its moves touch only its own few rows.
 """
 
 cimport cython
+from libc.math cimport NAN, fabs
 from libc.stdint cimport int32_t
 
 from .._columns cimport INTERCEPT, Columns
 from ._logit cimport Logit, Prior
-from ._row_loops cimport combine, dots, expand_rows, weigh
+from ._row_loops cimport accumulate, combine, dots, expand_rows, multiply
 
 import numpy as np
 
-# Keeps the inverse accurate when huge, collinear columns swamp the prior's ridge.
-cdef double RELATIVE_RIDGE = 1e-7
+# These keep the inverse accurate when huge, collinear columns swamp the prior's ridge.
+# They are shares of a column's square, and of the part that single precision gives.
+cdef double RELATIVE_RIDGE = 1e-7, SINGLE_RIDGE = 1e-4
 
 
 @cython.final
@@ -31,19 +33,27 @@ cdef class Block:
 
     def __init__(self, Columns columns):
         self.columns = columns
-        self.loaded = np.empty((N_SLOTS, columns.n_padded))
-        self.residuals, self.bends, self.scratch = np.empty((3, columns.n_padded))
+        n = columns.n_padded
+        self.room = np.zeros((N_SLOTS, n), np.float32)
+        self.room[0, : columns.n_rows] = 1
+        self.residuals, self.bends, self.scratch = np.empty((3, n), np.float32)
 
     cdef void clear(self, const Prior* prior, Logit* logit) noexcept nogil:
         self.prior, self.logit, self.n_basis = prior, logit, 0
+        self.log_likelihood = NAN
 
     cdef void place(
         self, Py_ssize_t slot, int32_t feature, double coefficient
     ) noexcept nogil:
         self.features[slot], self.coefficients[slot] = feature, coefficient
         self.is_rare[slot] = feature != INTERCEPT and self.columns.is_rare(feature)
+        if feature == INTERCEPT:
+            self.values[0], self.gains[0], self.shifts[0] = &self.room[0, 0], 1, 0
+            return
+        self.gains[slot] = self.columns.gain[feature]
+        self.shifts[slot] = self.columns.shift[feature]
         if not self.is_rare[slot]:
-            self.columns.load(feature, self.logit.signs, &self.loaded[slot, 0])
+            self.values[slot] = self.columns.stored(feature, &self.room[slot, 0])
 
     cdef double precision(self, Py_ssize_t slot) noexcept nogil:
         """Return the prior precision of a member's coefficient."""
@@ -53,30 +63,65 @@ cdef class Block:
 
     cdef void expand(self) noexcept nogil:
         self.log_likelihood = expand_rows(
-            self.logit.margins, &self.residuals[0], &self.bends[0],
-            self.columns.n_padded,
+            self.logit.margins, self.logit.signs, &self.residuals[0], &self.bends[0],
+            self.columns.n_padded, &self.total_bend,
         )
 
-    cdef void sheared_gradient(self, double* out) noexcept nogil:
+    cdef double blend(
+        self, float* out, const Py_ssize_t* slots, const double* slopes,
+        Py_ssize_t count, const float* factors,
+    ) noexcept nogil:
+        """Write `factors` times a sum of columns, the intercept first, in some unit.
+
+        Return that unit. Gains and shifts can span more than single precision does.
+        """
+        cdef const float* values[N_SLOTS]
+        cdef double multiples[N_SLOTS]
+        cdef float shares[N_SLOTS]
+        cdef double unit = 1e-300
+        cdef Py_ssize_t t
+        for t in range(count):
+            values[t] = self.values[slots[t]]
+            multiples[t] = slopes[t] * self.gains[slots[t]]
+            multiples[0] += slopes[t] * self.shifts[slots[t]]
+        for t in range(count):
+            unit = max(unit, fabs(multiples[t]))
+        for t in range(count):
+            shares[t] = <float>(multiples[t] * (1 / unit))
+        combine(out, values, shares, count, factors, self.columns.n_padded)
+        return unit
+
+    cdef double sheared_gradient(self, float* out) noexcept nogil:
         """Write rows whose product with a column is the slope along its direction.
 
-        That is the log posterior's slope, at the state of the last `expand`.
+        That is the log posterior's slope, at the state of the last `expand`. Return
+        the rows' total.
         """
-        cdef Py_ssize_t i, t, slot, n = self.columns.n_padded
+        cdef Py_ssize_t t, slot
         cdef double gradient[N_SLOTS]
         cdef double slopes[N_SLOTS]
         # out = residuals - C B inverse g, where g = B' residuals - precisions w
-        dots(
-            gradient, &self.residuals[0], &self.loaded[0, 0], self.basis, self.n_basis,
-            n,
-        )
+        self._dots(gradient, &self.residuals[0], self.n_basis)
+        cdef double total = gradient[0]
         for t in range(self.n_basis):
             slot = self.basis[t]
+            gradient[t] = self.gains[slot] * gradient[t] + self.shifts[slot] * total
             gradient[t] -= self.precision(slot) * self.coefficients[slot]
         self._regress(gradient, slopes)
-        combine(out, &self.loaded[0, 0], self.basis, slopes, self.n_basis, n)
-        for i in range(n):
-            out[i] = self.residuals[i] + self.logit.curvature[i] * out[i]
+        cdef double unit = self.blend(
+            out, self.basis, slopes, self.n_basis, self.logit.curvature
+        )
+        return accumulate(
+            out, <float>min(unit, 1e20), &self.residuals[0], self.columns.n_padded
+        )
+
+    cdef void _dots(self, double* out, const float* x, Py_ssize_t count) noexcept nogil:
+        """Write the products of x with the stored values of the basis's first slots."""
+        cdef const float* values[N_SLOTS]
+        cdef Py_ssize_t t
+        for t in range(count):
+            values[t] = self.values[self.basis[t]]
+        dots(out, x, values, count, self.columns.n_padded)
 
     cdef void _regress(self, const double* products, double* slopes) noexcept nogil:
         """Set slopes = -inverse products, in the order of the basis."""
@@ -92,15 +137,27 @@ cdef class Block:
         """Find the direction of a placed member that is not in the basis."""
         if self._find_rare(slot, direction):
             return
-        cdef Py_ssize_t t, n = self.columns.n_padded, n_basis = self.n_basis
+        cdef Py_ssize_t t, other, n_basis = self.n_basis
         cdef double products[N_SLOTS]
-        cdef double unexplained = weigh(
-            &self.scratch[0], self.logit.curvature, &self.loaded[slot, 0], n
-        )
+        cdef double gain = self.gains[slot], shift = self.shifts[slot]
+        cdef float* weighted = &self.scratch[0]
+        cdef Py_ssize_t n = self.columns.n_padded
+        multiply(weighted, self.logit.curvature, self.values[slot], n)
+        self.basis[n_basis] = slot
+        self._dots(products, weighted, n_basis + 1)
+        self.totals[slot] = products[0]
         cdef double ridge = self.ridge if slot >= MAX_FIXED else self.precision(slot)
+        ridge += SINGLE_RIDGE * gain * gain * products[n_basis]
+        # From products of stored values to those of columns, in double precision
+        cdef double with_ones = gain * self.totals[slot] + shift * self.totals[0]
+        for t in range(n_basis + 1):
+            other = self.basis[t]
+            products[t] = self.shifts[other] * with_ones + self.gains[other] * (
+                gain * products[t] + shift * self.totals[other]
+            )
+        cdef double unexplained = products[n_basis]
         ridge += RELATIVE_RIDGE * unexplained
         # slopes = -(B' C B + ridge)^-1 B' C x, for the basis B and the row weights C
-        dots(products, &self.scratch[0], &self.loaded[0, 0], self.basis, n_basis, n)
         self._regress(products, direction.slopes)
         for t in range(n_basis):
             direction.slots[t] = self.basis[t]
@@ -149,7 +206,7 @@ cdef class Block:
             return False
         direction.n_terms = 2
         direction.slots[0], direction.slots[1] = 0, slot
-        direction.slopes[0] = -self.columns.shift[self.features[slot]]
+        direction.slopes[0] = -self.shifts[slot]
         direction.slopes[1] = 1
         return True
 

@@ -1,6 +1,6 @@
 """One chain: its state, its warm-up and the draws that it keeps."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,14 @@ def trace_names(model: Model) -> tuple[str, ...]:
     """Name the columns that `JumpChain.advance` returns."""
     names = ("log_likelihood", "model_size", "signal_scale")
     return names if model.scales.spreads else names[:2]
+
+
+def _draws_to_consult(n_drawn: int) -> int:
+    """Return how many of the first draws tune the next. It grows at powers of two.
+
+    The latest draws are left out, so that the tuning does not follow the state.
+    """
+    return 0 if n_drawn < 16 else 3 << (n_drawn.bit_length() - 3)
 
 
 class State(NamedTuple):
@@ -90,7 +98,7 @@ class JumpChain:
             phase = int(bit_generator.random_raw() % STEPS_PER_PASS)
         self._phase: int = phase
         self._sampler = Sampler(model, self._state, self._tuning, bit_generator)
-        self._is_warm = False
+        self._n_consulted = -1
         self._recent = np.zeros((model.n_logits, model.n_candidates))
         nothing = np.empty(0, dtype=np.int32)
         self._sampler.tally.aim(self._recent, nothing, _STEPS_PER_ADAPTATION)
@@ -133,10 +141,10 @@ class JumpChain:
     def _draw(self, start: int, stop: int) -> FloatArray:
         """Take and keep steps, up to the end of the tally's batch."""
         n_warmup = self._schedule.n_warmup
-        if not self._is_warm:
-            shortlist = self._tuning.shortlist()
+        if (n_consulted := _draws_to_consult(start - n_warmup)) != self._n_consulted:
+            shortlist = self._tuning.revise(self._visits(n_consulted), n_consulted)
             self._sampler.tally.aim(self._tally.sums, shortlist, STEPS_PER_PASS)
-            self._is_warm = True
+            self._n_consulted = n_consulted
         stop = min(stop, n_warmup + batch_end(start - n_warmup))
         traces, draws = self._run(start, stop, True)
         self._tally.note(stop - n_warmup)
@@ -144,6 +152,21 @@ class JumpChain:
         self._n_members += len(draws["features"])
         self._check_storage(stop - n_warmup)
         return traces
+
+    def _kept(self, name: str) -> NDArray[Any]:
+        return np.concatenate([part[name] for part in self._draws])
+
+    def _visits(self, n_draws: int) -> IntArray:
+        """Count how many of the first draws have each candidate in each logit."""
+        n_logits, n_candidates = shape = self._recent.shape
+        if n_draws == 0:
+            return np.zeros(shape, dtype=np.intp)
+        sizes = self._kept("sizes")[:n_draws]
+        features = self._kept("features")[: sizes.sum()]
+        logits = np.repeat(np.tile(np.arange(n_logits), n_draws), sizes.ravel())
+        is_selected = (features != INTERCEPT) & (features < n_candidates)
+        cells = (logits * n_candidates + features)[is_selected]
+        return np.bincount(cells, minlength=n_logits * n_candidates).reshape(shape)
 
     def _check_storage(self, n_drawn: int) -> None:
         """Refuse subsets that the data, and not the prior, make too large to keep."""
@@ -170,8 +193,5 @@ class JumpChain:
             "tuning": self._tuning.save(),
             "tally": self._tally.save(),
         }
-        draws = {
-            name: np.concatenate([part[name] for part in self._draws])
-            for name in ("sizes", "features", "weights")
-        }
+        draws = {name: self._kept(name) for name in ("sizes", "features", "weights")}
         return SavedChain(state, draws)

@@ -2,11 +2,8 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t
 from numpy.random cimport bitgen_t
 
-from .._columns cimport Columns, Regression
+from .._columns cimport MAX_BATCH, Columns
 from ._logit cimport Logit, Prior
-
-cdef enum:
-    BATCH = 64
 
 
 @cython.final
@@ -17,19 +14,16 @@ cdef class InclusionTally:
     cdef double[:, ::1] sums
     cdef const int32_t[::1] shortlist
     cdef uint8_t[::1] is_listed
-    cdef Py_ssize_t stride, n_logits
+    cdef Py_ssize_t stride
     cdef bint is_by_class
-    cdef double[::1] omega, residuals, coefficient_of
-    cdef Regression regression
+    cdef float[::1] omega, residuals
+    cdef double total_omega, total_residual
+    cdef double[::1] coefficient_of
     cdef double squares, log_tightening
     # Features that wait for one vectorized call.
     cdef Py_ssize_t n_waiting
-    cdef int32_t features[BATCH]
-    cdef double shares[BATCH]
-    cdef double odds[BATCH]
-    cdef double curvatures[BATCH]
-    cdef double slopes[BATCH]
-    cdef double ridges[BATCH]
+    cdef int32_t features[MAX_BATCH]
+    cdef double shares[MAX_BATCH]
 
     cdef void add(
         self, bitgen_t* rng, const Prior* prior, const Logit* logit, Py_ssize_t turn

@@ -11,7 +11,7 @@ from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
 from ..._mcmc._random cimport polya_gamma
-from .._columns cimport Columns, Regression
+from .._columns cimport MAX_BATCH, Columns, Moments
 from ._logit cimport Logit, Prior, log_tightening, selected_precision, subset_log_odds
 
 import numpy as np
@@ -48,9 +48,9 @@ cdef class InclusionTally:
     The others take turns, in `stride` slices, and so count `stride` times.
     """
 
-    def __init__(self, Columns columns, Py_ssize_t n_candidates, Py_ssize_t n_logits):
-        self.columns, self.n_logits = columns, n_logits
-        self.omega, self.residuals = np.zeros((2, columns.n_padded))
+    def __init__(self, Columns columns, Py_ssize_t n_candidates):
+        self.columns = columns
+        self.omega, self.residuals = np.zeros((2, columns.n_padded), np.float32)
         self.coefficient_of = np.empty(n_candidates)
 
     def aim(self, sums, shortlist, Py_ssize_t stride):
@@ -68,38 +68,37 @@ cdef class InclusionTally:
         self, bitgen_t* rng, const Prior* prior, const Logit* logit, Py_ssize_t turn
     ) noexcept nogil:
         cdef Py_ssize_t i, part = turn % self.stride, p = prior.n_candidates
-        cdef double share = 1 if self.is_by_class else 1.0 / self.n_logits
         cdef int32_t j
         self.prior, self.logit = prior, logit
         self._augment(rng)
         for i in range(self.shortlist.shape[0]):
-            self._queue(self.shortlist[i], share)
+            self._queue(self.shortlist[i], 1)
         for i in range(prior.n_fixed, logit.size):
             j = logit.features[i]
             if not (self.is_listed[j] or self._is_held(j)):
-                self._queue(j, share)
+                self._queue(j, 1)
         for i in range(logit.n_held):
             j = logit.held[i]
             if self._is_held(j) and not self.is_listed[j]:
-                self._queue(j, share / logit.n_holders[j])
+                self._queue(j, 1.0 / logit.n_holders[j])
         for j in range(p * part // self.stride, p * (part + 1) // self.stride):
             if not (self.is_listed[j] or logit.is_member[j] or self._is_held(j)):
-                self._queue(j, share * self.stride)
+                self._queue(j, self.stride)
         self._flush()
 
     cdef void _augment(self, bitgen_t* rng) noexcept nogil:
         """Draw the Polya-Gamma variables, and note the members' coefficients."""
         cdef const Logit* logit = self.logit
         cdef Py_ssize_t i
-        self.regression = Regression(&self.omega[0], &self.residuals[0], 0, 0)
+        cdef double omega
+        self.total_omega = self.total_residual = 0
         for i in range(self.columns.n_rows):
             # Given omega ~ PG(1, m), the log-likelihood is m / 2 - omega m^2 / 2.
-            self.omega[i] = polya_gamma(rng, logit.margins[i])
-            self.residuals[i] = logit.signs[i] * (
-                0.5 - self.omega[i] * logit.margins[i]
-            )
-            self.regression.total_weight += self.omega[i]
-            self.regression.total_residual += self.residuals[i]
+            omega = polya_gamma(rng, logit.margins[i])
+            self.omega[i] = <float>omega
+            self.residuals[i] = logit.signs[i] * <float>(0.5 - omega * logit.margins[i])
+            self.total_omega += self.omega[i]
+            self.total_residual += self.residuals[i]
         self.squares = 0
         for i in range(self.prior.n_fixed, logit.size):
             self.coefficient_of[logit.features[i]] = logit.coefficients[i]
@@ -116,28 +115,41 @@ cdef class InclusionTally:
         if self._is_held(j):
             self.sums[0, j] += share
             return
-        cdef Py_ssize_t i = self.n_waiting
-        cdef Py_ssize_t n_others = self.logit.size - self.prior.n_fixed
-        cdef double own
-        self.features[i], self.shares[i] = j, share
-        self.curvatures[i], self.slopes[i] = self.columns.products(j, &self.regression)
-        self.odds[i] = subset_log_odds(self.prior, self.logit, j)
-        if self.logit.is_member[j]:
-            n_others, own = n_others - 1, self.coefficient_of[j]
-            self.slopes[i] += self.curvatures[i] * own
-            self.odds[i] += log_tightening(self.prior, n_others, self.squares - own**2)
-        else:
-            self.odds[i] += self.log_tightening
-        self.ridges[i] = selected_precision(self.prior, n_others + 1)
+        self.features[self.n_waiting], self.shares[self.n_waiting] = j, share
         self.n_waiting += 1
-        if self.n_waiting == BATCH:
+        if self.n_waiting == MAX_BATCH:
             self._flush()
 
     cdef void _flush(self) noexcept nogil:
-        cdef Py_ssize_t i, row = self.logit.index if self.is_by_class else 0
-        to_probabilities(
-            self.odds, self.curvatures, self.slopes, self.ridges, self.n_waiting
+        cdef Moments moments[MAX_BATCH]
+        cdef double odds[MAX_BATCH]
+        cdef double curvatures[MAX_BATCH]
+        cdef double slopes[MAX_BATCH]
+        cdef double ridges[MAX_BATCH]
+        cdef Py_ssize_t i, j, n_others
+        cdef Py_ssize_t row = self.logit.index if self.is_by_class else 0
+        cdef double gain, shift, own
+        self.columns.moments(
+            self.features, self.n_waiting, &self.omega[0], &self.residuals[0], moments
         )
         for i in range(self.n_waiting):
-            self.sums[row, self.features[i]] += self.shares[i] * self.odds[i]
+            j, n_others = self.features[i], self.logit.size - self.prior.n_fixed
+            gain, shift = self.columns.gain[j], self.columns.shift[j]
+            curvatures[i] = max(
+                gain * (gain * moments[i].second + 2 * shift * moments[i].first)
+                + shift * shift * self.total_omega,
+                0.0,
+            )
+            slopes[i] = gain * moments[i].cross + shift * self.total_residual
+            odds[i] = subset_log_odds(self.prior, self.logit, j)
+            if self.logit.is_member[j]:
+                n_others, own = n_others - 1, self.coefficient_of[j]
+                slopes[i] += curvatures[i] * own
+                odds[i] += log_tightening(self.prior, n_others, self.squares - own**2)
+            else:
+                odds[i] += self.log_tightening
+            ridges[i] = selected_precision(self.prior, n_others + 1)
+        to_probabilities(odds, curvatures, slopes, ridges, self.n_waiting)
+        for i in range(self.n_waiting):
+            self.sums[row, self.features[i]] += self.shares[i] * odds[i]
         self.n_waiting = 0

@@ -46,6 +46,7 @@ cdef class Jumps:
     cdef Py_ssize_t n_jumps, n_fixed, n_free, n_frozen, fewest_free, most_free
     # The slots of the free members, then the spare ones.
     cdef Py_ssize_t slots[N_SLOTS]
+    cdef double attentions[N_SLOTS]
 
     cdef void run(self, bitgen_t* rng, const Prior* prior, Logit* logit) noexcept nogil
     cdef double _effort(self, Py_ssize_t size) noexcept nogil
@@ -56,6 +57,8 @@ cdef class Jumps:
     ) noexcept nogil
     cdef void _write_back(self) noexcept nogil
     cdef double _free_squares(self) noexcept nogil
+    cdef double _free_attention(self) noexcept nogil
+    cdef Py_ssize_t _pick(self) noexcept nogil
     cdef bint _jump(self, bint is_death) noexcept nogil
     cdef bint _propose(
         self, Line line, Member* member, Move move, double log_size_odds

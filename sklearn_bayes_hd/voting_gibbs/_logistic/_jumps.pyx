@@ -104,9 +104,7 @@ cdef class Jumps:
         """Choose how many members to freeze, and the sizes that the round may reach.
 
         Sizes are cut into windows at a random phase. Every size in a window freezes
-        the same number, so any state that the round reaches could have begun it. The
-        odds of freezing these very members then turn the chance of picking a free one
-        into that of picking any one.
+        the same number, so any state that the round reaches could have begun it.
         """
         cdef Py_ssize_t size = self.logit.size - self.prior.n_fixed
         cdef Py_ssize_t top = MAX_FREE - uniform_index(self.rng, WINDOW)
@@ -155,6 +153,22 @@ cdef class Jumps:
             total += self.block.coefficients[self.slots[i]] ** 2
         return total
 
+    cdef double _free_attention(self) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double total = 0
+        for i in range(self.n_free):
+            total += self.attentions[self.slots[i]]
+        return total
+
+    cdef Py_ssize_t _pick(self) noexcept nogil:
+        """Draw a free member in proportion to its attention."""
+        cdef double height = uniform(self.rng) * self._free_attention()
+        cdef Py_ssize_t i, pick = 0
+        for i in range(self.n_free - 1):
+            height -= self.attentions[self.slots[i]]
+            pick += height >= 0
+        return pick
+
     cdef bint _jump(self, bint is_death) noexcept nogil:
         """Try a birth or a death, and then a swap of the feature that is left.
 
@@ -166,16 +180,14 @@ cdef class Jumps:
         if not 0 <= n_kept < self.most_free:
             return is_death
         if is_death:
-            member = self._take_out(uniform_index(self.rng, self.n_free))
+            member = self._take_out(self._pick())
         else:
             self._prepare_birth()
-        self.pool.fill(self.rng, member.feature)
-        # birth ratio = weight * size odds * mean score / (r + 1), where
-        # weight = importance weight * prior odds / (rate * score)
-        cdef double log_odds = self._log_size_odds() + log(
-            self.pool.total_without(NOBODY)
-            / (self.pool.size * (self.n_frozen + n_kept + 1))
-        )
+        self.pool.fill(self.rng, member.feature, self._free_attention())
+        # birth ratio = weight * size odds * mean score, where
+        # weight = importance weight * prior odds * reversal / score
+        cdef double mean_score = self.pool.total_without(NOBODY) / self.pool.size
+        cdef double log_odds = self._log_size_odds() + log(mean_score)
         if not is_death:
             if not self._propose(self.incumbent, &member, BIRTH, log_odds):
                 return False
@@ -262,20 +274,16 @@ cdef class Jumps:
 
     cdef double _log_pair_odds(self, int32_t feature) noexcept nogil:
         """Return one birth's share of a pair's log ratio, but for its importance."""
-        # The odds of freezing these f members: C(r, f) / C(r + 1, f)
-        cdef double freezing = (self.n_free + 1.0) / (self.n_frozen + self.n_free + 1)
-        return (
-            subset_log_odds(self.prior, self.logit, feature) + self._log_size_odds()
-            + log(freezing)
-        )
+        return subset_log_odds(self.prior, self.logit, feature) + self._log_size_odds()
 
     cdef double _log_size_odds(self) noexcept nogil:
-        """Return what any birth does to the effort and to the others' prior."""
+        """Return what any birth does to the effort, the freezing and the prior."""
         cdef Py_ssize_t size = self.n_frozen + self.n_free
         cdef double squares = self.frozen_squares + self._free_squares()
-        return log(self._effort(size + 1) / self._effort(size)) + log_tightening(
-            self.prior, size, squares
-        )
+        # The odds of freezing these f members: C(r, f) / C(r + 1, f)
+        cdef double odds = (self.n_free + 1.0) / (size + 1)
+        odds *= self._effort(size + 1) / self._effort(size)
+        return log(odds) + log_tightening(self.prior, size, squares)
 
     cdef Py_ssize_t _find_free(self, int32_t feature) noexcept nogil:
         cdef Py_ssize_t i
@@ -339,5 +347,7 @@ cdef class Jumps:
     ) noexcept nogil:
         """Place a feature outside the basis, and lay a line for it."""
         self.block.place(slot, feature, coefficient)
+        if slot >= MAX_FIXED:
+            self.attentions[slot] = self.pool.attention(feature)
         self.block.find_entry(slot, &line.direction)
         line.anchor()

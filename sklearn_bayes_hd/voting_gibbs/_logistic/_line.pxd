@@ -13,7 +13,12 @@ cdef class Line:
     # The rows that the line changes, or NULL for all; and their number, unpadded.
     cdef const int32_t* rows
     cdef Py_ssize_t n_rows
-    cdef double[::1] margins, changes
+    # At u the margins are margins + u unit changes.
+    cdef double[::1] margins
+    cdef float[::1] changes
+    cdef double unit
+    # The last position whose log-likelihood is known, and that value or else NaN.
+    cdef double known_position, known_value
     cdef double prior_mean, prior_precision
     cdef double mode, mode_precision, log_density_without
     cdef double tangent_height, tangent_slope

@@ -1,7 +1,7 @@
 """The exact posterior along one member's direction, and ways to draw from it."""
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, cos, exp, log, sin, sqrt
+from libc.math cimport INFINITY, M_PI, NAN, cos, exp, isnan, log, sin, sqrt
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
@@ -12,7 +12,6 @@ from ._row_loops cimport (
     PADDING_MARGIN,
     add_scaled,
     expand_log_likelihood,
-    combine,
     log_likelihood,
     project,
 )
@@ -34,7 +33,8 @@ cdef class Line:
 
     def __init__(self, Block block):
         self.block = block
-        self.margins, self.changes = np.empty((2, block.columns.n_padded))
+        self.margins = np.empty(block.columns.n_padded)
+        self.changes = np.empty(block.columns.n_padded, np.float32)
 
     cdef void anchor(self) noexcept nogil:
         """Lay the line through the present state, along `direction`."""
@@ -51,7 +51,9 @@ cdef class Line:
             total_pull += pull * self.coefficients[t]
         self.prior_mean = -total_pull / self.prior_precision
 
+        self.known_position, self.known_value = 0, NAN
         if self.block.is_rare[slot]:
+            self.unit = self.block.gains[slot]
             self.n_rows = self.block.columns.load_rare(
                 self.block.features[slot], self.block.logit.signs, &self.changes[0],
                 &self.rows,
@@ -63,9 +65,10 @@ cdef class Line:
             return
         self.rows, self.n_rows = NULL, n
         memcpy(&self.margins[0], self.block.logit.margins, n * sizeof(double))
-        combine(
-            &self.changes[0], &self.block.loaded[0, 0], direction.slots,
-            direction.slopes, direction.n_terms, n,
+        self.known_value = self.block.log_likelihood
+        self.unit = self.block.blend(
+            &self.changes[0], direction.slots, direction.slopes, direction.n_terms,
+            self.block.logit.signs,
         )
 
     cdef Py_ssize_t slot(self) noexcept nogil:
@@ -83,6 +86,9 @@ cdef class Line:
             self.block.coefficients[self.direction.slots[t]] = (
                 self.coefficients[t] + u * self.direction.slopes[t]
             )
+        cdef bint is_known = self.rows == NULL and u == self.known_position
+        self.block.log_likelihood = self.known_value if is_known else NAN
+        u *= self.unit
         if self.rows == NULL:
             add_scaled(margins, &self.margins[0], u, &self.changes[0], self.n_rows)
         else:
@@ -143,11 +149,20 @@ cdef class Line:
         The block has been expanded about the state without the member.
         """
         cdef Py_ssize_t n = padded(self.n_rows)
-        cdef const double* changes = &self.changes[0]
+        cdef const float* changes = &self.changes[0]
+        cdef double value = self.block.log_likelihood
         if u != self.absence() or self.rows != NULL:
-            return expand_log_likelihood(&self.margins[0], changes, u, n, derivatives)
-        project(derivatives, changes, &self.block.residuals[0], &self.block.bends[0], n)
-        return self.block.log_likelihood
+            value = expand_log_likelihood(
+                &self.margins[0], changes, u * self.unit, n, derivatives
+            )
+        else:
+            project(
+                derivatives, changes, self.block.logit.signs, &self.block.residuals[0],
+                &self.block.bends[0], n,
+            )
+        derivatives[0] *= self.unit
+        derivatives[1] *= self.unit * self.unit
+        return value
 
     cdef double propose(self, bitgen_t* rng) noexcept nogil:
         if uniform(rng) < PRIOR_SHARE:
@@ -177,9 +192,11 @@ cdef class Line:
         return bound if bound < floor else self._log_likelihood(u) + rest
 
     cdef double _log_likelihood(self, double u) noexcept nogil:
-        return log_likelihood(
-            &self.margins[0], &self.changes[0], u, padded(self.n_rows)
-        )
+        if u != self.known_position or isnan(self.known_value):
+            self.known_position, self.known_value = u, log_likelihood(
+                &self.margins[0], &self.changes[0], u * self.unit, padded(self.n_rows)
+            )
+        return self.known_value
 
     cdef double _log_prior(self, double u) noexcept nogil:
         return -0.5 * self.prior_precision * (u - self.prior_mean) ** 2

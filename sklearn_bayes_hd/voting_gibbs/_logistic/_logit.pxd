@@ -29,9 +29,9 @@ cdef struct Logit:
     const int32_t* n_holders  # by column: how many other classes have selected it
     const int32_t* held  # their selected features, end to end
     Py_ssize_t n_held
-    double* signs  # by row: 1 in this class, -1 in another, 0 in the padding
+    float* signs  # by row: 1 in this class, -1 in another, 0 in the padding
     double* margins  # by row: the log odds of its own side
-    const double* curvature  # by row: a fixed guess at p (1 - p)
+    const float* curvature  # by row: a fixed guess at p (1 - p)
 
 
 cdef inline double selected_precision(const Prior* prior, Py_ssize_t r) noexcept nogil:

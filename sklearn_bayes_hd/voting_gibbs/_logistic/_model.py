@@ -52,7 +52,7 @@ class Model(NamedTuple):
 
     If `holder_log_odds` is empty, each logit's subset has `subset_prior` on its own.
     Otherwise their union has it, and entry h is the log odds of one more logit for a
-    feature that h hold.
+    feature that h hold. `pairs` and `front_runners` only guide the proposals.
     """
 
     design: Design
@@ -62,6 +62,7 @@ class Model(NamedTuple):
     holder_log_odds: FloatArray
     scales: Scales
     pairs: Pairs
+    front_runners: IntArray
 
     @property
     def n_logits(self) -> int:

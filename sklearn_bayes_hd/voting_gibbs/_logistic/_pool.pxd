@@ -5,7 +5,7 @@ from numpy.random cimport bitgen_t
 from ._block cimport Block
 
 cdef enum:
-    MAX_TRIES = 16
+    MAX_TRIES = 12
     NOBODY = -1
 
 
@@ -13,17 +13,20 @@ cdef enum:
 cdef class Pool:
     cdef Block block
     cdef const int32_t[:, ::1] tickets, n_tickets
+    cdef const int32_t[::1] everyone
     cdef Py_ssize_t size
-    cdef double held_share
+    cdef double usual_size, held_share
     cdef int32_t features[MAX_TRIES]
     cdef double log_odds[MAX_TRIES]
-    cdef double rates[MAX_TRIES]
-    cdef double log_scores[MAX_TRIES]
+    # The chance that a death would pick the entry, over that of drawing it as a try.
+    cdef double reversals[MAX_TRIES]
     cdef double scores[MAX_TRIES]
-    cdef double[::1] gradient
-    cdef float[::1] residuals, bends
+    cdef float[::1] gradient
 
-    cdef void fill(self, bitgen_t* rng, int32_t member) noexcept nogil
+    cdef double attention(self, int32_t feature) noexcept nogil
+    cdef void fill(
+        self, bitgen_t* rng, int32_t member, double kept_attention
+    ) noexcept nogil
     cdef void _draw(self, bitgen_t* rng) noexcept nogil
     cdef void _score(self) noexcept nogil
     cdef double total_without(self, int32_t feature) noexcept nogil

@@ -1,43 +1,44 @@
 # Every length `n` is a multiple of LANES.
 cdef extern from "voting_gibbs/_logistic/_row_loops.h" nogil:
-    # out = w x; returns sum(w x x)
-    double weigh "vg_weigh"(
-        double* out, const double* w, const double* x, Py_ssize_t n
+    # out = w x
+    void multiply "vg_multiply"(
+        float* out, const float* w, const float* x, Py_ssize_t n
     ) noexcept
-    # out[t] = sum(x columns[slots[t]]), for t < count
+    # out[t] = sum(x columns[t]), for t < count
     void dots "vg_dots"(
-        double* out, const double* x, const double* columns, const Py_ssize_t* slots,
-        Py_ssize_t count, Py_ssize_t n,
+        double* out, const float* x, const float** columns, Py_ssize_t count,
+        Py_ssize_t n,
     ) noexcept
-    # out = the sum over t < count of slopes[t] columns[slots[t]]
+    # out = factors times the sum over t < count of slopes[t] columns[t]
     void combine "vg_combine"(
-        double* out, const double* columns, const Py_ssize_t* slots,
-        const double* slopes, Py_ssize_t count, Py_ssize_t n,
+        float* out, const float** columns, const float* slopes, Py_ssize_t count,
+        const float* factors, Py_ssize_t n,
+    ) noexcept
+    # out = u out + x; returns sum(out)
+    double accumulate "vg_accumulate"(
+        float* out, float u, const float* x, Py_ssize_t n
     ) noexcept
     # out = m + u d
     void add_scaled "vg_add_scaled"(
-        double* out, const double* m, double u, const double* d, Py_ssize_t n
-    ) noexcept
-    # r_out = signs r, w_out = w, totals = sum(w_out), sum(r_out)
-    void to_single "vg_to_single"(
-        float* r_out, float* w_out, double* totals, const double* r, const double* w,
-        const double* signs, Py_ssize_t n,
+        double* out, const double* m, double u, const float* d, Py_ssize_t n
     ) noexcept
     # sum(log sigmoid(m + u d))
     double log_likelihood "vg_log_likelihood"(
-        const double* m, const double* d, double u, Py_ssize_t n
+        const double* m, const float* d, double u, Py_ssize_t n
     ) noexcept
     # The same; `derivatives` gets its first and minus its second derivative in u.
     double expand_log_likelihood "vg_expand_log_likelihood"(
-        const double* m, const double* d, double u, Py_ssize_t n, double* derivatives
+        const double* m, const float* d, double u, Py_ssize_t n, double* derivatives
     ) noexcept
-    # sum(log sigmoid(m)); r and w get each term's slope and curvature.
+    # sum(log sigmoid(m)); r gets each term's slope times its sign, w its curvature.
     double expand_rows "vg_expand_rows"(
-        const double* m, double* r, double* w, Py_ssize_t n
+        const double* m, const float* signs, float* r, float* w, Py_ssize_t n,
+        double* total_w,
     ) noexcept
-    # out = sum(r d), sum(w d d)
+    # out = sum(signs r d), sum(w d d)
     void project "vg_project"(
-        double* out, const double* d, const double* r, const double* w, Py_ssize_t n
+        double* out, const float* d, const float* signs, const float* r, const float* w,
+        Py_ssize_t n,
     ) noexcept
 
 

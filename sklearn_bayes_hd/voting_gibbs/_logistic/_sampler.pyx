@@ -5,7 +5,7 @@ from libc.math cimport exp, log, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from numpy.random cimport bitgen_t
 
-from ..._mcmc._random cimport accept, bitgen_of, normal, uniform
+from ..._mcmc._random cimport accept, bitgen_of, normal, uniform, uniform_index
 from ..._numerics._softmax cimport begin_sweep, complete_rivals, log_add_exp
 from .._columns cimport Columns
 from ._inclusion cimport InclusionTally
@@ -43,8 +43,9 @@ cdef class Sampler:
     cdef Py_ssize_t[::1] sizes
     cdef int32_t[:, ::1] features
     cdef double[:, ::1] coefficients, logits, rivals
-    cdef const double[:, ::1] curvature
-    cdef double[::1] signs, margins, normalizers, no_curvature
+    cdef const float[:, ::1] curvature
+    cdef double[::1] margins, normalizers
+    cdef float[::1] signs, no_curvature
     cdef bint is_unscaled
     cdef uint8_t[::1] is_member
     cdef int32_t[::1] n_holders, held, drawn_features
@@ -74,11 +75,12 @@ cdef class Sampler:
         self.curvature = tuning.curvature
         self.columns = Columns(model.design)
         self.jumps = Jumps(self.columns, model, tuning, self.counts)
-        self.tally = InclusionTally(self.columns, model.n_candidates, self.n_logits)
+        self.tally = InclusionTally(self.columns, model.n_candidates)
 
         n_padded = self.columns.n_padded
         self.logits, self.rivals = np.zeros((2, self.n_classes, n_padded))
-        self.signs, self.normalizers, self.no_curvature = np.zeros((3, n_padded))
+        self.normalizers = np.zeros(n_padded)
+        self.signs, self.no_curvature = np.zeros((2, n_padded), np.float32)
         self.is_unscaled = np.any(model.design.gain != 1)
         self.margins = np.full(n_padded, PADDING_MARGIN, dtype=float)
         self.is_member = np.zeros(model.n_candidates + 1, dtype=np.uint8)
@@ -102,7 +104,7 @@ cdef class Sampler:
         cdef double[:, ::1] traces = np.empty((n_steps, 2))
         cdef Py_ssize_t[:, ::1] sizes = np.empty((n_steps, self.n_logits), np.intp)
         self.n_drawn = 0
-        self.jumps.usual_size = self.tuning.usual_size
+        self.jumps.usual_size = self.jumps.pool.usual_size = self.tuning.usual_size
         with nogil:
             for step in range(n_steps):
                 self._compute_logits()
@@ -151,10 +153,12 @@ cdef class Sampler:
         if self.n_logits == 1:
             self._update(0, turn)
             return
+        # Any one class's turn gives the inclusion in any class, without bias.
+        cdef Py_ssize_t tallied = uniform_index(self.rng, self.n_classes)
         begin_sweep(&self.logits[0, 0], &self.rivals[0, 0], earlier, self.n_classes, n)
         for c in range(self.n_classes):
             complete_rivals(&self.logits[0, 0], &self.rivals[0, 0], earlier, c, n)
-            self._update(c, turn)
+            self._update(c, turn if self.tally.is_by_class or c == tallied else -1)
 
     cdef void _update(self, Py_ssize_t k, Py_ssize_t turn) noexcept nogil:
         """Run one logit's jumps, and tally it unless `turn` is negative."""

@@ -58,7 +58,9 @@ def _check_tuning(tuning: Arrays, n_logits: int, n_candidates: int) -> None:
     inclusion, curvature = tuning["inclusion"], tuning["curvature"]
     shape = (n_logits, n_candidates)
     check_stored_array(inclusion, "the tuning", dtype=np.float32, shape=shape)
-    check_stored_array(curvature, "the tuning", dtype=float, shape=(n_logits, None))
+    check_stored_array(
+        curvature, "the tuning", dtype=np.float32, shape=(n_logits, None)
+    )
     in_range = all(
         np.all((values >= 0) & (values <= 64))
         for values in (inclusion, curvature, tuning["log_size"])

@@ -1,4 +1,4 @@
-"""What warm-up learns: which features to propose, and in which directions."""
+"""What a chain learns: which features to propose, and in which directions."""
 
 import math
 
@@ -7,20 +7,36 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from ..._mcmc import Arrays
-from ..._typing import FloatArray
-from .._design import padded_length
+from ..._typing import FloatArray, IntArray
+from .._design import Design, padded_length
 from ._model import Model
 
 _SHORTLIST_BASE = 128
-_TICKETS_PER_CANDIDATE, _LEAST_TICKETS = 4, 256
+_TICKETS_PER_CANDIDATE, _LEAST_TICKETS, _MOST_TICKETS = 4, 256, 2**15
+_MOST_FRONT_RUNNERS = 1024
+# Subnormal products would be slow.
+_LEAST_CURVATURE = 1e-12
+# What warm-up has learnt counts as this many draws.
+_WARM_UP_WEIGHT = 20
+_LEARNT_SHARE, _ROOT_SHARE, _RANK_SHARE = 0.35, 0.35, 0.3
+
+
+def front_runners(design: Design, n_candidates: int, targets: FloatArray) -> IntArray:
+    """Rank the candidates that are most correlated with each target."""
+    products = design.products(targets - targets.mean(axis=1, keepdims=True))
+    weakness = -np.abs(products[:, :n_candidates])
+    if n_candidates <= _MOST_FRONT_RUNNERS:
+        return np.argsort(weakness)
+    best = np.argpartition(weakness, _MOST_FRONT_RUNNERS)[:, :_MOST_FRONT_RUNNERS]
+    order = np.argsort(np.take_along_axis(weakness, best, axis=1))
+    return np.take_along_axis(best, order, axis=1)
 
 
 class Tuning:
-    """Averages over warm-up. None of them changes the posterior that is sampled.
+    """Averages over past steps. None of them changes the posterior that is sampled.
 
     The sampler holds on to `curvature`, `tickets` and `n_tickets`, so they change in
-    place. A feature is tried in proportion to its tickets. A quarter of them are dealt
-    evenly, and find what warm-up has missed.
+    place.
     """
 
     def __init__(self, model: Model, saved: Arrays | None) -> None:
@@ -37,11 +53,14 @@ class Tuning:
             raise ValueError("The stored chains are damaged: they do not fit the rows.")
         self._inclusion = np.array(saved["inclusion"], dtype=np.float32)
         self._log_size = saved["log_size"]
-        self.curvature = saved["curvature"].copy()
-        total = max(_TICKETS_PER_CANDIDATE * model.n_candidates, _LEAST_TICKETS)
+        # One more than the typical size of a subset
+        self.usual_size = math.exp(self._log_size)
+        self.curvature = np.array(saved["curvature"], dtype=np.float32)
+        total = _TICKETS_PER_CANDIDATE * model.n_candidates
+        total = min(max(total, _LEAST_TICKETS), _MOST_TICKETS)
         self.tickets = np.zeros((model.n_logits, total), dtype=np.int32)
         self.n_tickets = np.zeros(shape, dtype=np.int32)
-        self._deal_tickets()
+        self._deal_tickets(self._inclusion)
 
     def save(self) -> Arrays:
         return {
@@ -57,36 +76,41 @@ class Tuning:
         share = 2 / (n_earlier + 2)
         self._inclusion += share * (inclusion - self._inclusion)
         self._log_size += share * (math.log1p(size) - self._log_size)
+        self.usual_size = math.exp(self._log_size)
         proba = softmax(logits, axis=0)[-self._model.n_logits :]
         curvature = self.curvature[:, : logits.shape[1]]
-        curvature += share * (proba * (1 - proba) - curvature)
-        self._deal_tickets()
+        curvature += share * (proba * (1 - proba) + _LEAST_CURVATURE - curvature)
+        self._deal_tickets(self._inclusion)
 
-    @property
-    def usual_size(self) -> float:
-        """The geometric mean of one more than the size of a subset."""
-        return math.exp(self._log_size)
+    def revise(self, visits: IntArray, n_draws: int) -> NDArray[np.int32]:
+        """Deal the tickets by the visits of some draws too, and return a shortlist.
 
-    def _deal_tickets(self) -> None:
-        """Mix the inclusion probabilities evenly with their flatter square roots."""
-        n_candidates = self._model.n_candidates
-        if n_candidates == 0:
-            return
-        everyone = np.arange(n_candidates, dtype=np.int32)
-        n_each = self.tickets.shape[1] // (_TICKETS_PER_CANDIDATE * n_candidates)
-        n_spare = self.tickets.shape[1] - n_each * n_candidates
-        for k, learnt in enumerate(self._inclusion):
-            inclusion = learnt.astype(np.float64) + 1e-30
-            roots = np.sqrt(inclusion)
-            bounds = np.cumsum(roots + inclusion * (roots.sum() / inclusion.sum()))
-            bounds = np.rint(bounds * (n_spare / bounds[-1]))
-            self.n_tickets[k] = n_each + np.diff(bounds, prepend=0)
-            self.tickets[k] = np.repeat(everyone, self.n_tickets[k])
-
-    def shortlist(self) -> NDArray[np.int32]:
-        """Return the likeliest features, whose inclusion is worth tallying often."""
-        length = _SHORTLIST_BASE + int(4 * self.usual_size * self._model.n_logits)
+        That holds the likeliest features, whose inclusion is worth tallying often.
+        """
+        inclusion = _WARM_UP_WEIGHT * self._inclusion + visits
+        self._deal_tickets(inclusion / (_WARM_UP_WEIGHT + n_draws))
+        log_size = math.log1p(visits.sum() / len(visits) / max(n_draws, 1))
+        share = n_draws / (_WARM_UP_WEIGHT + n_draws)
+        self.usual_size = math.exp(share * log_size + (1 - share) * self._log_size)
+        length = _SHORTLIST_BASE + int(self.usual_size * self._model.n_logits)
         if length >= self._model.n_candidates:
             return np.arange(self._model.n_candidates, dtype=np.int32)
-        likeliest = np.argpartition(-self._inclusion.sum(axis=0), length)[:length]
+        likeliest = np.argpartition(-inclusion.sum(axis=0), length)[:length]
         return np.sort(likeliest).astype(np.int32)
+
+    def _deal_tickets(self, inclusion: NDArray[np.floating]) -> None:
+        """Deal by inclusion, by its flatter square root, and by correlation's rank."""
+        if self._model.n_candidates == 0:
+            return
+        by_rank = 1 / (5 + np.arange(self._model.front_runners.shape[1]))
+        for k, front_runners in enumerate(self._model.front_runners):
+            learnt = inclusion[k].astype(np.float64) + 1e-30
+            roots = np.sqrt(learnt)
+            shares = learnt * (_LEARNT_SHARE / learnt.sum())
+            shares += roots * (_ROOT_SHARE / roots.sum())
+            shares[front_runners] += _RANK_SHARE * by_rank / by_rank.sum()
+            bounds = np.cumsum(shares)
+            bounds = np.rint(bounds * (self.tickets.shape[1] / bounds[-1]))
+            self.n_tickets[k] = np.diff(bounds, prepend=0)
+            holders = np.flatnonzero(self.n_tickets[k])
+            self.tickets[k] = np.repeat(holders, self.n_tickets[k, holders])
