@@ -64,9 +64,9 @@ check-release: dist
 	PYTHON=$(PYTHON) .ci/check-release sdist wheel git
 
 bench: $(VENV)/built
-	$(call benchmarks,wide auto_simulations panel voting_gibbs_prior prevalidation \
-		calibration calibration_mixture mixture_lengths sequence categorical \
-		interaction_lengths)
+	$(call benchmarks,wide auto_simulations auto_intervals panel \
+		voting_gibbs_prior prevalidation calibration calibration_mixture mixture_lengths \
+		sequence categorical interaction_lengths)
 
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
 bench-r: $(VENV)/built $(R_PEERS)/bin/Rscript
@@ -74,7 +74,7 @@ bench-r: $(VENV)/built $(R_PEERS)/bin/Rscript
 
 bench-release: $(VENV)/built $(RELEASE)/sklearn_bayes_hd
 	export BAYES_HD_RELEASE=$(RELEASE); \
-	$(call benchmarks,voting_gibbs interaction_speed speed_mixture)
+	$(call benchmarks,voting_gibbs voting_gibbs_prior interaction_speed speed_mixture)
 
 bench-speed: $(VENV)/built
 	$(call benchmarks,speed_naive_bayes speed_prediction speed_parallel compression \

@@ -40,13 +40,17 @@ def timed(function, *, repeats=1, clock=time.process_time):
     return result, min(times)
 
 
+def five_folds(X, y):
+    return list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
+
+
 def out_of_fold(estimator, X, y, *, n_folds=5):
     """Cross-validate on the first `n_folds` of five folds.
 
     Return the test rows' labels, their probabilities, the fitted estimators and the
     CPU seconds of fitting and predicting.
     """
-    folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))[:n_folds]
+    folds = five_folds(X, y)[:n_folds]
 
     def run():
         fits = [clone(estimator).fit(X[train], y[train]) for train, _ in folds]

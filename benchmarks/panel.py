@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import l1_min_c
@@ -19,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from sklearn_bayes_hd import AutoBayesClassifier, PanelClassifier
 
-from .common import load_sets, out_of_fold, print_table
+from .common import five_folds, load_sets, out_of_fold, print_table
 
 N_FEATURES = 10
 # A large intercept_scaling all but frees the intercept from the penalty.
@@ -60,10 +59,9 @@ def panel_scores(estimator, X, y):
     """Return the full model's and the panel's log loss, and the seconds of a fit."""
     panel = PanelClassifier(estimator, N_FEATURES, random_state=0)
     y_test, proba, fits, seconds = out_of_fold(panel, X, y)
-    folds = StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
     full = [
         fit.estimator_.predict_proba(X[test])
-        for fit, (_, test) in zip(fits, folds, strict=True)
+        for fit, (_, test) in zip(fits, five_folds(X, y), strict=True)
     ]
     return [log_loss(y_test, np.vstack(full)), log_loss(y_test, proba), seconds / 5]
 

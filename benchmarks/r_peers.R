@@ -31,10 +31,6 @@ glmnet_predictions <- function(X, y, X_test, family, alpha) {
   matrix(predictions, nrow(X_test))
 }
 
-susie_predictions <- function(X, y, X_test) {
-  predict(susieR::susie(X, y, L = 10), X_test)
-}
-
 predict_splits <- function(X, method, ...) {
   y <- drop(read_matrix("y"))
   for (i in seq_len(drop(read_matrix("n_splits")))) {
@@ -61,6 +57,5 @@ invisible(loadNamespace(if (arguments[1] == "glmnet") "glmnet" else "susieR"))
 X <- read_matrix("X")
 switch(arguments[1],
   glmnet = predict_splits(X, glmnet_predictions, arguments[2], arguments[3]),
-  susie = predict_splits(X, susie_predictions),
   fine_map = fine_map(X)
 )

@@ -53,12 +53,6 @@ def glmnet_regressor(X, y, splits, *, alpha):
     return [part[:, 0] for part in predictions], seconds
 
 
-def susie_regressor(X, y, splits):
-    """Return each split's test predictions, and the seconds for all splits."""
-    predictions, seconds = _predictions(X, y, splits, "susie")
-    return [part[:, 0] for part in predictions], seconds
-
-
 def susie_fine_mapping(X, traits):
     """Return the fit of `susie(X, y, L=10)` to each row of `traits`, with 95% sets."""
     results = _run({"X": X, "Y": np.transpose(traits)}, "fine_map")

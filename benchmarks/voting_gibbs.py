@@ -59,16 +59,20 @@ def spread(inclusion):
 def wide():
     rows = []
     for name in load_sets("wide"):
-        old_seconds, old, *_ = in_release(over_seeds, name)
+        old_seconds, old, _, old_warned = in_release(over_seeds, name)
         seconds, new, errors, warned = over_seeds(name)
         stated = np.sqrt(np.mean(np.array(errors)[:, leading(new)] ** 2))
         figures = [seconds, old_seconds, spread(new), stated, spread(old)]
-        rows.append([name, *figures, sum(warned)])
+        rows.append([name, *figures, sum(warned), sum(old_warned)])
     means = np.mean([row[1:] for row in rows], axis=0)
+    table = [[r[0], r[1] / r[2], *r[1:]] for r in [*rows, ["mean", *means]]]
     print_table(
         f"Spread of the {N_LEADING} leading inclusion probabilities, {N_SEEDS} seeds",
-        ["set", "CPU s", "release", "spread", "stated", "release", "warnings"],
-        [*rows, ["mean", *means]],
+        [
+            *("set", "ratio", "CPU s", "release", "spread", "stated", "release"),
+            *("warnings", "release"),
+        ],
+        table,
     )
 
 

@@ -4,15 +4,18 @@ Usage: python -m benchmarks.voting_gibbs_prior [age] [weak] [pairs] [log_loss]
 """
 
 import sys
+import warnings
 
 import numpy as np
 from sklearn import metrics
 from sklearn.datasets import make_classification
+from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from sklearn_bayes_hd import VotingGibbsClassifier
 
 from .common import load_sets, out_of_fold, print_table
+from .release import has_release, in_release
 from .voting_gibbs import fit
 
 TRUE_LOG_ODDS = 0.04
@@ -75,19 +78,29 @@ def pairs():
     )
 
 
+def cross_validate(name):
+    """Return the number of classes, the log loss, and how many fits warned."""
+    X, y = load_sets("wide", [name])[name]
+    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
+        warnings.simplefilter("always")
+        labels, proba, *_ = out_of_fold(VotingGibbsClassifier(random_state=0), X, y)
+    n_warned = sum(w.category is ConvergenceWarning for w in caught)
+    return proba.shape[1], metrics.log_loss(labels, proba), n_warned
+
+
 def log_loss():
+    """The first release is measured too, if BAYES_HD_RELEASE is set."""
     rows = []
-    for name, (X, y) in load_sets("wide").items():
-        labels, proba, fits, _ = out_of_fold(
-            VotingGibbsClassifier(random_state=0), X, y
-        )
-        n_warned = sum(not model.diagnostics_["chains"]["settled"] for model in fits)
-        rows.append([name, proba.shape[1], metrics.log_loss(labels, proba), n_warned])
-    means = [
-        [f"mean, {kind}", "", np.mean([r[2] for r in rows if (r[1] > 2) == many]), ""]
-        for many, kind in enumerate(["two classes", "more"])
-    ]
-    print_table("Five folds", ["set", "classes", "log loss", "warnings"], rows + means)
+    for name in load_sets("wide"):
+        n_classes, loss, n_warned = cross_validate(name)
+        released = in_release(cross_validate, name)[1] if has_release() else np.nan
+        rows.append([name, n_classes, loss, released, n_warned])
+    n_classes, *losses = np.array([row[1:4] for row in rows]).T
+    kinds = {"two classes": n_classes == 2, "more": n_classes > 2, "all": n_classes > 0}
+    for kind, chosen in kinds.items():
+        rows.append([f"mean, {kind}", "", *np.mean(losses, axis=1, where=chosen), ""])
+    header = ["set", "classes", "log loss", "release", "warnings"]
+    print_table("Five folds", header, rows)
 
 
 if __name__ == "__main__":

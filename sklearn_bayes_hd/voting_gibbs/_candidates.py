@@ -11,7 +11,7 @@ from .._input import (
     chosen_columns,
     values_by_column,
 )
-from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from .._typing import BoolArray, FloatArray, Matrix
 from .._warnings import warn
 from ._design import Design, Sources, prepare
 from ._subset_prior import SUBSET_PRIORS, SubsetPrior, subset_prior
@@ -33,11 +33,6 @@ class Candidates(NamedTuple):
     @property
     def n_candidates(self) -> int:
         return len(self.subset_prior.feature_log_odds)
-
-    @property
-    def positions(self) -> IntArray:
-        """The candidates' indices in X."""
-        return self.columns.source[: self.n_candidates]
 
 
 def check_subset_parameters(estimator: Any, *, also: tuple[str, ...] = ()) -> None:

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Tags
 
 from .._base import check_stored, check_stored_array, check_stored_indices
 from .._input import check_int, check_option, check_real
@@ -26,7 +25,7 @@ from ._posterior import PosteriorMixin, label_log_likelihood
 from ._prediction._probes import prediction_precision
 from ._prediction._voting import Voters, row_keys, spread_evenly
 from ._subset_prior import holder_log_odds
-from ._tally import class_shares, inclusion_precision, mean_inclusion
+from ._tally import class_shares
 
 
 class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
@@ -174,12 +173,6 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
-        return tags
-
     def _check_params(self) -> None:
         super()._check_params()
         check_int(self.n_votes, "n_votes", low=1, also=(None,))
@@ -219,7 +212,8 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
         self._votes_are_hard_ = self.voting == "hard"
         draws = self._all_draws()
         self._set_coefficients(draws, candidates.columns)
-        self._set_inclusion(draws, candidates.positions)
+        self._set_inclusion()
+        self._set_class_inclusion(draws)
 
     def _build_model(self, X: Matrix, y: IntArray) -> tuple[Candidates, Model]:
         n_classes = len(self.classes_)
@@ -243,17 +237,13 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
             front_runners(candidates.design, candidates.n_candidates, targets),
         )
 
-    def _mean_inclusion(self) -> tuple[FloatArray, FloatArray]:
-        tallies = [state["tally"] for state in self._resume_["states"]]
-        return mean_inclusion(tallies, self.n_draws_)
-
     def _assess(self, X: Matrix, leniency: float) -> dict[str, Precision]:
         draws, columns = self._all_draws(), Sources(**self._columns_)
         precisions = {
             "predictions": prediction_precision(
                 X, draws, columns, self._n_chains, self._prediction_seed_
             ),
-            "inclusion_probabilities": inclusion_precision(*self._mean_inclusion()),
+            "inclusion_probabilities": self._inclusion_precision(),
         }
         return {
             name: precision._replace(goal=leniency * precision.goal)
@@ -267,14 +257,11 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
         self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
         self.intercept_ += np.diff(ratio) if draws.n_logits == 1 else ratio
 
-    def _set_inclusion(self, draws: Draws, positions: IntArray) -> None:
-        inclusion = self._is_forced_.astype(np.float64)
-        errors = np.zeros(self.n_features_in_)
-        inclusion[positions], errors[positions] = self._mean_inclusion()
-        by_class = np.tile(inclusion, (draws.n_logits, 1))
+    def _set_class_inclusion(self, draws: Draws) -> None:
+        by_class = np.tile(self.inclusion_probabilities_, (draws.n_logits, 1))
         if draws.n_logits > 1:
+            positions = self._candidate_positions()
             by_class[:, positions] *= class_shares(draws, len(positions))
-        self.inclusion_probabilities_, self.inclusion_errors_ = inclusion, errors
         self.class_inclusion_probabilities_ = by_class
 
     def _migrate(self, version: int) -> None:
@@ -287,14 +274,9 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        source, *scaling = Sources(**self._columns_)
-        check_stored_array(source, "the columns", dtype=np.intp, shape=(None,))
-        check_stored_indices(source, "the columns", below=self.n_features_in_)
-        for values in scaling:
-            check_stored_array(values, "the scaling", dtype=float, shape=source.shape)
-        n_classes = len(self.classes_)
+        n_classes, n_columns = len(self.classes_), len(self._columns_["source"])
         check_stored(n_classes > 1, "it has fewer than two classes")
-        counts = (self.n_draws_, 1 if n_classes == 2 else n_classes, len(source))
+        counts = (self.n_draws_, 1 if n_classes == 2 else n_classes, n_columns)
         shape = (counts[1], self.n_features_in_)
         check_stored_array(self.coef_, "coef_", dtype=float, shape=shape)
         for draws in self._draws_:

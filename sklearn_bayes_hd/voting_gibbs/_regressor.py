@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import (
     BaseRegressor,
     check_stored,
     check_stored_array,
-    check_stored_indices,
 )
 from .._input import check_level, check_real
 from .._mcmc import Arrays, Budget, Precision, checksum, warn_if_unmixed
@@ -32,7 +30,6 @@ from ._gaussian._predictive import Predictive, linear_prediction
 from ._gaussian._probes import prediction_precision, probe_rows
 from ._gaussian._rows import Rows, check_dense_part_fits
 from ._posterior import PosteriorMixin
-from ._tally import inclusion_precision, mean_inclusion
 
 _BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000)
 # Steps are cheap then, and credible sets gain from every draw.
@@ -101,8 +98,8 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
     inclusion_errors_ : ndarray of shape (n_features,)
         Their Monte Carlo standard errors.
     class_inclusion_probabilities_ : ndarray of shape (n_features,)
-        The inclusion probabilities, under the classifier's name for those that are
-        shaped as `coef_`.
+        A copy of the inclusion probabilities, so that code can read the classifier
+        and the regressor alike.
     feature_importances_ : ndarray of shape (n_features,)
         The inclusion probabilities. Selectors rank by `coef_` unless they are given
         ``importance_getter="feature_importances_"``.
@@ -170,12 +167,6 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
-        return tags
-
     def _check_params(self) -> None:
         super()._check_params()
         check_subset_parameters(self)
@@ -213,12 +204,7 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
             bytes_per_draw=bytes_per_draw,
         )
 
-        positions = columns.source[: model.n_candidates]
-        self.inclusion_probabilities_ = self._is_forced_.astype(np.float64)
-        self.inclusion_errors_ = np.zeros(X.shape[1])
-        self.inclusion_probabilities_[positions], self.inclusion_errors_[positions] = (
-            self._mean_inclusion()
-        )
+        self._set_inclusion()
         self.class_inclusion_probabilities_ = self.inclusion_probabilities_.copy()
         coef = self._predictive().mean_coef() * units.scale / columns.scale
         self.coef_ = np.zeros(X.shape[1])
@@ -238,17 +224,11 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
             )
         return ratio
 
-    def _mean_inclusion(self) -> tuple[FloatArray, FloatArray]:
-        tallies = [state["tally"] for state in self._resume_["states"]]
-        means, errors = mean_inclusion(tallies, self.n_draws_)
-        n_candidates = self._training_["n_candidates"]
-        return means[:n_candidates], errors[:n_candidates]
-
     def _assess(self, probes: Matrix) -> dict[str, Precision]:
         predictive = self._predictive(_MOST_ASSESSED_DRAWS)
         return {
             "predictions": prediction_precision(predictive, probes, self._n_chains),
-            "inclusion_probabilities": inclusion_precision(*self._mean_inclusion()),
+            "inclusion_probabilities": self._inclusion_precision(),
         }
 
     @property
@@ -364,11 +344,6 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
     def _check_stored(self) -> None:
         super()._check_stored()
         source, n_candidates = self._columns_["source"], self._training_["n_candidates"]
-        check_stored_indices(source, "a column", below=self.n_features_in_)
-        for name in ("center", "scale", "fill"):
-            check_stored_array(
-                self._columns_[name], f"a {name}", dtype=float, shape=source.shape
-            )
         shape = (self.n_features_in_,)
         check_stored_array(self.coef_, "coef_", dtype=float, shape=shape)
         check_stored(0 <= n_candidates <= len(source), "its candidates are miscounted")

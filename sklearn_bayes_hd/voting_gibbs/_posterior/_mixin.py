@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.utils import check_consistent_length
+from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import check_stored_array
+from ..._base import check_stored_array, check_stored_indices
 from ..._input import (
     check_int,
     check_level,
@@ -18,11 +18,12 @@ from ..._input import (
     column_labels,
     column_positions,
 )
-from ..._mcmc import SampledModel
+from ..._mcmc import Precision, SampledModel
 from ..._memory import check_memory
 from ..._numerics import ignore_underflow
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from .._draws import Draws
+from .._tally import inclusion_precision, mean_inclusion
 from ._arviz import arviz_container
 from ._correlations import Correlations
 from ._credible_sets import find_credible_sets
@@ -45,7 +46,7 @@ class PosteriorMixin(SampledModel):
         For each column of the design its "source" in X, "center" and "scale", and the
         "fill" that takes the place of NaN.
     `_is_forced_`, `inclusion_probabilities_`, `inclusion_errors_`
-        Of shape (n_features,).
+        Of shape (n_features,). `_set_inclusion` sets the last two from the tallies.
     `coef_`, `class_inclusion_probabilities_`
         Of shape (n_logits, n_features), or (n_features,) in a model with no `classes_`.
 
@@ -66,6 +67,32 @@ class PosteriorMixin(SampledModel):
         X is checked, and y is from `_check_target`. A classifier returns
         ``label_log_likelihood(self._linear_draws(X), self.classes_, y)``.
         """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _candidate_positions(self) -> IntArray:
+        source = self._columns_["source"]
+        return source[~self._is_forced_[source]]
+
+    def _mean_inclusion(self) -> tuple[FloatArray, FloatArray]:
+        """Return the candidates' tallied probabilities, and their errors."""
+        tallies = [state["tally"] for state in self._resume_["states"]]
+        means, errors = mean_inclusion(tallies, self.n_draws_)
+        n_candidates = len(self._candidate_positions())
+        return means[:n_candidates], errors[:n_candidates]
+
+    def _inclusion_precision(self) -> Precision:
+        return inclusion_precision(*self._mean_inclusion(), self._n_chains)
+
+    def _set_inclusion(self) -> None:
+        inclusion = self._is_forced_.astype(np.float64)
+        errors, positions = np.zeros(len(inclusion)), self._candidate_positions()
+        inclusion[positions], errors[positions] = self._mean_inclusion()
+        self.inclusion_probabilities_, self.inclusion_errors_ = inclusion, errors
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
@@ -92,6 +119,12 @@ class PosteriorMixin(SampledModel):
 
     def _check_stored(self) -> None:
         super()._check_stored()
+        source = self._columns_["source"]
+        check_stored_array(source, "the columns", dtype=np.intp, shape=(None,))
+        check_stored_indices(source, "the columns", below=self.n_features_in_)
+        for name in ("center", "scale", "fill"):
+            values = self._columns_[name]
+            check_stored_array(values, f"a {name}", dtype=float, shape=source.shape)
         by_feature = (self.n_features_in_,)
         for name, dtype, shape in [
             ("_is_forced_", bool, by_feature),
