@@ -13,6 +13,7 @@ from sklearn_bayes_hd.voting_gibbs._design import prepare
 from sklearn_bayes_hd.voting_gibbs._logistic import _jumps
 from sklearn_bayes_hd.voting_gibbs._logistic._chain import JumpChain
 from sklearn_bayes_hd.voting_gibbs._logistic._model import Model, Scales
+from sklearn_bayes_hd.voting_gibbs._logistic._tuning import Tuning
 from sklearn_bayes_hd.voting_gibbs._pairs import NO_PAIRS, Pairs
 from sklearn_bayes_hd.voting_gibbs._subset_prior import holder_log_odds, subset_prior
 from sklearn_bayes_hd.voting_gibbs._tally import mean_inclusion
@@ -39,6 +40,7 @@ class Case(NamedTuple):
     density: float = 1.0
     shares: bool = False
     has_pairs: bool = False
+    is_lopsided: bool = False
 
 
 CASES = {
@@ -50,6 +52,7 @@ CASES = {
     "more candidates than the shortlist": Case(0.02, 200, TOTAL),
     "softmax": Case("uniform", 4, n_forced=1, n_classes=3),
     "shared features": Case("auto", 5, LEARNT, 1, n_classes=4, shares=True),
+    "lopsided tickets": Case("uniform", 6, n_classes=3, shares=True, is_lopsided=True),
     "pairs": Case("sparse", 4, TOTAL, has_pairs=True),
     "pairs with frozen members": Case(0.8, 2 * BLOCK, TOTAL, has_pairs=True),
 }
@@ -81,6 +84,10 @@ def make_model(case, X):
         else NO_PAIRS,
         np.tile(np.arange(case.n_candidates), (n_logits, 1)),
     )
+
+
+def deal_to_the_first(tuning, _):
+    tuning.n_tickets[:, 0] = tuning.tickets.shape[1]
 
 
 def current_coefficients(chain, n_columns):
@@ -132,6 +139,8 @@ def test_prior_is_left_intact(name, monkeypatch):
     case, rng = CASES[name], np.random.default_rng(0)
     if case.has_pairs:  # Many single jumps would hide a fault in the move of pairs.
         monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
+    if case.is_lopsided:  # Even tickets would hide a fault in the rates or attentions.
+        monkeypatch.setattr(Tuning, "_deal_tickets", deal_to_the_first)
     p = case.n_candidates
     X = make_columns(rng, p + case.n_forced, case.density)
     model, columns = make_model(case, X), (X - X.mean(axis=0)) / X.std(axis=0)
