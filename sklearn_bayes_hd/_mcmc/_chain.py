@@ -20,7 +20,7 @@ def copy_arrays(arrays: Arrays) -> Arrays:
 
 
 class Schedule(NamedTuple):
-    """Steps 0 to n_warmup - 1 may adapt; step n_warmup + i gives draw i."""
+    """Steps 0 to n_warmup - 1 are warm-up; step n_warmup + i gives draw i."""
 
     n_warmup: int
     n_draws: int

@@ -11,6 +11,8 @@ logger = logging.getLogger("sklearn_bayes_hd")
 # The first steps, which search for a mode, say little about the later ones.
 _UNTIMED_SECONDS, _TIMED_SECONDS = 1.0, 1.5
 _LONG_SECONDS = 120.0
+# Chains that have not settled run on, commonly to this many times the plan.
+_LIKELY_GROWTH = 2
 
 
 @dataclass
@@ -19,7 +21,7 @@ class Forecast:
 
     One chain times its steps, in whichever process it runs. `planned_steps` counts
     those of all rounds so far, and `spare_steps` those that the budget allows beyond
-    them. Only planned steps make it speak, since the chains may need no others.
+    them.
     """
 
     subject: str
@@ -46,11 +48,12 @@ class Forecast:
 
     def announce(self, planned: float, spare: float = 0.0) -> None:
         """Log the seconds that the fit will take and may add, if they are many."""
-        if self.is_logged or planned < _LONG_SECONDS:
+        most = planned + spare
+        if self.is_logged or min(_LIKELY_GROWTH * planned, most) < _LONG_SECONDS:
             return
         self.is_logged = True
         estimate = f"about {_minutes(planned)}"
-        if (most := planned + spare) > 1.5 * planned:
+        if most > 1.5 * planned:
             estimate += f", and up to {_minutes(most)} if it is slow to settle"
         logger.warning("%s will take %s. %s", self.subject, estimate, self.advice)
 
@@ -68,4 +71,5 @@ inner_forecast: ContextVar[Forecast | None] = ContextVar("forecast", default=Non
 
 
 def _minutes(seconds: float) -> str:
-    return f"{round(seconds / 60)} minutes"
+    minutes = round(seconds / 60)
+    return f"{minutes} minute{'s' * (minutes > 1)}"

@@ -155,6 +155,7 @@ def test_an_automatic_warm_start_adds_only_the_draws_that_are_lacking():
     ("seconds_per_step", "n_draws", "notice"),
     [
         (0.001, 1000, None),
+        (0.3, "auto", "about 1 minute, and up to"),
         (0.1, 1490, "about 10 minutes. To shorten it, raise n_jobs or lower n_draws."),
         (
             1.01,
