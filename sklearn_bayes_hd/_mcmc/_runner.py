@@ -110,7 +110,7 @@ def run_chains(
     if is_inside_a_task():
         forecast = inner_forecast.get()  # An ensemble speaks for its members.
     if forecast is not None:
-        forecast.planned_steps += n_steps
+        forecast.plan(n_steps)
     tasks = [(start, None if i else forecast) for i, start in enumerate(checkpoints)]
     finished = []
     for outcome in run_tasks(
