@@ -14,6 +14,16 @@ cdef extern from "_numerics/_softmax.h" nogil:
     ) noexcept
 
 
+cdef inline void join_sums(double* out, const double* x, Py_ssize_t n) noexcept nogil:
+    """Do as `log_add_exp`, but for free if either array is an empty sum."""
+    if n == 0 or x[0] == LOG_ZERO:
+        return
+    if out[0] == LOG_ZERO:
+        memcpy(out, x, n * sizeof(double))
+    else:
+        log_add_exp(out, 1, x, n)
+
+
 # A sweep updates each class in turn against its rivals: the log-sum-exp of the other
 # classes' logits. `logits` and `rivals` have shape (n_classes, n), and `earlier` (n,).
 cdef inline void begin_sweep(
@@ -26,7 +36,7 @@ cdef inline void begin_sweep(
         rivals[(n_classes - 1) * n + i] = earlier[i] = LOG_ZERO
     for c in range(n_classes - 1, 0, -1):
         memcpy(rivals + (c - 1) * n, rivals + c * n, n * sizeof(double))
-        log_add_exp(rivals + (c - 1) * n, 1, logits + c * n, n)
+        join_sums(rivals + (c - 1) * n, logits + c * n, n)
 
 
 cdef inline void complete_rivals(
@@ -34,5 +44,5 @@ cdef inline void complete_rivals(
 ) noexcept nogil:
     """Finish row c of `rivals`. Call it for c = 0, 1, ..., before each is updated."""
     if c > 0:
-        log_add_exp(earlier, 1, logits + (c - 1) * n, n)
-    log_add_exp(rivals + c * n, 1, earlier, n)
+        join_sums(earlier, logits + (c - 1) * n, n)
+    join_sums(rivals + c * n, earlier, n)

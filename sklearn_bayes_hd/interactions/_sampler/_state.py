@@ -20,6 +20,8 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
         # Warm-up tunes these. The sign of a step is the direction of the next one.
         "scale_steps": np.full(n_moves, 0.3 * model.log_scale_sd),
         "information_factor": np.array([0.05]),
+        # Of the next collapsed move, by its order and its distance to the partner.
+        "directions": rng.choice([-1.0, 1.0], (n_scales, n_scales)),
         "leap_size": np.array([0.05]),
         "scale_mass": np.array([10 + 1 / (model.log_scale_sd**2 + 1e-12)]),
         "label_sds": np.full(len(model.successes), 0.3),
@@ -42,6 +44,7 @@ def check_state(
         "log_scales": (n_scales,),
         "scale_steps": (n_moves,),
         "information_factor": (1,),
+        "directions": (n_scales, n_scales),
         "leap_size": (1,),
         "scale_mass": (1,),
         "label_sds": (n_logits,),

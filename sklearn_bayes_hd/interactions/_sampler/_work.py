@@ -8,7 +8,7 @@ from ._model import Model
 _MOST_SWEEPS = 4
 _ROWS_PER_SWEEP = 50
 _LEAPS_PER_SWEEP = 6
-_COLLAPSED_PER_SWEEP = 4
+_COLLAPSED_PER_SWEEP = 7
 # Keeps a step near a tenth of a second, and so a fit open to interrupts.
 _SUMS_PER_STEP = 500_000
 _ROW_ENTRIES_PER_SUM = 100
@@ -18,10 +18,9 @@ _SUMS_PER_CHAIN = 2_500_000
 
 
 class Work(NamedTuple):
-    """How often a step makes each kind of move. Ridge passes are per sweep."""
+    """How often a step makes each kind of move."""
 
     n_sweeps: int
-    n_ridge_passes: int = 1
     n_collapsed: int = 0
     n_leaps: int = 0
 
@@ -44,8 +43,8 @@ def work_per_step(model: Model) -> Work:
         return Work(n_sweeps)
     if not model.cauchy:
         return Work(1, n_leaps=_LEAPS_PER_SWEEP * n_sweeps)
-    n_collapsed = min(_COLLAPSED_PER_SWEEP * n_sweeps, order)
-    return Work(max(1, n_sweeps - n_collapsed // 5), 3, n_collapsed)
+    n_collapsed = min(_COLLAPSED_PER_SWEEP * n_sweeps, 2 * order)
+    return Work(max(1, n_sweeps - n_collapsed // 9), n_collapsed)
 
 
 def automatic_lengths(model: Model) -> Budget:
@@ -55,7 +54,7 @@ def automatic_lengths(model: Model) -> Budget:
     # A sequence's new rows hold unseen patterns, and so gain from the slow scales'
     # mixing, where that is within reach.
     least_warmup, least_draws = (
-        (80, 100) if model.sequence and n_sweeps > 1 else (50, 50)
+        (60, 130) if model.sequence and n_sweeps > 1 else (50, 50)
     )
     n_warmup = min(max(2 * n_steps, least_warmup), 200)
     n_draws = min(max(n_steps, least_draws), 500)

@@ -1,98 +1,171 @@
-/* One sum's conditional density, at evenly spaced values of u = asinh(sum / unit). */
+/* Sums' conditional densities, at evenly spaced values of u = asinh(sum / unit).
+
+   A batch has a sum in each vector lane. Its weights are in single precision, which
+   doubles the lanes. */
 #ifndef BHD_LATTICE_H
 #define BHD_LATTICE_H
 
 #include "_numerics/_lanes.h"
 
-/* The range |u| < 9 is cut into 16 cells, and a lattice has a point in each. */
-#define BHD_POINTS (2 * BHD_LANES)
-#define BHD_HALF_WIDTH 9.0
-#define BHD_SPACING (2 * BHD_HALF_WIDTH / BHD_POINTS)
+#define BHD_BATCH 16
 
-/* Sums beyond this get no weight. Then clamping a logit 50 further out changes no ratio
-   of weights by more than rounding, and no product of two odds overflows. */
-#define BHD_LARGEST_SUM 300.0
+/* The range |u| < 9 is cut into cells, and a lattice has a point in each. */
+#define BHD_POINTS 18
+#define BHD_HALF_WIDTH 9.0
+
+/* Larger sums get no weight, since rounding would shift their logits. */
+#define BHD_LARGEST_SUM 500.0f
+/* Beside a total above this, the weights that underflow or are clamped are nothing. */
+#define BHD_LEAST_TOTAL 1e-25f
+#define BHD_LOG2_E 1.44269504f
+
+#if defined(__GNUC__) && !defined(__clang__)
+#define BHD_EACH_SUM(k) _Pragma("GCC unroll 2") for (int k = 0; k < BHD_BATCH; k++)
+#else
+#define BHD_EACH_SUM(k) for (int k = 0; k < BHD_BATCH; k++)
+#endif
+#define BHD_EACH_POINT(j) for (int j = 0; j < BHD_POINTS; j++)
 
 typedef struct {
-    double starts[BHD_POINTS], inverse_starts[BHD_POINTS]; /* exp(u) at each cell's start */
-    double sums[BHD_POINTS], new_weights[BHD_POINTS];
-    double old_total, new_total;
-} bhd_lattice;
+    /* exp(u) and exp(-u) at the start of each cell, and at the end of the last */
+    float rises[BHD_POINTS + 1], falls[BHD_POINTS + 1];
+} bhd_cells;
 
-BHD_INLINE void bhd_open_lattice(bhd_lattice *lattice) {
-    for (int j = 0; j < BHD_POINTS; j++) {
-        lattice->starts[j] = exp(j * BHD_SPACING - BHD_HALF_WIDTH);
-        lattice->inverse_starts[j] = 1 / lattice->starts[j];
+typedef struct {
+    /* Each lane's unit, and its old and new scales in that unit */
+    const double *units, *olds, *news;
+    /* `depth` rows for each lane, as indices into the logits and the signs */
+    const int32_t *slots;
+    ptrdiff_t depth;
+} bhd_batch;
+
+BHD_INLINE void bhd_fill_cells(bhd_cells *cells) {
+    for (int j = 0; j <= BHD_POINTS; j++) {
+        double u = BHD_HALF_WIDTH * (2.0 * j / BHD_POINTS - 1);
+        cells->rises[j] = (float)exp(u);
+        cells->falls[j] = (float)exp(-u);
     }
 }
 
-/* Give each sum exp(u - the start of its cell), or 0 if no lattice passes through it. */
-BHD_DISPATCH static void bhd_fill_offsets(
-    const double *__restrict sums, const double *__restrict units, ptrdiff_t n,
-    double *__restrict offsets
-) {
-    for (ptrdiff_t i = 0; i < n; i++) {
-        double z = fabs(sums[i]) / units[i];
-        double u = copysign(bhd_log(z + sqrt(1 + z * z)), sums[i]);
-        double offset = bhd_exp(u - BHD_SPACING * floor(u * (1 / BHD_SPACING)));
-        offset = fabs(u) < BHD_HALF_WIDTH ? offset : 0;
-        offsets[i] = fabs(sums[i]) <= BHD_LARGEST_SUM ? offset : 0;
-    }
+BHD_INLINE float bhd_clamp(float x, float most) {
+    x = x > -most ? x : -most;
+    return x < most ? x : most;
 }
 
-/* Weigh each point under the Cauchy scales unit / growth and unit * growth. The logits
-   of the n rows leave the sum out. */
-BHD_DISPATCH static void bhd_weigh_lattice(
-    bhd_lattice *__restrict out, double offset, double unit, double growth,
-    const double *__restrict logits, const double *__restrict successes,
-    const double *__restrict copies, ptrdiff_t n
+/* 2^x to a relative 3e-7, for |x| < 2^22, with the exponent clamped to [-40, 120]. */
+BHD_INLINE float bhd_single_exp2(float x) {
+    const float rounder = 12582912.0f; /* adding 1.5 * 2^23 drops the fraction */
+    float shifted = x + rounder, r = x - (shifted - rounder);
+    /* The polynomial that meets 2^r at the Chebyshev nodes of [-1/2, 1/2] */
+    float power = 1.00000008f + r * (0.693147188f + r * (0.240221075f
+        + r * (0.0555035711f + r * (0.00967603192f + r * 0.00133908634f))));
+    int32_t exponent, bits;
+    memcpy(&exponent, &shifted, 4);
+    exponent -= 0x4b400000;
+    exponent = exponent > -40 ? exponent : -40;
+    exponent = exponent < 120 ? exponent : 120;
+    memcpy(&bits, &power, 4);
+    bits += exponent * (1 << 23);
+    memcpy(&power, &bits, 4);
+    return power;
+}
+
+/* Redraw each sum from its lattice under the new scale, with a uniform variate, and update
+   the logits. Return the product of the ratios of each lattice's new total to its old.
+
+   A slot's sign is -1 for a success, +1 for a failure, and 0 if it only pads a lane. */
+BHD_DISPATCH static double bhd_redraw_batch(
+    const bhd_cells *__restrict cells, const bhd_batch *__restrict batch,
+    const float *__restrict variates, const float *__restrict signs,
+    double *__restrict sums, double *__restrict logits
 ) {
-    double sinhs[BHD_POINTS], coshs[BHD_POINTS];
-    double factors[2][BHD_POINTS]; /* exp(sum) and exp(-sum) */
-    double inverses[BHD_POINTS]; /* 1 / likelihood, which may overflow to infinity */
-    double up = 0.5 * offset, down = 0.5 / offset;
-    for (int j = 0; j < BHD_POINTS; j++) {
-        sinhs[j] = up * out->starts[j] - down * out->inverse_starts[j];
-        coshs[j] = up * out->starts[j] + down * out->inverse_starts[j];
-        out->sums[j] = unit * sinhs[j];
-        factors[0][j] = bhd_exp(out->sums[j]);
-        factors[1][j] = 1 / factors[0][j];
-        inverses[j] = fabs(out->sums[j]) <= BHD_LARGEST_SUM ? 1 : INFINITY;
+    float units[BHD_BATCH], olds[BHD_BATCH], news[BHD_BATCH];
+    float rises[BHD_BATCH], ups[BHD_BATCH], downs[BHD_BATCH];
+    float sinhs[BHD_POINTS][BHD_BATCH], points[BHD_POINTS][BHD_BATCH];
+    float inverses[BHD_POINTS][BHD_BATCH]; /* 1 / likelihood, which may be infinite */
+    double values[BHD_BATCH];
+
+    /* 1. Find exp(u - the start of its cell), and from it the lattice. */
+    BHD_EACH_SUM(k) values[k] = sums[k] / batch->units[k];
+    BHD_EACH_SUM(k) {
+        float z = (float)values[k], rise = fabsf(z) + sqrtf(1 + z * z);
+        rises[k] = z < 0 ? 1 / rise : rise;
+        units[k] = (float)batch->units[k];
+        olds[k] = (float)batch->olds[k];
+        news[k] = (float)batch->news[k];
+        ups[k] = 1;
     }
-    for (ptrdiff_t i = 0; i < n; i++) {
-        double x = logits[i], most = BHD_LARGEST_SUM + 50, odds[2];
-        odds[0] = bhd_exp(x < -most ? -most : x > most ? most : x);
-        odds[1] = 1 / odds[0];
-        /* 1 / P(failure) = 1 + exp(x + sum), and 1 / P(success) = 1 + exp(-x - sum) */
-        for (double copy = 0; copy < copies[i]; copy++) {
-            int label = copy < successes[i];
-            for (int j = 0; j < BHD_POINTS; j++) inverses[j] *= 1 + odds[label] * factors[label][j];
+    BHD_EACH_POINT(j) BHD_EACH_SUM(k) {
+        float offset = rises[k] * cells->falls[j];
+        ups[k] = offset >= 1 ? offset : ups[k];
+    }
+    BHD_EACH_SUM(k) {
+        downs[k] = 0.5f / ups[k];
+        ups[k] *= 0.5f;
+    }
+    BHD_EACH_POINT(j) BHD_EACH_SUM(k) {
+        sinhs[j][k] = ups[k] * cells->rises[j] - downs[k] * cells->falls[j];
+        float sum = units[k] * sinhs[j][k];
+        points[j][k] = fabsf(sum) <= BHD_LARGEST_SUM ? sum : 0;
+        inverses[j][k] = fabsf(sum) <= BHD_LARGEST_SUM ? 1 : INFINITY;
+    }
+
+    /* 2. 1 / P(label) = 1 + exp(sign (logit without the sum + sum)) */
+    for (ptrdiff_t i = 0; i < batch->depth; i++) {
+        const int32_t *slots = batch->slots + i * BHD_BATCH;
+        float slopes[BHD_BATCH], starts[BHD_BATCH];
+        BHD_EACH_SUM(k) {
+            slopes[k] = BHD_LOG2_E * signs[slots[k]];
+            float rest = bhd_clamp((float)(logits[slots[k]] - sums[k]), 2 * BHD_LARGEST_SUM);
+            starts[k] = slopes[k] != 0 ? slopes[k] * rest : -100;
+        }
+        BHD_EACH_POINT(j) BHD_EACH_SUM(k) {
+            float odds = bhd_single_exp2(starts[k] + slopes[k] * points[j][k]);
+            inverses[j][k] += inverses[j][k] * odds;
         }
     }
-    /* Under the scale r unit, u has the density cosh(u) / (pi (r + sinh(u)^2 / r)). */
-    double shrinkage = 1 / growth, old_weights[BHD_POINTS], *new_weights = out->new_weights;
-    for (int j = 0; j < BHD_POINTS; j++) {
-        double before = shrinkage + growth * sinhs[j] * sinhs[j];
-        double after = growth + shrinkage * sinhs[j] * sinhs[j];
-        double shared = coshs[j] / (before * after * inverses[j]);
-        old_weights[j] = shared * after;
-        new_weights[j] = shared * before;
-    }
-    out->old_total = bhd_add_lanes(old_weights) + bhd_add_lanes(old_weights + BHD_LANES);
-    out->new_total = bhd_add_lanes(new_weights) + bhd_add_lanes(new_weights + BHD_LANES);
-}
 
-/* Choose a point by its new weight, from a uniform variate: a half, then a place in it. */
-BHD_INLINE double bhd_draw_from_lattice(const bhd_lattice *lattice, double variate) {
-    double level = variate * lattice->new_total, total = 0;
-    double lower_half = bhd_add_lanes(lattice->new_weights);
-    int is_upper = lower_half <= level, first = is_upper * BHD_LANES, point = first;
-    level -= is_upper * lower_half;
-    for (int j = 0; j < BHD_LANES - 1; j++) {
-        total += lattice->new_weights[first + j];
-        point += total <= level;
+    /* 3. Under the scale r unit, u has the density r cosh(u) / (pi (r^2 + sinh(u)^2)). */
+    float old_totals[BHD_BATCH] = {0}, new_totals[BHD_BATCH] = {0};
+    float totals_before[BHD_POINTS][BHD_BATCH];
+    BHD_EACH_POINT(j) BHD_EACH_SUM(k) {
+        float cosh = ups[k] * cells->rises[j] + downs[k] * cells->falls[j];
+        float square = sinhs[j][k] * sinhs[j][k];
+        totals_before[j][k] = new_totals[k];
+        old_totals[k] += cosh / ((olds[k] * olds[k] + square) * inverses[j][k]);
+        new_totals[k] += cosh / ((news[k] * news[k] + square) * inverses[j][k]);
     }
-    return lattice->sums[point];
+
+    /* 4. Draw the last point whose forerunners' total is within a uniform level. */
+    float levels[BHD_BATCH], drawn[BHD_BATCH], ratios[BHD_BATCH];
+    BHD_EACH_SUM(k) {
+        float least = old_totals[k] < new_totals[k] ? old_totals[k] : new_totals[k];
+        int is_redrawn = (batch->depth > 0) & (least > BHD_LEAST_TOTAL)
+            & (rises[k] >= cells->rises[0]) & (rises[k] < cells->rises[BHD_POINTS])
+            & (fabsf((float)sums[k]) <= BHD_LARGEST_SUM);
+        ratios[k] = is_redrawn ? new_totals[k] / old_totals[k] : 0;
+        levels[k] = new_totals[k] * variates[k];
+        drawn[k] = 0;
+    }
+    BHD_EACH_POINT(j) BHD_EACH_SUM(k) {
+        drawn[k] = totals_before[j][k] <= levels[k] ? sinhs[j][k] : drawn[k];
+    }
+
+    /* 5. A sum that is not redrawn gives the ratio of its prior densities. */
+    double shifts[BHD_BATCH], factors[BHD_BATCH], product = 1;
+    BHD_EACH_SUM(k) {
+        double square = values[k] * values[k], before = batch->olds[k], after = batch->news[k];
+        double of_priors = (before * before + square) / (after * after + square);
+        double sum = ratios[k] > 0 ? batch->units[k] * drawn[k] : sums[k];
+        factors[k] = after / before * (ratios[k] > 0 ? ratios[k] : of_priors);
+        shifts[k] = sum - sums[k];
+        sums[k] = sum;
+    }
+    for (ptrdiff_t i = 0; i < batch->depth * BHD_BATCH; i += BHD_BATCH) {
+        for (int k = 0; k < BHD_BATCH; k++) logits[batch->slots[i + k]] += shifts[k];
+    }
+    for (int k = 0; k < BHD_BATCH; k++) product *= factors[k];
+    return product;
 }
 
 #endif

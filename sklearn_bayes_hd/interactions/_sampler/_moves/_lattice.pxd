@@ -1,21 +1,26 @@
-cdef extern from "_lattice.h" nogil:
-    ctypedef struct Lattice "bhd_lattice":
-        double old_total, new_total
+from libc.stdint cimport int32_t
 
-    void open_lattice "bhd_open_lattice"(Lattice* lattice) noexcept
-    void fill_offsets "bhd_fill_offsets"(
-        const double* sums, const double* units, Py_ssize_t n, double* offsets
-    ) noexcept
-    void weigh_lattice "bhd_weigh_lattice"(
-        Lattice* out,
-        double offset,
-        double unit,
-        double growth,
-        const double* logits,
-        const double* successes,
-        const double* copies,
-        Py_ssize_t n,
-    ) noexcept
-    double draw_from_lattice "bhd_draw_from_lattice"(
-        const Lattice* lattice, double variate
+
+cdef extern from "_lattice.h" nogil:
+    enum:
+        BATCH "BHD_BATCH"
+
+    ctypedef struct Cells "bhd_cells":
+        pass
+
+    ctypedef struct Batch "bhd_batch":
+        const double* units
+        const double* olds
+        const double* news
+        const int32_t* slots
+        Py_ssize_t depth
+
+    void fill_cells "bhd_fill_cells"(Cells* cells) noexcept
+    double redraw_batch "bhd_redraw_batch"(
+        const Cells* cells,
+        const Batch* batch,
+        const float* variates,
+        const float* signs,
+        double* sums,
+        double* logits,
     ) noexcept

@@ -7,6 +7,7 @@ from numpy.random cimport bitgen_t
 cdef enum Move:
     PRIOR_DRAW
     RIDGE_JUMP
+    PARTIAL_RIDGE
     STRETCH
     SCALE
     TRADE

@@ -12,6 +12,7 @@ ROW_MULTIPLE = LANES
 MOVES = (
     "prior_draw",
     "ridge_jump",
+    "partial_ridge",
     "stretch",
     "scale",
     "trade",

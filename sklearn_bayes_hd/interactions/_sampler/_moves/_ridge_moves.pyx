@@ -1,4 +1,4 @@
-"""Moves along the directions that the likelihood cannot see, which need no rows.
+"""Moves along the directions that the likelihood cannot see, or hardly.
 
 The data pin each sum given the others, so updates of single sums only creep along
 these ridges. One adds to a family's children what it takes from their parent; the
@@ -10,11 +10,16 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from ...._mcmc._random cimport exponential, normal, uniform, uniform_index
+from ...._mcmc._random cimport accept, exponential, normal, uniform, uniform_index
+from ...._numerics._lanes cimport LANES
+from ...._numerics._softmax cimport LOG_ZERO, join_sums
 from ..._prior_draws cimport standard_cauchy
+from ._logistic cimport softplus_sum
 from ._posterior cimport (
+    PARTIAL_RIDGE,
     RIDGE_JUMP,
     Posterior,
+    add_to_rows,
     mean_row_curvature,
     root_curvature,
     tally,
@@ -23,6 +28,12 @@ from ._posterior cimport (
 
 # The data hold a smaller group so loosely that its classes mix well one at a time.
 cdef double MIN_CLASS_RIDGE_ROWS = 5
+
+
+# A partial ridge leaves out the children of at most 2, 4, ... or 32 rows.
+cdef enum:
+    N_CUTOFFS = 5
+    MOST_LEFT_OUT = 1 << N_CUTOFFS
 
 
 cdef class RidgeMoves:
@@ -35,40 +46,103 @@ cdef class RidgeMoves:
         longest = max(p.n_logits, p.n_rows + 1)
         self.values, self.spreads = np.empty(longest), np.empty(longest)
 
-    cdef void slide_families(self) noexcept nogil:
+    cdef void sweep(self, double least_rows) noexcept nogil:
+        """Slide along the ridges of the groups of at least so many rows."""
+        self.slide_families(least_rows)
+        self.slide_classes(max(least_rows, MIN_CLASS_RIDGE_ROWS))
+
+    cdef void slide_families(self, double least_rows) noexcept nogil:
         """Take a share of the families, so that they cost no more than the groups."""
-        cdef Py_ssize_t k, i, first, family, j, n
+        cdef Py_ssize_t k, i, first, family, parent
         cdef Py_ssize_t n_families = self.family_start.shape[0] - 1
         cdef Py_ssize_t stride = 1 + self.family_members.shape[0] // self.p.n_groups
-        cdef const int32_t* members
-        cdef double* sums
-        cdef double shift
+        cdef double most_rows
         for k in range(self.p.n_logits):
-            sums = &self.p.sums[k, 0]
             first = uniform_index(self.p.rng, stride)
             for i in range((n_families - first + stride - 1) // stride):
                 family = first + i * stride
-                members = &self.family_members[self.family_start[family]]
-                n = self.family_start[family + 1] - self.family_start[family]
-                for j in range(n):
-                    self.values[j] = sums[members[j]]
-                    self.spreads[j] = self.p.spreads[members[j]]
-                self.values[0] = -self.values[0]
-                shift = self.draw_shift(n, root_curvature(self.p, k, members[0]) ** 2)
-                if shift == 0:
+                parent = self.family_members[self.family_start[family]]
+                if self.p.group_sizes[parent] < least_rows:
                     continue
-                sums[members[0]] -= shift
-                for j in range(1, n):
-                    sums[members[j]] += shift
+                self.slide_family(k, family, 0)
+                if self.p.cauchy:
+                    most_rows = 2 << uniform_index(self.p.rng, N_CUTOFFS)
+                    self.slide_family(k, family, most_rows)
 
-    cdef void slide_classes(self) noexcept nogil:
+    cdef void slide_family(
+        self, Py_ssize_t k, Py_ssize_t family, double most_rows
+    ) noexcept nogil:
+        """Move an amount from a parent to its children, but those of few enough rows.
+
+        Children that are left out take the parent's change on their rows, which the
+        likelihood must accept. So a large sum can pass to a main child and back.
+        """
+        cdef const int32_t* members = &self.family_members[self.family_start[family]]
+        cdef Py_ssize_t size = self.family_start[family + 1] - self.family_start[family]
+        cdef double* sums = &self.p.sums[k, 0]
+        cdef Py_ssize_t j, n = 0
+        for j in range(size):
+            if self.p.group_sizes[members[j]] > most_rows:
+                self.values[n] = sums[members[j]]
+                self.spreads[n] = self.p.spreads[members[j]]
+                n += 1
+        if n < 2 or (n == size and most_rows > 0):
+            return
+        self.values[0] = -self.values[0]
+        cdef double curvature = root_curvature(self.p, k, members[0]) ** 2
+        cdef double shift = self.draw_shift(n, curvature)
+        if shift == 0:
+            return
+
+        cdef double log_ratio = 0
+        if n < size:
+            for j in range(1, size):
+                if self.p.group_sizes[members[j]] <= most_rows:
+                    log_ratio += self.log_likelihood_gain(k, members[j], -shift)
+            if not tally(self.p, PARTIAL_RIDGE, accept(self.p.rng, log_ratio)):
+                return
+        sums[members[0]] -= shift
+        for j in range(1, size):
+            if self.p.group_sizes[members[j]] > most_rows:
+                sums[members[j]] += shift
+            else:
+                add_to_rows(self.p, members[j], -shift, &self.p.logits[k, 0])
+
+    cdef double log_likelihood_gain(
+        self, Py_ssize_t k, Py_ssize_t group, double shift
+    ) noexcept nogil:
+        """Return the effect of shifting one class's logits in a small group's rows."""
+        cdef Py_ssize_t i, c
+        cdef double[MOST_LEFT_OUT + LANES] logits, copies, rivals
+        cdef const int32_t* rows = &self.p.rows[self.p.row_start[group]]
+        cdef Py_ssize_t n = self.p.row_start[group + 1] - self.p.row_start[group]
+        for i in range(n):
+            rivals[i] = 0 if self.p.n_logits == 1 else LOG_ZERO
+        for c in range(self.p.n_logits):
+            if c != k:
+                for i in range(n):
+                    logits[i] = self.p.logits[c, rows[i]]
+                join_sums(rivals, logits, n)
+        for i in range(n):
+            logits[i] = self.p.logits[k, rows[i]] - rivals[i]
+            copies[i] = self.p.copies[rows[i]]
+        for i in range(n, n + LANES):
+            logits[i] = copies[i] = 0
+        # successes shift - sum(softplus(x + shift) - softplus(x))
+        return (
+            self.p.group_successes[k, group] * shift
+            - softplus_sum(logits, copies, n, shift)
+            + softplus_sum(logits, copies, n, 0)
+        )
+
+    cdef void slide_classes(self, double least_rows) noexcept nogil:
         """Leave the logits off by a constant in each row, which a softmax ignores."""
         cdef Py_ssize_t k, group, n = self.p.n_logits
         cdef double shift, row_curvature = mean_row_curvature(self.p)
         if n == 1:
             return
         for group in range(self.p.n_groups):
-            if self.p.group_sizes[group] < MIN_CLASS_RIDGE_ROWS:
+            if self.p.group_sizes[group] < least_rows:
                 continue
             for k in range(n):
                 self.values[k] = self.p.sums[k, group]

@@ -21,6 +21,8 @@ cdef class ScaleMoves:
     cdef double[:, ::1] trial_sums, trial_logits
 
     cdef void sweep(self, double learning_rate) noexcept nogil
+    cdef void light_sweep(self, double learning_rate) noexcept nogil
+    cdef void update(self, Py_ssize_t move, double learning_rate) noexcept nogil
     cdef bint stretch_all(self, double step) noexcept nogil
     cdef bint move_order(self, Py_ssize_t order, double step) noexcept nogil
     cdef bint trade(self, Py_ssize_t order, double step) noexcept nogil

@@ -29,6 +29,7 @@ cdef double TARGET_ACCEPTANCE = 0.45
 cdef double MAX_STEP = 3
 # With few orders the moves are cheap beside those of the sums, and worth repeating.
 cdef Py_ssize_t MOVES_PER_SWEEP = 12
+cdef Py_ssize_t LIGHT_STRETCHES = 3, LIGHT_ROWS_PER_GROUP = 8
 # A move with steps longer than this many prior deviations is made that much less often.
 cdef double LONG_STEP = 0.3
 # A sum's size is SIZE_UNIT |sum| sqrt(curvature). Sizes up to 1 follow their scale, and
@@ -76,26 +77,38 @@ cdef class ScaleMoves:
 
     cdef void sweep(self, double learning_rate) noexcept nogil:
         cdef Py_ssize_t i, move, n_moves = self.steps.shape[0]
-        cdef double size, step
-        cdef bint accepted
+        cdef double long_step = LONG_STEP * self.p.log_scale_sd
         if self.p.log_scale_sd == 0 or self.p.order == 0:
             return
         self.log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
         for i in range(n_moves * max(1, MOVES_PER_SWEEP // n_moves)):
             move = i % n_moves
-            size = fabs(self.steps[move])
-            if uniform(self.p.rng) * size > LONG_STEP * self.p.log_scale_sd:
-                continue
-            step = self.steps[move] * (0.4 + 1.2 * uniform(self.p.rng))
-            if move == 0:
-                accepted = tally(self.p, STRETCH, self.stretch_all(step))
-            elif move <= self.p.order:
-                accepted = tally(self.p, SCALE, self.move_order(move, step))
-            else:
-                accepted = tally(self.p, TRADE, self.trade(move - self.p.order, step))
-            size *= exp(learning_rate * 2 * (accepted - TARGET_ACCEPTANCE))
-            size = min(size, MAX_STEP)
-            self.steps[move] = copysign(size, step if accepted else -step)
+            if uniform(self.p.rng) * fabs(self.steps[move]) <= long_step:
+                self.update(move, learning_rate)
+
+    cdef void light_sweep(self, double learning_rate) noexcept nogil:
+        """Make only the moves that cost little beyond a pass over the rows."""
+        cdef Py_ssize_t move, n_moved
+        self.log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
+        for _ in range(LIGHT_STRETCHES):
+            self.update(0, learning_rate)
+        for move in range(1, self.steps.shape[0]):
+            n_moved = self.move_start[move + 1] - self.move_start[move]
+            if n_moved * LIGHT_ROWS_PER_GROUP <= self.p.n_rows:
+                self.update(move, learning_rate)
+
+    cdef void update(self, Py_ssize_t move, double learning_rate) noexcept nogil:
+        cdef double size = fabs(self.steps[move])
+        cdef double step = self.steps[move] * (0.4 + 1.2 * uniform(self.p.rng))
+        cdef bint accepted
+        if move == 0:
+            accepted = tally(self.p, STRETCH, self.stretch_all(step))
+        elif move <= self.p.order:
+            accepted = tally(self.p, SCALE, self.move_order(move, step))
+        else:
+            accepted = tally(self.p, TRADE, self.trade(move - self.p.order, step))
+        size *= exp(learning_rate * 2 * (accepted - TARGET_ACCEPTANCE))
+        self.steps[move] = copysign(min(size, MAX_STEP), step if accepted else -step)
 
     cdef bint stretch_all(self, double step) noexcept nogil:
         """Multiply every sum and scale alike, as separable data allow."""
@@ -125,7 +138,10 @@ cdef class ScaleMoves:
         for k in range(self.p.n_logits):
             for group in range(self.p.n_groups):
                 self.p.sums[k, group] *= factor
-        self.p.refresh_spreads()
+        factor = exp(power(self.p) * step)
+        for group in range(self.p.n_groups):
+            self.p.spreads[group] *= factor
+        self.p.spreads[0] *= lag
         return True
 
     cdef bint move_order(self, Py_ssize_t order, double step) noexcept nogil:
