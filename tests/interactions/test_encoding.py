@@ -146,3 +146,8 @@ def test_infinity_is_refused(dtype):
 def test_unknown_categorical_features_are_refused(listed):
     with pytest.raises((ValueError, TypeError), match="categorical_features"):
         fit(np.c_[Y, Y], categorical_features=listed)
+
+
+def test_masked_entries_of_a_list_are_missing():
+    model = fit([["a"], [np.ma.masked], ["b"], [None]], Y[:4])
+    assert model.categories_[0].tolist() == ["a", "b", None]

@@ -121,7 +121,8 @@ def assert_step_keeps(joint, work):
 )
 @pytest.mark.parametrize(("sequence", "order"), [(True, 4), (False, 1), (False, 2)])
 def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, work, n_classes):
-    assert_step_keeps(Joint(sequence, order, cauchy, n_classes), work)
+    tallies = assert_step_keeps(Joint(sequence, order, cauchy, n_classes), work)
+    assert (tallies["partial_ridge"][0] > N_REPLICATES / 10) == cauchy
 
 
 @pytest.mark.parametrize(

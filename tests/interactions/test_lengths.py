@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_bayes_hd import CompressedInteractionLogistic
@@ -99,4 +99,4 @@ def test_repeating_unseen_patterns_cuts_the_error_and_adds_no_bias(coef_prior):
             proba.append(model.predict_proba(unseen)[0])
     assert_unbiased(np.subtract(replicates[1], replicates[8]), 0, max_error=0.003)
     ratio = np.var(replicates[8], axis=0).sum() / np.var(replicates[1], axis=0).sum()
-    assert_allclose(np.log(ratio), -np.log(8), atol=0.8)
+    assert ratio < 1 / 20, "independent repeats would give 1 / 8"

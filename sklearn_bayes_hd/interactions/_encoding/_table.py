@@ -72,6 +72,8 @@ def read_column(table: Any, j: int) -> Column:
 
 
 def _hashable(value: Any) -> Hashable:
+    if value is np.ma.masked:
+        return None
     if not isinstance(value, Hashable):
         raise TypeError(
             "Each entry of the X argument must be a string, a number, a boolean or "

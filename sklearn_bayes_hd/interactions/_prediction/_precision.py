@@ -9,14 +9,15 @@ from ..._mcmc import Precision, pooled_precision
 from ..._typing import FloatArray
 from .._compression import distinct_rows
 
-# The more draws are stored, the fewer probes are used, which bounds the cost.
-_MOST_PROBES, _LEAST_PROBES, _PROBE_DRAWS = 256, 16, 2**17
+# A few rows can hold most of the error, and few probes would usually miss them. Their
+# number falls only with thousands of stored draws, which bounds the cost.
+_MOST_PROBES, _LEAST_PROBES, _PROBE_DRAWS = 256, 16, 2**19
 _SWAPPED_SHARE = 0.2
 # Root mean square errors of a probability, beyond those of storing few draws.
 _GOAL, _LIMIT = 0.01, 0.025
 # The estimate of an error is the larger of two, and so runs this much too high.
 _ESTIMATE_BIAS = 1.25
-_UNSEEN_DRAWS, MOST_REPEATS = 480, 8
+_UNSEEN_DRAWS, MOST_REPEATS = 720, 8
 
 
 def n_repeats(n_chains: int, n_draws: int, capacity: int) -> int:

@@ -1,16 +1,22 @@
 """Draws of a new row's class probabilities."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, log
+from libc.math cimport INFINITY, log, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t, uintptr_t
 from numpy.random cimport bitgen_t
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
+from scipy.special import log_softmax, logsumexp, ndtri
 
 from .._compression import distinct_rows
 
-from ..._mcmc._random cimport KeyedStream, extend_key, open_stream
+from ..._mcmc._random cimport (
+    KeyedStream,
+    extend_key,
+    open_stream,
+    uniform,
+    uniform_index,
+)
 from ..._numerics._softmax cimport softmax
 from .._compression._row_patterns cimport RowPatterns
 from .._prior_draws cimport draw_sum
@@ -47,6 +53,7 @@ cdef class Predictor:
     cdef bitgen_t* rng
     cdef double[:, ::1] seen_logits, unseen_logits, proba
     cdef double[::1] unseen_spreads, part_spreads, rest_spreads, scratch
+    cdef Py_ssize_t[::1] starts
 
     def __init__(self, index, chains, bint cauchy, uint64_t seed, shifts):
         self.shifts = np.array(shifts, np.float64)
@@ -65,6 +72,7 @@ cdef class Predictor:
         self.seen_logits, self.unseen_logits, self.proba = by_class
         self.unseen_spreads, self.scratch = np.empty((2, self.n_draws))
         self.part_spreads, self.rest_spreads = np.empty((2, self.n_draws))
+        self.starts = np.empty(self.n_logits, np.intp)
 
     cdef simplify(self, codes):
         """Return a copy of the rows in which more are equal, with the same predictions.
@@ -100,21 +108,23 @@ cdef class Predictor:
     def log_totals(self, rows, Py_ssize_t n_repeats):
         """Return the log of each class's probability, summed over the draws.
 
-        Each stored draw is used `n_repeats` times, with new unseen patterns.
+        Each stored draw is used `n_repeats` times, with new unseen patterns. If that
+        is more than once, they are stratified, which removes most of their error.
         """
         distinct, positions = distinct_rows(self.simplify(rows))
         log_totals = np.zeros((len(distinct), self.n_classes))
         cdef const int32_t[:, ::1] codes = distinct
         cdef double[:, ::1] out = log_totals
-        cdef Py_ssize_t i, k, repeat
+        cdef const double[:, ::1] strata = self.draw_strata(n_repeats * self.n_draws)
+        cdef Py_ssize_t i, k
         cdef double least
         for i in range(codes.shape[0]):
             with nogil:
                 self.draw_logits(codes[i])
-                for repeat in range(n_repeats):
-                    if repeat > 0:
-                        self.redraw_unseen()
+                if n_repeats == 1:
                     self.add_proba(&out[i, 0])
+                else:
+                    self.add_stratified_proba(strata, &out[i, 0])
                 least = INFINITY
                 for k in range(self.n_classes):
                     out[i, k], least = log(out[i, k]), min(least, out[i, k])
@@ -123,6 +133,40 @@ cdef class Predictor:
                 log_totals[i] = logsumexp(log_softmax(logits, axis=0), axis=1)
             PyErr_CheckSignals()
         return log_totals[positions]
+
+    cdef draw_strata(self, Py_ssize_t n):
+        """Draw for each logit from n equal parts of the standard prior, shuffled."""
+        cdef double[:, ::1] shares = np.zeros((self.n_logits, n))
+        cdef bitgen_t* rng = open_stream(&self.stream, self.seed)
+        cdef Py_ssize_t k, i, j
+        for k in range(self.n_logits):
+            for i in range(n):
+                j = uniform_index(rng, i + 1)
+                shares[k, i] = shares[k, j]
+                shares[k, j] = min(max((i + uniform(rng)) / n, 1e-15), 1 - 1e-15)
+        if self.cauchy:
+            return np.tan(np.pi * np.subtract(shares, 0.5))
+        return ndtri(shares)
+
+    cdef void add_stratified_proba(
+        self, const double[:, ::1] strata, double* totals
+    ) noexcept nogil:
+        """Go once round the strata, from a random start for each logit."""
+        cdef Py_ssize_t k, d, repeat, n = self.n_draws, n_strata = strata.shape[1]
+        cdef Py_ssize_t i, first = self.n_classes - self.n_logits
+        cdef double* scales = &self.unseen_spreads[0]
+        if not self.cauchy:
+            for d in range(n):
+                scales[d] = sqrt(scales[d])
+        for k in range(self.n_logits):
+            self.starts[k] = uniform_index(self.rng, n_strata)
+        for repeat in range(n_strata // n):
+            for k in range(self.n_logits):
+                for d in range(n):
+                    i = self.starts[k] + repeat * n + d
+                    i -= n_strata * (i >= n_strata)
+                    self.unseen_logits[first + k, d] = scales[d] * strata[k, i]
+            self.add_proba(totals)
 
     cdef void draw_logits(self, const int32_t[::1] codes) noexcept nogil:
         cdef uint64_t key = self.seed
@@ -135,14 +179,14 @@ cdef class Predictor:
         self.unseen_spreads[:] = 0
         for order in range(self.row.order + 1):
             self.add_spreads(&self.unseen_spreads[0], order, self.row.counts[0, order])
-        self.redraw_unseen()
+        self.draw_unseen()
         for k in range(self.n_classes):
             for d in range(self.n_draws):
                 self.seen_logits[k, d] = self.shifts[k]
         for entry in range(1, self.row.n_entries):
             self.add_group(entry)
 
-    cdef void redraw_unseen(self) noexcept nogil:
+    cdef void draw_unseen(self) noexcept nogil:
         cdef Py_ssize_t k, d
         cdef const double* spreads = &self.unseen_spreads[0]
         cdef double* logits
