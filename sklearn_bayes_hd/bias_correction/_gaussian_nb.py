@@ -1,22 +1,24 @@
 """Naive Bayes for continuous features, corrected for screening."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags
 
-from .._base import check_stored, check_stored_indices
+from .._base import check_stored, check_stored_floats, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
 from .gaussian._model import MIN_WITHIN, Features, GaussianModel, residual_share
+from .gaussian._outliers import warn_of_outlying_rows
 from .gaussian._predictive import log_likelihood
 from .gaussian._scores import Moments, column_moments, gaussian_scores
 from .shared._columns import take_columns
 from .shared._luck import gaussian_overstatement
 from .shared._naive_bayes import BaseNaiveBayes
 from .shared._repetition import score_residuals
-from .shared._screening import Discards, check_stored_floats
+from .shared._screening import Discards
 
 
 class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
@@ -102,6 +104,9 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
     array([0, 1, 2])
     """
 
+    # An ensemble turns this off: it gives a misled member no weight.
+    _checks_rows: ClassVar[bool] = True
+
     def __init__(
         self,
         k: int | str = "auto",
@@ -145,6 +150,8 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
         moments = column_moments(X, y, self.classes_.size)
         discards = self._select(gaussian_scores(moments, self.class_count_))
         self._features_ = moments.take(self._kept_)._asdict()
+        if self._checks_rows:
+            warn_of_outlying_rows(self._filled_columns(X, y), y)
         return moments, discards
 
     def _model(self, discards: Discards) -> GaussianModel:

@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import check_stored
+from .._base import check_stored, check_stored_floats
 from .._mcmc import Precision, SampledClassifier, warn_if_unmixed
 from .._memory import MAX_BYTES, check_memory
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._naive_bayes import BiasCorrectedNaiveBayes
 from .binary._screening import BinaryScreeningMixin
-from .mixture._chain import TRACE_NAMES, MixtureChain, storage_capacity
 from .mixture._draws import Draws
 from .mixture._precision import (
     budget,
@@ -31,7 +30,6 @@ from .mixture._predictive import (
     probability_drawer,
     shift_prior,
 )
-from .mixture._problem import Problem
 from .mixture._stored import check_draws, check_state
 from .mixture._temperature import (
     few_labellings,
@@ -39,8 +37,10 @@ from .mixture._temperature import (
     luck_factor,
     mean_repetition,
 )
+from .mixture.sampler._chain import TRACE_NAMES, MixtureChain, storage_capacity
+from .mixture.sampler._problem import Problem
 from .shared._prevalidation import prevalidate
-from .shared._screening import NO_DISCARDS, check_stored_floats
+from .shared._screening import NO_DISCARDS
 
 _BATCH_VALUES = 2**18
 _MAX_BINS = 40
@@ -92,8 +92,9 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     n_chains : int, default=4
         The number of Markov chains.
     n_warmup : int or "auto", default="auto"
-        The steps that each chain takes before its first draw. A share of them search
-        for the posterior's modes. "auto" takes more if the chains still drift.
+        The steps that each chain takes before its first draw. A chain starts from
+        a search for the posterior's modes, which a longer warm-up widens. "auto" takes
+        more if the chains still drift.
     n_draws : int or "auto", default="auto"
         The draws from each chain. A step updates every variable ten times. "auto"
         runs until the predictions and the memberships have settled.

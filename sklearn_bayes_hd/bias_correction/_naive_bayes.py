@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base import check_stored, check_stored_indices
+from .._base import check_stored, check_stored_floats, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
 from .binary._model import BinaryModel, log_likelihood_given_alpha
 from .binary._scores import distinct_counts
@@ -14,7 +14,7 @@ from .binary._screening import BinaryScreeningMixin
 from .shared._luck import binary_overstatement
 from .shared._naive_bayes import BaseNaiveBayes
 from .shared._repetition import score_residuals
-from .shared._screening import Discards, check_stored_floats
+from .shared._screening import Discards
 
 _BATCH_COLUMNS = 2048
 

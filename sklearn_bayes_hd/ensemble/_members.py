@@ -137,8 +137,7 @@ class _Estimator:
 class _NaiveBayesWithoutFolds(BiasCorrectedGaussianNB):
     """Takes its temperature from the formula: the pool prevalidates it anyway."""
 
-    def _inner_folds(self, X: Matrix, y: IntArray, keys: FloatArray) -> None:
-        return None
+    _uses_inner_folds = _checks_rows = False
 
 
 def _short_chains(training: Training) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from sklearn.model_selection import GridSearchCV
 
 from sklearn_bayes_hd import BiasCorrectedMixture, BiasCorrectedNaiveBayes
 from sklearn_bayes_hd.bias_correction.binary._lattice import Lattice
-from sklearn_bayes_hd.bias_correction.mixture import _problem
-from sklearn_bayes_hd.bias_correction.mixture._search import Mode
+from sklearn_bayes_hd.bias_correction.mixture.sampler import _chain, _problem
+from sklearn_bayes_hd.bias_correction.mixture.sampler._search import Mode
 from sklearn_bayes_hd.datasets import make_mixture
 from tests.bias_correction.test_prevalidation import (
     excess_loss,
@@ -176,8 +176,9 @@ def test_the_reported_error_is_about_the_spread_over_seeds(data):
     assert 0.5 < np.mean(errors) / np.sqrt(np.mean(spread**2)) < 2
 
 
-def test_chains_in_different_modes_are_reported():
-    # Two unrelated splits explain the features equally well, and no warm-up joins them.
+def test_chains_in_different_modes_are_reported(monkeypatch):
+    # Two unrelated splits explain the features equally well, and no search joins them.
+    monkeypatch.setattr(_chain, "_LEAST_RESTARTS", 1)
     rng, u, v = np.random.default_rng(0), np.arange(80) % 2, np.arange(80) // 40
     X = np.repeat([u, v], 30, axis=0).T ^ (rng.random((80, 60)) < 0.05)
     outcomes = []
@@ -277,15 +278,16 @@ def test_chains_agree_on_columns_with_a_single_one():
     assert model.diagnostics_["log_likelihood"]["r_hat"] < 1.1
 
 
-def test_warm_up_finds_the_far_higher_mode_that_many_ties_make():
+@pytest.mark.parametrize("n_warmup", [0, 100])
+def test_any_warm_up_finds_the_far_higher_mode_that_ties_make(n_warmup, monkeypatch):
     rng, y = np.random.default_rng(9), np.arange(48) < 31
     factors = np.column_stack([y, rng.normal(size=(48, 3))])
     X = factors @ rng.normal(scale=0.5, size=(4, 4000)) + rng.normal(size=(48, 4000))
-    # A warm-up of under five steps has no search: it stays in the nearest mode.
-    nearest, searched = (
-        quick(k=100, n_chains=4, n_warmup=n).fit(X, y)._traces_["log_likelihood"]
-        for n in (4, 100)
-    )
+    model = quick(k=100, n_chains=4, n_warmup=n_warmup, temperature=1)
+    searched = model.fit(X, y)._traces_["log_likelihood"]
+    # The first run of a search starts from the classes, and stays in the nearest mode.
+    monkeypatch.setattr(_chain, "_LEAST_RESTARTS", 1)
+    nearest = model.set_params(n_warmup=0).fit(X, y)._traces_["log_likelihood"]
     assert searched.min() > nearest.max() + 50
 
 

@@ -10,16 +10,19 @@ from scipy.special import expit
 from sklearn_bayes_hd import BiasCorrectedMixture
 from sklearn_bayes_hd.bias_correction.binary._lattice import Lattice
 from sklearn_bayes_hd.bias_correction.binary._scores import binary_scores
-from sklearn_bayes_hd.bias_correction.mixture._sampler import (
-    Move,
-    exact_step,
-    log_factor_of,
-)
-from sklearn_bayes_hd.bias_correction.mixture._state import MixtureState, pad_rows
 from sklearn_bayes_hd.bias_correction.mixture.factor._surrogate import Surrogate
 from sklearn_bayes_hd.bias_correction.mixture.factor._tables import (
     SurrogateTables,
     exact_factor,
+)
+from sklearn_bayes_hd.bias_correction.mixture.sampler._state import (
+    MixtureState,
+    pad_rows,
+)
+from sklearn_bayes_hd.bias_correction.mixture.sampler._step import (
+    Move,
+    exact_step,
+    log_factor_of,
 )
 from tests.monte_carlo import assert_unbiased
 from tests.reference.mixture import mixture

@@ -105,6 +105,25 @@ def test_one_bad_array_does_not_decide_the_temperature(n_discarded):
         assert loss < held_out_loss(plain, spoiled, y, 80) + 0.05
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("rows", [[7], [4, 7, 30]])
+def test_arrays_that_hide_the_signal_are_named(rows, container):
+    X, y = noise("normal", 80)[:, :1000] + 10, np.arange(80) % 2
+    X[:, :40] += 0.7 * y[:, None]
+    GAUSSIAN().fit(container(X), y)
+    X[rows] *= 5
+    with pytest.warns(UserWarning, match="lie so far out") as caught:
+        GAUSSIAN().fit(container(X), y)
+    assert f"positions {rows} " in str(caught[0].message)
+
+
+@pytest.mark.filterwarnings("error")
+def test_markers_of_a_rare_class_are_no_bad_arrays():
+    X, y = noise("normal", 80)[:, :100] / 100, np.arange(80) < 3
+    X[y] += 5 + 100 * X[y]
+    assert GAUSSIAN().fit(X, y).score(X, y) == 1
+
+
 @pytest.mark.parametrize("k", [10, 1000])
 def test_data_from_the_model_are_hardly_tempered(k):
     data = (make_naive_bayes(200, 10_000, alpha=300, random_state=s) for s in range(5))

@@ -7,7 +7,7 @@ import numpy as np
 from ..._mcmc import Arrays
 from ..._typing import FloatArray, IntArray
 from ..binary._lattice import ColumnLikelihood, Lattice
-from ._state import LOG_ALPHA_LIMITS
+from .sampler._state import LOG_ALPHA_LIMITS
 
 
 class Draws(NamedTuple):

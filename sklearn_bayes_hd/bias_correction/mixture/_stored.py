@@ -2,10 +2,14 @@
 
 import numpy as np
 
-from ..._base import check_stored, check_stored_array, check_stored_indices
+from ..._base import (
+    check_stored,
+    check_stored_array,
+    check_stored_floats,
+    check_stored_indices,
+)
 from ..._mcmc import Arrays
 from ..._typing import FloatArray, IntArray
-from ..shared._screening import check_stored_floats
 
 
 def check_draws(chains: list[Arrays], tables: Arrays, n: int, totals: IntArray) -> None:

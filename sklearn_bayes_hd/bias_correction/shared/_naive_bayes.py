@@ -8,12 +8,17 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import BaseClassifier, check_stored, check_stored_indices
+from ..._base import (
+    BaseClassifier,
+    check_stored,
+    check_stored_floats,
+    check_stored_indices,
+)
 from ..._typing import FloatArray, IntArray, Matrix
 from ._grid import Grid
 from ._prevalidation import Prevalidated, prevalidate, tempered_softmax
 from ._repetition import repetition
-from ._screening import NO_DISCARDS, Discards, ScreeningMixin, check_stored_floats
+from ._screening import NO_DISCARDS, Discards, ScreeningMixin
 
 _BATCH_ROWS, _BATCH_VALUES = 1024, 2**21
 # The log Bayes factor at which held-out rows refute the adjustment factor.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import check_stored, check_stored_array, check_stored_indices
+from ..._base import check_stored, check_stored_floats, check_stored_indices
 from ..._input import check_bool, check_int, check_real
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._columns import slices, take_columns
@@ -66,6 +66,8 @@ class ScreeningMixin:
     n_features_in_: int
     scores_: FloatArray
     _kept_: IntArray
+    # An ensemble that prevalidates its members turns this off.
+    _uses_inner_folds: ClassVar[bool] = True
     _other_dtypes: ClassVar[tuple[type, ...]] = (
         np.bool_,
         np.uint8,
@@ -151,7 +153,8 @@ class ScreeningMixin:
 
         Prevalidation corrects for selection, and has to see every feature to do so.
         """
-        if not self.correct_bias or self.n_discarded or not self._kept_.size:
+        is_wanted = self._uses_inner_folds and self.correct_bias
+        if not is_wanted or self.n_discarded or not self._kept_.size:
             return None
         return inner_folds(X, y, keys, self._kept_.size)
 
@@ -167,12 +170,6 @@ class ScreeningMixin:
         check_stored_indices(self._kept_, "the kept features", below=n_features)
         check_stored(self._kept_.ndim == 1, "the kept features are not a vector")
         check_stored(self.temperature_ > 0, "its temperature is not positive")
-
-
-def check_stored_floats(array: Any, name: str, shape: tuple[int | None, ...]) -> None:
-    """Require a loaded array of this shape, in double precision and without NaN."""
-    check_stored_array(array, name, dtype=np.float64, shape=shape)
-    check_stored(not np.isnan(array).any(), f"{name} holds NaN")
 
 
 def _select_above(

@@ -8,7 +8,7 @@ from scipy.interpolate import CubicSpline
 from ...._typing import FloatArray, IntArray
 from ...binary._lattice import AdjustmentFactor, Lattice, upper_edge
 from ...shared._screening import Discards
-from .._state import LOG_ALPHA_LIMITS
+from ..sampler._state import LOG_ALPHA_LIMITS
 from ._exact import LabelFactor
 
 _CURVE_KNOTS, _CURVE_POINTS = 40, 4096

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..._mcmc import Arrays
-from ..._typing import IntArray, Matrix
-from ..binary._lattice import Lattice
-from ..shared._screening import Discards
+from ...._mcmc import Arrays
+from ...._typing import IntArray, Matrix
+from ...binary._lattice import Lattice
+from ...shared._screening import Discards
+from ..factor._surrogate import Surrogate
+from ..factor._tables import exact_factor, guess_tables, with_error_grid
 from ._state import MixtureState, pad_rows
-from .factor._surrogate import Surrogate
-from .factor._tables import exact_factor, guess_tables, with_error_grid
 
 VARIABLES = ("labels", "theta", "log_alphas")
 # A steep factor needs a finer surrogate, but confines a chain to few of its nodes.

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._mcmc import SavedChain, Schedule, copy_arrays
-from ..._typing import FloatArray, IntArray
+from ...._mcmc import SavedChain, Schedule, copy_arrays
+from ...._typing import FloatArray, IntArray
 from ._problem import VARIABLES, Problem
-from ._sampler import exact_step, surrogate_step
 from ._search import ModeSearch
+from ._step import exact_step, surrogate_step
 
 TRACE_NAMES = (
     "log_likelihood",
@@ -20,6 +20,8 @@ TRACE_NAMES = (
 # A round updates every variable once. The uncorrected state serves only a picture.
 _ROUNDS, _UNCORRECTED_ROUNDS = 10, 2
 _MIN_ACCEPTANCE = 0.7  # of exact steps; below it the surrogate is refined
+# However short the warm-up: chains that all start in one lesser mode would agree.
+_LEAST_RESTARTS = 8
 _TALL_TRIALS = 4  # exact steps in a part of the warm-up, where each is costly
 # Prediction takes time in proportion to the stored draws times the kept features.
 _STORED_VALUES, _MIN_CAPACITY = 50_000, 64
@@ -107,10 +109,13 @@ class MixtureChain:
         fifth = self._n_warmup // 5
         n_restarts = 4 * fifth if self._surrogate is None else fifth
         n_trials = min(fifth, _TALL_TRIALS) if self._problem.is_tall else fifth
+        if step == 0:
+            for index in range(n_restarts, _LEAST_RESTARTS):
+                self._search.restart(index)
         if step < n_restarts:
             self._search.restart(step)
             return np.nan
-        if step == n_restarts > 0:
+        if step == n_restarts:
             self._posterior, self._modes = self._search.finish()
             self._reopen()
         if step == 3 * fifth and self._n_accepted < _MIN_ACCEPTANCE * n_trials:

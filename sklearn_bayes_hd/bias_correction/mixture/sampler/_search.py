@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln, logit, softmax
 
-from ..._mcmc import Arrays, copy_arrays
-from ..._typing import FloatArray, IntArray
-from ..binary._lattice import ColumnLikelihood, Lattice
-from ..binary._scores import distinct_counts
+from ...._mcmc import Arrays, copy_arrays
+from ...._typing import FloatArray, IntArray
+from ...binary._lattice import ColumnLikelihood, Lattice
+from ...binary._scores import distinct_counts
+from ..factor._surrogate import Surrogate
 from ._problem import Problem
-from ._sampler import Move, log_factor_of, surrogate_step
 from ._state import LOG_ALPHA_LIMITS
-from .factor._surrogate import Surrogate
+from ._step import Move, log_factor_of, surrogate_step
 
 # The modes that are hard to reach lie below the prior's mode of log alpha.
 _LOG_ALPHA_DROPS = (1.0, 5.0)

@@ -1,0 +1,1 @@
+"""The Markov chain on the labels, theta and the alphas."""
