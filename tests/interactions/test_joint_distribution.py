@@ -20,24 +20,27 @@ ROWS = "0000 0001 0010 0111 0110 1011 1100 1101 1222"
 CODES = np.array([list(row) for row in ROWS.split()], dtype=np.int32)
 # Single rows hold their sums loosely, and repeated rows firmly.
 COPIES = np.array([1, 30, 2, 1, 8, 1, 3, 12, 1])
+# More groups of one order than a batch of lattices has lanes.
+MANY_CODES = np.array(list(np.ndindex(2, 2, 3, 3)), dtype=np.int32)[1:]
 LOG_SCALE_SD = 0.8
 
 
 class Joint:
-    def __init__(self, sequence, order, cauchy, n_classes, copies=COPIES):
+    def __init__(self, sequence, order, cauchy, n_classes, copies=COPIES, codes=CODES):
+        self.codes = codes
         self.cauchy, self.n_classes, self.copies = cauchy, n_classes, copies
         self.prior_scales = np.array([0.6, 0.3, 0.1, 0.3, 0.2])[: order + 1]
         self.prior_scales *= 1 if cauchy else 2
-        self.groups = find_groups(CODES, 1.0 * copies, order=order, sequence=sequence)
+        self.groups = find_groups(codes, 1.0 * copies, order=order, sequence=sequence)
         self.counts = counts_by_order(self.groups.index).toarray()
-        self.design = np.transpose([self.groups.totals(e) for e in np.eye(len(CODES))])
+        self.design = np.transpose([self.groups.totals(e) for e in np.eye(len(codes))])
 
     def scales(self, log_scales):
         power = 1 if self.cauchy else 2
         return (np.exp(power * log_scales) @ self.counts.T)[:, None] ** (1 / power)
 
     def log_proba(self, sums):
-        logits = np.zeros((len(sums), self.n_classes, len(CODES)))
+        logits = np.zeros((len(sums), self.n_classes, len(self.codes)))
         logits[:, -sums.shape[1] :] = sums @ self.design
         return log_softmax(logits, axis=1)
 
@@ -99,7 +102,7 @@ def assert_step_keeps(joint, work):
     steps = rng.choice([-0.6, -0.2, 0.2, 0.6], (len(hits), len(state["scale_steps"])))
     reported = np.empty(N_REPLICATES)
     for i in range(N_REPLICATES):
-        model.successes[:, : len(CODES)] = hits[i]
+        model.successes[:, : len(joint.codes)] = hits[i]
         model.group_successes[:] = hits[i] @ joint.design.T
         state["log_scales"][:], state["sums"][:] = log_scales[i], sums[i]
         state["scale_steps"][:] = steps[i]
@@ -126,13 +129,17 @@ def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, work, n_cl
 
 
 @pytest.mark.parametrize(
-    ("n_classes", "copies"),
-    [(2, COPIES), (3, np.minimum(COPIES, 2)), (3, np.where(COPIES > 20, 300, COPIES))],
-    ids=["two classes", "small groups", "groups too large to redraw"],
+    ("n_classes", "copies", "codes"),
+    [
+        (2, COPIES, CODES),
+        (3, 1 + np.arange(len(MANY_CODES)) % 3, MANY_CODES),
+        (3, np.where(COPIES > 20, 300, COPIES), CODES),
+    ],
+    ids=["two classes", "many small groups", "groups too large to redraw"],
 )
-def test_collapsed_moves_keep_the_joint_distribution(n_classes, copies):
-    joint = Joint(True, 4, True, n_classes, copies)
-    tallies = assert_step_keeps(joint, Work(1, n_collapsed=30))
+def test_collapsed_moves_keep_the_joint_distribution(n_classes, copies, codes):
+    joint = Joint(True, 4, True, n_classes, copies, codes)
+    tallies = assert_step_keeps(joint, Work(1, n_collapsed=22))
     for move in ("collapsed_scale", "collapsed_trade"):
         assert tallies[move][0] > N_REPLICATES
 
