@@ -18,7 +18,11 @@ def _step_cost(model: Model) -> int:
 
 def chain_budget(model: Model, least_draws: int) -> Budget:
     """Return each chain's first and most steps, with `least_draws` at the least."""
-    n_warmup, first_draws = (30, 100) if model.is_tall else (60, 250)
+    # Many classes are slow to gather their features, and a second warm-up is costly.
+    extra = min(model.n_classes, 12) - 2
+    n_warmup, first_draws = 60 + 10 * extra, 250 - 6 * extra
+    if model.is_tall:
+        n_warmup, first_draws = 30, 100
     most_draws = int(np.clip(_MOST_WORK // _step_cost(model), 1000, 5000))
     return Budget(n_warmup, max(first_draws, least_draws), most_draws, 8 * n_warmup)
 
