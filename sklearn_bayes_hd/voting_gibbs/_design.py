@@ -1,5 +1,6 @@
 """Training columns in the one form that the sampler reads."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._columns import ROW_MULTIPLE
 
 _BATCH_VALUES = 2**17
+_CACHE_LINE = 64
 # Squares of larger values, summed and scaled by the prior, could overflow.
 _LARGEST_UNSCALED = 1e100
 
@@ -94,6 +96,13 @@ def padded_length(n_rows: int) -> int:
     return n_rows + -n_rows % ROW_MULTIPLE
 
 
+def aligned_singles(*shape: int) -> NDArray[np.float32]:
+    """Return zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    room = np.zeros(size + _CACHE_LINE // 4, dtype=np.float32)
+    return room[-room.ctypes.data % _CACHE_LINE // 4 :][:size].reshape(shape)
+
+
 def prepare(X: Matrix, *, standardize: bool) -> tuple[Design, Scaling]:
     """Return the columns of a dense, CSR or CSC matrix, and how they were scaled.
 
@@ -120,7 +129,7 @@ def _unit(largest: FloatArray) -> FloatArray:
 def _from_dense(X: Matrix) -> tuple[Design, FloatArray, FloatArray]:
     n_rows, n_columns = X.shape
     stride = padded_length(n_rows)
-    values = np.zeros((n_columns, stride), dtype=np.float32)
+    values = aligned_singles(n_columns, stride)
     mean, sd = np.empty(n_columns), np.empty(n_columns)
     for columns in gen_batches(n_columns, max(8, _BATCH_VALUES // n_rows)):
         # A copy in one layout, so that X's own cannot change the order of the sums.

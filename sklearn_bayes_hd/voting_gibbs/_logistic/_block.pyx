@@ -17,7 +17,7 @@ from .._columns cimport INTERCEPT, Columns
 from ._logit cimport Logit, Prior
 from ._row_loops cimport accumulate, combine, dots, expand_rows, multiply
 
-import numpy as np
+from .._design import aligned_singles
 
 # These keep the inverse accurate when huge, collinear columns swamp the prior's ridge.
 # They are shares of a column's square, and of the part that single precision gives.
@@ -34,9 +34,9 @@ cdef class Block:
     def __init__(self, Columns columns):
         self.columns = columns
         n = columns.n_padded
-        self.room = np.zeros((N_SLOTS, n), np.float32)
+        self.room = aligned_singles(N_SLOTS, n)
         self.room[0, : columns.n_rows] = 1
-        self.residuals, self.bends, self.scratch = np.empty((3, n), np.float32)
+        self.residuals, self.bends, self.scratch = aligned_singles(3, n)
 
     cdef void clear(self, const Prior* prior, Logit* logit) noexcept nogil:
         self.prior, self.logit, self.n_basis = prior, logit, 0

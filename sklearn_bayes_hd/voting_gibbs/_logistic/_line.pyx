@@ -18,6 +18,8 @@ from ._row_loops cimport (
 
 import numpy as np
 
+from .._design import aligned_singles
+
 # On separable data the posterior has the prior's tail, which a Laplace proposal lacks.
 cdef double PRIOR_SHARE = 0.1
 # Newton's method stops after a step that is this many variances long, or less.
@@ -34,7 +36,7 @@ cdef class Line:
     def __init__(self, Block block):
         self.block = block
         self.margins = np.empty(block.columns.n_padded)
-        self.changes = np.empty(block.columns.n_padded, np.float32)
+        self.changes = aligned_singles(block.columns.n_padded)
 
     cdef void anchor(self) noexcept nogil:
         """Lay the line through the present state, along `direction`."""

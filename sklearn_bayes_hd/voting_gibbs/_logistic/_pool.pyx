@@ -17,6 +17,8 @@ from ._logit cimport Logit, subset_log_odds
 
 import numpy as np
 
+from .._design import aligned_singles
+
 
 cdef extern from * nogil:
     """
@@ -61,7 +63,7 @@ cdef class Pool:
         self.tickets, self.n_tickets = tuning.tickets, tuning.n_tickets
         self.everyone = np.arange(self.n_tickets.shape[1], dtype=np.int32)
         self.size = min(2 + self.n_tickets.shape[1] // CANDIDATES_PER_TRY, MAX_TRIES)
-        self.gradient = np.zeros(block.columns.n_padded, np.float32)
+        self.gradient = aligned_singles(block.columns.n_padded)
 
     cdef double attention(self, int32_t feature) noexcept nogil:
         """Return the weight with which a death picks this feature, if it is free.

@@ -15,6 +15,8 @@ from ._row_loops cimport PADDING_MARGIN
 
 import numpy as np
 
+from .._design import aligned_singles
+
 # One wild value in an unscaled column can rule the regression that shears its moves,
 # and keep it out for good. This share of turns gives the rows no say, and so no shear.
 cdef double UNSHEARED_SHARE = 0.25
@@ -80,7 +82,7 @@ cdef class Sampler:
         n_padded = self.columns.n_padded
         self.logits, self.rivals = np.zeros((2, self.n_classes, n_padded))
         self.normalizers = np.zeros(n_padded)
-        self.signs, self.no_curvature = np.zeros((2, n_padded), np.float32)
+        self.signs, self.no_curvature = aligned_singles(2, n_padded)
         self.is_unscaled = np.any(model.design.gain != 1)
         self.margins = np.full(n_padded, PADDING_MARGIN, dtype=float)
         self.is_member = np.zeros(model.n_candidates + 1, dtype=np.uint8)
