@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import log_softmax, logit
 
 from .._typing import FloatArray
 
 SUBSET_PRIORS = ("sparse", "uniform", "bernoulli")
 # Under "auto", sizes beyond this soon become improbable.
 _TAIL_LENGTH = 100
+_MANY_HOLDERS = 4
 
 
 class SubsetPrior(NamedTuple):
@@ -37,10 +38,11 @@ def subset_prior(name: str, inclusion_prob: FloatArray) -> SubsetPrior:
 def holder_log_odds(n_classes: int) -> FloatArray:
     """Return the log odds of one more class for a feature that h = 0, 1, ... hold.
 
-    A feature that is in the union has h holders with a chance proportional to h^-4.
-    A heavier tail predicts no better, and a feature that many hold is slow to leave.
+    A feature that is in the union has h holders with a chance proportional to
+    h^-2 exp(-(h / 4)^2). Without the damping, features that nearly all classes hold
+    predict no better, and are slow to leave.
     """
     holders = np.arange(1.0, n_classes + 1)
-    log_chances = np.log(holders**-4 / np.sum(holders**-4))
+    log_chances = log_softmax(-2 * np.log(holders) - (holders / _MANY_HOLDERS) ** 2)
     # C(K, h - 1) / C(K, h) = h / (K - h + 1)
     return np.diff(log_chances, prepend=0) + np.log(holders / holders[::-1])

@@ -21,7 +21,8 @@ def prior_of_sizes(name, n_features):
 
 def prior_of_holders(n_classes):
     """Return the chances that 1, 2, ... classes hold a feature that some class does."""
-    weights = np.arange(1.0, n_classes + 1) ** -4
+    holders = np.arange(1.0, n_classes + 1)
+    weights = holders**-2 * np.exp(-(holders**2) / 16)
     return weights / weights.sum()
 
 

@@ -7,7 +7,7 @@ from ._model import Model
 
 # A step's fixed cost, in rows.
 _OVERHEAD_ROWS = 100
-_CHEAP_STEP = 250
+_CHEAP_STEP = 1000
 _MOST_LENIENCY = 1.5
 _MOST_WORK = 10**7
 
