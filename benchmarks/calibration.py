@@ -1,4 +1,4 @@
-"""Calibration of naive Bayes after screening, on the thesis's simulation.
+"""Calibration of naive Bayes after screening, on the simulation in Li's slides.
 
 Usage: python -m benchmarks.calibration
 """

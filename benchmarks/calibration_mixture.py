@@ -1,4 +1,4 @@
-"""Calibration and cost of the mixture after screening, on the thesis's simulation.
+"""Calibration and cost of the mixture after screening, on data from its model.
 
 Usage: python -m benchmarks.calibration_mixture [--only calibration|cost] [--seeds N]
 """

@@ -1,5 +1,7 @@
 """The interaction model's stopping rule and warning, against long reference runs.
 
+A fit's distance from the reference holds the errors of both, added in quadrature.
+
 Usage: python -m benchmarks.interaction_lengths [SET ...]
 """
 
@@ -23,7 +25,8 @@ SETS = {
     "votes": (partial(first_fold, "votes"), {"order": 3}),
     "text": (partial(text_split, 1_000), TEXT),
 }
-REFERENCE = {"n_warmup": 200, "n_draws": 1_000, "random_state": 100}
+# Chains can keep to rival patterns, so many chains beat a few long ones.
+REFERENCE = {"n_chains": 12, "n_warmup": 200, "n_draws": 250, "random_state": 100}
 RUNS = {
     "auto": {},
     "20 + 20": {"n_warmup": 20, "n_draws": 20},
@@ -41,7 +44,9 @@ def set_rows(name):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return model.fit(X, y), model.predict_proba(X_test)
 
-    _, reference = run(**REFERENCE)
+    model, reference = run(**REFERENCE)
+    own_error = model.diagnostics_["chains"]["errors"]["predictions"]
+    yield name, "reference", model.n_draws_, own_error, "", "", ""
     for lengths, chains in RUNS.items():
         for seed in SEEDS:
             model, proba = run(**chains, random_state=seed)
@@ -65,7 +70,7 @@ def main():
         parser.error(f"unknown sets {sorted(unknown)}; choose from {list(SETS)}")
     print_table(
         "Errors of held-out probabilities, for two seeds",
-        ["set", "lengths", "draws", "reported", "actual", "extra log loss", "warned"],
+        ["set", "lengths", "draws", "reported", "distance", "extra log loss", "warned"],
         [row for name in names for row in set_rows(name)],
     )
 

@@ -35,7 +35,7 @@ def counts_by_rows(X, order, structure):
 
 
 def cauchy_split_cdf(t, s, scale1, scale2):
-    """The thesis's distribution of a Cauchy variable, given its sum s with another."""
+    """The slides' distribution of a Cauchy variable, given its sum s with another."""
     v1, v2 = scale1**2, scale2**2
     d = s**4 + 2 * (v1 + v2) * s**2 + (v1 - v2) ** 2
     both = scale1 + scale2
