@@ -31,7 +31,7 @@ class Screener(BinaryScreeningMixin, ClassifierMixin, BaseEstimator):
 
 
 def test_scores_match_the_table_in_the_slides():
-    # The slides on Li (2007): the lattice for 8 and 14 cases: rows are ones1, columns ones0.
+    # The lattice for 8 and 14 cases: rows are ones1, columns ones0.
     rows = {
         14: [1.00, 0.90, 0.81, 0.72, 0.62, 0.53, 0.42, 0.29, 0.00],
         11: [0.76, 0.64, 0.52, 0.41, 0.30, 0.17, 0.04, 0.11, 0.30],
