@@ -17,6 +17,8 @@ from sklearn_bayes_hd.ensemble._intervals import (
 from ..common.estimators import make_data, quick
 
 X, y = make_data(45, 40, n_classes=3)
+# One fit's coverage has a standard deviation of up to 0.1: this is 0.9 less 3 SE.
+LEAST_COVERAGE = 0.78
 
 
 @pytest.fixture(scope="module")
@@ -34,17 +36,7 @@ def test_a_known_posterior_is_recovered_from_its_influence(variance):
     assert_allclose(expit(limits), np.quantile(p, [0.05, 0.95], axis=1).T, atol=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("members", "shape", "n_relevant", "n_classes", "most_width"),
-    [
-        pytest.param("all", (150, 100), 3, 2, 0.5, marks=pytest.mark.slow),
-        ("fast", (100, 60), 60, 2, 0.9),
-        pytest.param("fast", (300, 6), 6, 3, 0.3, marks=pytest.mark.slow),
-    ],
-)
-def test_the_limits_hold_the_true_probability(
-    members, shape, n_relevant, n_classes, most_width
-):
+def coverage_and_width(members, shape, n_relevant, n_classes):
     rng, (n_rows, n_columns) = np.random.default_rng(0), shape
     coverages, widths = [], []
     for _ in range(6):
@@ -58,9 +50,27 @@ def test_the_limits_hold_the_true_probability(
         truth = softmax(logits[n_rows:], axis=1)
         coverages.append(np.mean((lower <= truth) & (truth <= upper)))
         widths.append(np.mean(upper - lower))
-    # One fit's coverage has a standard deviation of up to 0.1: this is 0.9 less 3 SE.
-    assert np.mean(coverages) > 0.78
-    assert np.mean(widths) < most_width
+    return np.mean(coverages), np.mean(widths)
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_relevant", "n_classes", "most_width"),
+    [
+        ((100, 60), 60, 2, 0.9),
+        pytest.param((300, 6), 6, 3, 0.3, marks=pytest.mark.slow),
+    ],
+)
+def test_the_limits_hold_the_true_probability(shape, n_relevant, n_classes, most_width):
+    coverage, width = coverage_and_width("fast", shape, n_relevant, n_classes)
+    assert coverage > LEAST_COVERAGE
+    assert width < most_width
+
+
+@pytest.mark.slow
+def test_the_sparse_member_narrows_the_limits_of_a_sparse_signal():
+    coverage, width = coverage_and_width("all", (150, 100), 3, 2)
+    assert coverage > LEAST_COVERAGE
+    assert width < coverage_and_width("fast", (150, 100), 3, 2)[1]
 
 
 def test_the_limits_are_nested_and_hold_the_prediction(model):

@@ -28,6 +28,8 @@ def test_scales_are_drawn_with_their_intervals_and_priors(ax):
     assert_array_equal(display.prior_line_.get_ydata(), model.prior_scales_[1:])
     for order, ((_, lower), (_, upper)) in enumerate(intervals.get_segments(), 1):
         draws = np.exp(model._traces_[f"log_scale_{order}"])
-        assert np.mean(draws < lower) == np.mean(draws > upper) == 0.25
+        # A refused move repeats a draw, so a limit can fall among equal ones.
+        for beyond in (np.log(lower / draws), np.log(draws / upper)):
+            assert np.mean(beyond > 1e-12) <= 0.25 <= np.mean(beyond > -1e-12)
     with pytest.raises(ValueError, match="order=0"):
         InteractionScalesDisplay.from_estimator(model.set_params(order=0).fit(X, y))

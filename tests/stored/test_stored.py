@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import estimator_html_repr
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB
+from sklearn_bayes_hd._mcmc._resume import RESUME_VERSION
 
 from ..common.estimators import (
     ALL,
@@ -50,6 +51,9 @@ def test_the_current_format_has_a_fit_of_each_estimator():
     assert names == {Estimator.__name__ for Estimator in ALL}
 
 
+SAMPLED_FILES = [p for p in FILES if p.stem in {E.__name__ for E in SAMPLED}]
+
+
 @for_each_file
 def test_a_stored_fit_answers_as_it_did(path):
     model, X, expected = load(path)
@@ -67,15 +71,26 @@ def test_a_stored_fit_prints_clones_and_refits(path):
     assert path.stem in estimator_html_repr(model)
     assert clone(model).get_params(deep=False).keys() <= vars(model).keys()
     X, y = training_data(type(model))
-    if type(model) in SAMPLED:
-        model.set_params(warm_start=True, n_draws=9)
     expected = predictions(clone(model).fit(X, y), X)
     assert_allclose(predictions(model.fit(X, y), X), expected)
 
 
-@pytest.mark.parametrize(
-    "path", [p for p in FILES if p.stem in {E.__name__ for E in SAMPLED}], ids=label
-)
+@pytest.mark.parametrize("path", SAMPLED_FILES, ids=label)
+def test_stored_chains_are_continued_or_run_anew(path):
+    model, _, _ = load(path)
+    X, y = training_data(type(model))
+    earlier = model._traces_["log_likelihood"]
+    is_current = model._resume_["run"]["version"] == RESUME_VERSION
+    model.set_params(warm_start=True, n_draws=9).fit(X, y)
+    assert model.n_draws_ == 9
+    if is_current:  # Another machine drew these, so a new run may round otherwise.
+        kept = model._traces_["log_likelihood"][:, : earlier.shape[1]]
+        assert np.array_equal(kept, earlier)
+    else:
+        assert_allclose(predictions(model, X), predictions(clone(model).fit(X, y), X))
+
+
+@pytest.mark.parametrize("path", SAMPLED_FILES, ids=label)
 def test_a_stored_fit_refuses_other_data_for_a_warm_start(path):
     model, _, _ = load(path)
     X, y = training_data(type(model))
