@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 logger = logging.getLogger("sklearn_bayes_hd")
 
-# The first steps, which search for a mode, say little about the later ones.
+# The first steps are far from the posterior, and say little about the later ones.
 _UNTIMED_SECONDS, _TIMED_SECONDS = 1.0, 1.5
 _LONG_SECONDS = 120.0
 # Chains commonly run on to this many times their first round.

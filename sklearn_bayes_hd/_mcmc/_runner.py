@@ -82,7 +82,7 @@ def _run_chain(
         seconds = max(time.perf_counter() - began, 1e-6)
         traces.append(rows[max(schedule.n_warmup - start, 0) :])
         has_reported = report_progress(stop - start)
-        if forecast is not None:
+        if forecast is not None and start >= getattr(chain, "n_search_steps", 0):
             forecast.observe(stop - start, seconds)
         # Grow slowly: early steps can be far cheaper than later ones.
         block = max(1, min(2 * block, int(block * _BLOCK_SECONDS / seconds)))

@@ -205,6 +205,24 @@ def test_chains_that_may_run_on_speak_only_if_they_do(
     assert len(caplog.messages) == is_long
 
 
+@pytest.mark.parametrize(("n_search_steps", "is_noticed"), [(0, True), (3, False)])
+def test_a_slow_search_for_modes_is_no_long_fit(
+    n_search_steps, is_noticed, monkeypatch, caplog
+):
+    now, advance = 0.0, Autoregression.advance
+
+    def slowly_at_first(self, start, stop):
+        nonlocal now
+        now += sum(1 if step < 3 else 0.001 for step in range(start, stop))
+        return advance(self, start, stop)
+
+    monkeypatch.setattr(Autoregression, "advance", slowly_at_first)
+    monkeypatch.setattr(Autoregression, "n_search_steps", n_search_steps, raising=False)
+    monkeypatch.setattr(_runner.time, "perf_counter", lambda: now)
+    Toy().fit(X, y)
+    assert len(caplog.messages) == is_noticed
+
+
 def test_an_unknown_error_is_not_a_settled_one():
     assert not Toy(n_chains=1, n_draws=1).fit(X, y).diagnostics_["chains"]["settled"]
 
