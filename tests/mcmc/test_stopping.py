@@ -3,6 +3,7 @@
 import itertools
 import logging
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -151,6 +152,21 @@ def test_an_automatic_warm_start_adds_only_the_draws_that_are_lacking():
     assert model.fit(X, y).n_draws_ == n_settled > 500
 
 
+def use_fake_clock(monkeypatch, caplog, seconds_of_step):
+    """Let only steps pass time. `noticed_at` lists when those after a notice began."""
+    clock, advance = SimpleNamespace(now=0.0, noticed_at=[]), Autoregression.advance
+
+    def slowly(self, start, stop):
+        if caplog.records:
+            clock.noticed_at.append(clock.now)
+        clock.now += sum(map(seconds_of_step, range(start, stop)))
+        return advance(self, start, stop)
+
+    monkeypatch.setattr(Autoregression, "advance", slowly)
+    monkeypatch.setattr(_runner.time, "perf_counter", lambda: clock.now)
+    return clock
+
+
 @pytest.mark.parametrize(
     ("seconds_per_step", "n_draws", "notice"),
     [
@@ -167,41 +183,24 @@ def test_an_automatic_warm_start_adds_only_the_draws_that_are_lacking():
 def test_a_long_fit_says_so_early_and_once(
     seconds_per_step, n_draws, notice, monkeypatch, caplog
 ):
-    now, noticed_at, advance = 0.0, [], Autoregression.advance
-
-    def slowly(self, start, stop):
-        nonlocal now
-        if caplog.records:
-            noticed_at.append(now)
-        now += 1.0001 * seconds_per_step * (stop - start)
-        return advance(self, start, stop)
-
     expected = Toy(n_draws=n_draws).fit(X, y)
-    monkeypatch.setattr(Autoregression, "advance", slowly)
-    monkeypatch.setattr(_runner.time, "perf_counter", lambda: now)
+    clock = use_fake_clock(monkeypatch, caplog, lambda _: 1.0001 * seconds_per_step)
     with caplog.at_level(logging.WARNING, "sklearn_bayes_hd"):
         assert_same_state(Toy(n_draws=n_draws).fit(X, y), expected)
     assert len(caplog.messages) == (notice is not None)
     if notice is not None:
         assert f"Fitting Toy will take {notice}" in caplog.messages[0]
-        assert noticed_at[0] < 3
+        assert clock.noticed_at[0] < 3
 
 
 @pytest.mark.parametrize(("correlation", "is_long"), [(0, False), (0.8, True)])
 def test_chains_that_may_run_on_speak_only_if_they_do(
     correlation, is_long, monkeypatch, caplog
 ):
-    now, advance = 0.0, Autoregression.advance
-
-    def slowly(self, start, stop):
-        nonlocal now
-        now += 0.15 * (stop - start)  # The first round takes 36 seconds.
-        return advance(self, start, stop)
-
-    monkeypatch.setattr(Autoregression, "advance", slowly)
-    monkeypatch.setattr(_runner.time, "perf_counter", lambda: now)
+    # The first round takes 36 seconds.
+    clock = use_fake_clock(monkeypatch, caplog, lambda _: 0.15)
     Toy(correlation).fit(X, y)
-    assert (now > 120) == is_long
+    assert (clock.now > 120) == is_long
     assert len(caplog.messages) == is_long
 
 
@@ -209,16 +208,8 @@ def test_chains_that_may_run_on_speak_only_if_they_do(
 def test_a_slow_search_for_modes_is_no_long_fit(
     n_search_steps, is_noticed, monkeypatch, caplog
 ):
-    now, advance = 0.0, Autoregression.advance
-
-    def slowly_at_first(self, start, stop):
-        nonlocal now
-        now += sum(1 if step < 3 else 0.001 for step in range(start, stop))
-        return advance(self, start, stop)
-
-    monkeypatch.setattr(Autoregression, "advance", slowly_at_first)
+    use_fake_clock(monkeypatch, caplog, lambda step: 1 if step < 3 else 0.001)
     monkeypatch.setattr(Autoregression, "n_search_steps", n_search_steps, raising=False)
-    monkeypatch.setattr(_runner.time, "perf_counter", lambda: now)
     Toy().fit(X, y)
     assert len(caplog.messages) == is_noticed
 
