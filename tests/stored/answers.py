@@ -16,6 +16,7 @@ def answers_of(model, X):
     }
     if hasattr(model, "top_patterns"):
         answers["top_patterns"] = model.top_patterns()["effect"]
+    if getattr(model, "structure", None) == "all":
         answers["pattern_effect"] = model.pattern_effect({0: 0.5, 1: -3})
     if not hasattr(model, "predict_proba"):
         answers["predict"] = model.predict(X)
