@@ -10,15 +10,15 @@ from sklearn.utils import Tags
 
 from .._base import check_stored, check_stored_floats, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
-from .gaussian._model import MIN_WITHIN, Features, GaussianModel, residual_share
-from .gaussian._outliers import warn_of_outlying_rows
-from .gaussian._predictive import log_likelihood
-from .gaussian._scores import Moments, column_moments, gaussian_scores
-from .shared._columns import take_columns
-from .shared._luck import gaussian_overstatement
-from .shared._naive_bayes import BaseNaiveBayes
-from .shared._repetition import score_residuals
-from .shared._screening import Discards
+from ._gaussian._model import MIN_WITHIN, Features, GaussianModel, residual_share
+from ._gaussian._outliers import warn_of_outlying_rows
+from ._gaussian._predictive import log_likelihood
+from ._gaussian._scores import Moments, column_moments, gaussian_scores
+from ._shared._columns import take_columns
+from ._shared._luck import gaussian_overstatement
+from ._shared._naive_bayes import BaseNaiveBayes
+from ._shared._repetition import score_residuals
+from ._shared._screening import Discards
 
 
 class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):

@@ -14,33 +14,33 @@ from .._base import check_stored, check_stored_floats
 from .._mcmc import Precision, SampledClassifier, warn_if_unmixed
 from .._memory import MAX_BYTES, check_memory
 from .._typing import FloatArray, IntArray, Matrix, Seed
-from ._naive_bayes import BiasCorrectedNaiveBayes
-from .binary._screening import BinaryScreeningMixin
-from .mixture._draws import Draws
-from .mixture._precision import (
+from ._binary._screening import BinaryScreeningMixin
+from ._components._draws import Draws
+from ._components._precision import (
     budget,
     membership_precision,
     prediction_precision,
     probe_rows,
 )
-from .mixture._predictive import (
+from ._components._predictive import (
     joint_by_draw,
     log_joint,
     predictive_tables,
     probability_drawer,
     shift_prior,
 )
-from .mixture._stored import check_draws, check_state
-from .mixture._temperature import (
+from ._components._sampler._chain import TRACE_NAMES, MixtureChain, storage_capacity
+from ._components._sampler._problem import Problem
+from ._components._stored import check_draws, check_state
+from ._components._temperature import (
     few_labellings,
     held_out_proba,
     luck_factor,
     mean_repetition,
 )
-from .mixture.sampler._chain import TRACE_NAMES, MixtureChain, storage_capacity
-from .mixture.sampler._problem import Problem
-from .shared._prevalidation import prevalidate
-from .shared._screening import NO_DISCARDS
+from ._naive_bayes import BiasCorrectedNaiveBayes
+from ._shared._prevalidation import prevalidate
+from ._shared._screening import NO_DISCARDS
 
 _BATCH_VALUES = 2**18
 _MAX_BINS = 40

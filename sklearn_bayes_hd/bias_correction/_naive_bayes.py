@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 from .._base import check_stored, check_stored_floats, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
-from .binary._model import BinaryModel, log_likelihood_given_alpha
-from .binary._scores import distinct_counts
-from .binary._screening import BinaryScreeningMixin
-from .shared._luck import binary_overstatement
-from .shared._naive_bayes import BaseNaiveBayes
-from .shared._repetition import score_residuals
-from .shared._screening import Discards
+from ._binary._model import BinaryModel, log_likelihood_given_alpha
+from ._binary._scores import distinct_counts
+from ._binary._screening import BinaryScreeningMixin
+from ._shared._luck import binary_overstatement
+from ._shared._naive_bayes import BaseNaiveBayes
+from ._shared._repetition import score_residuals
+from ._shared._screening import Discards
 
 _BATCH_COLUMNS = 2048
 

@@ -10,19 +10,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, special, stats
 from sklearn.feature_selection import f_classif
 
-from sklearn_bayes_hd.bias_correction.binary._lattice import (
+from sklearn_bayes_hd.bias_correction._binary._lattice import (
     AdjustmentFactor,
     ColumnLikelihood,
     Lattice,
     upper_edge,
 )
-from sklearn_bayes_hd.bias_correction.binary._scores import compare_scores
-from sklearn_bayes_hd.bias_correction.gaussian._model import (
+from sklearn_bayes_hd.bias_correction._binary._scores import compare_scores
+from sklearn_bayes_hd.bias_correction._gaussian._model import (
     Features,
     GaussianModel,
     _log_beta_cdf,
 )
-from sklearn_bayes_hd.bias_correction.shared._screening import Discards
+from sklearn_bayes_hd.bias_correction._shared._screening import Discards
 from tests.monte_carlo import assert_unbiased
 
 EXPONENTS = ("n_below", "n_tied", "n_at_most")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sklearn_bayes_hd.bias_correction.gaussian._predictive import (
+from sklearn_bayes_hd.bias_correction._gaussian._predictive import (
     Features,
     log_likelihood,
 )

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-from sklearn_bayes_hd.bias_correction.shared._grid import adaptive_grid
+from sklearn_bayes_hd.bias_correction._shared._grid import adaptive_grid
 
 
 @pytest.mark.parametrize("sd", [1e-5, 0.03, 2])

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB, BiasCorrectedNaiveBayes
-from sklearn_bayes_hd.bias_correction.shared._luck import (
+from sklearn_bayes_hd.bias_correction._shared._luck import (
     _hypergeometric_law,
     _permuted_scores,
 )

@@ -15,9 +15,9 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_bayes_hd import BiasCorrectedMixture, BiasCorrectedNaiveBayes
-from sklearn_bayes_hd.bias_correction.binary._lattice import Lattice
-from sklearn_bayes_hd.bias_correction.mixture.sampler import _chain, _problem
-from sklearn_bayes_hd.bias_correction.mixture.sampler._search import Mode
+from sklearn_bayes_hd.bias_correction._binary._lattice import Lattice
+from sklearn_bayes_hd.bias_correction._components._sampler import _chain, _problem
+from sklearn_bayes_hd.bias_correction._components._sampler._search import Mode
 from sklearn_bayes_hd.datasets import make_mixture
 from tests.bias_correction.test_prevalidation import (
     excess_loss,

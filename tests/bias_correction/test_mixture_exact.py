@@ -8,18 +8,18 @@ from scipy import stats
 from scipy.special import expit
 
 from sklearn_bayes_hd import BiasCorrectedMixture
-from sklearn_bayes_hd.bias_correction.binary._lattice import Lattice
-from sklearn_bayes_hd.bias_correction.binary._scores import binary_scores
-from sklearn_bayes_hd.bias_correction.mixture.factor._surrogate import Surrogate
-from sklearn_bayes_hd.bias_correction.mixture.factor._tables import (
+from sklearn_bayes_hd.bias_correction._binary._lattice import Lattice
+from sklearn_bayes_hd.bias_correction._binary._scores import binary_scores
+from sklearn_bayes_hd.bias_correction._components._factor._surrogate import Surrogate
+from sklearn_bayes_hd.bias_correction._components._factor._tables import (
     SurrogateTables,
     exact_factor,
 )
-from sklearn_bayes_hd.bias_correction.mixture.sampler._state import (
+from sklearn_bayes_hd.bias_correction._components._sampler._state import (
     MixtureState,
     pad_rows,
 )
-from sklearn_bayes_hd.bias_correction.mixture.sampler._step import (
+from sklearn_bayes_hd.bias_correction._components._sampler._step import (
     Move,
     exact_step,
     log_factor_of,

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from sklearn_bayes_hd.bias_correction.binary._lattice import AdjustmentFactor, Lattice
-from sklearn_bayes_hd.bias_correction.mixture.factor._tables import exact_factor
-from sklearn_bayes_hd.bias_correction.shared._screening import Discards
+from sklearn_bayes_hd.bias_correction._binary._lattice import AdjustmentFactor, Lattice
+from sklearn_bayes_hd.bias_correction._components._factor._tables import exact_factor
+from sklearn_bayes_hd.bias_correction._shared._screening import Discards
 from tests.monte_carlo import FALSE_ALARM
 from tests.reference.mixture import LOG_ALPHA, log_factor_of_labels
 from tests.reference.screening import squared_correlation

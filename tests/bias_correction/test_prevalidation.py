@@ -7,8 +7,8 @@ from scipy import sparse, stats
 from sklearn.metrics import log_loss
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB, BiasCorrectedNaiveBayes
-from sklearn_bayes_hd.bias_correction.gaussian._scores import column_moments
-from sklearn_bayes_hd.bias_correction.shared._prevalidation import (
+from sklearn_bayes_hd.bias_correction._gaussian._scores import column_moments
+from sklearn_bayes_hd.bias_correction._shared._prevalidation import (
     inner_folds,
     prevalidate,
     tempered_softmax,

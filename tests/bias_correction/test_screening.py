@@ -8,13 +8,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from sklearn_bayes_hd.bias_correction.binary._scores import (
+from sklearn_bayes_hd.bias_correction._binary._scores import (
     binary_scores,
     compare_scores,
     squared_scores,
 )
-from sklearn_bayes_hd.bias_correction.binary._screening import BinaryScreeningMixin
-from sklearn_bayes_hd.bias_correction.shared import _columns
+from sklearn_bayes_hd.bias_correction._binary._screening import BinaryScreeningMixin
+from sklearn_bayes_hd.bias_correction._shared import _columns
 from tests.reference import screening as reference
 
 

@@ -7,8 +7,8 @@ from sklearn.utils import Tags
 from ..._base import check_stored_floats
 from ..._input import check_real
 from ..._typing import IntArray, Matrix
-from ..shared._columns import class_indicator, class_sums, column_blocks, take_columns
-from ..shared._screening import Discards, ScreeningMixin
+from .._shared._columns import class_indicator, class_sums, column_blocks, take_columns
+from .._shared._screening import Discards, ScreeningMixin
 from ._binarize import binarize, check_binary, count_ones_if_binary, learn_thresholds
 from ._scores import binary_scores
 

@@ -4,14 +4,14 @@ from libc.math cimport exp, log
 from libc.string cimport memcpy
 
 from ...._numerics._vector_math cimport log_in_place
-from ..factor._surrogate cimport Surrogate
+from .._factor._surrogate cimport Surrogate
 
 import numpy as np
 from scipy import sparse
 from scipy.special import entr, expit
 
 
-cdef extern from "bias_correction/mixture/sampler/_beta_bernoulli.h" nogil:
+cdef extern from "bias_correction/_components/_sampler/_beta_bernoulli.h" nogil:
     const int BHD_BLOCK
 
     ctypedef struct Component "bhd_component":

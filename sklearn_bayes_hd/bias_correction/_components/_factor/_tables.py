@@ -6,9 +6,9 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ...._typing import FloatArray, IntArray
-from ...binary._lattice import AdjustmentFactor, Lattice, upper_edge
-from ...shared._screening import Discards
-from ..sampler._state import LOG_ALPHA_LIMITS
+from ..._binary._lattice import AdjustmentFactor, Lattice, upper_edge
+from ..._shared._screening import Discards
+from .._sampler._state import LOG_ALPHA_LIMITS
 from ._exact import LabelFactor
 
 _CURVE_KNOTS, _CURVE_POINTS = 40, 4096

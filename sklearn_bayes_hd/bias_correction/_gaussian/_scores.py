@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._typing import FloatArray, IntArray, Matrix
-from ..shared._columns import class_indicator, class_sums, column_blocks
-from ..shared._screening import Scores
+from .._shared._columns import class_indicator, class_sums, column_blocks
+from .._shared._screening import Scores
 from ._model import MIN_WITHIN, Features
 
 # Scores this close are tied. Counts tie often, and rounding must not rank them.

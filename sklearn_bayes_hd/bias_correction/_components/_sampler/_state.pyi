@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...._typing import FloatArray, IntArray, Matrix
-from ..factor._surrogate import Surrogate
+from .._factor._surrogate import Surrogate
 
 LOG_ALPHA_LIMITS: tuple[float, float]
 

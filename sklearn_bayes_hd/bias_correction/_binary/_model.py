@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..._typing import FloatArray, IntArray, Matrix
-from ..shared._grid import Grid, adaptive_grid, depth_for_prediction
-from ..shared._screening import Discards
+from .._shared._grid import Grid, adaptive_grid, depth_for_prediction
+from .._shared._screening import Discards
 from ._lattice import AdjustmentFactor, ColumnLikelihood, Lattice
 from ._scores import distinct_counts
 

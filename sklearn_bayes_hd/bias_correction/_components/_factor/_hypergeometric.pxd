@@ -1,7 +1,7 @@
 from ...._numerics._lanes cimport padded
 
 
-cdef extern from "bias_correction/mixture/factor/_short_dot.h" nogil:
+cdef extern from "bias_correction/_components/_factor/_short_dot.h" nogil:
     double short_dot "bhd_short_dot"(
         const double* x, const double* y, Py_ssize_t n
     ) noexcept

@@ -11,9 +11,9 @@ from scipy.special import betaln, logit, softmax
 
 from ...._mcmc import Arrays, copy_arrays
 from ...._typing import FloatArray, IntArray
-from ...binary._lattice import ColumnLikelihood, Lattice
-from ...binary._scores import distinct_counts
-from ..factor._surrogate import Surrogate
+from ..._binary._lattice import ColumnLikelihood, Lattice
+from ..._binary._scores import distinct_counts
+from .._factor._surrogate import Surrogate
 from ._problem import Problem
 from ._state import LOG_ALPHA_LIMITS
 from ._step import Move, log_factor_of, surrogate_step

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..._typing import FloatArray, IntArray
-from ..shared._screening import Scores
+from .._shared._screening import Scores
 
 _CLOSE = 1e-14  # relative; many times the rounding error of `squared_scores`
 

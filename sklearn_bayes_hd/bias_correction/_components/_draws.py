@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._mcmc import Arrays
 from ..._typing import FloatArray, IntArray
-from ..binary._lattice import ColumnLikelihood, Lattice
-from .sampler._state import LOG_ALPHA_LIMITS
+from .._binary._lattice import ColumnLikelihood, Lattice
+from ._sampler._state import LOG_ALPHA_LIMITS
 
 
 class Draws(NamedTuple):

@@ -4,10 +4,10 @@ import numpy as np
 
 from ...._mcmc import Arrays
 from ...._typing import IntArray, Matrix
-from ...binary._lattice import Lattice
-from ...shared._screening import Discards
-from ..factor._surrogate import Surrogate
-from ..factor._tables import exact_factor, guess_tables, with_error_grid
+from ..._binary._lattice import Lattice
+from ..._shared._screening import Discards
+from .._factor._surrogate import Surrogate
+from .._factor._tables import exact_factor, guess_tables, with_error_grid
 from ._state import MixtureState, pad_rows
 
 VARIABLES = ("labels", "theta", "log_alphas")

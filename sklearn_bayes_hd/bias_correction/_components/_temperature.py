@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, expit
 
 from ..._typing import FloatArray, IntArray, Matrix
-from ..binary._model import BinaryModel, log_likelihood_given_alpha
-from ..binary._scores import distinct_counts
-from ..shared._luck import binary_overstatement
-from ..shared._prevalidation import HeldOutProba
-from ..shared._repetition import repetition, score_residuals
-from ..shared._screening import Discards
+from .._binary._model import BinaryModel, log_likelihood_given_alpha
+from .._binary._scores import distinct_counts
+from .._shared._luck import binary_overstatement
+from .._shared._prevalidation import HeldOutProba
+from .._shared._repetition import repetition, score_residuals
+from .._shared._screening import Discards
 
 _N_DRAWS = 16  # so many stand for the posterior
 _FALSE_ALARM = 1e-3  # how often independent features may get a temperature above 1

@@ -5,8 +5,8 @@ from scipy import sparse
 
 from ..._mcmc import Arrays, Budget, Precision, pooled_precision
 from ..._typing import FloatArray, IntArray, Matrix
-from .sampler._chain import leading_side, storage_capacity
-from .sampler._problem import Problem
+from ._sampler._chain import leading_side, storage_capacity
+from ._sampler._problem import Problem
 
 _N_PROBES, _N_MEMBERS = 64, 256
 

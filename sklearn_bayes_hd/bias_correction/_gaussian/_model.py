@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from ..._typing import FloatArray, IntArray
-from ..shared._grid import Grid, adaptive_grid, depth_for_prediction
-from ..shared._screening import Discards
+from .._shared._grid import Grid, adaptive_grid, depth_for_prediction
+from .._shared._screening import Discards
 
 #: The least within-class share: a column equal to the class would have none.
 MIN_WITHIN = 1e-9

@@ -1,4 +1,4 @@
-from ..factor._surrogate cimport Surrogate
+from .._factor._surrogate cimport Surrogate
 
 
 cdef enum:

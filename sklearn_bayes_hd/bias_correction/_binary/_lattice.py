@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betaln, roots_legendre
 
 from ..._typing import FloatArray, IntArray
-from ..shared._screening import Discards
+from .._shared._screening import Discards
 from ._lattice_sums import (
     N_LANES,
     integrate_theta,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
-from ..shared._columns import column_blocks, slices
+from .._shared._columns import column_blocks, slices
 
 _TILE_HEIGHT = 255  # so that counts fit in bytes
 _TILE_WIDTH = 512

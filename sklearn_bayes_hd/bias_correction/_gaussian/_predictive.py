@@ -9,7 +9,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from scipy import sparse
 
 from ..._typing import FloatArray, IntArray, Matrix
-from ..shared._columns import slices
+from .._shared._columns import slices
 from ._model import Features, residual_share
 from ._student import MAX_COLUMNS, add_log_terms
 

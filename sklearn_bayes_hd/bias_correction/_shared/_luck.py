@@ -14,8 +14,8 @@ import numpy as np
 from scipy import sparse, special
 
 from ..._typing import FloatArray, IntArray, Matrix
-from ..binary._lattice import log_binomial
-from ..binary._scores import squared_scores
+from .._binary._lattice import log_binomial
+from .._binary._scores import squared_scores
 from ._screening import Discards
 
 _N_COLUMNS = 128  # at most so many stand for the kept ones
