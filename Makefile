@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	$(if $(PINS),--constraint $(PINS))
-KERNELS := $(shell find sklearn_bayes_hd -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+KERNELS := $(shell find sklearn_bayes_hd tests -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 PEERS := .venv-peers
 R_PEERS := .venv-r
 RELEASE := .venv-release
@@ -90,7 +90,7 @@ bench-millipede:
 clean:
 	rm -rf build dist *.egg-info $(VENV)/built
 	rm -rf doc/_build doc/auto_examples doc/generated
-	find sklearn_bayes_hd \( -name '*.c' -o -name '*.so' \) -delete
+	find sklearn_bayes_hd tests \( -name '*.c' -o -name '*.so' \) -delete
 
 $(R_PEERS)/bin/Rscript:
 	$(CONDA) create --yes --prefix $(abspath $(R_PEERS)) --override-channels \

@@ -64,6 +64,9 @@ class BuildKernels(build_ext):
         return True
 
 
+# The tests have kernels of their own, which only a build in a checkout needs.
+is_in_place = not {"editable_wheel", "--inplace"}.isdisjoint(sys.argv)
+folders = [PACKAGE, Path("tests")] if is_in_place else [PACKAGE]
 kernels = [
     Extension(
         ".".join(source.with_suffix("").parts),
@@ -75,7 +78,8 @@ kernels = [
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=flags,
     )
-    for source in sorted(PACKAGE.rglob("*.pyx"))
+    for folder in folders
+    for source in sorted(folder.rglob("*.pyx"))
 ]
 shared_utility = Extension(
     SHARED_UTILITY, [f"{PACKAGE}/_cyutility.c"], extra_compile_args=flags

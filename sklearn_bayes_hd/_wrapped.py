@@ -5,6 +5,13 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 
+def transformed(steps: list[Any], X: Any) -> Any:
+    """Pass new rows through a pipeline's steps. One that resamples acts only in fit."""
+    for step in steps:
+        X = X if hasattr(step, "fit_resample") else step.transform(X)
+    return X
+
+
 def unwrap(estimator: Any) -> tuple[Any, list[Any]]:
     """Return the model inside searches and pipelines, and the steps before it."""
     if hasattr(estimator, "best_estimator_"):

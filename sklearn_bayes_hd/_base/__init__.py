@@ -2,6 +2,7 @@
 
 from ._classifier import BaseClassifier, log_odds
 from ._model import FORMAT_VERSION, BaseModel
+from ._parts import MemberKind, Training, as_teacher
 from ._regressor import BaseRegressor
 from ._stored import (
     check_stored,
@@ -15,6 +16,9 @@ __all__ = [
     "BaseClassifier",
     "BaseModel",
     "BaseRegressor",
+    "MemberKind",
+    "Training",
+    "as_teacher",
     "check_stored",
     "check_stored_array",
     "check_stored_floats",

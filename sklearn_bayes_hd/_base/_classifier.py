@@ -4,14 +4,16 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import log_softmax, logsumexp
 from sklearn.base import ClassifierMixin
 from sklearn.utils import get_tags
 
-from .._input import class_shares, read_labels
+from .._input import class_shares
 from .._numerics import ignore_underflow
-from .._typing import FloatArray, IntArray, Matrix
+from .._outcomes import Classes
+from .._rows import Rows
+from .._typing import FloatArray, Matrix
 from ._model import BaseModel
 from ._stored import check_stored_array
 
@@ -20,12 +22,13 @@ _LOG_OF_ZERO = -745.0
 
 
 class BaseClassifier(ClassifierMixin, BaseModel):
-    """A classifier defined by `_fit`, which receives class indices, and `_log_proba`.
+    """A classifier defined by `_fit`, whose y holds class indices, and `_log_proba`.
 
     `_log_prior_ratio_` holds log(class_prior / training share) for each class, or
     zeros. A subclass adds it to the logits of each draw, before it averages them.
     """
 
+    _outcome = Classes
     _added_parameters: ClassVar[dict[str, Any]] = {"class_prior": None}
 
     _allows_zero_prior: ClassVar[bool] = False
@@ -36,11 +39,10 @@ class BaseClassifier(ClassifierMixin, BaseModel):
     def _log_proba(self, X: Matrix) -> FloatArray:
         """Return log class probabilities, up to a constant for each row."""
 
-    def _check_target(self, y: ArrayLike) -> NDArray[Any]:
-        return read_labels(y, self)
-
-    def _encode_target(self, y: NDArray[Any]) -> IntArray:
-        self.classes_, indices = np.unique(y, return_inverse=True)
+    def _remember(self, rows: Rows) -> None:
+        super()._remember(rows)
+        assert isinstance(rows.outcome, Classes)
+        self.classes_ = rows.outcome.labels
         labels = self.classes_.tolist()
         if len(labels) == 1:
             raise ValueError(
@@ -56,13 +58,21 @@ class BaseClassifier(ClassifierMixin, BaseModel):
             )
         self._log_prior_ratio_ = np.zeros(len(labels))
         if self.class_prior is not None:
-            training_shares = np.bincount(indices) / len(indices)
+            training_shares = np.bincount(rows.y, rows.weights)
+            training_shares = training_shares / training_shares.sum()
             population_shares = class_shares(
                 self.class_prior, labels, allow_zero=self._allows_zero_prior
             )
             with np.errstate(divide="ignore"):
                 self._log_prior_ratio_ = np.log(population_shares / training_shares)
-        return indices
+
+    def _new_outcome(self, y: NDArray[Any]) -> Classes:
+        index_of = {label: k for k, label in enumerate(self.classes_.tolist())}
+        if unseen := [label for label in y.tolist() if label not in index_of]:
+            raise ValueError(
+                f"y holds {unseen[0]!r}, which is not among the classes {[*index_of]}."
+            )
+        return Classes(np.array([index_of[k] for k in y.tolist()]), self.classes_)
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)

@@ -14,15 +14,18 @@ from .._input import (
     check_column_names,
     evaluate_selectors,
     flatten_rounding_noise,
+    read_groups,
     read_numbers,
     warn_if_misaligned,
     warn_if_rows_are_copied,
 )
 from .._numerics import ignore_underflow
-from .._typing import Matrix
+from .._outcomes import Outcome
+from .._rows import Rows
+from .._typing import FloatArray, Matrix
 
 # Raise this, and extend `_migrate`, when the meaning of fitted state changes.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class BaseModel(BaseEstimator, ABC):
@@ -32,6 +35,7 @@ class BaseModel(BaseEstimator, ABC):
     arrays, numbers, strings, lists and dicts with string keys.
     """
 
+    _outcome: ClassVar[type[Outcome]]
     # Dense features of these types reach `_fit` without a copy.
     _other_dtypes: ClassVar[tuple[type, ...]] = ()
     # Parameters newer than the first release, at the values that keep an older
@@ -43,16 +47,23 @@ class BaseModel(BaseEstimator, ABC):
         """Raise if a parameter is invalid, whatever the data."""
 
     @abstractmethod
-    def _check_target(self, y: ArrayLike) -> NDArray[Any]:
-        """Return y as a vector."""
+    def _fit(self, rows: Rows) -> None:
+        """Set the fitted attributes."""
 
-    @abstractmethod
-    def _encode_target(self, y: NDArray[Any]) -> NDArray[Any]:
-        """Return y as `_fit` takes it, and remember what prediction needs of it."""
+    def _remember(self, rows: Rows) -> None:
+        """Keep what prediction needs to know of X and y, before `_fit`."""
+        check_column_count(self, rows.X.shape[1], reset=True)
 
-    @abstractmethod
-    def _fit(self, X: Matrix, y: NDArray[Any]) -> None:
-        """Set the fitted attributes, from checked features and the encoded target."""
+    def _warn_of_fit(self, rows: Rows) -> None:
+        """Warn of whatever a finished fit shows to be amiss. Overrides call this."""
+
+    def _held_out_means(self) -> FloatArray | None:
+        """Return what a panel may use in place of cross-validating this model.
+
+        That is the expected targets of the training rows, by output and row, from fits
+        that lacked the row. NaN stands for an unknown one, and no rows for no need.
+        """
+        return None
 
     def _check_features(self, X: Matrix, *, reset: bool) -> Matrix:
         """Return `X` as a dense array, or as a canonical CSR or CSC array of floats."""
@@ -66,12 +77,9 @@ class BaseModel(BaseEstimator, ABC):
         check_column_count(self, numbers.shape[1], reset=reset)
         return flatten_rounding_noise(numbers) if reset else numbers
 
-    def _check_rows(
-        self, X: Matrix, y: NDArray[Any], **fit_params: Any
-    ) -> dict[str, Any]:
-        """Warn of rows that are copies. Return what `_fit` should know of the rows."""
-        warn_if_rows_are_copied(self, X, y)
-        return {}
+    def _new_outcome(self, y: NDArray[Any]) -> Outcome:
+        """Return the outcome of new rows, coded as that of the training rows was."""
+        return self._outcome.of(y)
 
     def _takes_nan(self) -> bool:
         return get_tags(self).input_tags.allow_nan
@@ -98,26 +106,30 @@ class BaseModel(BaseEstimator, ABC):
         return self._check_and_fit(X, y)
 
     @ignore_underflow
-    def _check_and_fit(self, X: Matrix, y: ArrayLike, **fit_params: Any) -> Self:
+    def _check_and_fit(
+        self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None
+    ) -> Self:
         self._check_params()
         draft = self._draft()
-        target = draft._check_target(y)
+        target = self._outcome.read(y, draft)
         evaluate_selectors(draft, X)
         features = draft._check_features(X, reset=True)
         check_consistent_length(features, target)
         warn_if_misaligned(X, y)
-        fit_params |= draft._check_rows(features, target, **fit_params)
-        self.__dict__ = draft._fit_checked(features, target, **fit_params).__dict__
+        warn_if_misaligned(X, groups, "groups")
+        names = None if groups is None else read_groups(groups, len(target))
+        rows = Rows(features, self._outcome.of(target), groups=names, given=X)
+        if groups is None and 4 * features.shape[1] >= len(target):
+            warn_if_rows_are_copied(self, rows.copies, rows.y)
+        self.__dict__ = draft._fit_checked(rows).__dict__
+        self._warn_of_fit(rows)
         return self
 
     @ignore_underflow
-    def _fit_checked(self, X: Matrix, y: NDArray[Any], **fit_params: Any) -> Self:
-        """Fit in place to checked data, with no warning about the data or the chains.
-
-        An ensemble fits its members this way.
-        """
-        check_column_count(self, X.shape[1], reset=True)
-        self._fit(X, self._encode_target(y), **fit_params)
+    def _fit_checked(self, rows: Rows) -> Self:
+        """Fit in place, with no warning about the data or the chains."""
+        self._remember(rows)
+        self._fit(rows)
         self._format_version_ = FORMAT_VERSION
         return self
 

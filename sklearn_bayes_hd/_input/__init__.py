@@ -1,6 +1,6 @@
 """Reading what users give: parameters, labels, tables and columns by name."""
 
-from ._by_name import class_shares
+from ._by_name import class_shares, values_by_name
 from ._column_choice import (
     chosen_columns,
     column_labels,
@@ -8,9 +8,10 @@ from ._column_choice import (
     column_position,
     column_positions,
     evaluate_selectors,
+    evaluated_parameters,
     values_by_column,
 )
-from ._column_names import check_column_count, check_column_names
+from ._column_names import check_column_count, check_column_names, forget_column_names
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
 from ._frames import as_frame, column_values, is_categorical, like_frame
@@ -51,7 +52,9 @@ __all__ = [
     "column_positions",
     "column_values",
     "evaluate_selectors",
+    "evaluated_parameters",
     "flatten_rounding_noise",
+    "forget_column_names",
     "is_categorical",
     "is_missing",
     "like_frame",
@@ -65,6 +68,7 @@ __all__ = [
     "stratified_folds",
     "unmasked",
     "values_by_column",
+    "values_by_name",
     "warn_if_misaligned",
     "warn_if_rows_are_copied",
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._typing import FloatArray
 from ._frames import only_column, row_index
-from ._values import without_zero_fraction
+from ._values import plain_text
 
 
 def values_by_name(
@@ -25,8 +25,8 @@ def values_by_name(
     by_key = dict(values.items())
     if index is not None and len(by_key) < len(index):
         raise ValueError(f"The index of {parameter} holds a name twice.")
-    by_key = {_text(key): value for key, value in by_key.items()} | by_key
-    keys = [name if name in by_key else _text(name) for name in names]
+    by_key = {plain_text(key): value for key, value in by_key.items()} | by_key
+    keys = [name if name in by_key else plain_text(name) for name in names]
     if not (missing := [key for key in keys if key not in by_key]):
         return np.array([by_key[key] for key in keys])
     if index is not None and (not is_named or index.tolist() == [*range(len(index))]):
@@ -35,10 +35,6 @@ def values_by_name(
         f"{parameter} is matched by name, and has no entry for {missing[0]!r}"
         f"{f' or {len(missing) - 1} others' if len(missing) > 1 else ''}."
     )
-
-
-def _text(name: Hashable) -> str:
-    return without_zero_fraction(str(name))
 
 
 def class_shares(

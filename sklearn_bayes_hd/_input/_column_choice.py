@@ -108,6 +108,11 @@ def evaluate_selectors(estimator: BaseEstimator, X: Matrix) -> None:
             vars(estimator).setdefault("_selections_", {})[parameter] = choice
 
 
+def evaluated_parameters(estimator: BaseEstimator) -> dict[str, Any]:
+    """Return the parameters, with each selector replaced by the columns it chose."""
+    return estimator.get_params(deep=False) | getattr(estimator, "_selections_", {})
+
+
 def chosen_columns(estimator: BaseEstimator, parameter: str) -> BoolArray:
     """Return a mask of the columns that one of the estimator's parameters lists."""
     mask = np.zeros(estimator.n_features_in_, dtype=bool)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from .._typing import Matrix
 from .._warnings import warn
 from ._frames import frame_labels
-from ._values import without_zero_fraction
+from ._values import plain_text
 
 _MOST_LISTED = 5
 
@@ -38,7 +38,7 @@ def check_column_names(estimator: BaseEstimator, X: Matrix, *, reset: bool) -> N
         return
     known, name = known_labels(estimator), type(estimator).__name__
     had_strings = hasattr(estimator, "feature_names_in_")
-    if texts == known or _meanings(texts) == _meanings(known):
+    if texts == known or [*map(plain_text, texts)] == [*map(plain_text, known)]:
         return  # A CSV file makes strings of numbers, which is no change.
     are_made_up = are_positions(known) or are_positions(texts)
     if (had_strings and has_strings) or not are_made_up or {*known} == {*texts}:
@@ -65,6 +65,12 @@ def check_column_count(
         )
 
 
+def forget_column_names(estimator: BaseEstimator) -> None:
+    """Make the estimator take columns by position, as if it was fitted to an array."""
+    for name in ("feature_names_in_", "_column_labels_"):
+        vars(estimator).pop(name, None)
+
+
 def known_labels(estimator: BaseEstimator) -> list[str]:
     if hasattr(estimator, "feature_names_in_"):
         return estimator.feature_names_in_.tolist()
@@ -74,10 +80,6 @@ def known_labels(estimator: BaseEstimator) -> list[str]:
 def are_positions(labels: list[str]) -> bool:
     """Tell whether these are the labels that pandas makes up: 0, 1, 2 and so on."""
     return all(label == str(position) for position, label in enumerate(labels))
-
-
-def _meanings(labels: list[str]) -> list[str]:
-    return [without_zero_fraction(label) for label in labels]
 
 
 def _mismatch(known: list[str], given: list[str]) -> str:

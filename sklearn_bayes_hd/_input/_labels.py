@@ -13,7 +13,7 @@ from sklearn.utils.validation import column_or_1d
 from .._typing import FloatArray
 from .._warnings import warn
 from ._frames import only_column, row_index
-from ._values import is_missing, unmasked, without_zero_fraction
+from ._values import is_missing, plain_text, unmasked
 
 
 def read_labels(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
@@ -58,7 +58,7 @@ def warn_if_misaligned(X: Any, y: Any, name: str = "y") -> None:
     if of_X is None or of_y is None or of_X.equals(of_y):
         return
     # One file's sample numbers may have been read as text, and the other's not.
-    of_X, of_y = ([without_zero_fraction(str(i)) for i in of] for of in (of_X, of_y))
+    of_X, of_y = ([*map(plain_text, of)] for of in (of_X, of_y))
     if of_X != of_y and set(of_X) == set(of_y):
         warn(
             f"X and {name} have the same index in different orders. Rows are matched "
@@ -123,7 +123,7 @@ def _warn_of_spellings(labels: list[str]) -> None:
 
 def _meaning(label: str) -> str:
     """Return what is left of a label without its spacing and capitals."""
-    words = without_zero_fraction(" ".join(label.split()))
+    words = plain_text(" ".join(label.split()))
     # Case tells genotypes apart, as in "Aa" and "AA", but not words.
     is_word = len(set(words.lower())) > 2 or words.lower() == "no"
     return words.lower() if is_word else words

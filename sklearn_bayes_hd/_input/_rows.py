@@ -60,16 +60,10 @@ def stratified_folds(
 
 
 def warn_if_rows_are_copied(
-    estimator: BaseEstimator, X: Matrix, y: NDArray[Any], first: IntArray | None = None
+    estimator: BaseEstimator, first: IntArray, y: NDArray[Any]
 ) -> None:
-    """Warn of copies in wide data, where some feature fits any row that is repeated.
-
-    `first` is ``row_groups(X)``, if the caller has it already.
-    """
-    n_rows, n_columns = X.shape
-    if 4 * n_columns < n_rows:
-        return
-    first = row_groups(X) if first is None else first
+    """Warn of copies, given `row_groups`. In wide data some feature fits any copy."""
+    n_rows = len(y)
     is_copy = first != np.arange(n_rows)
     n_copies = int(np.sum(is_copy & (y[first] == y)))
     # Rows that agree by chance would often differ in their targets.

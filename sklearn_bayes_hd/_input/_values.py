@@ -12,8 +12,9 @@ def is_missing(value: Any) -> bool:
     return value is None or not (isinstance(equal, bool | np.bool_) and equal)
 
 
-def without_zero_fraction(text: str) -> str:
-    """Return "7" for "7.0", as a whole number is written once it has been a float."""
+def plain_text(value: object) -> str:
+    """Return a value as text, with "7" for the "7.0" of a number that was a float."""
+    text = str(value)
     whole, _, fraction = text.partition(".")
     is_whole = whole.removeprefix("-").isdecimal() and set(fraction) == {"0"}
     return whole if is_whole else text

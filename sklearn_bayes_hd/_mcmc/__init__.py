@@ -9,20 +9,15 @@ from ._diagnostics import (
     standard_errors,
     warn_if_unmixed,
 )
-from ._forecast import Forecast
-from ._model import SampledModel
-from ._progress import Progress, progress_bar
+from ._model import SampledModel, traces_of
 from ._resume import checksum
 from ._stopping import Budget
-from ._tasks import raise_if_stopped, run_tasks
 
 __all__ = [
     "Arrays",
     "Budget",
     "Chain",
-    "Forecast",
     "Precision",
-    "Progress",
     "SampledClassifier",
     "SampledModel",
     "SavedChain",
@@ -31,9 +26,7 @@ __all__ = [
     "copy_arrays",
     "diagnose",
     "pooled_precision",
-    "progress_bar",
-    "raise_if_stopped",
-    "run_tasks",
     "standard_errors",
+    "traces_of",
     "warn_if_unmixed",
 ]

@@ -53,9 +53,6 @@ class Chain(Protocol):
 
     The numbers may depend neither on how the steps are cut into calls of `advance`,
     nor on whether the chain was saved and reopened in between.
-
-    A chain may give `n_search_steps`: the number of first steps that search for a mode,
-    and whose time says nothing of the later ones'.
     """
 
     def advance(self, start: int, stop: int) -> FloatArray:

@@ -1,20 +1,25 @@
 """The base class of the estimators that run Markov chains, for any kind of target."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import effective_n_jobs
-from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import BaseModel, check_stored, check_stored_array
-from .._input import as_generator, check_bool, check_int, check_run_parameters
+from .._input import (
+    as_generator,
+    check_bool,
+    check_int,
+    check_run_parameters,
+    evaluated_parameters,
+)
 from .._memory import MAX_BYTES, check_memory
 from .._numerics import single_threaded_blas
 from .._optional import import_optional
-from .._typing import FloatArray, Matrix, Seed
+from .._rows import Rows
+from .._tasks import progress_of
+from .._typing import FloatArray, Seed
 from ._chain import Arrays, ChainOpener, SavedChain, Schedule
 from ._diagnostics import (
     Precision,
@@ -23,8 +28,6 @@ from ._diagnostics import (
     summarize,
     warn_if_unsettled,
 )
-from ._forecast import Forecast
-from ._progress import progress_bar
 from ._resume import check_same_run, checksum, describe_run
 from ._runner import Checkpoint, check_generator_state, new_checkpoints, run_chains
 from ._stopping import Budget, next_schedule
@@ -81,14 +84,13 @@ class SampledModel(BaseModel):
         check_bool(self.warm_start, "warm_start")
         check_run_parameters(self)
 
-    def _check_and_fit(self, X: Matrix, y: ArrayLike, **fit_params: Any) -> Self:
-        super()._check_and_fit(X, y, **fit_params)
-        warn_if_unsettled(self.diagnostics_["chains"], self.n_draws_)
-        return self
-
-    def _fit_checked(self, X: Matrix, y: NDArray[Any], **fit_params: Any) -> Self:
+    def _fit_checked(self, rows: Rows) -> Self:
         with single_threaded_blas():
-            return super()._fit_checked(X, y, **fit_params)
+            return super()._fit_checked(rows)
+
+    def _warn_of_fit(self, rows: Rows) -> None:
+        super()._warn_of_fit(rows)
+        warn_if_unsettled(self.diagnostics_["chains"], self.n_draws_)
 
     def _draft(self) -> Self:
         draft = super()._draft()
@@ -120,20 +122,14 @@ class SampledModel(BaseModel):
         bytes_per_draw += _BYTES_PER_TRACE_VALUE * len(trace_names)
         budget = self._limit(budget, bytes_per_draw)
         schedule, checkpoints = self._start(budget, trace_names, checksum(*data))
-        n_waves = math.ceil(self._n_chains / effective_n_jobs(self.n_jobs))
-        forecast = Forecast(
-            f"Fitting {type(self).__name__}", self._speed_advice, n_waves
-        )
-        with progress_bar(type(self).__name__ if self.verbose else None) as progress:
+        with progress_of(self, self._speed_advice) as progress:
             while True:
-                forecast.spare_steps = budget.most_draws - schedule.n_draws
                 checkpoints = run_chains(
                     open_chain,
                     schedule,
                     checkpoints,
                     n_jobs=self.n_jobs,
                     progress=progress,
-                    forecast=forecast,
                 )
                 self._keep(schedule, checkpoints, trace_names)
                 precisions = assess()
@@ -207,8 +203,7 @@ class SampledModel(BaseModel):
         free = set().union(*self._declarations("_free_parameters"))
         if self.n_warmup == "auto":
             free.add("n_warmup")
-        parameters = self.get_params(deep=False) | getattr(self, "_selections_", {})
-        return {k: v for k, v in parameters.items() if k not in free}
+        return {k: v for k, v in evaluated_parameters(self).items() if k not in free}
 
     def _keep(
         self, schedule: Schedule, finished: list[Any], trace_names: Sequence[str]
@@ -254,7 +249,12 @@ class SampledModel(BaseModel):
         """
         check_is_fitted(self)
         arviz = import_optional("arviz", extra="arviz", needed_by="to_arviz")
-        posterior = {name: trace.copy() for name, trace in self._traces_.items()}
+        posterior = traces_of(self)
         if arviz.__version__.startswith("0."):
             return arviz.convert_to_inference_data(posterior)
         return arviz.from_dict({"posterior": posterior})
+
+
+def traces_of(model: SampledModel) -> dict[str, FloatArray]:
+    """Return a copy of each scalar summary's draws, of shape (n_chains, n_draws)."""
+    return {name: trace.copy() for name, trace in model._traces_.items()}

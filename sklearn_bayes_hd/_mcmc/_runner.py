@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import check_stored_array, check_stored_indices
+from .._tasks import Progress, raise_if_stopped, report_progress, run_tasks
 from .._typing import FloatArray
 from ._chain import ChainOpener, SavedChain, Schedule
-from ._forecast import Forecast, inner_forecast
-from ._progress import Progress
-from ._tasks import is_inside_a_task, raise_if_stopped, report_progress, run_tasks
 
 _BLOCK_SECONDS = 0.1
 
@@ -59,17 +57,14 @@ def _first_step(checkpoint: Checkpoint, schedule: Schedule) -> int:
     return 0 if traces is None else schedule.n_warmup + len(traces)
 
 
-class _Outcome(NamedTuple):
-    checkpoint: Checkpoint
-    has_reported: bool
-    has_forecast: bool
-
-
 def _run_chain(
-    run: tuple[ChainOpener, Schedule], task: tuple[Checkpoint, Forecast | None]
-) -> _Outcome:
-    """Finish one chain, in blocks short enough for progress and interrupts."""
-    (open_chain, schedule), (checkpoint, forecast) = run, task
+    run: tuple[ChainOpener, Schedule], checkpoint: Checkpoint
+) -> tuple[Checkpoint, bool]:
+    """Finish one chain, in blocks short enough for progress and interrupts.
+
+    Also tell whether it could report its progress.
+    """
+    open_chain, schedule = run
     bit_generator = _generator_at(checkpoint.generator_state)
     chain = open_chain(schedule, bit_generator, checkpoint.saved)
     traces = [] if checkpoint.traces is None else [checkpoint.traces]
@@ -82,14 +77,12 @@ def _run_chain(
         seconds = max(time.perf_counter() - began, 1e-6)
         traces.append(rows[max(schedule.n_warmup - start, 0) :])
         has_reported = report_progress(stop - start)
-        if forecast is not None and start >= getattr(chain, "n_search_steps", 0):
-            forecast.observe(stop - start, seconds)
         # Grow slowly: early steps can be far cheaper than later ones.
         block = max(1, min(2 * block, int(block * _BLOCK_SECONDS / seconds)))
         start = stop
     saved = SavedChain(*chain.save())
     finished = Checkpoint(_state_of(bit_generator), saved, np.concatenate(traces))
-    return _Outcome(finished, has_reported, forecast is not None and forecast.is_logged)
+    return finished, has_reported
 
 
 def run_chains(
@@ -99,7 +92,6 @@ def run_chains(
     *,
     n_jobs: int | None,
     progress: Progress,
-    forecast: Forecast | None = None,
 ) -> list[Checkpoint]:
     """Run each chain to the end of the schedule, as one joblib task.
 
@@ -107,22 +99,11 @@ def run_chains(
     """
     n_steps = schedule.n_steps - _first_step(checkpoints[0], schedule)
     progress.expect(n_steps * len(checkpoints))
-    if is_inside_a_task():
-        forecast = inner_forecast.get()  # An ensemble speaks for its members.
-    if forecast is not None:
-        forecast.plan(n_steps)
-    tasks = [(start, None if i else forecast) for i, start in enumerate(checkpoints)]
-    finished = []
-    for outcome in run_tasks(
-        _run_chain,
-        (open_chain, schedule),
-        tasks,
-        n_jobs=n_jobs,
-        report=progress.advance,
+    finished, run = [], (open_chain, schedule)
+    for checkpoint, has_reported in run_tasks(
+        _run_chain, run, checkpoints, n_jobs=n_jobs, report=progress.advance
     ):
-        finished.append(outcome.checkpoint)
-        if not outcome.has_reported:
+        finished.append(checkpoint)
+        if not has_reported:
             progress.advance(n_steps)
-        if forecast is not None:
-            forecast.is_logged |= outcome.has_forecast
     return finished

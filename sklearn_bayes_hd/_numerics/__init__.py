@@ -2,9 +2,17 @@
 
 import numpy as np
 
+from .._typing import FloatArray
 from ._blas import single_threaded_blas
 
 # Decorates public methods: underflow is harmless, whatever `np.seterr` has been told.
 ignore_underflow = np.errstate(under="ignore")
 
-__all__ = ["ignore_underflow", "single_threaded_blas"]
+
+def log_sum_exp(values: FloatArray, axis: int) -> FloatArray:
+    """Do as SciPy's `logsumexp` does for finite values, in a fraction of its time."""
+    top = values.max(axis=axis, keepdims=True)
+    return np.log(np.exp(values - top).sum(axis=axis)) + top.squeeze(axis)
+
+
+__all__ = ["ignore_underflow", "log_sum_exp", "single_threaded_blas"]

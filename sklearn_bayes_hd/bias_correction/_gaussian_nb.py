@@ -1,14 +1,14 @@
 """Naive Bayes for continuous features, corrected for screening."""
 
 from collections.abc import Callable
-from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags
 
-from .._base import check_stored, check_stored_floats, check_stored_indices
+from .._base import check_stored_floats
+from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix
 from ._gaussian._model import MIN_WITHIN, Features, GaussianModel, residual_share
 from ._gaussian._outliers import warn_of_outlying_rows
@@ -104,9 +104,6 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
     array([0, 1, 2])
     """
 
-    # An ensemble turns this off: it gives a misled member no weight.
-    _checks_rows: ClassVar[bool] = True
-
     def __init__(
         self,
         k: int | str = "auto",
@@ -150,9 +147,11 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
         moments = column_moments(X, y, self.classes_.size)
         discards = self._select(gaussian_scores(moments, self.class_count_))
         self._features_ = moments.take(self._kept_)._asdict()
-        if self._checks_rows:
-            warn_of_outlying_rows(self._filled_columns(X, y), y)
         return moments, discards
+
+    def _warn_of_fit(self, rows: Rows) -> None:
+        super()._warn_of_fit(rows)
+        warn_of_outlying_rows(self._filled_columns(rows.X, rows.y), rows.y)
 
     def _model(self, discards: Discards) -> GaussianModel:
         return GaussianModel(self.class_count_, self._features(), discards)
@@ -218,13 +217,6 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        features, shape = self._features(), (self.classes_.size, self._kept_.size)
-        for name in ("means", "inverse_scales", "between"):
-            check_stored_floats(
-                self._features_[name], f"the features' {name}", shape[1:]
-            )
-        check_stored_floats(features.effects, "the features' effects", shape)
-        check_stored_indices(features.counts, "the features' counts", below=2**40)
-        check_stored(features.counts.shape == shape, "the counts have the wrong shape")
+        self._features().check_stored(self.classes_.size, self._kept_.size)
         check_stored_floats(self._gs_, "the grid of g", (None,))
         check_stored_floats(self._log_masses_, "the masses of g", self._gs_.shape)

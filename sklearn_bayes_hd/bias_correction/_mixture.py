@@ -7,12 +7,12 @@ from math import isqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import check_stored, check_stored_floats
 from .._mcmc import Precision, SampledClassifier, warn_if_unmixed
 from .._memory import MAX_BYTES, check_memory
+from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._binary._screening import BinaryScreeningMixin
 from ._components._draws import Draws
@@ -235,10 +235,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     @property
     def alpha_posterior_uncorrected_(self) -> FloatArray:
         """What `alpha_posterior_` would be without the correction."""
-        return self._uncorrected_posterior()[1]
-
-    def _uncorrected_posterior(self) -> tuple[FloatArray, FloatArray]:
-        return self._histogram("log_alpha_uncorrected", warns=True)
+        return self._histogram("log_alpha_uncorrected", warns=True)[1]
 
     def _histogram(
         self, trace: str, warns: bool = False
@@ -251,12 +248,13 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         counts, edges = np.histogram(log_alphas, min(isqrt(log_alphas.size), _MAX_BINS))
         return np.exp((edges[:-1] + edges[1:]) / 2), counts / counts.sum()
 
-    def _fit(self, X: Matrix, y: IntArray) -> None:
+    def _fit(self, rows: Rows) -> None:
+        X, y = rows.X, rows.y
         ones, discards = self._screen(X, y)
         if (
             self.temperature == "auto"
             and discards.total
-            and self._discards_mislead(X, y)
+            and self._discards_mislead(rows)
         ):
             self.correct_bias_, discards = False, NO_DISCARDS
         self._check_size(y.size, self._kept_.size, corrects=discards.total > 0)
@@ -269,7 +267,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             draws = Draws.gather(self._draws_, y.size, problem.totals)
             self._tables_ = predictive_tables(draws)
             if self.temperature == "auto":
-                self.temperature_ = self._learn_temperature(X, ones, problem, draws)
+                self.temperature_ = self._learn_temperature(rows, ones, problem, draws)
             else:
                 self.temperature_ = float(self.temperature)
             joint = joint_by_draw(self._tables_, probes, self.temperature_)
@@ -288,15 +286,16 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         second = np.mean([s["membership_sums"] for s in states], axis=0) / self.n_draws_
         self.memberships_ = np.column_stack([1 - second, second])
 
-    def _discards_mislead(self, X: Matrix, y: IntArray) -> bool:
+    def _discards_mislead(self, rows: Rows) -> bool:
         """Ask naive Bayes, whose folds take milliseconds and whose factor is alike."""
         names = ("k", "gamma", "n_discarded", "binarize", "alpha_shape", "alpha_scale")
         pilot = BiasCorrectedNaiveBayes(**{name: getattr(self, name) for name in names})
-        return not pilot._fit_checked(X, y).correct_bias_
+        return not pilot._fit_checked(rows).correct_bias_
 
     def _learn_temperature(
-        self, X: Matrix, ones: IntArray, problem: Problem, draws: Draws
+        self, rows: Rows, ones: IntArray, problem: Problem, draws: Draws
     ) -> float:
+        X = rows.by_row
         y, sizes, features = problem.y, np.bincount(problem.y), self._kept_columns(X)
         labels = np.concatenate([chain["labels"] for chain in self._draws_])
         few = few_labellings(labels, y.size, self._tables_["slopes"], draws.alpha)
@@ -304,9 +303,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         analytic = mean_repetition(features, y, few) * luck_factor(
             kept_ones, sizes, problem.alpha_prior, problem.discards
         )
-        X = X.tocsr() if sparse.issparse(X) else X
         contrasts = kept_ones[1] * sizes[0] - kept_ones[0] * sizes[1]
-        folds = self._inner_folds(X, y, keys=features @ contrasts)
+        folds = self._inner_folds(rows, keys=features @ contrasts)
         if folds is None:
             return analytic
         kept = [

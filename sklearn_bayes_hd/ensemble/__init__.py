@@ -2,5 +2,6 @@
 
 from ._auto import AutoBayesClassifier
 from ._panel import PanelClassifier
+from ._pooled import report_of as report_of
 
 __all__ = ["AutoBayesClassifier", "PanelClassifier"]

@@ -1,36 +1,20 @@
 """The inner splits, in which no held-out row has a relative in training."""
 
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._input import check_int, read_groups, row_groups, stratified_folds
-from .._typing import IntArray, Matrix
+from .._input import check_int, stratified_folds
+from .._rows import Rows
+from .._typing import IntArray
 from .._warnings import warn
 
 Split = tuple[IntArray, IntArray]
 
 _DEFAULT_FOLDS = 5
-
-
-class Groups(NamedTuple):
-    """By row: its group's name, if given, that group's number, and its first copy."""
-
-    names: NDArray[Any] | None
-    patients: IntArray
-    copies: IntArray
-
-
-def find_groups(X: Matrix, groups: ArrayLike | None) -> Groups:
-    """Check the user's groups, and look for rows that are copies."""
-    if groups is None:
-        return Groups(None, np.arange(X.shape[0]), row_groups(X))
-    names = read_groups(groups, X.shape[0])
-    return Groups(names, np.unique(names, return_inverse=True)[1], row_groups(X))
 
 
 def check_cv_parameter(cv: Any) -> None:
@@ -45,11 +29,12 @@ def check_cv_parameter(cv: Any) -> None:
             ) from None
 
 
-def inner_splits(
-    cv: Any, X: Matrix, y: IntArray, groups: Groups, rng: np.random.Generator
-) -> list[Split]:
+def inner_splits(cv: Any, rows: Rows, rng: np.random.Generator) -> list[Split]:
     """Return the training and held-out rows of each split."""
-    names, patients, copies = groups
+    y, names, copies = rows.outcome.strata, rows.groups, rows.copies
+    patients = np.arange(len(y))
+    if names is not None:
+        patients = np.unique(names, return_inverse=True)[1]
     if cv is None or isinstance(cv, Integral):
         n_folds = min(int(cv or _DEFAULT_FOLDS), len(y))
         folds = stratified_folds(y, _join(patients, copies), n_folds, rng)
@@ -58,7 +43,7 @@ def inner_splits(
             for fold in np.unique(folds)
         ]
     else:
-        given = cv.split(X, y, names) if hasattr(cv, "split") else cv
+        given = cv.split(rows.by_row, y, names) if hasattr(cv, "split") else cv
         splits = [_kept_apart(_as_indices(s, len(y)), patients, copies) for s in given]
     return [(train, test) for train, test in splits if len(test)]
 

@@ -1,7 +1,6 @@
-"""Two ways to fit logits that are linear in a design, with a ridge penalty.
+"""Two ways to fit scores that are linear in some columns, with a ridge penalty.
 
-Both return a row of coefficients and an intercept for each of the n_classes - 1
-contrasts of `scipy.linalg.helmert`.
+Both return a row of coefficients and an intercept for each of the outcome's contrasts.
 """
 
 from collections.abc import Sequence
@@ -10,24 +9,27 @@ import numpy as np
 from scipy.linalg import helmert
 from scipy.optimize import minimize
 
-from .._mcmc import raise_if_stopped
+from .._outcomes import Outcome
+from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray
-from ._design import Design, PrincipalComponents
+from ._scaled import LinearMap, PrincipalComponents
 
 # About p (1 - p) at the optimum. It only scales the variables for L-BFGS.
 _CURVATURE = 0.1
 _LBFGS = {"ftol": 1e-4, "gtol": 1e-4, "maxiter": 60, "maxcor": 5}
 
 
-def fit_logistic(
-    design: Design, y: IntArray, penalty: float, row_scales: FloatArray
+def fit_likelihood(
+    design: LinearMap, outcome: Outcome, penalty: float, row_scales: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """Minimise -sum_i log softmax(b + s_i B z_i)[y_i] + penalty |B|^2 / 2."""
-    counts, rows = np.bincount(y), np.arange(len(y))
-    contrasts = helmert(len(counts))
+    """Minimise -sum_i log p(y_i | b + s_i B z_i) + penalty |B|^2 / 2."""
+    contrasts, targets = (
+        outcome.contrasts(max(outcome.n_outputs - 1, 1)),
+        outcome.targets,
+    )
     steps = 1 / np.sqrt(_CURVATURE * design.squares(axis=0) + penalty)
-    intercept_step = 1 / np.sqrt(_CURVATURE * len(y))
-    null_intercept = contrasts @ np.log(counts)
+    intercept_step = 1 / np.sqrt(_CURVATURE * len(row_scales))
+    null_intercept = contrasts @ outcome.null_scores()
 
     def unpack(variables: FloatArray) -> tuple[FloatArray, FloatArray]:
         table = variables.reshape(len(contrasts), -1)
@@ -36,14 +38,9 @@ def fit_logistic(
     def loss_and_gradient(variables: FloatArray) -> tuple[float, FloatArray]:
         raise_if_stopped()
         coef, intercept = unpack(variables)
-        logits = contrasts.T @ (design.predict(coef) * row_scales + intercept[:, None])
-        logits -= logits.max(axis=0)
-        proba = np.exp(logits)
-        totals = proba.sum(axis=0)
-        loss = np.sum(np.log(totals) - logits[y, rows]) + penalty * np.sum(coef**2) / 2
-        proba /= totals
-        proba[y, rows] -= 1
-        errors = contrasts @ proba
+        linear = design.predict(coef) * row_scales + intercept[:, None]
+        loss, errors = outcome.loss(contrasts.T @ linear, targets)
+        loss, errors = loss + penalty * np.sum(coef**2) / 2, contrasts @ errors
         of_coef = (design.correlate(errors * row_scales) + penalty * coef) * steps
         of_intercept = errors.sum(axis=1) * intercept_step
         return loss, np.column_stack([of_intercept, of_coef]).ravel()

@@ -1,16 +1,17 @@
 """The posterior of the models' weights, given their held-out scores.
 
-    logits = log class shares + sum over models of weight * score
+    scores = null scores + sum over models of weight * score
     weights = slope * shares,  shares ~ Dirichlet
 
 The log slope is N(0, 0.5^2), but for its lowest sixth, which is stretched far towards
-a slope of 0: the labels may be noise.
+a slope of 0: y may be noise.
 
 Adaptive importance sampling draws the weights, in coordinates where the prior is a
 standard normal.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -18,14 +19,14 @@ from scipy.special import gammaincinv, ndtr, ndtri, softmax
 from scipy.stats import qmc
 from sklearn.utils import gen_batches
 
-from .._typing import FloatArray, IntArray
+from .._outcomes import Outcome
+from .._typing import FloatArray
 
 N_DRAWS = 256
 _LOG2_PROPOSALS = 10
 _MOST_ROUNDS = 12
 _ADAPTING_SIZE, _SUFFICIENT_SIZE = 80, 200
 _NORMAL_GRID = np.linspace(-7, 7, 57)
-_MOST_LOG_ODDS = 600.0
 _WIDENING = 1.2
 _BATCH_VALUES = 2**16
 # These pin a handful of weights down to well under 0.001 of log loss.
@@ -33,12 +34,16 @@ _MOST_CASES = 6000
 
 
 class HeldOut(NamedTuple):
-    """Held-out scores by model, class and case, and what each case counts for."""
+    """Held-out scores by model, output and case, and what each case counts for."""
 
     scores: FloatArray
-    y: IntArray
+    outcome: Outcome
     counts: FloatArray
-    log_shares: FloatArray
+    null_scores: FloatArray
+
+    def take(self, cases: Any) -> "HeldOut":
+        scores, outcome = self.scores[:, :, cases], self.outcome.take(cases)
+        return HeldOut(scores, outcome, self.counts[cases], self.null_scores)
 
 
 def slope_at(z: FloatArray) -> FloatArray:
@@ -71,61 +76,59 @@ def draw_weights(
     return weights[order[cumulative.searchsorted((np.arange(N_DRAWS) + 0.5) / N_DRAWS)]]
 
 
-def pooled_log_proba(
-    weights: FloatArray, scores: FloatArray, log_shares: FloatArray
+def pooled_scores(
+    weights: FloatArray, scores: FloatArray, null_scores: FloatArray
 ) -> FloatArray:
-    """Return log probabilities, by class, row and draw."""
-    logits = _logits(weights, scores, log_shares[:, None, None])
-    logits -= logits.max(axis=0)
-    logits -= np.log(np.exp(logits).sum(axis=0))
-    return logits
+    """Return the pool's scores, by output, row and draw."""
+    pooled = scores.reshape(len(scores), -1).T @ weights.T
+    pooled = pooled.reshape(*scores.shape[1:], -1)
+    pooled += null_scores[:, None, None]
+    return pooled
+
+
+def _in_batches(
+    weights: FloatArray, held_out: HeldOut
+) -> Iterator[tuple[HeldOut, FloatArray]]:
+    """Yield a few cases at a time, with their pooled scores."""
+    _, n_outputs, n_cases = held_out.scores.shape
+    for cases in row_batches(n_cases, len(weights) * n_outputs):
+        some = held_out.take(cases)
+        yield some, pooled_scores(weights, some.scores, some.null_scores)
 
 
 def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
-    """Return the log probability of the held-out labels under each row of weights."""
-    scores, y, counts, log_shares = held_out
-    # -log p(y) = log(1 + sum over the other classes k of exp(logit_k - logit_y))
-    rivals = (y + np.arange(1, len(log_shares))[:, None]) % len(log_shares)
-    every = np.arange(len(y))
-    leads = scores[:, rivals, every] - scores[:, None, y, every]
-    offsets = log_shares[rivals] - log_shares[y]
+    """Return the log-likelihood of the held-out cases under each row of weights."""
     total = np.zeros(len(weights))
-    for cases in row_batches(len(y), len(weights) * len(rivals)):
-        terms = _logits(weights, leads[:, :, cases], offsets[:, cases, None])
-        odds = np.exp(terms.clip(max=_MOST_LOG_ODDS, out=terms), out=terms).sum(axis=0)
-        total -= counts[cases] @ np.log1p(odds)
+    for some, scores in _in_batches(weights, held_out):
+        total += some.counts @ some.outcome.log_likelihoods(scores)
     return total
 
 
-def leave_one_out_proba(
+def leave_one_out_means(
     weights: FloatArray, held_out: HeldOut, log_masses: FloatArray | float = 0.0
 ) -> FloatArray:
-    """Return each case's probabilities, with its own label divided out of the draws."""
-    scores, y, _, log_shares = held_out
-    proba = np.empty((len(y), len(log_shares)))
-    for cases in row_batches(len(y), len(weights) * len(log_shares)):
-        log_proba = pooled_log_proba(weights, scores[:, :, cases], log_shares)
-        of_label = log_proba[y[cases], np.arange(len(y[cases]))]
-        log_proba += log_masses - of_label
-        log_proba -= log_proba.max(axis=(0, 2), keepdims=True)
-        sums = np.exp(log_proba).sum(axis=2)
-        proba[cases] = (sums / sums.sum(axis=0)).T
-    return proba
+    """Return each case's means by output, with its own y divided out of the draws."""
+    parts = []
+    for some, scores in _in_batches(weights, held_out):
+        masses = softmax(log_masses - some.outcome.log_likelihoods(scores), axis=1)
+        parts.append(np.einsum("kid,id->ki", some.outcome.means(scores), masses))
+    return np.hstack(parts)
 
 
-def log_loss(proba: FloatArray, held_out: HeldOut) -> float:
-    """Return the mean loss of the cases' probabilities."""
-    of_labels = proba[np.arange(len(proba)), held_out.y].clip(np.finfo(float).eps)
-    return float(np.average(-np.log(of_labels), weights=held_out.counts))
+def mean_loss(means: FloatArray, held_out: HeldOut) -> float:
+    """Return minus the mean log-likelihood of the cases, under these means."""
+    outcome = held_out.outcome
+    losses = -outcome.log_likelihoods(outcome.link(means)[:, :, None])[:, 0]
+    return float(np.average(losses, weights=held_out.counts))
 
 
-def log_loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
+def loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
     """Return the leave-one-out loss of fixed shares, with only the slope to learn."""
     scores = np.tensordot(shares, held_out.scores, axes=1)[None]
     held_out = held_out._replace(scores=scores)
     slopes = slope_at(_NORMAL_GRID)[:, None]
     log_masses = log_likelihood(slopes, held_out) - _NORMAL_GRID**2 / 2
-    return log_loss(leave_one_out_proba(slopes, held_out, log_masses), held_out)
+    return mean_loss(leave_one_out_means(slopes, held_out, log_masses), held_out)
 
 
 def row_batches(n_rows: int, values_per_row: int) -> list[slice]:
@@ -133,25 +136,18 @@ def row_batches(n_rows: int, values_per_row: int) -> list[slice]:
     return list(gen_batches(n_rows, max(1, _BATCH_VALUES // values_per_row)))
 
 
-def _logits(weights: FloatArray, scores: FloatArray, offsets: FloatArray) -> FloatArray:
-    n_models, n_classes, n_rows = scores.shape
-    logits = (scores.reshape(n_models, -1).T @ weights.T).reshape(n_classes, n_rows, -1)
-    logits += offsets
-    return logits
-
-
 def _thinned(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:
     """Return a sample of very many cases, in which a rare class stays whole."""
-    scores, y, counts, log_shares = held_out
+    y = held_out.outcome.strata
     if len(y) <= _MOST_CASES:
         return held_out
     sizes = np.bincount(y)
     rates = (_MOST_CASES / len(sizes) / sizes[y]).clip(max=1)
     kept = rng.random(len(y)) < rates
     # The classes keep their shares, and no case counts for less than one row.
-    counts = counts / rates
+    counts = held_out.counts / rates
     counts /= max(1, counts.min())
-    return HeldOut(scores[:, :, kept], y[kept], counts[kept], log_shares)
+    return held_out._replace(counts=counts).take(kept)
 
 
 def _weights_at(z: FloatArray, concentrations: FloatArray) -> FloatArray:

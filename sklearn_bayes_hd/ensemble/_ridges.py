@@ -1,20 +1,20 @@
-"""The two dense members: ridges with equal, and with learned, prior variances.
+"""The dense members: ridges with equal, and with learned, prior variances.
 
-A member's state is a list of stages. A stage holds a `Scaling`, under which the
-average row has length 1, and two linear models of those columns.
+A member's state is a list of stages. A stage holds scaled columns, in which the average
+row has length 1, and two linear models of them.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import helmert
 
-from .._base import check_stored_floats, check_stored_indices
-from .._typing import FloatArray, IntArray, Matrix
-from ._anova import Anova
-from ._design import Design, PrincipalComponents, Scaling
-from ._linear import fit_discriminant, fit_logistic
+from .._base import Training, check_stored_floats, check_stored_indices
+from .._outcomes import Classes, Outcome
+from .._typing import FloatArray, Matrix
+from ._linear import fit_discriminant, fit_likelihood
+from ._scaled import LinearMap, PrincipalComponents, scaled_columns
+from ._screening import evenness, squared_t, varying_columns
 
 Stage = dict[str, Any]
 
@@ -38,65 +38,61 @@ _LENGTH_FLOOR, _LENGTH_LIMIT = 0.3, 3.0
 _MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
 
 
-def can_decompose(shape: tuple[int, int]) -> bool:
-    """Whether principal components of data of this shape are quick, and small."""
-    rank = min(shape)
-    return rank <= _MOST_COMPONENTS and shape[0] * rank <= _MOST_COMPONENT_VALUES
+class Ridge:
+    """A `MemberKind`. Columns get like variances, but less if they have outliers."""
+
+    concentration, n_models = 0.3, MODELS_PER_STAGE
+
+    def fit(self, training: Training) -> list[Stage]:
+        return [_fit_stage(training, evenness(training.rows), _PLAIN)]
+
+    def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
+        models = []
+        for stage in state:
+            Z = scaled_columns(X, stage["columns"], stage["center"], stage["factor"])
+            linear = Z.predict(np.concatenate(stage["coef"]))
+            linear = linear.reshape(*stage["intercept"].shape, -1)
+            linear[0] *= _row_scales(Z)
+            models.extend(linear + stage["intercept"][:, :, None])
+        return outcome.contrasts(len(models[0])).T @ np.array(models)
+
+    def importances(self, state: Any, n_features: int) -> FloatArray:
+        sizes = np.zeros((len(state), MODELS_PER_STAGE, n_features))
+        for of_stage, stage in zip(sizes, state, strict=True):
+            norms = np.linalg.norm(stage["coef"], axis=1)
+            of_stage[:, stage["columns"]] = norms * stage["deviations"]
+        return sizes.reshape(-1, n_features)
+
+    def load(self, state: Any, n_features: int, n_outputs: int) -> list[Stage]:
+        for stage in state:
+            columns, models = (
+                stage["columns"],
+                (MODELS_PER_STAGE, max(n_outputs - 1, 1)),
+            )
+            check_stored_indices(columns, "a ridge's columns", below=n_features)
+            shapes = dict.fromkeys(["center", "factor", "deviations"], columns.shape)
+            shapes |= {"coef": models + columns.shape, "intercept": models}
+            for name, shape in shapes.items():
+                check_stored_floats(stage[name], f"a ridge's {name}", shape)
+        return state
 
 
-def fit_ridge(X: Matrix, y: IntArray, anova: Anova, decompose: bool) -> list[Stage]:
-    """Give the standardized columns like variances, but less to those with outliers."""
-    return [_fit_stage(X, y, anova, anova.evenness, _PLAIN, decompose)]
+class WeightedRidge(Ridge):
+    """Prior variances follow t^4, and then that fit's squared coefficients."""
+
+    n_models = 2 * MODELS_PER_STAGE
+
+    def fit(self, training: Training) -> list[Stage]:
+        rows = training.rows
+        strengths = squared_t(rows) ** 2
+        # Each class gets an equal share, or the most distinct would take it all.
+        strengths /= np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)
+        first = _fit_stage(training, strengths.sum(axis=0), _WEIGHTED)
+        sizes = self.importances([first], rows.X.shape[1])[0, varying_columns(rows)[0]]
+        return [first, _fit_stage(training, sizes**2, _REWEIGHTED)]
 
 
-def fit_weighted_ridge(
-    X: Matrix, y: IntArray, anova: Anova, decompose: bool
-) -> list[Stage]:
-    """Set prior variances by t^4, and then again by that fit's squared coefficients."""
-    strengths = anova.squared_t**2
-    # Each class gets an equal share, or the most distinct would take it all.
-    strengths /= np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)
-    first = _fit_stage(X, y, anova, strengths.sum(axis=0), _WEIGHTED, decompose)
-    logistic_sizes = ridge_importances([first], X.shape[1])[0, anova.columns]
-    return [first, _fit_stage(X, y, anova, logistic_sizes**2, _REWEIGHTED, decompose)]
-
-
-def ridge_logits(stages: list[Stage], X: Matrix) -> FloatArray:
-    """Return logits, by model, class and row."""
-    logits = []
-    for stage in stages:
-        design = Scaling(stage["columns"], stage["center"], stage["factor"]).design(X)
-        n_models, n_contrasts, n_columns = stage["coef"].shape
-        linear = design.predict(
-            stage["coef"].reshape(n_models * n_contrasts, n_columns)
-        )
-        linear = linear.reshape(n_models, n_contrasts, -1)
-        linear[0] *= _row_scales(design)
-        logits.append(linear + stage["intercept"][:, :, None])
-    return helmert(n_contrasts + 1).T @ np.concatenate(logits)
-
-
-def ridge_importances(stages: list[Stage], n_features: int) -> FloatArray:
-    """Return the size of each model's coefficients, for standardized columns."""
-    sizes = np.zeros((len(stages), MODELS_PER_STAGE, n_features))
-    for of_stage, stage in zip(sizes, stages, strict=True):
-        norms = np.linalg.norm(stage["coef"], axis=1)
-        of_stage[:, stage["columns"]] = norms * stage["deviations"]
-    return sizes.reshape(-1, n_features)
-
-
-def check_stored_stage(stage: Stage, n_features: int, n_classes: int) -> None:
-    """Raise if a loaded stage is damaged."""
-    check_stored_indices(stage["columns"], "a ridge's columns", below=n_features)
-    columns, models = stage["columns"].shape, (MODELS_PER_STAGE, n_classes - 1)
-    shapes = dict.fromkeys(["center", "factor", "deviations"], columns)
-    for name, shape in (
-        shapes | {"coef": models + columns, "intercept": models}
-    ).items():
-        check_stored_floats(stage[name], f"a ridge's {name}", shape)
-
-
-def _row_scales(design: Design) -> FloatArray:
+def _row_scales(design: LinearMap) -> FloatArray:
     """Return factors that even out the rows' lengths, and so their confidence.
 
     Beyond a limit they are constant, so that rows of a shifted batch keep their order.
@@ -104,43 +100,29 @@ def _row_scales(design: Design) -> FloatArray:
     return 1 / np.sqrt(design.squares(axis=1).clip(max=_LENGTH_LIMIT) + _LENGTH_FLOOR)
 
 
-def _fit_stage(
-    X: Matrix,
-    y: IntArray,
-    anova: Anova,
-    variances: FloatArray,
-    settings: _Settings,
-    decompose: bool,
-) -> Stage:
-    """Fit a logistic model, and a discriminant or else a more cautious logistic one.
+def _fit_stage(training: Training, variances: FloatArray, settings: _Settings) -> Stage:
+    """Fit a model, and a discriminant or else a more cautious model.
 
     `variances` are the relative prior variances of the standardized coefficients.
     """
+    rows, outcome = training.rows, training.rows.outcome
     kept = variances * len(variances) > settings.least_variance * variances.sum()
     deviations = np.sqrt(variances[kept] / variances[kept].sum())
-    factor = deviations / anova.deviations[kept]
-    scaling = Scaling(anova.columns[kept], anova.means[kept], factor)
-    design = scaling.design(X, is_reused=not decompose)
-    row_scales = _row_scales(design)
-    if decompose and len(scaling.columns):
-        components = PrincipalComponents(design)
-        fits = [
-            fit_logistic(components, y, settings.logistic_penalty, row_scales),
-            fit_discriminant(
-                components,
-                y,
-                settings.discriminant_penalties,
-                settings.discriminant_slope,
-            ),
-        ]
-        rotated, intercept = map(np.array, zip(*fits, strict=True))
-        coef = components.unrotate(np.concatenate(rotated))
-        coef = coef.reshape(*intercept.shape, -1)
+    columns, center, sds = (values[kept] for values in varying_columns(rows))
+    scaling = {"columns": columns, "center": center, "factor": deviations / sds}
+    # All splits solve alike, so that a weight means the same in each.
+    rank = min(training.n_rows, rows.X.shape[1])
+    rotates = rank <= min(_MOST_COMPONENTS, _MOST_COMPONENT_VALUES / training.n_rows)
+    Z = scaled_columns(rows.by_row, **scaling, is_reused=not rotates)
+    components = PrincipalComponents(Z) if rotates and len(columns) else None
+    design = components or Z
+    fits = [fit_likelihood(design, outcome, settings.logistic_penalty, _row_scales(Z))]
+    if components and isinstance(outcome, Classes):
+        fits.append(fit_discriminant(components, rows.y, *settings[1:3]))
     else:
-        fits = [
-            fit_logistic(design, y, settings.logistic_penalty, row_scales),
-            fit_logistic(design, y, _CAUTIOUS_PENALTY, np.ones(len(y))),
-        ]
-        coef, intercept = map(np.array, zip(*fits, strict=True))
-    fitted = {"deviations": deviations, "coef": coef, "intercept": intercept}
-    return scaling._asdict() | fitted
+        ones = np.ones(len(rows.y))
+        fits.append(fit_likelihood(design, outcome, _CAUTIOUS_PENALTY, ones))
+    coef, intercept = map(np.array, zip(*fits, strict=True))
+    if components:
+        coef = components.unrotate(np.concatenate(coef)).reshape(*intercept.shape, -1)
+    return scaling | {"deviations": deviations, "coef": coef, "intercept": intercept}

@@ -11,7 +11,8 @@ from .._base import check_stored, check_stored_array, check_stored_indices
 from .._input import check_bool, check_int, check_option, check_real
 from .._mcmc import Precision, SampledClassifier
 from .._memory import check_memory
-from .._typing import FloatArray, IntArray, Seed
+from .._rows import Rows
+from .._typing import FloatArray, Seed
 from ._compression import (
     DEFAULT_MAX_GROUPS,
     distinct_rows,
@@ -209,7 +210,8 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
     def _bins_numbers(self) -> bool:
         return self.structure == "all"
 
-    def _fit(self, X: NDArray[np.int32], y: IntArray) -> None:
+    def _fit(self, training: Rows) -> None:
+        X, y = training.X, training.y
         order = min(int(self.order), X.shape[1])
         sequence = self.structure == "sequence"
         self._cauchy_ = self.coef_prior == "cauchy"

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._input._by_name import values_by_name
+from .._input import values_by_name
 from .._typing import Matrix
-from .._wrapped import unwrap
-from ..voting_gibbs._posterior import PosteriorMixin
+from .._wrapped import transformed, unwrap
+from ..voting_gibbs import VotingGibbs, findings_of
 from ._common import (
     COLOURS,
     GREY,
@@ -124,17 +124,17 @@ class CredibleSetDisplay:
         display : CredibleSetDisplay
             The values and the artists.
         """
-        model = fitted_model(estimator, cls, PosteriorMixin)
-        for step in unwrap(estimator)[1]:
-            X = step.transform(X)
+        model = fitted_model(estimator, cls, VotingGibbs)
+        findings = findings_of(model)
+        X = transformed(unwrap(estimator)[1], X)
         names = names_of(estimator, feature_names)
         if hasattr(positions, "items"):
             given = {str(name): place for name, place in positions.items()}
             if given.keys() & set(names):
-                positions = dict.fromkeys(names[model._is_forced_], np.nan) | given
+                positions = dict.fromkeys(names[findings.is_forced], np.nan) | given
             positions = values_by_name(positions, names.tolist(), "positions")
         display = cls(
-            np.where(model._is_forced_, np.nan, model.inclusion_probabilities_),
+            np.where(findings.is_forced, np.nan, model.inclusion_probabilities_),
             model.credible_sets(X, level, min_correlation=min_correlation),
             positions=positions,
             feature_names=names,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input import check_bool, check_int
-from ..voting_gibbs._posterior import PosteriorMixin
+from ..voting_gibbs import VotingGibbs, findings_of
 from ._common import BLUE, GREY, fitted_model, new_axes, open_frame, renamed
 
 if TYPE_CHECKING:
@@ -93,9 +93,10 @@ class EffectDisplay:
         display : EffectDisplay
             The values and the artists.
         """
-        model = fitted_model(estimator, cls, PosteriorMixin)
+        model = fitted_model(estimator, cls, VotingGibbs)
+        findings = findings_of(model)
         check_int(max_features, "max_features", low=1)
-        n_forced = int(model._is_forced_.sum()) * len(np.atleast_2d(model.coef_))
+        n_forced = int(findings.is_forced.sum()) * len(findings.by_predictor)
         table = model.summary(n_forced + int(max_features), level)
         table["feature"] = renamed(table["feature"], estimator, feature_names)
         return cls(table, level=level).plot(ax, odds_ratios=odds_ratios, **kwargs)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._input import check_int
-from ..voting_gibbs._posterior import PosteriorMixin
+from ..voting_gibbs import VotingGibbs, findings_of
 from ._common import (
     BLUE,
     GREY,
@@ -115,15 +115,16 @@ class InclusionDisplay:
         display : InclusionDisplay
             The values and the artists.
         """
-        model = fitted_model(estimator, cls, PosteriorMixin)
-        by_class = np.atleast_2d(model.class_inclusion_probabilities_)
+        model = fitted_model(estimator, cls, VotingGibbs)
+        findings = findings_of(model)
+        by_class = findings.by_predictor
         is_leading = by_class >= np.maximum(by_class.max(axis=0) / 2, _LEAST_SIGNED)
         display = cls(
             model.inclusion_probabilities_,
             feature_names=names_of(estimator, feature_names),
-            forced=model._is_forced_,
+            forced=findings.is_forced,
             signs=np.sign(model.coef_) * is_leading,
-            classes=model._logit_classes(),
+            classes=findings.classes,
         )
         return display.plot(ax, max_features=max_features, **kwargs)
 

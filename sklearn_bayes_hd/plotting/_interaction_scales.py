@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input import check_level
+from .._mcmc import traces_of
 from ..interactions import CompressedInteractionLogistic
 from ._common import fitted_model, new_axes
 
@@ -101,7 +102,7 @@ class InteractionScalesDisplay:
         orders = range(1, len(scales))
         if not orders:
             raise ValueError("A model with order=0 has no scales to draw.")
-        traces = [model._traces_[f"log_scale_{order}"] for order in orders]
+        traces = [traces_of(model)[f"log_scale_{order}"] for order in orders]
         return cls(
             scales[1:],
             limits=np.exp(np.quantile(traces, check_level(level), axis=(1, 2))).T,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from .._input import check_level
-from ..ensemble import AutoBayesClassifier
+from ..ensemble import AutoBayesClassifier, report_of
 from ._common import BLUE, fitted_model, new_axes
 
 if TYPE_CHECKING:
@@ -93,11 +93,12 @@ class MembersDisplay:
         """
         model = fitted_model(estimator, cls, AutoBayesClassifier)
         quantiles = check_level(level)
+        share_draws, log_losses = report_of(model)
         limits = {
             name: tuple(np.quantile(draws, quantiles).tolist())
-            for name, draws in model._share_draws().items()
+            for name, draws in share_draws.items()
         }
-        shares, log_losses = dict(model.member_weights_), dict(model._log_losses_)
+        shares = dict(model.member_weights_)
         return cls(shares, limits=limits, log_losses=log_losses).plot(ax, **kwargs)
 
     def plot(self, ax: "Axes | None" = None, **kwargs: Any) -> Self:

@@ -107,7 +107,8 @@ class SelectionBiasDisplay:
         name = "g" if isinstance(model, BiasCorrectedGaussianNB) else "alpha"
         grid = getattr(model, f"{name}_grid_")
         masses = getattr(model, f"{name}_posterior_")
-        plain_grid, plain_masses = model._uncorrected_posterior()
+        plain_grid = getattr(model, f"{name}_grid_uncorrected_")
+        plain_masses = getattr(model, f"{name}_posterior_uncorrected_")
         if np.array_equal(grid, plain_grid) and np.array_equal(masses, plain_masses):
             plain_grid = plain_masses = None
         return cls(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input import check_option
-from .._mcmc import SampledModel, diagnose
+from .._mcmc import SampledModel, diagnose, traces_of
 from ._common import fitted_model, new_axes
 
 if TYPE_CHECKING:
@@ -80,11 +80,11 @@ class TraceDisplay:
         display : TraceDisplay
             The values and the artists.
         """
-        traces = fitted_model(estimator, cls, SampledModel)._traces_
+        traces = traces_of(fitted_model(estimator, cls, SampledModel))
         chosen = list(traces) if names is None else np.ravel(names).tolist()
-        for name in chosen or [names]:
+        for name in chosen or [str(names)]:
             check_option(name, "Each of names", traces)
-        return cls({name: traces[name].copy() for name in chosen}).plot(ax, **kwargs)
+        return cls({name: traces[name] for name in chosen}).plot(ax, **kwargs)
 
     def plot(self, ax: "Axes | Sequence[Axes] | None" = None, **kwargs: Any) -> Self:
         """Draw a panel for each trace.

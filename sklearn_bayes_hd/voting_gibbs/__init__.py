@@ -1,6 +1,13 @@
-"""Voting Gibbs with Bayesian feature selection."""
+"""Voting Gibbs with Bayesian feature selection.
+
+The names that `__all__` lacks are for the package's other parts, and not for users.
+"""
 
 from ._estimator import VotingGibbsClassifier
+from ._jump._estimator import JumpModel as JumpModel
+from ._member import SparseMember as SparseMember
+from ._model import VotingGibbs as VotingGibbs
+from ._model import findings_of as findings_of
 from ._regressor import VotingGibbsRegressor
 
 __all__ = ["VotingGibbsClassifier", "VotingGibbsRegressor"]

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._input import (
     check_bool,
@@ -11,9 +12,11 @@ from .._input import (
     chosen_columns,
     values_by_column,
 )
-from .._typing import BoolArray, FloatArray, Matrix
+from .._rows import Rows
+from .._typing import BoolArray, FloatArray
 from .._warnings import warn
 from ._design import Design, Sources, prepare
+from ._pairs import Pairs, find_pairs
 from ._subset_prior import SUBSET_PRIORS, SubsetPrior, subset_prior
 
 
@@ -30,6 +33,12 @@ class Candidates(NamedTuple):
     subset_prior: SubsetPrior
     expected_size: float
 
+    def guides(self, targets: FloatArray) -> tuple[Pairs, NDArray[np.float32]]:
+        """Return promising pairs, and the candidates' products with the targets."""
+        centred = targets - targets.mean(axis=1, keepdims=True)
+        products = self.design.products(centred)[:, : self.n_candidates]
+        return find_pairs(self.design, centred, products), products
+
     @property
     def n_candidates(self) -> int:
         return len(self.subset_prior.feature_log_odds)
@@ -42,7 +51,7 @@ def check_subset_parameters(estimator: Any, *, also: tuple[str, ...] = ()) -> No
 
 
 def choose_candidates(
-    estimator: Any, X: Matrix, *, automatic: str = "sparse"
+    estimator: Any, rows: Rows, *, automatic: str = "sparse"
 ) -> Candidates:
     """Apply `always_include`, `subset_prior`, `inclusion_prob` and `standardize`.
 
@@ -51,21 +60,21 @@ def choose_candidates(
     name = automatic if estimator.subset_prior == "auto" else estimator.subset_prior
     is_forced = chosen_columns(estimator, "always_include")
     rates = _inclusion_rates(estimator)
-    design, scaling = prepare(X, standardize=estimator.standardize)
-    is_candidate = scaling.varies & ~is_forced
+    means, sds, varies, _ = moments = rows.standardization
+    design = prepare(rows.X, moments, standardize=estimator.standardize)
+    center, scale = (means, sds) if estimator.standardize else (0 * means, sds**0)
+    is_candidate = varies & ~is_forced
     expected_size = 0.0
     if name == "bernoulli":
         is_forced |= rates == 1
         is_candidate &= (rates > 0) & (rates < 1)
         expected_size = float(rates[is_candidate].sum())
     index = np.concatenate(
-        [np.flatnonzero(is_candidate), np.flatnonzero(is_forced & scaling.varies)]
+        [np.flatnonzero(is_candidate), np.flatnonzero(is_forced & varies)]
     )
     return Candidates(
         design.select(index),
-        Sources(
-            index, scaling.center[index], scaling.scale[index], scaling.mean[index]
-        ),
+        Sources(index, center[index], scale[index], means[index]),
         is_forced,
         subset_prior(name, rates[is_candidate]),
         expected_size,

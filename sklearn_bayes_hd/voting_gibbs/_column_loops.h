@@ -18,15 +18,6 @@ BHD_DISPATCH static void vg_moments(
     out[2] = bhd_add_lanes(cross);
 }
 
-BHD_INLINE float vg_add_lanes(const float *x) {
-    float half[4];
-#ifdef __clang__ /* Unrolled, this loop keeps Clang from vectorizing the caller's. */
-#pragma nounroll
-#endif
-    for (int k = 0; k < 4; k++) half[k] = x[k] + x[k + 4];
-    return (half[0] + half[2]) + (half[1] + half[3]);
-}
-
 /* Columns go a few at a time, which keeps the adders busy. The last one fills a gap. */
 #define VG_COLUMN(t) columns[(t) < count ? (t) : count - 1]
 
@@ -35,8 +26,8 @@ BHD_INLINE float vg_add_lanes(const float *x) {
     sums##0[k] += weighted, sums##1[k] += weighted * value, sums##2[k] += r[i + k] * value; \
 }
 #define VG_WRITE_MOMENTS(t, sums) if (t < count) { \
-    out[3 * (t)] = vg_add_lanes(sums##0), out[3 * (t) + 1] = vg_add_lanes(sums##1); \
-    out[3 * (t) + 2] = vg_add_lanes(sums##2); \
+    out[3 * (t)] = bhd_add_single_lanes(sums##0), out[3 * (t) + 1] = bhd_add_single_lanes(sums##1); \
+    out[3 * (t) + 2] = bhd_add_single_lanes(sums##2); \
 }
 
 /* The same for several columns, in single precision. */

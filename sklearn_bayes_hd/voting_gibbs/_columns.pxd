@@ -35,7 +35,7 @@ cdef class Columns:
     cdef bint is_rare(self, Py_ssize_t j) noexcept nogil
     cdef const float* stored(self, Py_ssize_t j, float* room) noexcept nogil
     cdef Py_ssize_t load_rare(
-        self, Py_ssize_t j, const float* signs, float* out, const int32_t** rows
+        self, Py_ssize_t j, float* out, const int32_t** rows
     ) noexcept nogil
     cdef void combine(
         self, const int32_t* features, const double* weights, Py_ssize_t size,

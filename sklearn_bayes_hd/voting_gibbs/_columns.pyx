@@ -50,13 +50,13 @@ cdef class Columns:
         return room
 
     cdef Py_ssize_t load_rare(
-        self, Py_ssize_t j, const float* signs, float* out, const int32_t** rows
+        self, Py_ssize_t j, float* out, const int32_t** rows
     ) noexcept nogil:
-        """Write a rare column's stored values times `signs`, and count them."""
+        """Write a rare column's stored values, point to their rows, and count them."""
         cdef Py_ssize_t i, start = self.starts[j], count = self.stops[j] - start
         rows[0] = &self.rows[start]
         for i in range(count):
-            out[i] = signs[rows[0][i]] * self.values[start + i]
+            out[i] = self.values[start + i]
         return count
 
     cdef void combine(
@@ -64,14 +64,14 @@ cdef class Columns:
         double* out,
     ) noexcept nogil:
         """Write the weighted sum of columns, of which the first is the intercept."""
-        cdef Py_ssize_t member, i, j
+        cdef Py_ssize_t term, i, j
         cdef double factor, constant = weights[0]
         cdef const float* values
         memset(out, 0, self.n_padded * sizeof(double))
-        for member in range(1, size):
-            j = features[member]
-            factor = weights[member] * self.gain[j]
-            constant += weights[member] * self.shift[j]
+        for term in range(1, size):
+            j = features[term]
+            factor = weights[term] * self.gain[j]
+            constant += weights[term] * self.shift[j]
             if self.is_sparse:
                 for i in range(self.starts[j], self.stops[j]):
                     out[self.rows[i]] += factor * self.values[i]

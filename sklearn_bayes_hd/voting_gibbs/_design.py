@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from .._base import check_stored_array, check_stored_indices
+from .._rows import Standardization
+from .._typing import FloatArray, IntArray, Matrix
 from ._columns import ROW_MULTIPLE
 
 _BATCH_VALUES = 2**17
@@ -73,15 +75,6 @@ class Design(NamedTuple):
         return (columns @ vectors.T)[1::2][np.argsort(order)].T
 
 
-class Scaling(NamedTuple):
-    """The model sees ``(X - center) / scale``."""
-
-    center: FloatArray
-    scale: FloatArray
-    varies: BoolArray
-    mean: FloatArray
-
-
 class Sources(NamedTuple):
     """For each column of the design: its index in X, scaling, and value for NaN."""
 
@@ -89,6 +82,13 @@ class Sources(NamedTuple):
     center: FloatArray
     scale: FloatArray
     fill: FloatArray
+
+    def check_stored(self, n_features: int) -> None:
+        """Raise if loaded columns are damaged."""
+        check_stored_array(self.source, "the columns", dtype=np.intp, shape=(None,))
+        check_stored_indices(self.source, "the columns", below=n_features)
+        for name, values in zip(self._fields[1:], self[1:], strict=True):
+            check_stored_array(values, name, dtype=float, shape=self.source.shape)
 
 
 def padded_length(n_rows: int) -> int:
@@ -103,101 +103,42 @@ def aligned_singles(*shape: int) -> NDArray[np.float32]:
     return room[-room.ctypes.data % _CACHE_LINE // 4 :][:size].reshape(shape)
 
 
-def prepare(X: Matrix, *, standardize: bool) -> tuple[Design, Scaling]:
-    """Return the columns of a dense, CSR or CSC matrix, and how they were scaled.
-
-    Means and standard deviations leave NaN out, and the mean then takes its place.
-    """
-    design, mean, sd = _from_sparse(X) if sparse.issparse(X) else _from_dense(X)
-    varies = sd > 0
+def prepare(X: Matrix, moments: Standardization, *, standardize: bool) -> Design:
+    """Return the columns of a dense, CSR or CSC matrix, with their means for NaN."""
+    design = _from_sparse(X, moments) if sparse.issparse(X) else _from_dense(X, moments)
     if standardize:
-        return design, Scaling(mean, np.where(varies, sd, 1.0), varies, mean)
-    if np.maximum(np.abs(mean), sd)[varies].max(initial=0) > _LARGEST_UNSCALED:
+        return design
+    means, sds, varies, _ = moments
+    if np.maximum(np.abs(means), sds)[varies].max(initial=0) > _LARGEST_UNSCALED:
         raise ValueError(
             f"With standardize=False, X must stay below {_LARGEST_UNSCALED:g} in "
             "absolute value. Rescale it, or set standardize=True."
         )
-    design = design._replace(gain=sd, shift=design.shift * sd + mean)
-    return design, Scaling(np.zeros_like(mean), np.ones_like(sd), varies, mean)
+    return design._replace(gain=sds, shift=design.shift * sds + means)
 
 
-def _unit(largest: FloatArray) -> FloatArray:
-    """Return powers of two that, as divisors, keep squares in range and lose no bit."""
-    return np.ldexp(1.0, np.frexp(largest)[1] - 1)
-
-
-def _from_dense(X: Matrix) -> tuple[Design, FloatArray, FloatArray]:
+def _from_dense(X: Matrix, moments: Standardization) -> Design:
     n_rows, n_columns = X.shape
     stride = padded_length(n_rows)
     values = aligned_singles(n_columns, stride)
-    mean, sd = np.empty(n_columns), np.empty(n_columns)
     for columns in gen_batches(n_columns, max(8, _BATCH_VALUES // n_rows)):
-        # A copy in one layout, so that X's own cannot change the order of the sums.
-        batch = np.array(X[:, columns].T, dtype=np.float64, order="C")
-        is_missing = np.isnan(batch)
-        has_gaps = is_missing.any()
-        n_seen = n_rows - is_missing.sum(axis=1) if has_gaps else n_rows
-        first = np.nan_to_num(batch[range(len(batch)), is_missing.argmin(axis=1)])
-        if has_gaps:
-            np.copyto(batch, first[:, None], where=is_missing)
-        unit = _unit(np.abs(batch).max(axis=1))
-        batch /= unit[:, None]
-        first /= unit
-        batch -= first[:, None]  # This leaves a constant column exactly 0.
-        center = batch.sum(axis=1) / np.maximum(n_seen, 1)
-        batch -= center[:, None]
-        if has_gaps:
-            batch[is_missing] = 0
-        spread = np.sqrt(np.einsum("ij,ij->i", batch, batch) / np.maximum(n_seen, 1))
-        values[columns, :n_rows] = batch / np.where(spread > 0, spread, 1)[:, None]
-        mean[columns], sd[columns] = (first + center) * unit, spread * unit
+        values[columns, :n_rows] = moments.apply(X[:, columns], columns).T
     starts = np.arange(n_columns) * stride
     gain, shift = np.ones(n_columns), np.zeros(n_columns)
-    design = Design(n_rows, values.ravel(), None, starts, starts + stride, gain, shift)
-    return design, mean, sd
+    return Design(n_rows, values.ravel(), None, starts, starts + stride, gain, shift)
 
 
-def _from_sparse(X: Matrix) -> tuple[Design, FloatArray, FloatArray]:
+def _from_sparse(X: Matrix, moments: Standardization) -> Design:
     X = X.tocsc()
     n_rows, n_columns = X.shape
     bounds = X.indptr.astype(np.intp)
-    values = np.empty(X.nnz, dtype=np.float32)
-    mean, sd, shift = np.zeros((3, n_columns))
-    filled = np.flatnonzero(np.diff(bounds))
-    batch_of = bounds[filled] // _BATCH_VALUES
-    for columns in np.split(filled, np.flatnonzero(np.diff(batch_of)) + 1):
-        if len(columns):
-            entries = slice(bounds[columns[0]], bounds[columns[-1] + 1])
-            counts = bounds[columns + 1] - bounds[columns]
-            values[entries], mean[columns], sd[columns], shift[columns] = (
-                _standardize_entries(X.data[entries], counts, n_rows)
-            )
-    rows = X.indices.astype(np.int32, copy=False)
-    gain = np.ones(n_columns)
-    return Design(n_rows, values, rows, bounds[:-1], bounds[1:], gain, shift), mean, sd
-
-
-def _standardize_entries(
-    entries: FloatArray, counts: IntArray, n_rows: int
-) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
-    """Return scaled entries, and the mean, sd and shift of their non-empty columns."""
-    starts = np.cumsum(counts) - counts
-    is_missing = np.isnan(entries)
-    n_seen = np.maximum(n_rows - np.add.reduceat(is_missing, starts, dtype=np.intp), 1)
-    largest = np.fmax.reduceat(np.abs(entries), starts, dtype=np.float64)
-    unit = _unit(np.nan_to_num(largest))
-    entries = entries / np.repeat(unit, counts)
     # Only a full column can have a mean far above its sd, and it can be moved freely.
-    seen = np.flatnonzero(np.append(~is_missing, True))
-    first_seen = np.minimum(seen[np.searchsorted(seen, starts)], starts + counts - 1)
-    first = np.where(counts == n_rows, np.nan_to_num(entries[first_seen]), 0)
-    entries -= np.repeat(first, counts)
-    entries[is_missing] = 0
-    center = np.add.reduceat(entries, starts) / n_seen
-    centers = np.repeat(center, counts)
-    np.copyto(entries, centers, where=is_missing)
-    squares = np.add.reduceat((entries - centers) ** 2, starts)
-    spread = np.sqrt((squares + (n_rows - counts) * center**2) / n_seen)
-    divisor = np.where(spread > 0, spread, 1)
-    entries /= np.repeat(divisor, counts)
-    return entries, (first + center) * unit, spread * unit, -center / divisor
+    origins, is_full = np.zeros(n_columns), np.diff(bounds) == n_rows
+    origins[is_full] = X.data[bounds[:-1][is_full]]
+    shift = moments.apply(origins, slice(None))
+    owners = np.repeat(np.arange(n_columns, dtype=np.int32), np.diff(bounds))
+    values = np.empty(X.nnz, dtype=np.float32)
+    for part in gen_batches(X.nnz, _BATCH_VALUES) if X.nnz else ():
+        values[part] = moments.apply(X.data[part], owners[part]) - shift[owners[part]]
+    rows, gain = X.indices.astype(np.int32, copy=False), np.ones(n_columns)
+    return Design(n_rows, values, rows, bounds[:-1], bounds[1:], gain, shift)

@@ -6,23 +6,33 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from .._base import check_stored, check_stored_array, check_stored_indices
 from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray, Matrix
+from ._design import Sources
 
+INTERCEPT = -1
+# An index and a coefficient, held twice while the chains are joined.
+BYTES_PER_TERM = 24
 _BATCH_VALUES = 2**20
 
 
 class Draws(NamedTuple):
-    """Row ``d * n_logits + k`` is logit k of draw d. Column 0 holds the intercept.
+    """Row ``d * n_predictors + k`` is predictor k of draw d.
 
-    Column j + 1 holds the weight of the design's column j, as the model scales it.
+    Column 0 holds the intercept, and column j + 1 the weight of the design's column j,
+    as the model scales it.
     """
 
     matrix: sparse.csr_array
-    n_logits: int
+    n_predictors: int
 
     @classmethod
     def from_chains(cls, chains: list[Arrays], n_columns: int) -> "Draws":
+        """Join each chain's "sizes", by draw and predictor, and the terms end to end.
+
+        A term is one of "features", with its entry of "weights".
+        """
         sizes, features, weights = (
             np.concatenate([chain[name] for chain in chains])
             for name in ("sizes", "features", "weights")
@@ -30,26 +40,26 @@ class Draws(NamedTuple):
         bounds = np.concatenate([[0], np.cumsum(sizes)])
         shape = (sizes.size, n_columns + 1)
         matrix = sparse.csr_array((weights, features + 1, bounds), shape=shape)
-        # Stored draws may be damaged, and SciPy's kernels trust their indices too.
-        matrix.check_format(full_check=True)
         return cls(matrix, sizes.shape[1])
 
     @property
     def n_draws(self) -> int:
-        return self.matrix.shape[0] // self.n_logits
+        return self.matrix.shape[0] // self.n_predictors
 
     def select(self, draws: IntArray) -> "Draws":
-        rows = draws[:, None] * self.n_logits + np.arange(self.n_logits)
+        rows = draws[:, None] * self.n_predictors + np.arange(self.n_predictors)
         return self._replace(matrix=self.matrix[rows.ravel()])
 
     def means(self) -> FloatArray:
-        """Return the mean of each logit's row, with absent features as 0."""
-        return np.array([rows.sum(axis=0) for rows in self._by_logit()]) / self.n_draws
+        """Return the mean of each predictor's row, with absent features as 0."""
+        return (
+            np.array([rows.sum(axis=0) for rows in self._by_predictor()]) / self.n_draws
+        )
 
     def quantiles(self, levels: tuple[float, ...]) -> FloatArray:
         """Return quantiles of each weight where it is present, or else NaN."""
-        result = np.full((self.n_logits, self.matrix.shape[1], len(levels)), np.nan)
-        for limits, rows in zip(result, self._by_logit(), strict=True):
+        result = np.full((self.n_predictors, self.matrix.shape[1], len(levels)), np.nan)
+        for limits, rows in zip(result, self._by_predictor(), strict=True):
             ordered = rows.data[np.lexsort((rows.data, rows.indices))]
             present, counts = np.unique(rows.indices, return_counts=True)
             starts = np.cumsum(counts) - counts
@@ -63,32 +73,29 @@ class Draws(NamedTuple):
         return np.flatnonzero(counts[1:])
 
     def included(self, columns: IntArray) -> list[sparse.csr_array]:
-        """Return for each logit ones and zeros, of shape (n_columns, n_draws)."""
-        indicators = [rows[:, columns + 1].T.tocsr() for rows in self._by_logit()]
+        """Return for each predictor ones and zeros, of shape (n_columns, n_draws)."""
+        indicators = [rows[:, columns + 1].T.tocsr() for rows in self._by_predictor()]
         for indicator in indicators:
             indicator.data = np.ones(indicator.nnz, dtype=np.int32)
         return indicators
 
-    def by_weight(self, columns: Arrays, n_features: int) -> sparse.csr_array:
+    def by_weight(self, columns: Sources, n_features: int) -> sparse.csr_array:
         """Return weights in the units of X, with a column for each draw.
 
-        Row ``k * n_features + j`` is the weight of X's column j in logit k.
+        Row ``k * n_features + j`` is the weight of X's column j in predictor k.
         """
         entries = self.matrix[:, 1:].tocoo()
-        draws, logits = np.divmod(entries.row.astype(np.intp), self.n_logits)
-        rows = logits * n_features + columns["source"][entries.col]
+        draws, predictors = np.divmod(entries.row.astype(np.intp), self.n_predictors)
+        rows = predictors * n_features + columns.source[entries.col]
         return sparse.csr_array(
-            (entries.data / columns["scale"][entries.col], (rows, draws)),
-            shape=(self.n_logits * n_features, self.n_draws),
+            (entries.data / columns.scale[entries.col], (rows, draws)),
+            shape=(self.n_predictors * n_features, self.n_draws),
         )
 
-    def linear_predictors(self, X: Matrix, columns: Arrays) -> FloatArray:
-        """Return intercept + weights @ x, of shape (n_draws, n_logits, n_samples)."""
+    def linear_predictors(self, X: Matrix, columns: Sources) -> FloatArray:
+        """Return intercept + weights @ x, by predictor, row and draw."""
         seen = self.seen_columns()
-        source, center, scale = (
-            columns[k][seen] for k in ("source", "center", "scale")
-        )
-        fill = columns["fill"][seen]
+        source, center, scale, fill = (values[seen] for values in columns)
         intercepts, weights = self.matrix[:, [0]].toarray(), self.matrix[:, seen + 1]
         X = X[:, source].tocsr() if sparse.issparse(X) else X[:, source]
         result = np.empty((self.matrix.shape[0], X.shape[0]))
@@ -96,7 +103,22 @@ class Draws(NamedTuple):
             batch = X[rows].toarray() if sparse.issparse(X) else X[rows]
             batch = (np.where(np.isnan(batch), fill, batch) - center) / scale
             result[:, rows] = intercepts + weights @ batch.T
-        return result.reshape(self.n_draws, self.n_logits, -1)
+        return result.reshape(self.n_draws, self.n_predictors, -1).transpose(1, 2, 0)
 
-    def _by_logit(self) -> list[sparse.csr_array]:
-        return [self.matrix[k :: self.n_logits] for k in range(self.n_logits)]
+    def _by_predictor(self) -> list[sparse.csr_array]:
+        return [self.matrix[k :: self.n_predictors] for k in range(self.n_predictors)]
+
+
+def check_draws(draws: Arrays, n_draws: int, n_predictors: int, n_columns: int) -> None:
+    """Require subsets of the design's columns, each led by its only intercept."""
+    sizes, features = draws["sizes"], draws["features"]
+    check_stored_indices(sizes, "a subset's size", low=1, below=n_columns + 2)
+    check_stored(sizes.shape == (n_draws, n_predictors), "draws are missing")
+    shape = (int(sizes.sum()),)
+    check_stored_array(features, "a draw's features", dtype=np.int32, shape=shape)
+    check_stored_indices(features, "a draw", low=INTERCEPT, below=n_columns)
+    check_stored_array(draws["weights"], "a draw", dtype=np.float64, shape=shape)
+    check_stored(np.isfinite(draws["weights"]).all(), "a coefficient is not finite")
+    starts = np.cumsum(sizes) - sizes.ravel()
+    is_led = np.array_equal(np.flatnonzero(features == INTERCEPT), starts)
+    check_stored(is_led, "a draw does not start with its intercept")

@@ -1,34 +1,25 @@
 """The Voting Gibbs classifier."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._base import check_stored, check_stored_array, check_stored_indices
-from .._input import check_int, check_option, check_real
-from .._mcmc import Precision, SampledClassifier
+from .._base import check_stored, check_stored_indices
+from .._input import check_int, check_option
+from .._mcmc import SampledClassifier
 from .._numerics import ignore_underflow
-from .._typing import FloatArray, IntArray, Matrix, Seed
-from ._candidates import Candidates, check_subset_parameters, choose_candidates
+from .._rows import Rows
+from .._typing import FloatArray, Matrix, Seed
 from ._design import Sources
 from ._draws import Draws
-from ._logistic._budget import chain_budget, leniency
-from ._logistic._chain import BYTES_PER_MEMBER, JumpChain, trace_names
-from ._logistic._model import Model, prior_scales
-from ._logistic._stored import check_draws, check_state
-from ._logistic._tuning import front_runners
-from ._pairs import find_pairs
-from ._posterior import PosteriorMixin, label_log_likelihood
-from ._prediction._probes import prediction_precision
+from ._findings import inclusion_errors
+from ._jump._estimator import JumpModel
 from ._prediction._voting import Voters, row_keys, spread_evenly
-from ._subset_prior import holder_log_odds
-from ._tally import class_shares
 
 
-class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
+class VotingGibbsClassifier(JumpModel, SampledClassifier):
     """Logistic regression averaged over subsets of features and their coefficients.
 
     A reversible-jump chain draws subsets and coefficients from their posterior, and
@@ -177,14 +168,6 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
         super()._check_params()
         check_int(self.n_votes, "n_votes", low=1, also=(None,))
         check_option(self.voting, "voting", ("soft", "hard"))
-        check_subset_parameters(self, also=("auto",))
-        for name in ("coef_scale", "signal_scale"):
-            scale = getattr(self, name)
-            check_real(scale, name, low=1e-30, high=1e30, closed="both", also=("auto",))
-        # A softmax's intercepts share an offset this large, which rounds its logits.
-        check_real(
-            self.intercept_scale, "intercept_scale", low=1e-30, high=1e9, closed="both"
-        )
         if self.n_votes is not None and self.n_draws != "auto":
             n_kept = self._n_chains * int(self.n_draws)
             if self.n_votes > n_kept:
@@ -193,76 +176,31 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
                     "n_chains times n_draws gives. Raise n_draws, or lower n_votes."
                 )
 
-    def _fit(self, X: Matrix, y: IntArray) -> None:
-        candidates, model = self._build_model(X, y)
-        self._is_forced_ = candidates.is_forced
-        self._columns_ = candidates.columns._asdict()
-        n_members = model.n_logits * (model.n_fixed + candidates.expected_size)
-        least_draws = -(-int(self.n_votes or 1) // self._n_chains)
-        self._sample(
-            partial(JumpChain, model, self._n_chains),
-            trace_names=trace_names(model),
-            data=(X, y),
-            budget=chain_budget(model, least_draws),
-            assess=partial(self._assess, X, leniency(model)),
-            bytes_per_draw=BYTES_PER_MEMBER * n_members,
-        )
+    def _signal_prior(self) -> tuple[float, float, float]:
+        # Two classes that some subset separates put no bound on the scale, and a looser
+        # prior would inflate their odds ratios.
+        return (3.0, 0.25, 0.25) if len(self.classes_) == 2 else (5.0, 0.6, 0.4)
+
+    def _least_draws(self) -> int:
+        return -(-int(self.n_votes or 1) // self._n_chains)
+
+    def _fit(self, rows: Rows) -> None:
+        super()._fit(rows)
         order = spread_evenly(self._n_chains, self.n_draws_)
         self._voters_ = order[: self.n_votes].copy()
         self._votes_are_hard_ = self.voting == "hard"
-        draws = self._all_draws()
-        self._set_coefficients(draws, candidates.columns)
-        self._set_inclusion()
-        self._set_class_inclusion(draws)
+        ratio = self._log_prior_ratio_
+        self.intercept_ += np.diff(ratio) if len(ratio) == 2 else ratio
 
-    def _build_model(self, X: Matrix, y: IntArray) -> tuple[Candidates, Model]:
-        n_classes = len(self.classes_)
-        scales = prior_scales(
-            self.coef_scale, self.signal_scale, self.intercept_scale, n_classes
-        )
-        is_learnt = scales.spreads is not None
-        candidates = choose_candidates(
-            self, X, automatic="auto" if is_learnt else "sparse"
-        )
-        shares = is_learnt and self.subset_prior == "auto" and n_classes > 2
-        targets = 1.0 * (y == np.arange(n_classes == 2, n_classes)[:, None])
-        return candidates, Model(
-            candidates.design,
-            y,
-            n_classes,
-            candidates.subset_prior,
-            holder_log_odds(n_classes) if shares else np.empty(0),
-            scales,
-            find_pairs(candidates.design, candidates.n_candidates, targets),
-            front_runners(candidates.design, candidates.n_candidates, targets),
-        )
+    @classmethod
+    def _score_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
+        logits = draws.linear_predictors(X, columns)
+        return np.pad(logits, [(int(len(logits) == 1), 0), (0, 0), (0, 0)])
 
-    def _assess(self, X: Matrix, leniency: float) -> dict[str, Precision]:
-        draws, columns = self._all_draws(), Sources(**self._columns_)
-        precisions = {
-            "predictions": prediction_precision(
-                X, draws, columns, self._n_chains, self._prediction_seed_
-            ),
-            "inclusion_probabilities": self._inclusion_precision(),
-        }
-        return {
-            name: precision._replace(goal=leniency * precision.goal)
-            for name, precision in precisions.items()
-        }
-
-    def _set_coefficients(self, draws: Draws, columns: Sources) -> None:
-        means, ratio = draws.means(), self._log_prior_ratio_
-        self.coef_ = np.zeros((draws.n_logits, self.n_features_in_))
-        self.coef_[:, columns.source] = means[:, 1:] / columns.scale
-        self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
-        self.intercept_ += np.diff(ratio) if draws.n_logits == 1 else ratio
-
-    def _set_class_inclusion(self, draws: Draws) -> None:
-        by_class = np.tile(self.inclusion_probabilities_, (draws.n_logits, 1))
-        if draws.n_logits > 1:
-            positions = self._candidate_positions()
-            by_class[:, positions] *= class_shares(draws, len(positions))
-        self.class_inclusion_probabilities_ = by_class
+    @classmethod
+    def _mean_scores(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
+        no_shift = np.zeros(max(2, draws.n_predictors))
+        return Voters(draws, columns, no_shift).log_shares(X, None).T
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
@@ -271,23 +209,34 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
             center, scale = self._columns_["center"], self._columns_["scale"]
             is_scaled = np.any(center != 0) or np.any(scale != 1) or self.standardize
             self._columns_["fill"] = center + (0 if is_scaled else np.nan)
+            self._derive_inclusion()
+
+    def _derive_inclusion(self) -> None:
+        source, sizes = self._columns_["source"], self._draws_[0]["sizes"][0]
+        n_selected = int(self._traces_["model_size"][0, 0])
+        n_candidates = len(source) + 1 - (sizes.sum() - n_selected) // len(sizes)
+        # Any other column is certain if it is forced, and impossible if it is not.
+        self._is_forced_ = self.inclusion_probabilities_ == 1
+        self._is_forced_[source[:n_candidates]] = False
+        weights = self._all_draws().by_weight(self._sources, self.n_features_in_)
+        shares = np.diff(weights.indptr).reshape(self.coef_.shape) / weights.shape[1]
+        self.class_inclusion_probabilities_ = (
+            self.inclusion_probabilities_[None].copy()
+            if len(shares) == 1
+            else np.where(self._is_forced_, 1.0, shares)
+        )
+        n = self.n_features_in_
+        for_any_class = sum(abs(weights[k * n :][:n]) for k in range(len(shares)))
+        self.inclusion_errors_ = inclusion_errors(for_any_class, len(self._draws_))
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        n_classes, n_columns = len(self.classes_), len(self._columns_["source"])
-        check_stored(n_classes > 1, "it has fewer than two classes")
-        counts = (self.n_draws_, 1 if n_classes == 2 else n_classes, n_columns)
-        shape = (counts[1], self.n_features_in_)
-        check_stored_array(self.coef_, "coef_", dtype=float, shape=shape)
-        for draws in self._draws_:
-            check_draws(draws, *counts)
+        n_classes = len(self.classes_)
+        fits = n_classes > 1 and len(self.coef_) == (1 if n_classes == 2 else n_classes)
+        check_stored(fits, "its classes do not match its coefficients")
         n_stored = len(self._draws_) * self.n_draws_
         check_stored_indices(self._voters_, "the voters", below=n_stored)
         check_stored(self._voters_.ndim == 1 <= self._voters_.size, "it has no voters")
-        resume = getattr(self, "_resume_", None)
-        if resume is not None and resume["run"]["version"] > 1:
-            for state in resume["states"]:
-                check_state(state, *counts)
 
     def _check_new_rows(self, X: Matrix) -> Matrix:
         X = super()._check_new_rows(X)
@@ -298,12 +247,8 @@ class VotingGibbsClassifier(PosteriorMixin, SampledClassifier):
             )
         return X
 
-    def _pointwise_log_likelihood(self, X: Matrix, y: NDArray[Any]) -> FloatArray:
-        return label_log_likelihood(self._linear_draws(X), self.classes_, y)
-
     def _voters(self, draws: Draws) -> Voters:
-        columns = Sources(**self._columns_)
-        return Voters(draws, columns, self._log_prior_ratio_)
+        return Voters(draws, self._sources, self._log_prior_ratio_)
 
     def _chosen_voters(self) -> Voters:
         return self._voters(self._all_draws().select(self._voters_))

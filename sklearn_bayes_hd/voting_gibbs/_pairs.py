@@ -38,16 +38,18 @@ class Pairs(NamedTuple):
 NO_PAIRS = Pairs(np.empty((0, 2), dtype=np.int32), np.empty(0))
 
 
-def find_pairs(design: Design, n_candidates: int, targets: FloatArray) -> Pairs:
-    """Score pairs by least squares on `targets`, of shape (n_targets, n_rows).
+def find_pairs(design: Design, targets: FloatArray, products: Singles) -> Pairs:
+    """Score pairs by least squares on centred `targets`, by target and row.
 
-    The design's other columns are forced. Each anchor, a candidate that is among the
-    most correlated with a target, gets the partner that adds most to it.
+    `products` are those with the candidates, and the design's other columns are forced.
+    Each anchor, a candidate that is among the most correlated with a target, gets the
+    partner that adds most to it.
     """
+    n_candidates = products.shape[1]
     n_anchors = _count_anchors(design, n_candidates)
     if n_anchors == 0:
         return NO_PAIRS
-    correlations = _residual_correlations(design, n_candidates, targets)
+    correlations = _residual_correlations(design, targets, products)
     strength = np.abs(correlations).max(axis=0)
     anchors = np.argpartition(-strength, n_anchors - 1)[:n_anchors]
     target = np.abs(correlations[:, anchors]).argmax(axis=0)
@@ -80,18 +82,19 @@ def _count_anchors(design: Design, n_candidates: int) -> int:
 
 
 def _residual_correlations(
-    design: Design, n_candidates: int, targets: FloatArray
+    design: Design, targets: FloatArray, products: Singles
 ) -> Singles:
     """Correlate the candidates with what forced and plainly strong columns leave."""
-    n_rows = design.n_rows
+    n_rows, n_candidates = design.n_rows, products.shape[1]
     known = list(range(n_candidates, len(design.starts)))[:_MOST_REGRESSED_OUT]
     for _ in range(_MOST_STRONG_COLUMNS + 1):
-        columns = design.standardized(np.array(known, dtype=np.intp))
-        basis = np.vstack([np.ones(n_rows), columns]).T
-        residuals = targets - (basis @ np.linalg.lstsq(basis, targets.T)[0]).T
+        residuals = targets
+        if known:
+            basis = np.vstack([np.ones(n_rows), design.standardized(np.array(known))]).T
+            residuals = targets - (basis @ np.linalg.lstsq(basis, targets.T)[0]).T
+            products = design.products(residuals)[:, :n_candidates]
         norms = np.sqrt(n_rows) * np.linalg.norm(residuals, axis=1, keepdims=True)
-        units = residuals / np.where(norms > 0, norms, 1)
-        correlations = design.products(units)[:, :n_candidates]
+        correlations = (products / np.where(norms > 0, norms, 1)).astype(np.float32)
         strength = np.abs(correlations).max(axis=0)
         # The largest of p squared z-scores is near 2 log p by chance.
         if n_rows * strength.max() ** 2 < 2 * np.log(n_candidates) + 8:

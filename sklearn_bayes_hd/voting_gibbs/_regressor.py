@@ -11,16 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import (
     BaseRegressor,
     check_stored,
-    check_stored_array,
 )
 from .._input import check_level, check_real
 from .._mcmc import Arrays, Budget, Precision, checksum, warn_if_unmixed
 from .._numerics import ignore_underflow, single_threaded_blas
+from .._rows import Rows
 from .._typing import FloatArray, Matrix, Seed
 from ._candidates import check_subset_parameters, choose_candidates
-from ._design import Sources
+from ._draws import BYTES_PER_TERM
 from ._gaussian._chain import (
-    BYTES_PER_MEMBER,
     TRACE_NAMES,
     GaussianChain,
     check_stored_state,
@@ -28,8 +27,8 @@ from ._gaussian._chain import (
 from ._gaussian._model import SCALE_NAMES, Units, build_model
 from ._gaussian._predictive import Predictive, linear_prediction
 from ._gaussian._probes import prediction_precision, probe_rows
-from ._gaussian._rows import Rows, check_dense_part_fits
-from ._posterior import PosteriorMixin
+from ._gaussian._rows import IndependentRows, check_dense_part_fits
+from ._model import VotingGibbs
 
 _BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000)
 # Steps are cheap then, and credible sets gain from every draw.
@@ -40,7 +39,7 @@ _MOST_ASSESSED_DRAWS = 2048
 _MOST_SCALE_RATIO = 1e30
 
 
-class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
+class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     """Linear regression with a few large effects and many small ones.
 
     The large effects belong to a subset of the features, which Markov chains draw from
@@ -174,12 +173,13 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
             closed = "left" if name == "dense_scale" else "neither"
             check_real(getattr(self, name), name, low=0, closed=closed, also=("auto",))
 
-    def _fit(self, X: Matrix, y: FloatArray) -> None:
+    def _fit(self, rows: Rows) -> None:
+        X, y = rows.X, rows.y
         if self.dense_scale != 0:
             check_dense_part_fits(*X.shape)
         units = Units.of(y)
         scales = [self._scale_in(units, name) for name in SCALE_NAMES]
-        candidates = choose_candidates(self, X)
+        candidates = choose_candidates(self, rows)
         model = build_model(candidates, units.standardize(y), scales)
         columns = candidates.columns
         # The draws' intercepts go with centred columns.
@@ -193,7 +193,7 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
             "rows": model.rows.save() if len(model.rows.eigenvalues) else {},
         }
         n_forced = model.n_columns - model.n_candidates
-        bytes_per_draw = BYTES_PER_MEMBER * (1 + n_forced + candidates.expected_size)
+        bytes_per_draw = BYTES_PER_TERM * (1 + n_forced + candidates.expected_size)
         del candidates  # Its columns may be as large as the rotated ones.
         self._sample(
             partial(GaussianChain, model, units),
@@ -204,12 +204,11 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
             bytes_per_draw=bytes_per_draw,
         )
 
-        self._set_inclusion()
-        self.class_inclusion_probabilities_ = self.inclusion_probabilities_.copy()
         coef = self._predictive().mean_coef() * units.scale / columns.scale
         self.coef_ = np.zeros(X.shape[1])
         self.coef_[columns.source] = coef
         self.intercept_ = float(units.mean - columns.fill @ coef)
+        self._set_inclusion()
 
     def _scale_in(self, units: Units, name: str) -> float | None:
         """Return a scale in the sampler's units, or None if it is to be learned."""
@@ -244,8 +243,8 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
             self._all_draws().select(kept).matrix[:, 1:] / unit,
             self._traces_["dense_scale"].ravel()[kept] / unit,
             self._traces_["noise_scale"].ravel()[kept] / unit,
-            Rows.load(training["rows"]) if training["rows"] else None,
-            Sources(**self._columns_),
+            IndependentRows.load(training["rows"]) if training["rows"] else None,
+            self._sources,
             training["n_candidates"],
             training["n_samples"],
         )
@@ -259,7 +258,7 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Rows to predict. NaN is read as the column's mean in training.
+            IndependentRows to predict. NaN is read as the column's mean in training.
         return_std : bool, default=False
             Whether to return standard deviations too.
 
@@ -272,7 +271,7 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
         """
         X = self._check_new_rows(X)
         with single_threaded_blas():
-            columns, units = Sources(**self._columns_), self._units
+            columns, units = self._sources, self._units
             means = units.mean + linear_prediction(X, columns, self.coef_)
             if not return_std:
                 return means
@@ -287,7 +286,7 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Rows to predict.
+            IndependentRows to predict.
         level : float, default=0.9
             Posterior probability between the limits, the noise included.
 
@@ -329,8 +328,9 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
 
     def _pointwise_log_likelihood(self, X: Matrix, y: FloatArray) -> FloatArray:
         if not self._training_["rows"]:
-            noise = self._traces_["noise_scale"].reshape(-1, 1)
-            return stats.norm.logpdf(y, self._linear_draws(X)[:, 0], noise)
+            means = self._all_draws().linear_predictors(X, self._sources)[0]
+            noise = self._traces_["noise_scale"].ravel()
+            return stats.norm.logpdf(y[:, None], means, noise)
         # No draw holds the dense part, so it is integrated out given the other rows.
         leave_out = checksum(y) == self._training_["outcomes_checksum"]
         outcomes = self._units.standardize(y)
@@ -339,17 +339,13 @@ class VotingGibbsRegressor(PosteriorMixin, BaseRegressor):
                 part.log_densities(outcomes[some], leave_out=leave_out)
                 for some, part in self._predictive().normals(X)
             ]
-        return np.concatenate(parts).T - np.log(self._units.scale)
+        return np.concatenate(parts) - np.log(self._units.scale)
 
     def _check_stored(self) -> None:
         super()._check_stored()
         source, n_candidates = self._columns_["source"], self._training_["n_candidates"]
-        shape = (self.n_features_in_,)
-        check_stored_array(self.coef_, "coef_", dtype=float, shape=shape)
         check_stored(0 <= n_candidates <= len(source), "its candidates are miscounted")
-        n_draws = len(self._draws_) * self.n_draws_
-        check_stored(self._all_draws().n_draws == n_draws, "draws are missing")
         if self._training_["rows"]:
-            Rows.load(self._training_["rows"]).check_stored(len(source))
+            IndependentRows.load(self._training_["rows"]).check_stored(len(source))
         for state in self._resume_["states"]:
             check_stored_state(state, n_candidates, len(source), self.n_draws_)

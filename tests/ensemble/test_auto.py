@@ -16,16 +16,19 @@ from sklearn.model_selection import (
 )
 
 from sklearn_bayes_hd import AutoBayesClassifier
-from sklearn_bayes_hd._mcmc import Progress
+from sklearn_bayes_hd._outcomes import Classes
+from sklearn_bayes_hd._rows import Rows
+from sklearn_bayes_hd._tasks import Progress
 from sklearn_bayes_hd.ensemble import _ridges
-from sklearn_bayes_hd.ensemble._folds import find_groups, inner_splits
-from sklearn_bayes_hd.ensemble._members import MEMBERS
+from sklearn_bayes_hd.ensemble._folds import inner_splits
+from sklearn_bayes_hd.ensemble._members import Member
 from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
 
 from ..common.estimators import assert_same_state, make_data
 from ..common.test_interrupts import assert_interruptible
 
 X, y = make_data(30, 40)
+KINDS = AutoBayesClassifier._kinds
 
 
 def fast(members="fast", **parameters):
@@ -43,7 +46,7 @@ def full_model():
 
 
 def test_attributes(full_model):
-    assert list(full_model.member_weights_) == list(MEMBERS)
+    assert list(full_model.member_weights_) == list(KINDS)
     assert_allclose(sum(full_model.member_weights_.values()), 1)
     assert_allclose(full_model.cv_proba_.sum(axis=1), np.ones(len(y)))
     assert_allclose(full_model.feature_importances_.sum(), 1)
@@ -64,10 +67,9 @@ def test_no_label_takes_part_in_its_own_held_out_score():
     own = splits[0][1]
 
     def scores(labels):
-        rng, names = np.random.default_rng(0), list(MEMBERS)
-        return prevalidate(
-            X, labels, names, splits, rng, n_jobs=1, progress=Progress()
-        )[1]
+        rows, rng = Rows(X, Classes.of(labels)), np.random.default_rng(0)
+        members = [Member(*named) for named in KINDS.items()]
+        return prevalidate(rows, members, splits, rng, n_jobs=1, progress=Progress())[1]
 
     flipped = y.copy()
     flipped[own] = 1 - y[own]
@@ -164,11 +166,13 @@ def test_a_stored_fit_holds_no_rows():
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda model: model._states_["ridge"][0]["columns"].fill(40),
-        lambda model: model._states_["weighted_ridge"].pop(),
-        lambda model: model._states_["naive_bayes"].update(n_features_in_=99),
-        lambda model: model._states_["voting_gibbs"].pop("_draws_"),
-        lambda model: model._states_.pop("ridge"),
+        lambda model: model._members_[0]["state"].pop("draws"),
+        lambda model: model._members_[0]["state"]["draws"]["features"].fill(40),
+        lambda model: model._members_[1]["state"]["kept"].fill(40),
+        lambda model: model._members_[2]["state"][0]["columns"].fill(40),
+        lambda model: model._members_[2].update(columns=np.arange(1, 41)),
+        lambda model: model._members_[3]["state"].pop(),
+        lambda model: model._members_.pop(),
         lambda model: model._variances_.fill(np.nan),
     ],
 )
@@ -184,7 +188,7 @@ def test_groups_and_copies_stay_on_one_side(cv):
     rows, groups = X.copy(), np.arange(30) // 3
     rows[-1] = rows[0]
     splits = inner_splits(
-        cv, rows, y, find_groups(rows, groups), np.random.default_rng(0)
+        cv, Rows(rows, Classes.of(y), groups=groups), np.random.default_rng(0)
     )
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(30))
     for train, test in splits:

@@ -8,7 +8,7 @@ from scipy.special import expit, logit, ndtr, softmax
 from scipy.stats import norm
 
 from sklearn_bayes_hd import AutoBayesClassifier
-from sklearn_bayes_hd.ensemble import _auto
+from sklearn_bayes_hd.ensemble import _auto, _pooled
 from sklearn_bayes_hd.ensemble._intervals import (
     log_odds_limits,
     variance_from_influence,
@@ -85,7 +85,7 @@ def test_the_limits_are_nested_and_hold_the_prediction(model):
 def test_a_rows_limits_do_not_depend_on_the_others(model, monkeypatch):
     at_once = model.predict_interval(X)
     assert_allclose(model.predict_interval(X[7:8]), at_once[7:8], atol=1e-12)
-    monkeypatch.setattr(_auto, "_PREDICTED_ROWS", 20)
+    monkeypatch.setattr(_pooled, "_PREDICTED_ROWS", 20)
     monkeypatch.setattr(_auto, "_DRAWN_ROWS", 7)
     assert_allclose(model.predict_interval(sparse.csc_array(X)), at_once, atol=1e-9)
 

@@ -23,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_bayes_hd import VotingGibbsClassifier
 from sklearn_bayes_hd.ensemble import AutoBayesClassifier, PanelClassifier
-from sklearn_bayes_hd.ensemble._panel._rows import InventedRows
+from sklearn_bayes_hd.ensemble._panel._invented import InventedRows
 from tests.common.estimators import make_data, quick, short_chains
 
 pytestmark = short_chains

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import expit, log_expit, softmax
 
+from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd.ensemble import _pool
 
 from ..monte_carlo import assert_unbiased
@@ -20,7 +21,9 @@ def two_models(n_cases, intercept=-0.5):
     y = (intercept + [0.5, 2.0] @ odds > rng.logistic(size=n_cases)).astype(np.intp)
     scores = np.stack([np.zeros_like(odds), odds], axis=1)
     log_shares = log_expit([-intercept, intercept])
-    return odds, _pool.HeldOut(scores, y, np.ones(n_cases), log_shares)
+    return odds, _pool.HeldOut(
+        scores, Classes(y, np.arange(2)), np.ones(n_cases), log_shares
+    )
 
 
 def exact_posterior(odds, y):
@@ -42,15 +45,15 @@ def replicates(held_out, n=10):
 @pytest.mark.parametrize("n_cases", [5, 120])
 def test_draws_follow_the_posterior(n_cases):
     odds, held_out = two_models(n_cases)
-    weights, masses = exact_posterior(odds, held_out.y)
+    weights, masses = exact_posterior(odds, held_out.outcome.y)
     moments = [np.c_[w, w**2].mean(axis=0) for w in replicates(held_out)]
     assert_unbiased(moments, masses @ np.c_[weights, weights**2], max_error=0.02)
 
 
 def test_leave_one_out_equals_a_posterior_without_the_case():
     odds, held_out = two_models(8)
-    weights, masses = exact_posterior(odds[:, 1:], held_out.y[1:])
-    found = [_pool.leave_one_out_proba(w, held_out)[0, 1] for w in replicates(held_out)]
+    weights, masses = exact_posterior(odds[:, 1:], held_out.outcome.y[1:])
+    found = [_pool.leave_one_out_means(w, held_out)[1, 0] for w in replicates(held_out)]
     assert_unbiased(found, masses @ expit(weights @ odds[:, 0] - 0.5), max_error=0.002)
 
 
@@ -58,15 +61,15 @@ def test_a_sample_of_many_cases_keeps_the_rare_class_and_the_shares(monkeypatch)
     monkeypatch.setattr(_pool, "_MOST_CASES", 1000)
     _, held_out = two_models(20_000, intercept=-6)
     samples = [_pool._thinned(held_out, np.random.default_rng(s)) for s in range(10)]
-    sizes = np.bincount(held_out.y)
-    assert all(len(s.y) < 1000 and s.y.sum() == sizes[1] for s in samples)
-    counted = [np.bincount(s.y, s.counts) for s in samples]
+    sizes = np.bincount(held_out.outcome.y)
+    assert all(
+        len(s.outcome.y) < 1000 and s.outcome.y.sum() == sizes[1] for s in samples
+    )
+    counted = [np.bincount(s.outcome.y, s.counts) for s in samples]
     assert_unbiased(counted, sizes, max_error=500)
 
 
 def test_a_case_that_is_held_out_twice_counts_once():
     _, once = two_models(30)
-    twice = once._replace(
-        scores=np.tile(once.scores, 2), y=np.tile(once.y, 2), counts=np.full(60, 0.5)
-    )
+    twice = once.take(np.arange(60) % 30)._replace(counts=np.full(60, 0.5))
     assert_allclose(*(next(replicates(held_out)) for held_out in (once, twice)))

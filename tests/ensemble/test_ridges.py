@@ -9,9 +9,11 @@ from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from sklearn_bayes_hd.ensemble import _design, _linear
-from sklearn_bayes_hd.ensemble._anova import analyse_columns
-from sklearn_bayes_hd.ensemble._design import PrincipalComponents, Scaling
+from sklearn_bayes_hd._outcomes import Classes
+from sklearn_bayes_hd._rows import Rows
+from sklearn_bayes_hd.ensemble import _linear, _scaled
+from sklearn_bayes_hd.ensemble._scaled import PrincipalComponents, scaled_columns
+from sklearn_bayes_hd.ensemble._screening import squared_t, varying_columns
 
 wide_and_tall = pytest.mark.parametrize("shape", [(15, 40), (40, 9)])
 containers = pytest.mark.parametrize(
@@ -30,18 +32,18 @@ def awkward_table(shape):
 
 def centred(X):
     n_columns = X.shape[1]
-    return Scaling(np.arange(n_columns), X.mean(axis=0), np.ones(n_columns)).design(X)
+    return scaled_columns(X, np.arange(n_columns), X.mean(axis=0), np.ones(n_columns))
 
 
 @wide_and_tall
 @containers
 def test_a_design_is_the_scaled_table(shape, container, monkeypatch):
     for constant in "_TILE_VALUES", "_KEPT_VALUES", "_LEAST_TILE_LENGTH":
-        monkeypatch.setattr(_design, constant, 7)
+        monkeypatch.setattr(_scaled, constant, 7)
     X, filled = awkward_table(shape)
     columns, rng = np.arange(1, shape[1]), np.random.default_rng(1)
     center, factor = filled.mean(axis=0)[columns], rng.uniform(1, 2, len(columns))
-    design = Scaling(columns, center, factor).design(container(X))
+    design = scaled_columns(container(X), columns, center, factor)
     Z = (filled[:, columns] - center) * factor
     coef, targets = rng.normal(size=(2, len(columns))), rng.normal(size=(2, len(Z)))
     for found, expected in [
@@ -56,16 +58,17 @@ def test_a_design_is_the_scaled_table(shape, container, monkeypatch):
 
 
 @containers
-def test_anova(container):
+def test_t_statistics(container):
     X, filled = awkward_table((30, 6))
     X[:, 4], X[:, 5], y = 0.1, np.nan, np.arange(30) % 3 == 0
-    anova = analyse_columns(container(X), y.astype(np.intp))
+    rows = Rows(container(X), Classes.of(y))
+    columns, means, sds = varying_columns(rows)
     filled = filled[:, :4]
-    assert anova.columns.tolist() == [0, 1, 2, 3]
-    assert_allclose(anova.means, filled.mean(axis=0))
-    assert_allclose(anova.deviations, filled.std(axis=0))
+    assert columns.tolist() == [0, 1, 2, 3]
+    assert_allclose(means, filled.mean(axis=0))
+    assert_allclose(sds, filled.std(axis=0))
     t = stats.ttest_ind(filled[y], filled[~y]).statistic
-    assert_allclose(anova.squared_t, [t**2 * 30 / 28] * 2, atol=1e-6)
+    assert_allclose(squared_t(rows), [t**2 * 30 / 28] * 2, atol=1e-6)
 
 
 @wide_and_tall
@@ -76,7 +79,7 @@ def test_logistic_ridge_is_scikit_learns(shape, rotate, monkeypatch):
     X, y = rng.normal(size=shape), np.arange(shape[0]) % 5 % 3
     scales = rng.uniform(0.5, 2, len(y))
     design = PrincipalComponents(centred(X)) if rotate else centred(X)
-    coef, intercept = _linear.fit_logistic(design, y, 2.0, scales)
+    coef, intercept = _linear.fit_likelihood(design, Classes.of(y), 2.0, scales)
     coef = design.unrotate(coef) if rotate else coef
     # The default penalty of 1 on X / sqrt(2) is a penalty of 2 on X.
     peer = LogisticRegression(tol=1e-10, max_iter=1000)

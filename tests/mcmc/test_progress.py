@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd._mcmc._progress import progress_bar
+from sklearn_bayes_hd._tasks import progress_of
 
 from ..common.estimators import (
     SAMPLED,
@@ -33,9 +33,9 @@ def test_the_bar_fills_and_changes_nothing(Estimator, n_jobs, capsys):
 
 def test_one_report_after_an_hour_gives_the_time_left(monkeypatch, capsys):
     now = 0
-    console = Console(width=100, get_time=lambda: now)
+    console = Console(width=120, get_time=lambda: now)
     monkeypatch.setattr("rich.progress.get_console", lambda: console)
-    with progress_bar("Title") as progress:
+    with progress_of(VotingGibbsClassifier(verbose=1), "") as progress:
         progress.expect(4000)
         now = 3600
         progress.advance(1000)
@@ -43,10 +43,10 @@ def test_one_report_after_an_hour_gives_the_time_left(monkeypatch, capsys):
 
 
 def test_the_bar_ends_full_in_a_notebook(monkeypatch):
-    console, shown = Console(width=100, force_jupyter=True), []
+    console, shown = Console(width=120, force_jupyter=True), []
     monkeypatch.setattr("rich.progress.get_console", lambda: console)
     monkeypatch.setattr("rich.jupyter.display", lambda _, text: shown.append(text))
-    with progress_bar("Title") as progress:
+    with progress_of(VotingGibbsClassifier(verbose=1), "") as progress:
         progress.expect(10)
         progress.advance(10)
     assert "100%" in "".join(shown)

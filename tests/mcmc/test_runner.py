@@ -10,7 +10,8 @@ from joblib import parallel_config
 from numpy.testing import assert_array_equal, assert_equal
 from threadpoolctl import threadpool_limits
 
-from sklearn_bayes_hd._mcmc import Progress, SavedChain, Schedule, _runner, _tasks
+from sklearn_bayes_hd._mcmc import SavedChain, Schedule, _runner
+from sklearn_bayes_hd._tasks import Progress, _run
 
 from ..numerics.test_blas import blas_threads
 
@@ -132,8 +133,8 @@ def test_every_step_is_reported_once(monkeypatch, reaches_the_bar):
     progress = Progress()
     progress.advance = reports.append
     if not reaches_the_bar:  # As in another process.
-        cut_off = _tasks._Supervisor()
-        monkeypatch.setattr(_tasks, "_Supervisor", lambda report: cut_off)
+        cut_off = _run._Supervisor()
+        monkeypatch.setattr(_run, "_Supervisor", lambda report: cut_off)
     run(20, after=earlier, n_jobs=2, progress=progress)
     assert sum(reports) == 3 * 12
     assert (reports == [12, 12, 12]) is not reaches_the_bar

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp, softmax
 
-from sklearn_bayes_hd._numerics import _wrappers as ours
+from tests.kernels import vector_math as ours
 
 # Lengths on both sides of a whole number of vector registers.
 lengths = pytest.mark.parametrize("n", [1, 7, 8, 9, 10_001])

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd.voting_gibbs._posterior._correlations import Correlations
-from sklearn_bayes_hd.voting_gibbs._posterior._credible_sets import find_credible_sets
+from sklearn_bayes_hd.voting_gibbs._findings._correlations import Correlations
+from sklearn_bayes_hd.voting_gibbs._findings._credible_sets import find_credible_sets
 from tests.common.estimators import quick, short_chains
 
 pytestmark = short_chains

@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd.voting_gibbs._logistic import _jumps
-from sklearn_bayes_hd.voting_gibbs._logistic._tuning import Tuning
+from sklearn_bayes_hd.voting_gibbs._jump import _jumps
+from sklearn_bayes_hd.voting_gibbs._jump._tuning import Tuning
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import posterior_means
 

@@ -9,11 +9,13 @@ from scipy import sparse
 from scipy.stats import binom
 
 from sklearn_bayes_hd._mcmc import Schedule
+from sklearn_bayes_hd._outcomes import Classes
+from sklearn_bayes_hd._rows import standardization_of
 from sklearn_bayes_hd.voting_gibbs._design import prepare
-from sklearn_bayes_hd.voting_gibbs._logistic import _jumps
-from sklearn_bayes_hd.voting_gibbs._logistic._chain import JumpChain
-from sklearn_bayes_hd.voting_gibbs._logistic._model import Model, Scales
-from sklearn_bayes_hd.voting_gibbs._logistic._tuning import Tuning
+from sklearn_bayes_hd.voting_gibbs._jump import _jumps
+from sklearn_bayes_hd.voting_gibbs._jump._chain import JumpChain
+from sklearn_bayes_hd.voting_gibbs._jump._model import Model, Scales
+from sklearn_bayes_hd.voting_gibbs._jump._tuning import Tuning
 from sklearn_bayes_hd.voting_gibbs._pairs import NO_PAIRS, Pairs
 from sklearn_bayes_hd.voting_gibbs._subset_prior import holder_log_odds, subset_prior
 from sklearn_bayes_hd.voting_gibbs._tally import mean_inclusion
@@ -46,15 +48,15 @@ class Case(NamedTuple):
 CASES = {
     "small subsets": Case("sparse", 5),
     "subsets that cross the block size": Case("uniform", BLOCK + 6, TOTAL),
-    "subsets with frozen members": Case(0.5, 3 * BLOCK, LEARNT),
-    "more fixed members than a block holds": Case("uniform", 3, LEARNT, BLOCK + 2),
+    "subsets with frozen terms": Case(0.5, 3 * BLOCK, LEARNT),
+    "more fixed terms than a block holds": Case("uniform", 3, LEARNT, BLOCK + 2),
     "rare and common sparse columns": Case("uniform", 8, n_forced=2, density=0.2),
     "more candidates than the shortlist": Case(0.02, 200, TOTAL),
     "softmax": Case("uniform", 4, n_forced=1, n_classes=3),
     "shared features": Case("auto", 5, LEARNT, 1, n_classes=4, shares=True),
     "lopsided tickets": Case("uniform", 6, n_classes=3, shares=True, is_lopsided=True),
     "pairs": Case("sparse", 4, TOTAL, has_pairs=True),
-    "pairs with frozen members": Case(0.8, 2 * BLOCK, TOTAL, has_pairs=True),
+    "pairs with frozen terms": Case(0.8, 2 * BLOCK, TOTAL, has_pairs=True),
 }
 
 
@@ -73,9 +75,9 @@ def make_model(case, X):
     pairs = np.array([*combinations(range(case.n_candidates), 2)], dtype=np.int32)
     n_logits = 1 if case.n_classes == 2 else case.n_classes
     return Model(
-        prepare(X, standardize=True)[0],
-        np.zeros(N_ROWS, dtype=np.intp),
-        case.n_classes,
+        prepare(X, standardization_of(X), standardize=True),
+        Classes(np.zeros(N_ROWS, dtype=np.intp), np.arange(case.n_classes)),
+        None,
         subset_prior(name, np.full(case.n_candidates, rate)),
         holder_log_odds(case.n_classes) if case.shares else np.empty(0),
         case.scales,
@@ -106,20 +108,20 @@ def run_with_fresh_labels(model, columns, rng):
     rows = np.column_stack([columns, np.ones(N_ROWS)])
     draws, scales, logits, labels = [], [], [], []
     for step, noise in enumerate(
-        rng.gumbel(size=(schedule.n_steps, N_ROWS, model.n_classes))
+        rng.gumbel(size=(schedule.n_steps, N_ROWS, model.outcome.n_outputs))
     ):
         chain.advance(step, step + 1)
         draws.append(current_coefficients(chain, columns.shape[1]))
         scales.append(chain._state.scale[0])
         logits.append(rows @ draws[-1].T)
-        labels.append(model.labels.copy())
-        noise[:, -model.n_logits :] += logits[-1]
-        model.labels[:] = noise.argmax(axis=1)
+        labels.append(model.outcome.y.copy())
+        noise[:, -model.n_predictors :] += logits[-1]
+        model.outcome.y[:] = noise.argmax(axis=1)
     draws, scales, logits, labels = (
         np.array(part[N_WARMUP:]) for part in (draws, scales, logits, labels)
     )
-    residuals = np.eye(model.n_classes)[labels] - class_probabilities(logits)
-    product = np.mean(logits * residuals[..., -model.n_logits :])
+    residuals = np.eye(model.outcome.n_outputs)[labels] - class_probabilities(logits)
+    product = np.mean(logits * residuals[..., -model.n_predictors :])
     inclusion, _ = mean_inclusion([chain.save().state["tally"]], N_DRAWS)
     return draws, scales, product, inclusion
 
@@ -150,7 +152,7 @@ def test_prior_is_left_intact(name, monkeypatch):
         prior_of_sizes(case.prior, p) if is_named else binom.pmf(sizes, p, case.prior)
     )
     rate = size_prior @ sizes / p
-    in_one, in_any = rate, 1 - (1 - rate) ** model.n_logits
+    in_one, in_any = rate, 1 - (1 - rate) ** model.n_predictors
     if case.shares:
         shares = np.arange(1, case.n_classes + 1) / case.n_classes
         in_one, in_any = rate * prior_of_holders(case.n_classes) @ shares, rate
@@ -164,16 +166,16 @@ def test_prior_is_left_intact(name, monkeypatch):
         draws, signal, product, inclusion = run_with_fresh_labels(model, columns, rng)
         normals = standard_normals(draws, signal, case)
         excess = normals**2 - (normals != 0)
-        is_member = draws[..., :p] != 0
-        counted = is_member.any(axis=1) if case.shares else is_member
+        is_term = draws[..., :p] != 0
+        counted = is_term.any(axis=1) if case.shares else is_term
         size_counts = np.bincount(counted.sum(axis=-1).ravel(), minlength=p + 1)
         log_signal = np.log(signal / case.scales.signal)
         deviations.append(
             np.hstack(
                 [
                     np.cumsum(size_counts / size_counts.sum() - size_prior)[is_met],
-                    is_member.mean(axis=(0, 1))[:8] - in_one,
-                    is_member.mean() - in_one,
+                    is_term.mean(axis=(0, 1))[:8] - in_one,
+                    is_term.mean() - in_one,
                     inclusion[:8] - in_any,
                     inclusion.mean() - in_any,
                     normals.mean(axis=(0, 1))[[0, 1, 2, -2, -1]],

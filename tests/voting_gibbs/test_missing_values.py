@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from sklearn_bayes_hd import VotingGibbsClassifier
+from sklearn_bayes_hd._rows import standardization_of
 from sklearn_bayes_hd.voting_gibbs._design import prepare
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -27,7 +28,8 @@ def with_gaps():
 @pytest.mark.parametrize("convert", CONTAINERS)
 def test_columns_are_scaled_by_the_values_that_are_there(convert):
     X, _ = with_gaps()
-    design, scaling = prepare(convert(X), standardize=True)
+    scaling = standardization_of(convert(X))
+    design = prepare(convert(X), scaling, standardize=True)
     assert_array_equal(np.flatnonzero(~scaling.varies), [4, 7])
     for j in np.flatnonzero(scaling.varies):
         entries = slice(design.starts[j], design.stops[j])

@@ -142,7 +142,7 @@ def test_arviz_gets_the_leading_features_and_checks_the_data(fitted):
 def test_what_an_older_fit_lacks_is_derived_from_its_draws(fitted):
     model, X, y = fitted
     model = clone(model).set_params(always_include=["g3", "g5"]).fit(X, y)
-    model.set_params(always_include=None)._derive_from_draws()
+    model.set_params(always_include=None)._derive_inclusion()
     assert_array_equal(np.flatnonzero(model._is_forced_), [3, 5])
     shares = (model.coef_draws(X.columns) != 0).mean(axis=(0, 1))
     is_uncertain = (shares.max(axis=0) > 0) & (shares.sum(axis=0) < 1)

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 from sklearn.feature_selection import RFE, SelectFromModel
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd.voting_gibbs._posterior._selection import (
+from sklearn_bayes_hd.voting_gibbs._findings._selection import (
     within_false_discovery_rate,
 )
 from tests.common.estimators import quick, short_chains

@@ -31,7 +31,7 @@ def test_soft_vote_is_the_mean_of_the_draws_probabilities(data):
     estimator = fit(X, y)
     draws = estimator._all_draws()
     rows = np.column_stack([np.ones(len(X)), (X - X.mean(axis=0)) / X.std(axis=0)])
-    logits = (rows @ draws.matrix.T).reshape(len(X), draws.n_draws, draws.n_logits)
+    logits = (rows @ draws.matrix.T).reshape(len(X), draws.n_draws, draws.n_predictors)
     each = class_probabilities(logits)
     assert_allclose(estimator.predict_proba(X), each.mean(axis=1), rtol=1e-10)
     assert_allclose(
@@ -113,9 +113,8 @@ def test_class_prior_shifts_each_voters_logits(data):
     shares = np.bincount(y) / len(y)
     prior = np.arange(1, len(shares) + 1) / np.arange(len(shares) + 1).sum()
     plain, shifted = fit(X, y), fit(X, y, class_prior=prior)
-    each = (
-        class_probabilities(plain._linear_draws(X).transpose(2, 0, 1)) * prior / shares
-    )
+    logits = plain._all_draws().linear_predictors(X, plain._sources)
+    each = class_probabilities(logits.transpose(1, 2, 0)) * prior / shares
     expected = np.mean(each / each.sum(axis=2, keepdims=True), axis=1)
     assert_allclose(shifted.predict_proba(X), expected, rtol=1e-10)
     assert_allclose([*shifted.staged_predict_proba(X)][-1], expected, rtol=1e-10)

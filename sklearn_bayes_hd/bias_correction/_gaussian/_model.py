@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from ..._base import check_stored, check_stored_floats, check_stored_indices
 from ..._typing import FloatArray, IntArray
 from .._shared._grid import Grid, adaptive_grid, depth_for_prediction
 from .._shared._screening import Discards
@@ -29,6 +30,15 @@ class Features(NamedTuple):
     inverse_scales: FloatArray
     effects: FloatArray  # by class and feature
     between: FloatArray
+
+    def check_stored(self, n_classes: int, n_kept: int) -> None:
+        """Raise if loaded features are damaged."""
+        for name in ("means", "inverse_scales", "between"):
+            check_stored_floats(getattr(self, name), f"the features' {name}", (n_kept,))
+        shape = (n_classes, n_kept)
+        check_stored_floats(self.effects, "the features' effects", shape)
+        check_stored_indices(self.counts, "the features' counts", below=2**40)
+        check_stored(self.counts.shape == shape, "the counts have the wrong shape")
 
 
 def residual_share(between: FloatArray, g: FloatArray | float) -> FloatArray:

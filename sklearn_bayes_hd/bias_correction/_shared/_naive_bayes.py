@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import (
@@ -14,9 +13,11 @@ from ..._base import (
     check_stored_floats,
     check_stored_indices,
 )
+from ..._numerics import log_sum_exp
+from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
 from ._grid import Grid
-from ._prevalidation import Prevalidated, prevalidate, tempered_softmax
+from ._prevalidation import Folds, Prevalidated, prevalidate, tempered_softmax
 from ._repetition import repetition
 from ._screening import NO_DISCARDS, Discards, ScreeningMixin
 
@@ -83,35 +84,34 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
     def _check_params(self) -> None:
         self._check_screening_params()
 
-    def _fit(self, X: Matrix, y: IntArray) -> None:
-        self.class_count_ = np.bincount(y)
+    def _fit(self, rows: Rows, *, has_folds: bool = True) -> None:
+        self.class_count_ = np.bincount(rows.y)
         shares = self.class_count_ * np.exp(self._log_prior_ratio_)
         shares += self.class_prior is None  # A learned prior adds a case to each class.
         self.class_prior_ = shares / shares.sum()
 
-        statistics, discards = self._summarize(X, y)
+        statistics, discards = self._summarize(rows.X, rows.y)
         model = predictor = self._model(discards)
         if self.temperature == "auto":
-            predictor = self._learn_temperature(X, y, statistics, model, discards)
+            residuals, luck = self._overstatement(rows.X, rows.y, model, discards)
+            self.temperature_ = repetition(residuals) * luck
+            keys = residuals[np.arange(rows.y.size), rows.y]
+            if has_folds and (folds := self._inner_folds(rows, keys)):
+                predictor = self._prevalidate(rows, folds, statistics, model, discards)
         else:
             self.temperature_ = float(self.temperature)
         self._tabulate(model, predictor)
 
-    def _learn_temperature(
+    def _prevalidate(
         self,
-        X: Matrix,
-        y: IntArray,
+        training: Rows,
+        folds: Folds,
         statistics: Statistics,
         model: Model,
         discards: Discards,
     ) -> Model:
-        """Set `temperature_`, and return the model that it goes with."""
-        residuals, luck = self._overstatement(X, y, model, discards)
-        self.temperature_ = analytic = repetition(residuals) * luck
-        X = X.tocsr() if sparse.issparse(X) else X
-        folds = self._inner_folds(X, y, keys=residuals[np.arange(y.size), y])
-        if folds is None:
-            return model
+        """Revise `temperature_`, and return the model that it goes with."""
+        X, y, analytic = training.by_row, training.y, self.temperature_
         fits = [self._hold_out(statistics, X[rows], y[rows]) for rows in folds.held_out]
         # A class that is never held out must not compete: nothing would speak for it.
         classes, held_out_y = np.unique(y[folds.rows], return_inverse=True)
@@ -153,16 +153,12 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
         fits = self.class_count_.shape == self.classes_.shape
         check_stored(fits, "class_count_ does not match classes_")
 
-    def _log_likelihood(self, kept: Matrix) -> FloatArray:
-        joint = self._log_joint(kept)
-        top = joint.max(axis=2)
-        joint -= top[:, :, None]
-        return top + np.log(np.exp(joint, out=joint).sum(axis=2))
-
     def _log_proba(self, X: Matrix) -> FloatArray:
         n_rows = 1 + _BATCH_VALUES // (self.classes_.size * self._n_nodes)
         batches = self._kept_batches(X, min(n_rows, _BATCH_ROWS))
-        log_likelihood = np.vstack([self._log_likelihood(kept) for kept in batches])
+        log_likelihood = np.vstack(
+            [log_sum_exp(self._log_joint(kept), axis=2) for kept in batches]
+        )
         # With a large constant left in, adding the prior would round it away.
         log_likelihood -= log_likelihood.max(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._input import row_groups, stratified_folds
-from ..._typing import FloatArray, IntArray, Matrix
+from ..._input import stratified_folds
+from ..._typing import FloatArray, IntArray
 from ._columns import slices
 
 _N_FOLDS = 5
@@ -47,7 +47,9 @@ class Prevalidated(NamedTuple):
     log_evidence: float
 
 
-def inner_folds(X: Matrix, y: IntArray, keys: FloatArray, n_kept: int) -> Folds | None:
+def inner_folds(
+    y: IntArray, copies: IntArray, keys: FloatArray, n_kept: int
+) -> Folds | None:
     """Deal each class's rows out by their keys, so that their order does not matter.
 
     Copies stay together. A class that one fold would take whole is never held out.
@@ -55,7 +57,7 @@ def inner_folds(X: Matrix, y: IntArray, keys: FloatArray, n_kept: int) -> Folds 
     """
     # Rounding error must not rank rows whose keys are equal.
     order = np.argsort(np.round(keys / (np.abs(keys).max() or 1), 6), kind="stable")
-    groups, labels = row_groups(X)[order], y[order]
+    groups, labels = copies[order], y[order]
     # Nor do the classes' names matter.
     _, first, sizes = np.unique(labels, return_index=True, return_counts=True)
     class_ranks = np.argsort(np.lexsort((first, sizes)))

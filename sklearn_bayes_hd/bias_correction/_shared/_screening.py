@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._base import check_stored, check_stored_floats, check_stored_indices
 from ..._input import check_bool, check_int, check_real
+from ..._rows import Rows
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._columns import slices, take_columns
 from ._prevalidation import Folds, inner_folds
@@ -66,8 +67,6 @@ class ScreeningMixin:
     n_features_in_: int
     scores_: FloatArray
     _kept_: IntArray
-    # An ensemble that prevalidates its members turns this off.
-    _uses_inner_folds: ClassVar[bool] = True
     _other_dtypes: ClassVar[tuple[type, ...]] = (
         np.bool_,
         np.uint8,
@@ -148,15 +147,14 @@ class ScreeningMixin:
         kept, discards = _select_best(scores, limit, int(self.n_discarded))
         return kept, discards, float(np.sqrt(float(discards.threshold)))
 
-    def _inner_folds(self, X: Matrix, y: IntArray, keys: FloatArray) -> Folds | None:
+    def _inner_folds(self, rows: Rows, keys: FloatArray) -> Folds | None:
         """Return the folds that prevalidate the temperature, or None if none can.
 
         Prevalidation corrects for selection, and has to see every feature to do so.
         """
-        is_wanted = self._uses_inner_folds and self.correct_bias
-        if not is_wanted or self.n_discarded or not self._kept_.size:
+        if not self.correct_bias or self.n_discarded or not self._kept_.size:
             return None
-        return inner_folds(X, y, keys, self._kept_.size)
+        return inner_folds(rows.y, rows.copies, keys, self._kept_.size)
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)  # type: ignore[misc]

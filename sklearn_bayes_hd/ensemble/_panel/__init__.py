@@ -1,5 +1,6 @@
-"""A logistic formula on a few columns, projected from a model of all of them."""
+"""A formula on a few columns, projected from a model of all of them."""
 
 from ._estimator import PanelClassifier
+from ._model import PanelModel
 
-__all__ = ["PanelClassifier"]
+__all__ = ["PanelClassifier", "PanelModel"]

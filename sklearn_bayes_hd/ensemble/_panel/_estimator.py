@@ -1,36 +1,22 @@
 """The classifier that needs only a few columns."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import check_stored_floats, check_stored_indices
-from ..._input import (
-    as_generator,
-    check_int,
-    check_seed,
-    chosen_columns,
-    column_labels,
-)
-from ..._numerics import single_threaded_blas
-from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from ..._base import BaseClassifier, check_stored_floats
+from ..._rows import Rows
+from ..._typing import FloatArray, Matrix, Seed
 from ...voting_gibbs import VotingGibbsClassifier
-from ...voting_gibbs._design import prepare
-from .._design import filled, has_nan
-from .._grouped import GroupedClassifier
-from ._full_model import FullModel, seeded_clone
-from ._projection import Scaling, prevalidate, project
-from ._rows import InventedRows
+from ._model import PanelModel
 
 
-class PanelClassifier(GroupedClassifier):
+class PanelClassifier(PanelModel, BaseClassifier):
     """A logistic formula on a few columns, which imitates a model of all of them.
 
     This fits `estimator` on every column, and then finds the formula on `n_features`
@@ -109,9 +95,6 @@ class PanelClassifier(GroupedClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self._full_estimator())
-        tags.input_tags.sparse = inner.input_tags.sparse
-        tags.input_tags.allow_nan = inner.input_tags.allow_nan
-        tags.input_tags.positive_only = inner.input_tags.positive_only
         if inner.classifier_tags is not None:
             tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
         return tags
@@ -132,12 +115,18 @@ class PanelClassifier(GroupedClassifier):
                 "estimator must be None or a classifier that has predict_proba; got "
                 f"{estimator!r}."
             )
-        check_int(self.n_features, "n_features", low=1)
-        check_seed(self.random_state)
+        super()._check_params()
 
-    def _takes_nan(self) -> bool:
-        # A pipeline's tags do not tell that it imputes, so in `fit` it decides itself.
-        return super()._takes_nan() or getattr(self, "_had_nan_", True)
+    def _ask(self, model: Any, X: Matrix) -> FloatArray:
+        classes = np.asarray(getattr(model, "classes_", self.classes_))
+        order = np.argsort(classes)
+        if classes[order].tolist() != self.classes_.tolist():
+            raise ValueError(
+                f"estimator has the classes {classes.tolist()}, but y holds "
+                f"{self.classes_.tolist()}."
+            )
+        proba = np.asarray(model.predict_proba(X), dtype=np.float64).T[order]
+        return proba / proba.sum(axis=0)
 
     def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit the full model, and then the panel.
@@ -157,43 +146,12 @@ class PanelClassifier(GroupedClassifier):
         self : object
             The fitted estimator.
         """
-        return self._check_and_fit(X, y, groups=groups, given=X)
+        return self._check_and_fit(X, y, groups)
 
-    def _fit(self, X: Matrix, y: IntArray, **fit_params: Any) -> None:
-        groups, given = fit_params["groups"], fit_params["given"]
-        is_forced = chosen_columns(self, "always_include")
-        rng = as_generator(self.random_state)
-        seed = int(rng.integers(2**32))
-        if isinstance(self.random_state, Integral):
-            seed = int(self.random_state) % 2**32
-        _, sds, varies, means = prepare(X, standardize=True)[1]
-        scaling = Scaling(means, sds, varies)
-        X = X.tocsr() if sparse.issparse(X) else X
-        estimator = seeded_clone(self._full_estimator(), seed)
-        full = FullModel(estimator, X, self.classes_[y], groups.names, given)
-        seen, held_out = full.held_out_proba(groups, rng)
-        with single_threaded_blas():
-            rows, size = InventedRows(X, means, sds, rng), int(self.n_features)
-            formula = project(full.predict_proba, rows, scaling, is_forced, size)
-            if len(seen):
-                Z = scaling.standardize(X[:, formula.columns][seen], formula.columns)
-                formula = prevalidate(formula, Z, held_out, int(is_forced.sum()))
-
+    def _fit(self, rows: Rows) -> None:
+        full = self._imitate(rows, self.classes_[rows.y])
         if self.class_prior is None:
-            self._log_prior_ratio_ = full.log_prior_ratio
-        self.estimator_ = full.fitted
-        order = np.argsort(formula.columns)
-        self._columns_ = formula.columns[order]
-        self._means_ = means[self._columns_]
-        self._weights_ = formula.weights[:, order] / sds[self._columns_]
-        self._intercepts_ = formula.intercepts
-        self._had_nan_ = has_nan(X)
-        self.path_ = {
-            "feature": np.array(column_labels(self), dtype=object)[formula.columns],
-            "forced": is_forced[formula.columns],
-            "n_features": np.cumsum(~is_forced[formula.columns]),
-            "share": formula.shares,
-        }
+            self._log_prior_ratio_ += full.shift
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.
     @property
@@ -213,38 +171,8 @@ class PanelClassifier(GroupedClassifier):
         return panel
 
     def _log_proba(self, X: Matrix) -> FloatArray:
-        values = X[:, self._columns_]
-        values = values.toarray() if sparse.issparse(values) else values
-        values = np.subtract(filled(values, self._means_), self._means_, order="C")
-        # Unlike BLAS, this sums each row alike, whatever rows come with it.
-        logits = np.einsum("ij,kj->ik", values, self._weights_)
-        return logits + self._intercepts_ + self._log_prior_ratio_
+        return self._scores(X) + self._log_prior_ratio_
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        check_stored_indices(self._columns_, "the panel", below=self.n_features_in_)
-        by_class, by_column = (len(self.classes_),), (len(self._columns_),)
-        for name, shape in [
-            ("_means_", by_column),
-            ("_weights_", by_class + by_column),
-            ("_intercepts_", by_class),
-        ]:
-            check_stored_floats(getattr(self, name), name, shape)
-
-    def get_support(self, indices: bool = False) -> BoolArray | IntArray:
-        """Return the panel's columns, forced ones included.
-
-        Parameters
-        ----------
-        indices : bool, default=False
-            Whether to return indices and not a mask.
-
-        Returns
-        -------
-        support : ndarray
-            A mask of shape (n_columns,), or the indices in rising order.
-        """
-        check_is_fitted(self)
-        if indices:
-            return self._columns_.copy()
-        return np.isin(np.arange(self.n_features_in_), self._columns_)
+        check_stored_floats(self._intercepts_, "the intercepts", self.classes_.shape)

@@ -1,6 +1,6 @@
-"""Fitting and questioning the classifier, of any kind, that a panel imitates."""
+"""Fitting and questioning the model, of any kind, that a panel imitates."""
 
-import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,14 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
-from ..._base import BaseClassifier
+from ..._base import BaseModel, as_teacher
 from ..._input import like_frame
+from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
-from ..._wrapped import unwrap
-from ...voting_gibbs import VotingGibbsClassifier
-from .._auto import AutoBayesClassifier
-from .._folds import Groups, inner_splits
+from ..._wrapped import transformed, unwrap
+from .._folds import inner_splits
 
 _N_FOLDS = 5
-# These read checked numbers as they are, and need no names once they are fitted.
-_NATIVE = (VotingGibbsClassifier, AutoBayesClassifier)
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:
@@ -36,89 +33,73 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
 
 
 class FullModel:
-    """A fit of `estimator`, which answers for the training rows' class shares.
+    """A fit of `estimator`, which answers for the population of its training rows.
 
-    A `FrozenEstimator` is not fitted again. `X` holds checked numbers, and `given` the
-    same in the user's own container. `log_prior_ratio` is the shift that the
-    estimator's `class_prior` asks for.
+    A `FrozenEstimator` is not fitted again. `y` is as the user gave it, and `ask` gets
+    a model's means for some rows. `shift` is what the estimator's `class_prior` adds.
     """
 
     def __init__(
         self,
         estimator: Any,
-        X: Matrix,
+        rows: Rows,
         y: NDArray[Any],
-        groups: NDArray[Any] | None,
-        given: Matrix,
+        ask: Callable[[Any, Matrix], FloatArray],
+        *,
+        is_refit: bool = False,
     ) -> None:
-        self._X, self._y, self._given = X, y, given
-        self._is_native = type(estimator) in _NATIVE
+        self._rows, self._y, self._ask = rows, y, ask
         if isinstance(estimator, FrozenEstimator):
             self.fitted = estimator.estimator
         else:
+            # Only this package's models read the user's container as the panel does.
+            is_whole = isinstance(estimator, BaseModel) and not is_refit
+            groups = {"groups": rows.groups}
+            if rows.groups is None or not has_fit_parameter(estimator, "groups"):
+                groups = {}
             self.fitted = clone(estimator)
-            takes_groups = groups is not None and has_fit_parameter(estimator, "groups")
             self.fitted.fit(
-                given if self._is_native else self._as_given(X),
-                y,
-                **({"groups": groups} if takes_groups else {}),
+                rows.given if is_whole else self._framed(rows.X), y, **groups
             )
-        classes = np.unique(y)
-        own_classes = np.asarray(getattr(self.fitted, "classes_", classes))
-        self._order = np.argsort(own_classes)
-        if own_classes[self._order].tolist() != classes.tolist():
-            raise ValueError(
-                f"estimator has the classes {own_classes.tolist()}, but y holds "
-                f"{classes.tolist()}."
-            )
-        self._unshifted, self.log_prior_ratio = self.fitted, np.zeros(len(classes))
-        model = unwrap(self.fitted)[0]
-        if isinstance(model, BaseClassifier) and model._log_prior_ratio_.any():
-            self.log_prior_ratio = model._log_prior_ratio_.copy()
-            self._unshifted = copy.deepcopy(self.fitted)
-            unwrap(self._unshifted)[0]._log_prior_ratio_ = np.zeros(len(classes))
+        model, self._steps = unwrap(self.fitted)
+        self._takes_arrays = model is self.fitted and isinstance(model, BaseModel)
+        if isinstance(model, BaseModel):
+            teacher = as_teacher(model, takes_arrays=self._takes_arrays)
+            self._model, self.shift, held_out = teacher
+            self._held_out = held_out if self._takes_arrays else None
+        else:
+            self._model, self._steps = self.fitted, []
+            self.shift, self._held_out = 0.0, None
 
-    def _as_given(self, X: Matrix) -> Matrix:
-        return X if sparse.issparse(X) else like_frame(X, self._given)
+    def _framed(self, X: Matrix) -> Matrix:
+        return X if sparse.issparse(X) else like_frame(X, self._rows.given)
 
-    def predict_proba(self, X: Matrix) -> FloatArray:
-        """Return the class probabilities of checked rows."""
-        if self._is_native:
-            return np.exp(self._unshifted._predict_checked(X))
-        proba = self._unshifted.predict_proba(self._as_given(X))
-        proba = np.asarray(proba, dtype=np.float64)[:, self._order]
-        if not np.isfinite(proba).all():
+    def means(self, X: Matrix) -> FloatArray:
+        """Return the expected targets of checked rows, by output and row."""
+        X = X if self._takes_arrays else transformed(self._steps, self._framed(X))
+        means = self._ask(self._model, X)
+        if not np.isfinite(means).all():
             raise ValueError(
-                f"{type(self.fitted).__name__} gave probabilities that are not finite, "
+                f"{type(self.fitted).__name__} gave predictions that are not finite, "
                 "so no panel can imitate it."
             )
-        return proba / proba.sum(axis=1, keepdims=True)
+        return means
 
-    def held_out_proba(
-        self, groups: Groups, rng: np.random.Generator
-    ) -> tuple[IntArray, FloatArray]:
-        """Return training rows, and the probabilities from fits that lacked them.
+    def held_out_means(self, rng: np.random.Generator) -> tuple[IntArray, FloatArray]:
+        """Return training rows, and their means from fits that lacked them."""
+        means = self._cross_validate(rng) if self._held_out is None else self._held_out
+        known = np.flatnonzero(~np.isnan(means).any(axis=0))
+        return known, means[:, known]
 
-        No row is returned for Voting Gibbs, whose average over subsets of features
-        already allows for their selection.
-        """
-        if isinstance(self.fitted, VotingGibbsClassifier):
-            proba = np.empty((0, len(self._order)))
-        elif self._is_native and isinstance(self.fitted, AutoBayesClassifier):
-            proba = self.fitted.cv_proba_
-        else:
-            proba = self._cross_validate(groups, rng)
-        rows = np.flatnonzero(~np.isnan(proba[:, 0]))
-        return rows, proba[rows]
-
-    def _cross_validate(self, groups: Groups, rng: np.random.Generator) -> FloatArray:
-        """Return held-out probabilities, or NaN where a fold takes a whole class."""
-        X, y = self._X, self._y
-        labels = np.unique(y, return_inverse=True)[1]
-        proba = np.full((len(y), len(self._order)), np.nan)
-        for train, test in inner_splits(_N_FOLDS, X, labels, groups, rng):
-            if len(np.unique(labels[train])) == len(self._order):
-                names = None if groups.names is None else groups.names[train]
-                refit = FullModel(self.fitted, X[train], y[train], names, self._given)
-                proba[test] = refit.predict_proba(X[test])
-        return proba
+    def _cross_validate(self, rng: np.random.Generator) -> FloatArray:
+        """Return held-out means, or NaN where a fold takes a whole class."""
+        rows = self._rows
+        means = np.full(rows.outcome.targets.shape, np.nan)
+        for train, test in inner_splits(_N_FOLDS, rows, rng):
+            part = rows.take(train)
+            if len(part.outcome.learnable()[0]) == len(means):
+                refit = FullModel(
+                    self.fitted, part, self._y[train], self._ask, is_refit=True
+                )
+                means[:, test] = refit.means(rows.by_row[test])
+        return means

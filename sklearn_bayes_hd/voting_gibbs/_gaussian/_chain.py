@@ -9,14 +9,13 @@ from ..._base import check_stored, check_stored_array, check_stored_indices
 from ..._mcmc import Arrays, SavedChain, Schedule
 from ..._memory import check_memory
 from ..._typing import BoolArray, FloatArray
+from .._draws import BYTES_PER_TERM
 from .._tally import Tally, batch_end, check_stored_tally
 from ._model import SCALE_NAMES, Model, Units
 from ._sampler import MOVES, Sampler
 from ._tuning import first_tuning, tune
 
 TRACE_NAMES = ("log_likelihood", "model_size", *SCALE_NAMES)
-# An index and a coefficient, held twice while the chains are joined.
-BYTES_PER_MEMBER = 24
 _FIRST_WINDOW = 4
 # A dense part that has absorbed many large effects can keep them, however much better
 # the subset would fit. It takes what a subset leaves at once, so the subset goes first.
@@ -137,16 +136,16 @@ class GaussianChain:
         self._draws.append({"sizes": sizes, "features": features, "weights": coef})
         self._n_kept += n_entries
         check_memory(
-            BYTES_PER_MEMBER * self._n_kept,
+            BYTES_PER_TERM * self._n_kept,
             cause="A chain's draws, which include so many features,",
             remedy='Lower n_draws, or set subset_prior="sparse".',
         )
 
     def save(self) -> SavedChain:
-        members = np.flatnonzero(self._position.is_included)
+        terms = np.flatnonzero(self._position.is_included)
         state = {
-            "members": members,
-            "coef": self._position.coef[members],
+            "members": terms,
+            "coef": self._position.coef[terms],
             "scales": self._position.scales,
             "promise": self._promise,
             "tally": self._tally.save(),
@@ -180,12 +179,12 @@ def check_stored_state(
     state: Arrays, n_candidates: int, n_columns: int, n_draws: int
 ) -> None:
     """Raise unless a chain could have saved this state."""
-    members = state["members"]
-    check_stored_indices(members, "a chain's subset", below=n_columns)
-    has_forced = np.isin(np.arange(n_candidates, n_columns), members).all()
+    terms = state["members"]
+    check_stored_indices(terms, "a chain's subset", below=n_columns)
+    has_forced = np.isin(np.arange(n_candidates, n_columns), terms).all()
     check_stored(has_forced, "a chain's subset lacks a forced column")
     for name, shape in [
-        ("coef", members.shape),
+        ("coef", terms.shape),
         ("scales", (len(SCALE_NAMES),)),
         ("promise", (n_columns,)),
     ]:

@@ -26,7 +26,7 @@ cdef class Jumps:
     cdef void _toggle(self, Py_ssize_t position) noexcept nogil
     cdef double _weigh(self, Py_ssize_t without, double power) noexcept nogil
     cdef Py_ssize_t _draw(self) noexcept nogil
-    cdef Py_ssize_t _random_member(self) noexcept nogil
+    cdef Py_ssize_t _random_term(self) noexcept nogil
     cdef void _refill_slot(self) noexcept nogil
     cdef void _swap_two(self) noexcept nogil
     cdef void _toggle_pair(self) noexcept nogil

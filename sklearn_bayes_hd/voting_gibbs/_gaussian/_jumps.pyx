@@ -1,6 +1,6 @@
 """Births, deaths and swaps within a working set, with coefficients integrated out.
 
-Their cost grows with the square of the members, so of k included columns each is held
+Their cost grows with the square of the terms, so of k included columns each is held
 at its coefficient with probability exp(-most_free / k). The moves target the posterior
 given the working set and the held columns.
 """
@@ -30,7 +30,7 @@ cdef class Jumps:
         self.state, self.tableau = state, Tableau(state, tuning.capacity)
         self.rates, self.hazards = tuning.jumps
         self.n_rounds, self.most_free = tuning.n_rounds, tuning.most_free
-        # With kept inner products, changing a member costs little.
+        # With kept inner products, changing a term costs little.
         self.n_double_swaps = self.n_rounds if state.has_gram else 1
         self.pairs = model.pairs.features
         self.pair_thresholds = np.cumsum(model.pairs.rates)
@@ -46,7 +46,7 @@ cdef class Jumps:
             self.state.coef[self.columns[position]] = 0
         self.state.refresh_residuals()
         self.tableau.open(&self.columns[0], n_positions)
-        # Forced columns come last in the working set, and stay the first members.
+        # Forced columns come last in the working set, and stay the first terms.
         self.n_free_forced = 0
         for position in range(n_positions - 1, -1, -1):
             j = self.columns[position]
@@ -75,7 +75,7 @@ cdef class Jumps:
     cdef Py_ssize_t _choose_columns(self) noexcept nogil:
         """Draw the working set, less the held columns; return its size.
 
-        It is left empty if the tableau could not take all free members.
+        It is left empty if the tableau could not take all free terms.
         """
         cdef Py_ssize_t size = self.state.n_selected + self.state.n_forced
         cdef double held_share = exp(-self.most_free / max(size, 1))
@@ -99,7 +99,7 @@ cdef class Jumps:
         return 0
 
     cdef double _size_log_odds(self, Py_ssize_t change) noexcept nogil:
-        """Return the log prior odds of one more member, after this change of size."""
+        """Return the log prior odds of one more term, after this change of size."""
         cdef Py_ssize_t n_selected = self.state.n_selected + change
         cdef Py_ssize_t size = n_selected + self.state.n_forced
         if (
@@ -122,15 +122,15 @@ cdef class Jumps:
 
     cdef double _log_odds(self, Py_ssize_t position) noexcept nogil:
         """Return the log odds that a candidate is included, given all the others."""
-        cdef bint is_member = self.tableau.member_at[position] != NOBODY
+        cdef bint is_term = self.tableau.term_at[position] != NOBODY
         return (
-            self._size_log_odds(-is_member)
+            self._size_log_odds(-is_term)
             + self.log_priors[position]
             + self.tableau.log_factor(position)
         )
 
     cdef void _toggle(self, Py_ssize_t position) noexcept nogil:
-        cdef bint is_birth = self.tableau.member_at[position] == NOBODY
+        cdef bint is_birth = self.tableau.term_at[position] == NOBODY
         if is_birth:
             self.tableau.add(position)
         else:
@@ -138,17 +138,17 @@ cdef class Jumps:
         self.state.set_included(self.columns[position], is_birth)
 
     cdef double _weigh(self, Py_ssize_t without, double power) noexcept nogil:
-        """Set `weights` to shares by odds^power, as if a member were taken out.
+        """Set `weights` to shares by odds^power, as if a term were taken out.
 
         The odds leave out the prior on the size. Return the log of their total.
         """
-        cdef Py_ssize_t i, member, n = self.tableau.n_positions
+        cdef Py_ssize_t i, term, n = self.tableau.n_positions
         cdef double* weights = &self.weights[0]
         cdef double largest = -INFINITY, total = 0
         self.tableau.log_factors(without, weights)
         cdef Py_ssize_t n_staying = self.tableau.size - (without != NOBODY)
-        for member in range(n_staying):
-            weights[self.tableau.members[member]] = -INFINITY
+        for term in range(n_staying):
+            weights[self.tableau.terms[term]] = -INFINITY
         for i in range(n):
             weights[i] = power * (weights[i] + self.log_priors[i])
             largest = max(weights[i], largest)
@@ -157,8 +157,8 @@ cdef class Jumps:
         for i in range(n):
             weights[i] -= largest
         exp_in_place(weights, n)
-        for member in range(n_staying):
-            weights[self.tableau.members[member]] = 0
+        for term in range(n_staying):
+            weights[self.tableau.terms[term]] = 0
         for i in range(n):
             total += weights[i]
         for i in range(n):
@@ -176,16 +176,16 @@ cdef class Jumps:
                     break
         return chosen
 
-    cdef Py_ssize_t _random_member(self) noexcept nogil:
+    cdef Py_ssize_t _random_term(self) noexcept nogil:
         cdef Py_ssize_t n_slots = self.tableau.size - self.n_free_forced
-        return self.tableau.members[
+        return self.tableau.terms[
             self.n_free_forced + uniform_index(self.state.rng, n_slots)
         ]
 
     cdef void _refill_slot(self) noexcept nogil:
-        """Take out a random member or, half the time, none; draw any column or none.
+        """Take out a random term or, half the time, none; draw any column or none.
 
-        With S the s members left, S is reached with probability 1/2 from itself and
+        With S the s terms left, S is reached with probability 1/2 from itself and
         1/2(s + 1) from each S + j. So a Gibbs draw weighs S + j by its odds / (s + 1).
         """
         cdef Py_ssize_t n_slots = self.tableau.size - self.n_free_forced
@@ -193,7 +193,7 @@ cdef class Jumps:
         if uniform(self.state.rng) < 0.5:
             if n_slots == 0:
                 return
-            emptied = self._random_member()
+            emptied = self._random_term()
             n_slots -= 1
         cdef double log_odds = self._weigh(emptied, 1)
         log_odds += self._size_log_odds(-(emptied != NOBODY)) - log(n_slots + 1)
@@ -217,7 +217,7 @@ cdef class Jumps:
                 self._toggle(chosen)
 
     cdef void _swap_two(self) noexcept nogil:
-        """Replace two members at once, where either swap alone would be refused.
+        """Replace two terms at once, where either swap alone would be refused.
 
         With S the others, the first new column j comes from a broad proposal q(j), and
         the second from its posterior given S + j. That leaves the acceptance ratio
@@ -225,10 +225,10 @@ cdef class Jumps:
         """
         if self.tableau.size - self.n_free_forced < 2:
             return
-        cdef Py_ssize_t second = self._random_member()
+        cdef Py_ssize_t second = self._random_term()
         cdef double log_ratio = -self._weigh(second, 1)
         self._toggle(second)
-        cdef Py_ssize_t i, first = self._random_member()
+        cdef Py_ssize_t i, first = self._random_term()
         cdef Py_ssize_t n_open = self.tableau.n_positions - self.tableau.size + 1
         self._weigh(first, BROAD_POWER)
         for i in range(self.tableau.n_positions):
@@ -262,8 +262,8 @@ cdef class Jumps:
         cdef Py_ssize_t second = self._position_of(self.pairs[pair, 1])
         if first == NOBODY or second == NOBODY:
             return
-        cdef bint is_birth = self.tableau.member_at[first] == NOBODY
-        if is_birth != (self.tableau.member_at[second] == NOBODY):
+        cdef bint is_birth = self.tableau.term_at[first] == NOBODY
+        if is_birth != (self.tableau.term_at[second] == NOBODY):
             return
         cdef double log_odds = self._log_odds(first)
         if log_odds == -INFINITY:
@@ -284,14 +284,14 @@ cdef class Jumps:
 
     cdef void _tally(self) noexcept nogil:
         """Add each candidate's probability given the others: a Rao-Blackwell step."""
-        cdef Py_ssize_t i, member, n = self.tableau.n_positions - self.n_free_forced
+        cdef Py_ssize_t i, term, n = self.tableau.n_positions - self.n_free_forced
         cdef double* against = &self.weights[0]
         cdef double size_log_odds = self._size_log_odds(0)
         self.tableau.log_factors(NOBODY, against)
         for i in range(n):
             against[i] = -(against[i] + self.log_priors[i] + size_log_odds)
-        for member in range(self.n_free_forced, self.tableau.size):
-            i = self.tableau.members[member]
+        for term in range(self.n_free_forced, self.tableau.size):
+            i = self.tableau.terms[term]
             against[i] = -self._log_odds(i)
         exp_in_place(against, n)
         for i in range(n):

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..._typing import FloatArray
 from .._candidates import Candidates
-from .._pairs import Pairs, find_pairs
+from .._pairs import Pairs
 from .._subset_prior import SubsetPrior
-from ._rows import Gram, Rows, gram_of, independent_rows
+from ._rows import Gram, IndependentRows, gram_of, independent_rows
 
 SCALE_NAMES = ("coef_scale", "dense_scale", "noise_scale")
 # Columns are held to about 1e-7, so a learned scale stays well above that.
@@ -55,7 +55,7 @@ class ScalePrior(NamedTuple):
 class Model(NamedTuple):
     """The first columns are the candidates; the rest are in every subset."""
 
-    rows: Rows
+    rows: IndependentRows
     subset_prior: SubsetPrior
     scale_priors: tuple[ScalePrior, ...]
     pairs: Pairs
@@ -92,7 +92,7 @@ def build_model(
         ScalePrior(dense, 2, _LEAST_SCALE * unit, unseen * unit),
         ScalePrior(noise, 1, _LEAST_SCALE, 1),
     )
-    pairs = find_pairs(design, n_candidates, y[None])
+    pairs = candidates.guides(y[None])[0]
     # Without a dense part all rows weigh the same, and inner products can be kept.
     has_gram = dense == 0 and 0 < len(design.starts) <= _MOST_GRAM_COLUMNS
     gram = gram_of(rows.design, rows.outcomes) if has_gram else None

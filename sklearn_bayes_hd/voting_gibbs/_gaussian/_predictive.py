@@ -17,7 +17,7 @@ from sklearn.utils import gen_batches
 
 from ..._typing import FloatArray, Matrix
 from .._design import Sources
-from ._rows import Rows
+from ._rows import IndependentRows
 
 _BATCH_VALUES = 2**20
 _MOST_NEWTON_STEPS = 60
@@ -83,7 +83,7 @@ class Predictive(NamedTuple):
     coef: sparse.csr_array
     dense_scales: FloatArray
     noise_scales: FloatArray
-    rows: Rows | None
+    rows: IndependentRows | None
     columns: Sources
     n_candidates: int
     n_samples: int

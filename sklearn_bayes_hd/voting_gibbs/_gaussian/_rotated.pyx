@@ -1,4 +1,4 @@
-"""The columns of `Rows`, whether they are stored rotated or are rotated when read."""
+"""The columns of `IndependentRows`, stored rotated or rotated when read."""
 
 cimport cython
 from libc.stdint cimport int32_t

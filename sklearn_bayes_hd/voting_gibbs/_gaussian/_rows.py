@@ -27,7 +27,7 @@ _SPARSE_SHARE = 1 / 8
 _RANK_TOLERANCE = 1e-13
 
 
-class Rows(NamedTuple):
+class IndependentRows(NamedTuple):
     """A regression through the origin, equivalent to that on `n_samples` rows.
 
     Its columns Z are those of `design`, or U' times them if `basis` holds the rows of
@@ -61,7 +61,7 @@ class Rows(NamedTuple):
         return saved if self.basis is None else saved | {"basis": _save(self.basis)}
 
     @classmethod
-    def load(cls, saved: Arrays) -> "Rows":
+    def load(cls, saved: Arrays) -> "IndependentRows":
         """Undo `save`."""
         basis = _load(saved["basis"]) if saved["basis"] else None
         designs: Arrays = {"design": _load(saved["design"]), "basis": basis}
@@ -96,13 +96,13 @@ def check_dense_part_fits(n_rows: int, n_columns: int) -> None:
         )
 
 
-def independent_rows(design: Design, y: FloatArray, n_dense: int) -> Rows:
+def independent_rows(design: Design, y: FloatArray, n_dense: int) -> IndependentRows:
     """Return the rows for a centred design and y.
 
     The first `n_dense` columns make the dense part.
     """
     n_rows, n_columns = design.n_rows, len(design.starts)
-    rows = Rows(design, None, y, np.empty(0), n_rows, 0.0)
+    rows = IndependentRows(design, None, y, np.empty(0), n_rows, 0.0)
     is_cheap = 2 * n_columns < n_rows and n_columns <= _MOST_COMPRESSED_COLUMNS
     if 0 < n_columns < n_rows and (n_dense or is_cheap):
         rows = _compress(rows)
@@ -123,7 +123,7 @@ def gram_of(design: Design, y: FloatArray) -> Gram:
     return Gram(squares, cross)
 
 
-def _compress(rows: Rows) -> Rows:
+def _compress(rows: IndependentRows) -> IndependentRows:
     """Replace tall columns by the Cholesky factor of their inner products."""
     design, y = rows.design, rows.outcomes
     # Without their gains the columns are alike in size, and so is their rounding.
@@ -141,7 +141,7 @@ def _compress(rows: Rows) -> Rows:
     return rows._replace(design=compressed, outcomes=outcomes, residual_squares=left)
 
 
-def _rotate(rows: Rows, n_dense: int) -> Rows:
+def _rotate(rows: IndependentRows, n_dense: int) -> IndependentRows:
     design = rows.design
     candidates = design.select(np.arange(n_dense))
     kernel = np.zeros((design.n_rows, design.n_rows))

@@ -1,4 +1,4 @@
-"""One step: columns flip one at a time, the scales move, and then members jump."""
+"""One step: columns flip one at a time, the scales move, and then terms jump."""
 
 cimport cython
 from libc.math cimport exp, sqrt
@@ -38,7 +38,7 @@ cdef class Sampler:
         """Take a step for each row of `traces`, or as many as surely fit the buffers.
 
         A row gets the log-likelihood, the number selected and the scales. The buffers
-        get each draw's members, led by the intercept as -1. Return the number of
+        get each draw's terms, led by the intercept as -1. Return the number of
         steps, and that of entries.
         """
         cdef Py_ssize_t which, n_steps = 0, n_entries = 0
@@ -109,6 +109,6 @@ cdef class Sampler:
             self.state.scales[NOISE] / sqrt(self.n_samples) * normal(self.state.rng)
         )
         for i in range(size):
-            features[1 + i] = self.state.members[i]
-            coef[1 + i] = self.state.coef[self.state.members[i]]
+            features[1 + i] = self.state.terms[i]
+            coef[1 + i] = self.state.coef[self.state.terms[i]]
         return 1 + size

@@ -37,7 +37,7 @@ cdef class ScaleMoves:
         if self.is_learned[COEF]:
             self.coef_squares = 0
             for i in range(self.state.n_selected + self.state.n_forced):
-                self.coef_squares += self.state.coef[self.state.members[i]] ** 2
+                self.coef_squares += self.state.coef[self.state.terms[i]] ** 2
             self._slice(COEF)
             self._stretch()
         self._sum_residuals()
@@ -74,7 +74,7 @@ cdef class ScaleMoves:
         self.fit_squares, self.fit_cross = squares, cross
         cdef double factor = exp(self._slice(STRETCH))
         for i in range(self.state.n_selected + self.state.n_forced):
-            self.state.coef[self.state.members[i]] *= factor
+            self.state.coef[self.state.terms[i]] *= factor
         self.state.refresh_residuals()
 
     cdef double _slice(self, int direction) noexcept nogil:

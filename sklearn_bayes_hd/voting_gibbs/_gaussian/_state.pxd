@@ -27,7 +27,7 @@ cdef class State:
     cdef int32_t[::1] working_set
     cdef Py_ssize_t n_working
     # The included columns, as of the last `refresh_residuals`.
-    cdef int32_t[::1] members
+    cdef int32_t[::1] terms
     cdef double[::1] coef, scales
     cdef double[::1] residuals, precisions, weighted_residuals
     cdef Regression regression

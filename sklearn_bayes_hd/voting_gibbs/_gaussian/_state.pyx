@@ -28,7 +28,7 @@ cdef class State:
         self.coef, self.scales, self.moves = position.coef, position.scales, moves
         self.working_set = np.arange(self.n_columns + 1, dtype=np.int32)
         self.n_working = self.n_columns
-        self.members = np.empty(self.n_columns + 1, dtype=np.int32)
+        self.terms = np.empty(self.n_columns + 1, dtype=np.int32)
         self.residuals, self.precisions, self.weighted_residuals, self.column = (
             np.zeros((4, max(self.columns.n_padded, 1)))
         )
@@ -42,18 +42,18 @@ cdef class State:
     cdef void refresh_residuals(self) noexcept nogil:
         """Compute y - Z w anew, so that a reopened chain has the same rounding."""
         cdef Py_ssize_t i, j, size = 0
-        cdef int32_t* members = &self.members[0]
+        cdef int32_t* terms = &self.terms[0]
         for i in range(self.n_working):
-            members[size] = self.working_set[i]
-            size += self.is_included[members[size]]
+            terms[size] = self.working_set[i]
+            size += self.is_included[terms[size]]
         for i in range(self.columns.n_rows):
             self.residuals[i] = self.outcomes[i]
         if self.has_gram:
             for j in range(self.n_columns):
                 self.gradient[j] = self.cross[j]
         for i in range(size):
-            if self.coef[members[i]] != 0:
-                self._subtract_column(members[i], self.coef[members[i]])
+            if self.coef[terms[i]] != 0:
+                self._subtract_column(terms[i], self.coef[terms[i]])
         self.weigh_residuals()
 
     cdef void _subtract_column(self, Py_ssize_t j, double factor) noexcept nogil:

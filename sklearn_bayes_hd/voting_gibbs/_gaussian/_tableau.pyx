@@ -1,14 +1,14 @@
-"""The Gaussian regression on a few members, with their coefficients integrated out.
+"""The Gaussian regression on a few terms, with their coefficients integrated out.
 
 Let A = Z' D Z + I / coef_scale^2 and c = Z' D y over the working set, let R be the
-members, and let L L' = A_RR. The tableau keeps
+terms, and let L L' = A_RR. The tableau keeps
 
     rows          L^-1 A_R.
     effects       L^-1 c_R
     curvatures    A_jj - A_jR A_RR^-1 A_Rj
     slopes        c_j - A_jR A_RR^-1 c_R
 
-which give each birth's Bayes factor in constant time. A member leaves by Givens
+which give each birth's Bayes factor in constant time. A term leaves by Givens
 rotations. Updating A_RR^-1 instead would break down on copies of a column.
 """
 
@@ -31,8 +31,8 @@ cdef double LEAST_SHARE = 1e-13
 cdef class Tableau:
     def __init__(self, State state, Py_ssize_t capacity):
         self.state, self.capacity = state, min(capacity, state.n_columns)
-        self.members = np.empty(self.capacity + 1, dtype=np.int32)
-        self.member_at = np.empty(state.n_columns + 1, dtype=np.int32)
+        self.terms = np.empty(self.capacity + 1, dtype=np.int32)
+        self.term_at = np.empty(state.n_columns + 1, dtype=np.int32)
         self.effects = np.empty(self.capacity + 1)
         self.curvatures, self.slopes, self.floors, self.scratch, self.zeros = np.zeros(
             (5, state.n_columns + 1)
@@ -42,7 +42,7 @@ cdef class Tableau:
     cdef int open(
         self, const int32_t* columns, Py_ssize_t n_positions
     ) except -1 nogil:
-        """Start with no member, and with the state's residuals as y."""
+        """Start with no term, and with the state's residuals as y."""
         cdef Py_ssize_t position
         cdef double square
         if self.storage.shape[0] < self.capacity * n_positions:
@@ -54,87 +54,87 @@ cdef class Tableau:
             square, self.slopes[position] = self.state.products(columns[position])
             self.curvatures[position] = square + self.prior_precision
             self.floors[position] = max(self.prior_precision, LEAST_SHARE * square)
-            self.member_at[position] = NOBODY
+            self.term_at[position] = NOBODY
         return 0
 
-    cdef double* row(self, Py_ssize_t member) noexcept nogil:
-        return &self.storage[member * self.n_positions]
+    cdef double* row(self, Py_ssize_t term) noexcept nogil:
+        return &self.storage[term * self.n_positions]
 
     cdef void add(self, Py_ssize_t position) noexcept nogil:
-        cdef Py_ssize_t i, member, n = self.n_positions
+        cdef Py_ssize_t i, term, n = self.n_positions
         cdef double* new = self.row(self.size)
         cdef double root = sqrt(max(self.curvatures[position], self.floors[position]))
         # (A_j. - A_jR A_RR^-1 A_R.) / root
         self.state.inner_products(self.columns[position], self.columns, n, new)
-        for member in range(self.size):
-            subtract(new, self.row(member)[position], self.row(member), n)
+        for term in range(self.size):
+            subtract(new, self.row(term)[position], self.row(term), n)
         for i in range(n):
             new[i] *= 1 / root
-        for member in range(self.size):
-            new[self.members[member]] = 0
+        for term in range(self.size):
+            new[self.terms[term]] = 0
         new[position] = root
         self.effects[self.size] = self.slopes[position] / root
         self._account_for(self.size, -1)
         self.slopes[position] = self.curvatures[position] = 0
-        self.members[self.size] = <int32_t>position
-        self.member_at[position] = <int32_t>self.size
+        self.terms[self.size] = <int32_t>position
+        self.term_at[position] = <int32_t>self.size
         self.size += 1
 
     cdef void remove(self, Py_ssize_t position) noexcept nogil:
         self._move_to_end(position)
         self.size -= 1
         self._account_for(self.size, 1)
-        self.member_at[position] = NOBODY
+        self.term_at[position] = NOBODY
 
-    cdef void _account_for(self, Py_ssize_t member, double sign) noexcept nogil:
+    cdef void _account_for(self, Py_ssize_t term, double sign) noexcept nogil:
         cdef Py_ssize_t i
-        cdef const double* row = self.row(member)
+        cdef const double* row = self.row(term)
         cdef double* curvatures = &self.curvatures[0]
-        subtract(&self.slopes[0], -sign * self.effects[member], row, self.n_positions)
+        subtract(&self.slopes[0], -sign * self.effects[term], row, self.n_positions)
         for i in range(self.n_positions):
             curvatures[i] += sign * row[i] * row[i]
 
     cdef void _move_to_end(self, Py_ssize_t position) noexcept nogil:
-        """Make a member the last. The others keep their order."""
-        cdef Py_ssize_t member, following
+        """Make a term the last. The others keep their order."""
+        cdef Py_ssize_t term, following
         cdef double upper, lower, length
-        for member in range(self.member_at[position], self.size - 1):
-            following = self.members[member + 1]
-            upper, lower = self.row(member)[following], self.row(member + 1)[following]
+        for term in range(self.term_at[position], self.size - 1):
+            following = self.terms[term + 1]
+            upper, lower = self.row(term)[following], self.row(term + 1)[following]
             length = sqrt(upper * upper + lower * lower)
             upper, lower = upper / length, lower / length
-            rotate(self.row(member), upper, lower, self.n_positions)
-            rotate(&self.effects[member], upper, lower, 1)
-            self.row(member + 1)[following] = 0
-            self.members[member] = <int32_t>following
-            self.member_at[following] = <int32_t>member
-        self.members[self.size - 1] = <int32_t>position
-        self.member_at[position] = <int32_t>(self.size - 1)
+            rotate(self.row(term), upper, lower, self.n_positions)
+            rotate(&self.effects[term], upper, lower, 1)
+            self.row(term + 1)[following] = 0
+            self.terms[term] = <int32_t>following
+            self.term_at[following] = <int32_t>term
+        self.terms[self.size - 1] = <int32_t>position
+        self.term_at[position] = <int32_t>(self.size - 1)
 
     cdef double log_factor(self, Py_ssize_t position) noexcept nogil:
         """Return the log Bayes factor for including a column, given all the others."""
-        cdef Py_ssize_t member, earlier, first = self.member_at[position]
+        cdef Py_ssize_t term, earlier, first = self.term_at[position]
         cdef double curvature, entry, mean = 0, variance = 0
         if first == NOBODY:
             curvature = max(self.curvatures[position], self.floors[position])
             mean = self.slopes[position] / curvature
         else:
             # Its column of L^-1 gives its coefficient's mean and variance.
-            for member in range(first, self.size):
-                position, entry = self.members[member], member == first
-                for earlier in range(first, member):
+            for term in range(first, self.size):
+                position, entry = self.terms[term], term == first
+                for earlier in range(first, term):
                     entry -= self.row(earlier)[position] * self.scratch[earlier]
-                entry /= self.row(member)[position]
-                self.scratch[member] = entry
-                mean += entry * self.effects[member]
+                entry /= self.row(term)[position]
+                self.scratch[term] = entry
+                mean += entry * self.effects[term]
                 variance += entry * entry
             curvature = 1 / variance
         return 0.5 * (mean * mean * curvature - log(curvature / self.prior_precision))
 
     cdef void log_factors(self, Py_ssize_t without, double* out) noexcept nogil:
-        """Write each column's `log_factor` as if the member at `without` had left.
+        """Write each column's `log_factor` as if the term at `without` had left.
 
-        What is written for the other members means nothing.
+        What is written for the other terms means nothing.
         """
         cdef Py_ssize_t n = self.n_positions
         cdef double effect = 0
@@ -151,14 +151,14 @@ cdef class Tableau:
 
     cdef void draw_coefficients(self) noexcept nogil:
         """Solve L' w = effects + standard normals, for w ~ N(A_RR^-1 c_R, A_RR^-1)."""
-        cdef Py_ssize_t member, later
+        cdef Py_ssize_t term, later
         cdef double total
-        for member in range(self.size - 1, -1, -1):
-            total = self.effects[member] + normal(self.state.rng)
-            for later in range(member + 1, self.size):
-                total -= self.row(member)[self.members[later]] * self.scratch[later]
-            self.scratch[member] = total / self.row(member)[self.members[member]]
-            self.state.coef[self.columns[self.members[member]]] = self.scratch[member]
+        for term in range(self.size - 1, -1, -1):
+            total = self.effects[term] + normal(self.state.rng)
+            for later in range(term + 1, self.size):
+                total -= self.row(term)[self.terms[later]] * self.scratch[later]
+            self.scratch[term] = total / self.row(term)[self.terms[term]]
+            self.state.coef[self.columns[self.terms[term]]] = self.scratch[term]
 
 
 cdef dispatched rotate(

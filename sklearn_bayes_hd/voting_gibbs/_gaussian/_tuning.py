@@ -35,7 +35,7 @@ class Rates(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    """With more than about `most_free` members, the jumps hold some of them fixed."""
+    """With more than about `most_free` terms, the jumps hold some of them fixed."""
 
     flips: Rates
     jumps: Rates
@@ -51,7 +51,7 @@ def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
     least = _LEAST_WARMUP_RATE if is_warmup else _LEAST_RATE
     rates = promise * _N_PROMISING / (size + 1)
     rates += max(_N_OTHERS / max(len(promise), 1), least)
-    # With many members the flips do most of the work, and must reach more columns.
+    # With many terms the flips do most of the work, and must reach more columns.
     factor = max(_WARMUP_FLIP_FACTOR if is_warmup else 1, 4 * size / _MOST_FREE)
     flips = Rates.of(factor * rates)
     rates[model.pairs.features] = 1

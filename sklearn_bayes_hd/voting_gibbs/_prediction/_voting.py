@@ -70,10 +70,10 @@ class Voters:
         self._columns = Sources._make(values[used] for values in columns)
         self._tile_row_of_entry = (np.cumsum(is_used) - 1)[matrix.indices]
         self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data.copy()
-        shifts = np.diff(offsets) if voters.n_logits == 1 else offsets
+        shifts = np.diff(offsets) if voters.n_predictors == 1 else offsets
         self._weights[matrix.indices == 0] += np.tile(shifts, voters.n_draws)
-        self._n_voters, self._n_logits = voters.n_draws, voters.n_logits
-        self._n_classes = max(2, voters.n_logits)
+        self._n_voters, self._n_logits = voters.n_draws, voters.n_predictors
+        self._n_classes = max(2, voters.n_predictors)
 
     def log_shares(self, X: Matrix, keys: NDArray[np.uint64] | None) -> FloatArray:
         """Return the log shares of the vote, of shape (n_samples, n_classes)."""

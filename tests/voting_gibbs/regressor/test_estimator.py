@@ -208,7 +208,7 @@ def test_pointwise_likelihood_leaves_each_row_out():
     regressor = quick(standardize=False, n_draws=500, **scales).fit(X, y)
     exact = posterior(X[1:], y[1:], X[:1], [(0, *scales.values())], standardize=False)
     expected = stats.norm.logpdf(y[0], exact.mean_of(exact.means), exact.std())
-    assert_allclose(regressor._pointwise_log_likelihood(X, y)[:, 0], expected[0], 1e-4)
+    assert_allclose(regressor._pointwise_log_likelihood(X, y)[0], expected[0], 1e-4)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
+from sklearn_bayes_hd._rows import standardization_of
 from sklearn_bayes_hd.voting_gibbs._design import prepare
 from sklearn_bayes_hd.voting_gibbs._gaussian._chain import Position, Tallies
 from sklearn_bayes_hd.voting_gibbs._gaussian._model import Model, ScalePrior
@@ -37,7 +38,7 @@ def make_columns(rng):
 
 def make_model(X, y, scale_priors):
     has_dense_part = scale_priors[1].value != 0
-    design = prepare(X, standardize=True)[0]
+    design = prepare(X, standardization_of(X), standardize=True)
     rows = independent_rows(design, y - y.mean(), N_CANDIDATES * has_dense_part)
     gram = None if has_dense_part else gram_of(rows.design, rows.outcomes)
     prior = subset_prior("uniform", np.zeros(N_CANDIDATES))

@@ -74,11 +74,6 @@ class MixtureChain:
         self._uncorrected_state = problem.open(self._uncorrected, None)
         self._log_factor, self._n_accepted = np.nan, 0
 
-    @property
-    def n_search_steps(self) -> int:
-        """Count the steps up to the one that ends the search for modes."""
-        return 1 + self._n_warmup // 5 * (4 if self._surrogate is None else 1)
-
     def _reopen(self) -> None:
         self._state = self._problem.open(self._posterior, self._surrogate)
         if self._modes:
@@ -111,7 +106,8 @@ class MixtureChain:
         refined. With no surrogate, the search has all that time. On tall data, only the
         last few steps of the third and fifth parts are exact.
         """
-        fifth, n_restarts = self._n_warmup // 5, self.n_search_steps - 1
+        fifth = self._n_warmup // 5
+        n_restarts = fifth * (4 if self._surrogate is None else 1)
         n_trials = min(fifth, _TALL_TRIALS) if self._problem.is_tall else fifth
         if step == 0:
             for index in range(n_restarts, _LEAST_RESTARTS):

@@ -1,0 +1,70 @@
+"""What an ensemble may ask of the models that it is built from."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from .._input import forget_column_names
+from .._outcomes import Outcome
+from .._rows import Rows
+from .._typing import FloatArray, Matrix
+from ._model import BaseModel
+
+
+class Training(NamedTuple):
+    """The rows of an inner fold, or if `is_final` all `n_rows` of the fit."""
+
+    rows: Rows
+    seed: int
+    is_final: bool
+    n_rows: int
+
+
+class MemberKind(Protocol):
+    """A method with its settings, as a pool uses it.
+
+    It fits one model or several, each of which gets a weight. Its state is plain
+    arrays, lists and dicts, so that a stored pool names no class but its own.
+    """
+
+    @property
+    def concentration(self) -> float:
+        """Each model's parameter in the Dirichlet prior of the pool's shares."""
+
+    @property
+    def n_models(self) -> int:
+        """The number of models that `fit` makes."""
+
+    def fit(self, training: Training) -> Any:
+        """Return the fitted state."""
+
+    def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
+        """Return the scores of checked rows, by model, output and row."""
+
+    def importances(self, state: Any, n_features: int) -> FloatArray:
+        """Return sizes that are free of units, by model and feature."""
+
+    def load(self, state: Any, n_features: int, n_outputs: int) -> Any:
+        """Return stored state in today's format. Raise if it is damaged."""
+
+
+class Teacher(NamedTuple):
+    """A fitted model as a panel imitates it.
+
+    `model` predicts for the population of its training rows, and `shift` is what the
+    original adds to its scores. `held_out` is from `BaseModel._held_out_means`.
+    """
+
+    model: BaseModel
+    shift: FloatArray | float
+    held_out: FloatArray | None
+
+
+def as_teacher(model: BaseModel, *, takes_arrays: bool) -> Teacher:
+    """Return a view of the model. If it `takes_arrays`, it asks for no column names."""
+    view = object.__new__(type(model))
+    shift = getattr(model, "_log_prior_ratio_", 0.0)
+    view.__dict__ = vars(model) | {"_log_prior_ratio_": np.zeros_like(shift)}
+    if takes_arrays:
+        forget_column_names(view)
+    return Teacher(view, shift, model._held_out_means())

@@ -1,0 +1,7 @@
+"""The kinds of y, and their likelihoods: all that a method needs to know of them."""
+
+from ._classes import Classes
+from ._numbers import Numbers
+from ._outcome import Outcome
+
+__all__ = ["Classes", "Numbers", "Outcome"]

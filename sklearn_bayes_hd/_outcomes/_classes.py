@@ -1,0 +1,106 @@
+"""A class label on each row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import helmert
+from sklearn.base import BaseEstimator
+
+from .._input import read_labels
+from .._numerics import log_sum_exp
+from .._typing import FloatArray, IntArray
+from ._logistic import Logistic
+from ._outcome import Outcome
+
+_LEAST_LOG_PROBA = -1e100
+_MOST_LOG_ODDS = 600.0
+# A model that is surer than this is mostly wrong to be.
+_LEAST_PROBA = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Outcome):
+    """`y` holds indices into `labels`. Scores are the logits of a softmax."""
+
+    labels: NDArray[Any]
+
+    @staticmethod
+    def read(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
+        return read_labels(y, estimator)
+
+    @classmethod
+    def of(cls, y: NDArray[Any]) -> Self:
+        labels, indices = np.unique(y, return_inverse=True)
+        return cls(indices, labels)
+
+    @staticmethod
+    def log_partition(scores: FloatArray) -> FloatArray:
+        return log_sum_exp(scores, axis=0)
+
+    @staticmethod
+    def means(scores: FloatArray) -> FloatArray:
+        odds = np.exp(scores - scores.max(axis=0))
+        return odds / odds.sum(axis=0)
+
+    @staticmethod
+    def variances(scores: FloatArray) -> FloatArray:
+        proba = Classes.means(scores)
+        return proba * (1 - proba)
+
+    @staticmethod
+    def link(means: FloatArray) -> FloatArray:
+        return np.log(means.clip(_LEAST_PROBA))
+
+    def likelihood(self, weights: FloatArray | None) -> Logistic:
+        return Logistic(self.y, weights, self.n_outputs, self.n_predictors)
+
+    @cached_property
+    def targets(self) -> FloatArray:
+        return 1.0 * (self.y == np.arange(self.n_outputs)[:, None])
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.labels)
+
+    @property
+    def n_predictors(self) -> int:
+        return 1 if self.n_outputs == 2 else self.n_outputs
+
+    @property
+    def strata(self) -> IntArray:
+        return self.y
+
+    @property
+    def spread(self) -> float:
+        return float(np.sqrt(2 / self.n_outputs))
+
+    def learnable(self) -> tuple[IntArray, Self]:
+        seen, y = np.unique(self.y, return_inverse=True)
+        return seen[: len(seen) * (len(seen) > 1)], type(self)(y, self.labels[seen])
+
+    def log_likelihoods(self, scores: FloatArray) -> FloatArray:
+        # -log p(y) = log(1 + sum over the other classes k of exp(logit_k - logit_y))
+        rivals = (self.y + np.arange(1, len(scores))[:, None]) % len(scores)
+        rows = np.arange(len(self.y))
+        leads = scores[rivals, rows] - scores[self.y, rows]
+        odds = np.exp(leads.clip(max=_MOST_LOG_ODDS, out=leads), out=leads)
+        return -np.log1p(odds.sum(axis=0))
+
+    @classmethod
+    def average(cls, scores: FloatArray) -> FloatArray:
+        # In logs, which still rank rows whose probabilities round to 0.
+        total = log_sum_exp(cls.normalized(scores), axis=-1)
+        return total - np.log(scores.shape[-1])
+
+    @staticmethod
+    def contrasts(n_contrasts: int) -> FloatArray:
+        return helmert(n_contrasts + 1)
+
+    @staticmethod
+    def normalized(scores: FloatArray) -> FloatArray:
+        shifted = scores - scores.max(axis=0)
+        shifted -= np.log(np.exp(shifted).sum(axis=0))
+        return shifted.clip(_LEAST_LOG_PROBA, out=shifted)

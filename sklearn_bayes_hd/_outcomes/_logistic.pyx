@@ -1,0 +1,78 @@
+"""The softmax likelihood. Given the other classes, each one's is logistic."""
+
+cimport cython
+
+from .._numerics._lanes cimport padded
+from .._numerics._softmax cimport begin_sweep, complete_rivals, log_add_exp
+from ._likelihood cimport Likelihood, Summands
+
+import numpy as np
+
+
+cdef extern from "_outcomes/_logistic_loops.h" nogil:
+    double logistic_line "bhd_logistic_line"(
+        const double* predictors, const float* signs, const float* weights,
+        const float* changes, double u, Py_ssize_t n, double* derivatives,
+    ) noexcept
+    double logistic_rows "bhd_logistic_rows"(
+        const double* predictors, const float* signs, const float* weights,
+        float* slopes, float* curvatures, Py_ssize_t n, double* total_curvature,
+    ) noexcept
+
+
+@cython.final
+cdef class Logistic(Likelihood):
+    """A response is 1 in the open class and -1 in another, whose logits offset it."""
+
+    cdef const Py_ssize_t[::1] labels
+    cdef double[:, ::1] rivals
+    cdef double[::1] sums
+    cdef bint has_rivals
+
+    def __init__(self, labels, weights, Py_ssize_t n_classes, Py_ssize_t n_predictors):
+        self.padding_predictor, self.padding_response = 1000, 1
+        super().__init__(labels, weights, n_classes)
+        self.labels, self.has_rivals = labels, n_predictors > 1
+        self.rivals, self.sums = np.zeros_like(self.scores), np.zeros(self.n_padded)
+
+    cdef double along_line(
+        self, const Summands* summands, const float* changes, double u,
+        double* derivatives,
+    ) noexcept nogil:
+        return logistic_line(
+            summands.predictors, summands.responses, summands.weights, changes, u,
+            padded(summands.n), derivatives,
+        )
+
+    cdef double by_row(
+        self, float* slopes, float* curvatures, double* total_curvature
+    ) noexcept nogil:
+        return logistic_rows(
+            &self.predictors[0], &self.responses[0], self.summands.weights, slopes,
+            curvatures, self.n_padded, total_curvature,
+        )
+
+    cdef void open(self, Py_ssize_t output) noexcept nogil:
+        cdef Py_ssize_t i, n = self.n_padded
+        cdef double* logits = &self.scores[0, 0]
+        cdef double* rivals = &self.rivals[0, 0]
+        if self.has_rivals:
+            if output == 0:
+                begin_sweep(logits, rivals, &self.sums[0], self.scores.shape[0], n)
+            complete_rivals(logits, rivals, &self.sums[0], output, n)
+        for i in range(self.n_rows):
+            self.responses[i] = 1 if self.labels[i] == output else -1
+            self.offsets[i] = -self.rivals[output, i]
+        Likelihood.open(self, output)
+
+    cdef double total(self, double factor) noexcept nogil:
+        cdef Py_ssize_t c, i
+        cdef double own, total = 0
+        for i in range(self.n_padded):
+            self.sums[i] = factor * self.scores[0, i]
+        for c in range(1, self.scores.shape[0]):
+            log_add_exp(&self.sums[0], factor, &self.scores[c, 0], self.n_padded)
+        for i in range(self.n_rows):
+            own = factor * self.scores[self.labels[i], i] - self.sums[i]
+            total += own * self.summands.weights[i] if self.summands.weights else own
+        return total

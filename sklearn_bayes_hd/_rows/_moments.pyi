@@ -1,0 +1,6 @@
+from typing import Any
+
+def dense_moments(X: Any, weights: Any, out: Any) -> None: ...
+def sparse_moments(
+    values: Any, rows: Any, bounds: Any, weights: Any, out: Any
+) -> None: ...

@@ -1,0 +1,59 @@
+"""What a fit is given."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._input import row_groups
+from .._outcomes import Outcome
+from .._typing import FloatArray, IntArray, Matrix
+from ._standardization import Standardization, standardization_of
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Checked features, with each row's outcome and, if given, weight and group.
+
+    `given` is the X of the call to `fit`, in the user's own container.
+    """
+
+    X: Matrix
+    outcome: Outcome
+    weights: FloatArray | None = None
+    groups: NDArray[Any] | None = None
+    given: Matrix = None
+
+    @property
+    def y(self) -> NDArray[Any]:
+        return self.outcome.y
+
+    @cached_property
+    def copies(self) -> IntArray:
+        """Each row's first copy, which is itself unless the row was seen before."""
+        return row_groups(self.X)
+
+    @cached_property
+    def standardization(self) -> Standardization:
+        return standardization_of(self.X, self.weights)
+
+    @cached_property
+    def by_row(self) -> Matrix:
+        """X, in a format whose rows are quick to take."""
+        return self.X.tocsr() if sparse.issparse(self.X) else self.X
+
+    def of_columns(self, columns: IntArray) -> Self:
+        """Return the rows with only some of their features."""
+        return replace(self, X=self.X[:, columns])
+
+    def take(self, rows: IntArray) -> Self:
+        """Return some of the rows."""
+        return replace(
+            self,
+            X=self.by_row[rows],
+            outcome=self.outcome.take(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )

@@ -1,0 +1,12 @@
+"""Running a fit's chains or folds side by side, and reporting how far they are."""
+
+from ._progress import Progress, progress_of
+from ._run import raise_if_stopped, report_progress, run_tasks
+
+__all__ = [
+    "Progress",
+    "progress_of",
+    "raise_if_stopped",
+    "report_progress",
+    "run_tasks",
+]

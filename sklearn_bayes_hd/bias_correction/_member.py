@@ -1,0 +1,55 @@
+"""Gaussian naive Bayes as a member of a pool."""
+
+from typing import Any
+
+import numpy as np
+
+from .._base import Training, check_stored_floats, check_stored_indices
+from .._numerics import log_sum_exp
+from .._outcomes import Outcome
+from .._typing import FloatArray, Matrix
+from ._gaussian._model import Features
+from ._gaussian._predictive import log_likelihood
+from ._gaussian_nb import BiasCorrectedGaussianNB
+from ._shared._columns import take_columns
+
+
+class NaiveBayesMember:
+    """A `MemberKind`. A formula gives its temperature, since the pool has the folds."""
+
+    concentration, n_models = 0.3, 1
+
+    def fit(self, training: Training) -> dict[str, Any]:
+        model = BiasCorrectedGaussianNB()
+        model._remember(training.rows)
+        model._fit(training.rows, has_folds=False)
+        return _state(vars(model))
+
+    def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
+        kept, features = take_columns(X, state["kept"]), Features(**state["features"])
+        joint = log_likelihood(kept, features, state["gs"]) + state["log_masses"]
+        by_class = log_sum_exp(joint, axis=2)
+        by_class -= by_class.max(axis=1, keepdims=True)
+        return (by_class / state["temperature"] + np.log(state["shares"])).T[None]
+
+    def importances(self, state: Any, n_features: int) -> FloatArray:
+        sizes = np.zeros((1, n_features))
+        sizes[0, state["kept"]] = state["scores"]
+        return sizes
+
+    def load(self, state: Any, n_features: int, n_outputs: int) -> dict[str, Any]:
+        if "_format_version_" in state:  # Format 2 held the whole estimator.
+            state = _state(state)
+        check_stored_indices(state["kept"], "the kept features", below=n_features)
+        Features(**state["features"]).check_stored(n_outputs, len(state["kept"]))
+        check_stored_floats(state["log_masses"], "the masses of g", state["gs"].shape)
+        return state
+
+
+def _state(attributes: Any) -> dict[str, Any]:
+    names = ("kept", "features", "gs", "log_masses")
+    return {name: attributes[f"_{name}_"] for name in names} | {
+        "scores": attributes["scores_"][attributes["_kept_"]],
+        "shares": attributes["class_count_"] / attributes["class_count_"].sum(),
+        "temperature": attributes["temperature_"],
+    }

@@ -1,0 +1,159 @@
+"""Voting Gibbs for any outcome that has a `Likelihood`."""
+
+from abc import abstractmethod
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..._input import check_real
+from ..._mcmc import Precision, pooled_precision
+from ..._outcomes import Outcome
+from ..._rows import Rows
+from ..._typing import FloatArray, Matrix
+from .._candidates import Candidates, check_subset_parameters, choose_candidates
+from .._design import Sources
+from .._draws import BYTES_PER_TERM, Draws
+from .._model import VotingGibbs
+from .._subset_prior import holder_log_odds
+from ._budget import chain_budget, leniency
+from ._chain import JumpChain, trace_names
+from ._model import Model, prior_scales
+from ._stored import check_state
+from ._tuning import front_runners
+
+_N_PROBES = 64
+# All draws agree on the training rows, so this share of a probe is from other rows.
+_FOREIGN_SHARE = 0.25
+_MOST_VOTES = 2**21
+# An error of 0.028 in a probability adds about 0.002 to the log loss.
+_GOAL, _LIMIT = 0.028, 0.05
+
+
+class JumpModel(VotingGibbs):
+    """A subclass names its `_outcome`, and has the parameters of the subset's prior."""
+
+    subset_prior: str
+    coef_scale: float | str
+    signal_scale: float | str
+    intercept_scale: float
+
+    @abstractmethod
+    def _signal_prior(self) -> tuple[float, float, float]:
+        """Return the mode of a learnt signal scale, and its log's two spreads."""
+
+    def _least_draws(self) -> int:
+        """Return the fewest draws that a chain of automatic length may keep."""
+        return 1
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_subset_parameters(self, also=("auto",))
+        for name in ("coef_scale", "signal_scale"):
+            scale = getattr(self, name)
+            check_real(scale, name, low=1e-30, high=1e30, closed="both", also=("auto",))
+        # A softmax's intercepts share an offset this large, which rounds its logits.
+        check_real(
+            self.intercept_scale, "intercept_scale", low=1e-30, high=1e9, closed="both"
+        )
+
+    def _fit(self, rows: Rows) -> None:
+        candidates, model = self._build_model(rows)
+        self._is_forced_, columns = candidates.is_forced, candidates.columns
+        self._columns_ = columns._asdict()
+        n_terms = model.n_predictors * (model.n_fixed + candidates.expected_size)
+        self._sample(
+            partial(JumpChain, model, self._n_chains),
+            trace_names=trace_names(model),
+            data=(rows.X, rows.y),
+            budget=chain_budget(model, self._least_draws()),
+            assess=partial(self._assess, rows, leniency(model)),
+            bytes_per_draw=BYTES_PER_TERM * n_terms,
+        )
+        means = self._all_draws().means()
+        self.coef_ = np.zeros((model.n_predictors, self.n_features_in_))
+        self.coef_[:, columns.source] = means[:, 1:] / columns.scale
+        self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
+        self._set_inclusion()
+
+    def _build_model(self, rows: Rows) -> tuple[Candidates, Model]:
+        given = self.coef_scale, self.signal_scale, self.intercept_scale
+        scales, n = (
+            prior_scales(*given, self._signal_prior()),
+            rows.outcome.n_predictors,
+        )
+        is_learnt = scales.spreads is not None
+        candidates = choose_candidates(
+            self, rows, automatic="auto" if is_learnt else "sparse"
+        )
+        shares = is_learnt and self.subset_prior == "auto" and n > 1
+        pairs, products = candidates.guides(rows.outcome.targets[-n:])
+        return candidates, Model(
+            candidates.design,
+            rows.outcome,
+            rows.weights,
+            candidates.subset_prior,
+            holder_log_odds(n) if shares else np.empty(0),
+            scales,
+            pairs,
+            front_runners(products),
+        )
+
+    def _assess(self, rows: Rows, leniency: float) -> dict[str, Precision]:
+        precisions = {
+            "predictions": self._prediction_precision(rows.X, rows.outcome),
+            "inclusion_probabilities": self._inclusion_precision(),
+        }
+        return {
+            name: precision._replace(goal=leniency * precision.goal)
+            for name, precision in precisions.items()
+        }
+
+    def _prediction_precision(self, X: Matrix, outcome: Outcome) -> Precision:
+        """Return the Monte Carlo error of the means of rows that are like new ones."""
+        draws, columns = self._all_draws(), self._sources
+        step = 1 + draws.n_draws * outcome.n_outputs * _N_PROBES // _MOST_VOTES
+        kept = np.arange(draws.n_draws).reshape(self._n_chains, -1)[:, ::step]
+        draws = draws.select(kept.ravel())
+        seen = draws.seen_columns()
+
+        rng = np.random.default_rng(self._prediction_seed_)
+        rows = X[rng.integers(X.shape[0], size=_N_PROBES)][:, columns.source[seen]]
+        rows = rows.toarray() if sparse.issparse(rows) else rows
+        is_foreign = rng.random(rows.shape) < _FOREIGN_SHARE
+        probes = np.where(is_foreign, rng.permuted(rows, axis=0), rows)
+
+        positions = np.zeros_like(columns.source)
+        positions[seen] = np.arange(len(seen))
+        columns = columns._replace(source=positions)
+        means = outcome.means(self._score_draws(draws, columns, probes)).T
+        by_chain = (means / outcome.spread).reshape(*kept.shape, -1)
+        return pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT)
+
+    @classmethod
+    def _score_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
+        """Return the scores of checked rows, by output, row and draw."""
+        return draws.linear_predictors(X, columns)
+
+    @classmethod
+    def _mean_scores(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
+        """Return the scores of the draws' mean prediction, by output and row."""
+        return cls._outcome.average(cls._score_draws(draws, columns, X))
+
+    def _pointwise_log_likelihood(self, X: Matrix, y: NDArray[Any]) -> FloatArray:
+        scores = self._score_draws(self._all_draws(), self._sources, X)
+        return self._new_outcome(y).log_likelihoods(scores)
+
+    def _held_out_means(self) -> FloatArray:
+        # The average over subsets of features already allows for their selection.
+        return np.empty((0, 0))
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        resume = getattr(self, "_resume_", None)
+        if resume is not None and resume["run"]["version"] > 1:
+            sizes = self.n_draws_, len(self.coef_), len(self._sources.source)
+            for state in resume["states"]:
+                check_state(state, *sizes)

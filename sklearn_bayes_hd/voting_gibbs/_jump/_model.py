@@ -1,0 +1,82 @@
+"""The posterior that the chains sample: the data, and the priors."""
+
+from typing import NamedTuple
+
+from ..._outcomes import Outcome
+from ..._typing import FloatArray, IntArray
+from .._design import Design
+from .._pairs import Pairs
+from .._subset_prior import SubsetPrior
+
+# Used where coef_scale is "auto".
+_FORCED_SCALE = 2.5
+# With this many rows to a column the posterior is nearly normal, and mixes at once.
+_TALL = 100
+
+
+class Scales(NamedTuple):
+    """Prior standard deviations of the coefficients.
+
+    Each of a predictor's r selected ones has s / sqrt(r) if `is_total`, or else s. s is
+    `signal`, unless `spreads` are given. Then log s is a split normal, with its mode at
+    log `signal` and those standard deviations below and above.
+    """
+
+    intercept: float
+    forced: float
+    signal: float
+    spreads: tuple[float, float] | None = None
+    is_total: bool = False
+
+
+def prior_scales(
+    coef_scale: float | str,
+    signal_scale: float | str,
+    intercept_scale: float,
+    learnt: tuple[float, float, float],
+) -> Scales:
+    """Return the scales that the estimator's parameters stand for.
+
+    `learnt` is the mode of a learnt s, and the spreads of log s below and above it.
+    """
+    intercept = float(intercept_scale)
+    if coef_scale != "auto":
+        return Scales(intercept, float(coef_scale), float(coef_scale))
+    if signal_scale != "auto":
+        return Scales(intercept, _FORCED_SCALE, float(signal_scale), is_total=True)
+    return Scales(intercept, _FORCED_SCALE, learnt[0], learnt[1:], is_total=True)
+
+
+class Model(NamedTuple):
+    """The design's first columns are the candidates; the rest are in every subset.
+
+    If `holder_log_odds` is empty, each predictor's subset has `subset_prior` alone.
+    Otherwise their union has it, and entry h is the log odds of one more predictor for
+    a feature that h hold. `pairs` and `front_runners` only guide the proposals.
+    """
+
+    design: Design
+    outcome: Outcome
+    weights: FloatArray | None
+    subset_prior: SubsetPrior
+    holder_log_odds: FloatArray
+    scales: Scales
+    pairs: Pairs
+    front_runners: IntArray
+
+    @property
+    def n_predictors(self) -> int:
+        return self.outcome.n_predictors
+
+    @property
+    def n_candidates(self) -> int:
+        return len(self.subset_prior.feature_log_odds)
+
+    @property
+    def n_fixed(self) -> int:
+        """Count the terms of every subset, with the intercept."""
+        return 1 + len(self.design.starts) - self.n_candidates
+
+    @property
+    def is_tall(self) -> bool:
+        return self.design.n_rows >= _TALL * max(len(self.design.starts), _TALL)

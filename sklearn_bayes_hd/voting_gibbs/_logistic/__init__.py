@@ -1,1 +1,0 @@
-"""The reversible-jump sampler of the classifier, under a logistic likelihood."""

@@ -1,0 +1,327 @@
+"""What every Voting Gibbs estimator has: a posterior over subsets, and its findings."""
+
+import math
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from .._base import check_stored_array
+from .._input import (
+    check_int,
+    check_level,
+    check_real,
+    column_labels,
+    column_positions,
+)
+from .._mcmc import Precision, SampledModel
+from .._memory import check_memory
+from .._numerics import ignore_underflow
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from ._design import Sources
+from ._draws import Draws, check_draws
+from ._findings import Findings, arviz_container
+from ._tally import class_shares, inclusion_precision, mean_inclusion
+
+_N_LEADING = 10
+
+
+class VotingGibbs(SampledModel):
+    """A model over subsets of features, whose chains keep `Draws` and a `Tally`.
+
+    Its `_fit` sets `_columns_`, `_is_forced_` and `coef_`, and ends with
+    `_set_inclusion`.
+    """
+
+    coef_: FloatArray
+    inclusion_probabilities_: FloatArray
+    class_inclusion_probabilities_: FloatArray
+    inclusion_errors_: FloatArray
+    _is_forced_: BoolArray
+    _columns_: dict[str, Any]
+
+    @abstractmethod
+    def _pointwise_log_likelihood(self, X: Matrix, y: NDArray[Any]) -> FloatArray:
+        """Return log p(y | X, draw) of checked data, by row and draw."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def _sources(self) -> Sources:
+        return Sources(**self._columns_)
+
+    def _all_draws(self) -> Draws:
+        return Draws.from_chains(self._draws_, len(self._sources.source))
+
+    def _mean_inclusion(self) -> tuple[FloatArray, FloatArray]:
+        """Return the candidates' tallied probabilities, and their errors."""
+        tallies = [state["tally"] for state in self._resume_["states"]]
+        means, errors = mean_inclusion(tallies, self.n_draws_)
+        n_candidates = np.count_nonzero(~self._is_forced_[self._sources.source])
+        return means[:n_candidates], errors[:n_candidates]
+
+    def _inclusion_precision(self) -> Precision:
+        return inclusion_precision(*self._mean_inclusion(), self._n_chains)
+
+    def _set_inclusion(self) -> None:
+        means, own_errors = self._mean_inclusion()
+        positions = self._sources.source[: len(means)]
+        inclusion, errors = (
+            self._is_forced_.astype(float),
+            np.zeros(self.n_features_in_),
+        )
+        inclusion[positions], errors[positions] = means, own_errors
+        by_class = np.broadcast_to(inclusion, self.coef_.shape).copy()
+        if by_class.size > inclusion.size:
+            by_class[:, positions] *= class_shares(self._all_draws(), len(positions))
+        self.inclusion_probabilities_, self.inclusion_errors_ = inclusion, errors
+        self.class_inclusion_probabilities_ = by_class
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        self._sources.check_stored(self.n_features_in_)
+        n_predictors, by_feature = (
+            len(np.atleast_2d(self.coef_)),
+            (self.n_features_in_,),
+        )
+        for draws in self._draws_:
+            check_draws(draws, self.n_draws_, n_predictors, len(self._sources.source))
+        for name, dtype, shape in [
+            ("_is_forced_", bool, by_feature),
+            ("inclusion_probabilities_", float, by_feature),
+            ("inclusion_errors_", float, by_feature),
+            ("coef_", float, self.coef_.shape[:-1] + by_feature),
+            ("class_inclusion_probabilities_", float, self.coef_.shape),
+        ]:
+            check_stored_array(getattr(self, name), name, dtype=dtype, shape=shape)
+
+    def _positions(self, features: Any) -> IntArray:
+        if np.isscalar(features):
+            features = [features]
+        return np.array(column_positions(self, features, "features"), dtype=np.intp)
+
+    @property
+    def feature_importances_(self) -> FloatArray:
+        """The inclusion probabilities.
+
+        ``SelectFromModel`` and ``RFE`` rank by ``coef_``, in the units of X, unless
+        they are given ``importance_getter="feature_importances_"``.
+        """
+        check_is_fitted(self)
+        return self.inclusion_probabilities_
+
+    def get_support(
+        self, indices: bool = False, *, fdr: float | None = None
+    ) -> BoolArray | IntArray:
+        """Return the selected features, and the forced ones.
+
+        Correlated features share their probability, so that none may be selected
+        although one of them surely matters. :meth:`credible_sets` finds those.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Whether to return indices and not a mask.
+        fdr : float or None, default=None
+            None selects the features with an inclusion probability above one half. A
+            number selects the largest set whose expected false discovery rate is at
+            most that. Forced columns do not count as discoveries.
+
+        Returns
+        -------
+        support : ndarray
+            A mask of shape (n_features,), or the indices in rising order.
+        """
+        mask = findings_of(self).support(fdr)
+        return np.flatnonzero(mask) if indices else mask
+
+    @ignore_underflow
+    def credible_sets(
+        self, X: Matrix, level: float = 0.95, *, min_correlation: float = 0.5
+    ) -> list[dict[str, Any]]:
+        """Return small groups of correlated features, of which one at least matters.
+
+        Sets share no feature, and leave out forced columns. With more than two classes
+        each class has its own. Read more in the :ref:`manual <findings>`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows on which to measure correlations, usually the training data.
+        level : float, default=0.95
+            The least posterior probability that a set holds an included feature.
+        min_correlation : float, default=0.5
+            The least absolute correlation between any two features of a set.
+
+        Returns
+        -------
+        sets : list of dict
+            The smallest first. Each has the "features" (indices, the most probable
+            first), their "names", the set's "probability", the "min_correlation"
+            within it and, with more than two classes, its "class".
+        """
+        X = self._check_new_rows(X)
+        check_real(level, "level", low=0, high=1, closed="right")
+        check_real(min_correlation, "min_correlation", low=0, high=1, closed="both")
+        if X.shape[0] < 2:
+            raise ValueError("Correlations need at least two rows of X; got one.")
+        return findings_of(self).credible_sets(X, level, min_correlation)
+
+    @ignore_underflow
+    def group_inclusion_probability(self, features: ArrayLike) -> float:
+        """Return the probability that at least one of the features is included.
+
+        Parameters
+        ----------
+        features : list of int, str or bool
+            Indices, names or a mask, such as the genes of a pathway.
+
+        Returns
+        -------
+        probability : float
+            The share of draws that include one of them, for any class.
+        """
+        return findings_of(self).group_inclusion_probability(self._positions(features))
+
+    @ignore_underflow
+    def coef_draws(self, features: ArrayLike) -> FloatArray:
+        """Return the posterior draws of some features' weights.
+
+        Parameters
+        ----------
+        features : list of int, str or bool
+            Indices, names or a mask.
+
+        Returns
+        -------
+        draws : ndarray of shape (n_chains, n_draws, n_logits, n_chosen)
+            In the units of X, and 0 where a draw excludes the feature. There is one
+            logit for each class, but only one for two classes or for a regressor.
+        """
+        return findings_of(self).coef_draws(self._positions(features))
+
+    @ignore_underflow
+    def coef_interval(self, level: float = 0.9) -> FloatArray:
+        """Return central credible limits of each weight, given that it is included.
+
+        ``coef_`` also counts the draws that exclude a feature, so it can lie outside
+        these limits. :meth:`summary` has the estimate that belongs with them.
+
+        Parameters
+        ----------
+        level : float, default=0.9
+            Posterior probability between the limits.
+
+        Returns
+        -------
+        limits : ndarray of shape ``coef_.shape + (2,)``
+            Lower and upper limits in the units of X. They are NaN for a feature that
+            no draw includes, and rough for one that few draws do.
+        """
+        limits = findings_of(self).coef_interval(check_level(level))
+        return limits.reshape(*self.coef_.shape, 2)
+
+    @ignore_underflow
+    def summary(
+        self, n: int | None = 20, level: float = 0.9
+    ) -> dict[str, NDArray[Any]]:
+        """Return a results table of the most probable features, for ``pd.DataFrame``.
+
+        With more than two classes, a row is about one feature's weight for one class.
+
+        Parameters
+        ----------
+        n : int or None, default=20
+            The number of rows, forced columns included. None gives all.
+        level : float, default=0.9
+            Posterior probability between "lower" and "upper".
+
+        Returns
+        -------
+        table : dict of ndarray
+            The name of the "feature"; for a classifier the "class" whose odds a
+            positive weight raises; whether the column is "forced"; its
+            "inclusion_probability", and that figure's Monte Carlo "inclusion_error".
+            The rest hold given that the feature is included, and are NaN if no draw
+            includes it: the mean weight "coef" in the units of X, its "lower" and
+            "upper" limits, and "probability_positive".
+        """
+        check_int(n, "n", low=1, also=(None,))
+        return findings_of(self).summary(n, check_level(level))
+
+    @ignore_underflow
+    def to_arviz(
+        self,
+        X: Matrix | None = None,
+        y: ArrayLike | None = None,
+        *,
+        features: ArrayLike | None = None,
+    ) -> Any:
+        """Return the draws, for ArviZ's plots and its model comparison.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features), default=None
+            The training data, if ``az.loo`` is to be used.
+        y : array-like of shape (n_samples,), default=None
+            Its labels or outcomes.
+        features : list of int, str or bool, default=None
+            Indices, names or a mask of the features whose weights are wanted. None
+            takes the forced columns and the ten most probable others.
+
+        Returns
+        -------
+        draws : xarray.DataTree
+            The ``posterior`` group has the scalar traces, and ``coef`` as in
+            :meth:`coef_draws`. With data there are also the groups ``log_likelihood``
+            and ``observed_data``. ArviZ before 1.0 makes this an ``InferenceData``.
+        """
+        findings = findings_of(self)
+        if (X is None) != (y is None):
+            raise ValueError("to_arviz takes both X and y, or neither.")
+        if features is None:
+            n_leading = self._is_forced_.sum() + _N_LEADING
+            positions = findings.ranking(self.inclusion_probabilities_)[:n_leading]
+        else:
+            positions = np.fromiter(dict.fromkeys(self._positions(features)), np.intp)
+        coef = findings.coef_draws(positions)
+        labels: dict[str, Any] = {"feature": np.array(findings.names)[positions]}
+        if coef.shape[2] > 1:
+            labels = {"class": findings.classes} | labels
+        observed = None
+        if y is not None:
+            X, target = self._check_new_rows(X), self._outcome.read(y, self)
+            check_consistent_length(X, target)
+            check_memory(
+                24 * math.prod(coef.shape[:3]) * len(target),
+                cause=f"The log-likelihood of {len(target)} rows under every draw",
+                remedy="Pass fewer rows, or fit with fewer draws.",
+            )
+            log_likelihood = self._pointwise_log_likelihood(X, target)
+            observed = target, log_likelihood.T.reshape(*coef.shape[:2], -1)
+        coef = coef if "class" in labels else coef[:, :, 0]
+        return arviz_container(self._traces_, coef, labels, observed)
+
+
+def findings_of(model: VotingGibbs) -> Findings:
+    """Return the findings of a fitted estimator."""
+    check_is_fitted(model)
+    draws, classes = model._all_draws(), getattr(model, "classes_", None)
+    return Findings(
+        draws,
+        len(model._draws_),
+        model._sources,
+        column_labels(model),
+        None if classes is None else classes[-draws.n_predictors :],
+        model._is_forced_,
+        model.inclusion_probabilities_,
+        model.inclusion_errors_,
+        np.atleast_2d(model.class_inclusion_probabilities_),
+    )
