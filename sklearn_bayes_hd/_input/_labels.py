@@ -54,8 +54,8 @@ def read_groups(groups: Any, n_rows: int) -> NDArray[Any]:
 
 def warn_if_misaligned(X: Any, y: Any, name: str = "y") -> None:
     """Warn if X and y, or groups, have the same row labels in different orders."""
-    of_X, of_y = row_index(X), row_index(y)
-    if of_X is None or of_y is None or of_X.equals(of_y):
+    of_y = None if y is None else row_index(y)
+    if of_y is None or (of_X := row_index(X)) is None or of_X.equals(of_y):
         return
     # One file's sample numbers may have been read as text, and the other's not.
     of_X, of_y = ([*map(plain_text, of)] for of in (of_X, of_y))

@@ -81,11 +81,14 @@ class Classes(Outcome):
         seen, y = np.unique(self.y, return_inverse=True)
         return seen[: len(seen) * (len(seen) > 1)], type(self)(y, self.labels[seen])
 
-    def log_likelihoods(self, scores: FloatArray) -> FloatArray:
+    def log_likelihoods(
+        self, scores: FloatArray, mix: FloatArray | None = None
+    ) -> FloatArray:
         # -log p(y) = log(1 + sum over the other classes k of exp(logit_k - logit_y))
         rivals = (self.y + np.arange(1, len(scores))[:, None]) % len(scores)
         rows = np.arange(len(self.y))
         leads = scores[rivals, rows] - scores[self.y, rows]
+        leads = leads if mix is None else leads @ mix
         odds = np.exp(leads.clip(max=_MOST_LOG_ODDS, out=leads), out=leads)
         return -np.log1p(odds.sum(axis=0))
 

@@ -81,7 +81,7 @@ class Outcome(ABC):
         """The error in a mean that is as bad as one of 1 in a coin's probability."""
         return 2 * float(self.y.std()) or 1.0
 
-    def take(self, rows: IntArray) -> Self:
+    def take(self, rows: IntArray | slice) -> Self:
         """Return the outcome of some rows."""
         return replace(self, y=self.y[rows])
 
@@ -93,8 +93,14 @@ class Outcome(ABC):
         """Return the best scores that are the same for all rows."""
         return self.link(self.targets.mean(axis=1))
 
-    def log_likelihoods(self, scores: FloatArray) -> FloatArray:
-        """Return each row's log-likelihood under scores by output, row and draw."""
+    def log_likelihoods(
+        self, scores: FloatArray, mix: FloatArray | None = None
+    ) -> FloatArray:
+        """Return each row's log-likelihood under scores by output, row and draw.
+
+        With `mix`, the draws are ``scores @ mix``.
+        """
+        scores = scores if mix is None else scores @ mix
         fits = np.einsum("ki,kid->id", self.targets, scores)
         return fits - self.log_partition(scores)
 

@@ -10,7 +10,6 @@ Adaptive importance sampling draws the weights, in coordinates where the prior i
 standard normal.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,21 +85,19 @@ def pooled_scores(
     return pooled
 
 
-def _in_batches(
-    weights: FloatArray, held_out: HeldOut
-) -> Iterator[tuple[HeldOut, FloatArray]]:
-    """Yield a few cases at a time, with their pooled scores."""
-    _, n_outputs, n_cases = held_out.scores.shape
-    for cases in row_batches(n_cases, len(weights) * n_outputs):
-        some = held_out.take(cases)
-        yield some, pooled_scores(weights, some.scores, some.null_scores)
-
-
 def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     """Return the log-likelihood of the held-out cases under each row of weights."""
+    scores, outcome, counts, null_scores = held_out
+    # The null scores are one more model, of weight 1.
+    null = np.broadcast_to(null_scores[:, None], scores.shape[1:])
+    parts, mix = (
+        np.dstack([*scores, null]),
+        np.vstack([weights.T, np.ones(len(weights))]),
+    )
     total = np.zeros(len(weights))
-    for some, scores in _in_batches(weights, held_out):
-        total += some.counts @ some.outcome.log_likelihoods(scores)
+    for cases in row_batches(len(counts), len(weights) * outcome.n_predictors):
+        terms = outcome.take(cases).log_likelihoods(parts[:, cases], mix)
+        total += counts[cases] @ terms
     return total
 
 
@@ -108,11 +105,13 @@ def leave_one_out_means(
     weights: FloatArray, held_out: HeldOut, log_masses: FloatArray | float = 0.0
 ) -> FloatArray:
     """Return each case's means by output, with its own y divided out of the draws."""
-    parts = []
-    for some, scores in _in_batches(weights, held_out):
-        masses = softmax(log_masses - some.outcome.log_likelihoods(scores), axis=1)
-        parts.append(np.einsum("kid,id->ki", some.outcome.means(scores), masses))
-    return np.hstack(parts)
+    means = np.empty(held_out.scores.shape[1:])
+    for cases in row_batches(means.shape[1], len(weights) * len(means)):
+        scores, outcome, _, null_scores = held_out.take(cases)
+        scores = pooled_scores(weights, scores, null_scores)
+        masses = softmax(log_masses - outcome.log_likelihoods(scores), axis=1)
+        means[:, cases] = np.einsum("kid,id->ki", outcome.means(scores), masses)
+    return means
 
 
 def mean_loss(means: FloatArray, held_out: HeldOut) -> float:

@@ -103,7 +103,8 @@ class Draws(NamedTuple):
             batch = X[rows].toarray() if sparse.issparse(X) else X[rows]
             batch = (np.where(np.isnan(batch), fill, batch) - center) / scale
             result[:, rows] = intercepts + weights @ batch.T
-        return result.reshape(self.n_draws, self.n_predictors, -1).transpose(1, 2, 0)
+        by_draw = result.reshape(self.n_draws, self.n_predictors, -1)
+        return np.ascontiguousarray(by_draw.transpose(1, 2, 0))
 
     def _by_predictor(self) -> list[sparse.csr_array]:
         return [self.matrix[k :: self.n_predictors] for k in range(self.n_predictors)]

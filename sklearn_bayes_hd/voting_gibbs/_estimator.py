@@ -198,9 +198,12 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         return np.pad(logits, [(int(len(logits) == 1), 0), (0, 0), (0, 0)])
 
     @classmethod
+    def _mean_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
+        return Voters(draws, columns).each_vote(X)
+
+    @classmethod
     def _mean_scores(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
-        no_shift = np.zeros(max(2, draws.n_predictors))
-        return Voters(draws, columns, no_shift).log_shares(X, None).T
+        return Voters(draws, columns).log_shares(X, None).T
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)

@@ -128,7 +128,7 @@ class JumpModel(VotingGibbs):
         positions = np.zeros_like(columns.source)
         positions[seen] = np.arange(len(seen))
         columns = columns._replace(source=positions)
-        means = outcome.means(self._score_draws(draws, columns, probes)).T
+        means = self._mean_draws(draws, columns, probes).T
         by_chain = (means / outcome.spread).reshape(*kept.shape, -1)
         return pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT)
 
@@ -136,6 +136,11 @@ class JumpModel(VotingGibbs):
     def _score_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
         """Return the scores of checked rows, by output, row and draw."""
         return draws.linear_predictors(X, columns)
+
+    @classmethod
+    def _mean_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
+        """Return the means of checked rows, with the draws on the last axis."""
+        return cls._outcome.means(cls._score_draws(draws, columns, X))
 
     @classmethod
     def _mean_scores(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:

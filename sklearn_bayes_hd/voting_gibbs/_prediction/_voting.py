@@ -62,7 +62,9 @@ class Voters:
     `offsets` are added to the classes' logits.
     """
 
-    def __init__(self, voters: Draws, columns: Sources, offsets: FloatArray) -> None:
+    def __init__(
+        self, voters: Draws, columns: Sources, offsets: FloatArray | None = None
+    ) -> None:
         matrix = voters.matrix
         is_used = np.zeros(matrix.shape[1], dtype=bool)
         is_used[matrix.indices] = True
@@ -70,8 +72,9 @@ class Voters:
         self._columns = Sources._make(values[used] for values in columns)
         self._tile_row_of_entry = (np.cumsum(is_used) - 1)[matrix.indices]
         self._bounds, self._weights = matrix.indptr.astype(np.intp), matrix.data.copy()
-        shifts = np.diff(offsets) if voters.n_predictors == 1 else offsets
-        self._weights[matrix.indices == 0] += np.tile(shifts, voters.n_draws)
+        if offsets is not None:
+            shifts = np.diff(offsets) if voters.n_predictors == 1 else offsets
+            self._weights[matrix.indices == 0] += np.tile(shifts, voters.n_draws)
         self._n_voters, self._n_logits = voters.n_draws, voters.n_predictors
         self._n_classes = max(2, voters.n_predictors)
 
