@@ -10,18 +10,3 @@ from ._stored import (
     check_stored_floats,
     check_stored_indices,
 )
-
-__all__ = [
-    "FORMAT_VERSION",
-    "BaseClassifier",
-    "BaseModel",
-    "BaseRegressor",
-    "MemberKind",
-    "Training",
-    "as_teacher",
-    "check_stored",
-    "check_stored_array",
-    "check_stored_floats",
-    "check_stored_indices",
-    "log_odds",
-]

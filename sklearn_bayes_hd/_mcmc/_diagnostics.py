@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from arviz_stats.base import array_stats
+from scipy import sparse
 from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
 
-from .._typing import FloatArray
+from .._typing import FloatArray, Matrix
 from .._warnings import warn
 from ._chain import Arrays
 
@@ -108,6 +109,21 @@ def pooled_precision(draws: FloatArray, *, goal: float, limit: float) -> Precisi
     r_hat = (1 + between / within) ** 0.5 if within > 0 else np.inf
     ess = min((within + between) / squared_error, n_chains * n_draws)
     return Precision(squared_error**0.5, goal, limit, r_hat, float(ess))
+
+
+def probe_rows(X: Matrix, n_probes: int, foreign_share: float) -> Matrix:
+    """Return stand-ins for new rows: training rows with some entries of another.
+
+    Draws that explain y in different ways still agree on the training rows themselves.
+    """
+    rng = np.random.default_rng(0)
+    hosts, donors = (X[rows] for rows in rng.integers(X.shape[0], size=(2, n_probes)))
+    is_foreign = (
+        rng.integers(256, size=hosts.shape, dtype=np.uint8) < 256 * foreign_share
+    )
+    if sparse.issparse(X):
+        return (hosts.multiply(~is_foreign) + donors.multiply(is_foreign)).tocsr()
+    return np.where(is_foreign, donors, hosts)
 
 
 def acceptance_rates(states: Iterable[Arrays]) -> dict[str, float]:

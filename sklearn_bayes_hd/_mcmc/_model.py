@@ -16,10 +16,10 @@ from .._input import (
 )
 from .._memory import MAX_BYTES, check_memory
 from .._numerics import single_threaded_blas
-from .._optional import import_optional
 from .._rows import Rows
 from .._tasks import progress_of
 from .._typing import FloatArray, Seed
+from ._arviz import arviz_container
 from ._chain import Arrays, ChainOpener, SavedChain, Schedule
 from ._diagnostics import (
     Precision,
@@ -221,6 +221,7 @@ class SampledModel(BaseModel):
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
+        self._resume_["states"] = []
         if version < 2:
             self.n_warmup_ = int(self.n_warmup)
             self.n_draws_ = self._traces_["log_likelihood"].shape[1]
@@ -229,8 +230,7 @@ class SampledModel(BaseModel):
         super()._check_stored()
         shape = (len(self._draws_), self.n_draws_)
         check_stored(min(shape) > 0, "it has no draws")
-        resume = getattr(self, "_resume_", {})
-        for state in (*resume.get("generator_states", ()), *resume.get("seeds", ())):
+        for state in self._resume_["generator_states"] + self._resume_.get("seeds", []):
             check_generator_state(state)
         for name, trace in self._traces_.items():
             check_stored_array(
@@ -248,11 +248,7 @@ class SampledModel(BaseModel):
             ``InferenceData``.
         """
         check_is_fitted(self)
-        arviz = import_optional("arviz", extra="arviz", needed_by="to_arviz")
-        posterior = traces_of(self)
-        if arviz.__version__.startswith("0."):
-            return arviz.convert_to_inference_data(posterior)
-        return arviz.from_dict({"posterior": posterior})
+        return arviz_container(self._traces_)
 
 
 def traces_of(model: SampledModel) -> dict[str, FloatArray]:

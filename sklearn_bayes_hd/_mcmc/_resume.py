@@ -9,8 +9,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-# Raise this when a sampler's saved state changes. Older chains are then run anew.
-RESUME_VERSION = 2
+# Raise this when a sampler's saved state changes. Older chains are then run anew, and
+# `SampledModel._migrate` drops their states.
+RESUME_VERSION = 3
 
 
 def _buffers(data: Any) -> Iterator[Any]:

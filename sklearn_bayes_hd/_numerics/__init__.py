@@ -13,6 +13,3 @@ def log_sum_exp(values: FloatArray, axis: int) -> FloatArray:
     """Do as SciPy's `logsumexp` does for finite values, in a fraction of its time."""
     top = values.max(axis=axis, keepdims=True)
     return np.log(np.exp(values - top).sum(axis=axis)) + top.squeeze(axis)
-
-
-__all__ = ["ignore_underflow", "log_sum_exp", "single_threaded_blas"]

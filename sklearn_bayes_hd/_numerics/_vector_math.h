@@ -34,6 +34,19 @@
 
 BHD_INLINE uint64_t bhd_bits(double x) { uint64_t u; memcpy(&u, &x, 8); return u; }
 BHD_INLINE double bhd_from_bits(uint64_t u) { double x; memcpy(&x, &u, 8); return x; }
+BHD_INLINE int32_t bhd_single_bits(float x) { int32_t b; memcpy(&b, &x, 4); return b; }
+BHD_INLINE float bhd_single_from(int32_t b) { float x; memcpy(&x, &b, 4); return x; }
+
+/* exp(x) in single precision, to a relative 1e-7, for |x| <= 87. */
+BHD_INLINE float bhd_single_exp(float x) {
+    const float rounder = 12583039.0f; /* Adding 1.5 * 2^23 + 127 leaves an exponent. */
+    float shifted = rounder + x * 1.44269504f;
+    float r = (rounder - shifted) * 0.693147181f + x, r2 = r * r;
+    /* Of all such polynomials, the nearest to exp on |r| <= log(2) / 2 */
+    float high = (0.499991483f + r * 0.166676376f) + r2 * (0.0418980974f + r * 0.00829028171f);
+    return ((1 + r * 0.999999707f) + r2 * high)
+        * bhd_single_from((int32_t)((uint32_t)bhd_single_bits(shifted) << 23));
+}
 
 /* exp(x) to a relative 1e-15, with x clamped to [-708, 708]: never 0, never inf. */
 BHD_INLINE double bhd_exp(double x) {

@@ -3,5 +3,3 @@
 from ._classes import Classes
 from ._numbers import Numbers
 from ._outcome import Outcome
-
-__all__ = ["Classes", "Numbers", "Outcome"]

@@ -1,3 +1,6 @@
+from numpy.random cimport bitgen_t
+
+
 # The rows of a log-likelihood. Each array runs on to a whole number of lanes.
 cdef struct Summands:
     Py_ssize_t n
@@ -26,6 +29,9 @@ cdef class Likelihood:
     ) noexcept nogil
     cdef double by_row(
         self, float* slopes, float* curvatures, double* total_curvature
+    ) noexcept nogil
+    cdef bint normal_form(
+        self, bitgen_t* rng, float* slopes, float* curvatures
     ) noexcept nogil
     cdef void open(self, Py_ssize_t output) noexcept nogil
     cdef void close(self, Py_ssize_t output) noexcept nogil

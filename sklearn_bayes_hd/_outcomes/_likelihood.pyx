@@ -1,6 +1,7 @@
 """What the reversible-jump sampler asks of a likelihood."""
 
 from libc.math cimport NAN
+from numpy.random cimport bitgen_t
 
 from .._numerics._lanes cimport padded
 
@@ -73,6 +74,17 @@ cdef class Likelihood:
             slopes[i], curvatures[i] = weight * own[0], weight * own[1]
             total_curvature[0] += curvatures[i]
         return value
+
+    cdef bint normal_form(
+        self, bitgen_t* rng, float* slopes, float* curvatures
+    ) noexcept nogil:
+        """Write the derivatives of a parabola for each row. Tell whether it is exact.
+
+        It may be so given some latent variables, which this then draws.
+        """
+        cdef double total_curvature
+        self.by_row(slopes, curvatures, &total_curvature)
+        return False
 
     cdef void open(self, Py_ssize_t output) noexcept nogil:
         """Set `summands` for one output, given the others, each in its turn."""

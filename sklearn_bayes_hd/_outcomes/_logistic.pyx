@@ -1,10 +1,12 @@
 """The softmax likelihood. Given the other classes, each one's is logistic."""
 
 cimport cython
+from numpy.random cimport bitgen_t
 
 from .._numerics._lanes cimport padded
 from .._numerics._softmax cimport begin_sweep, complete_rivals, log_add_exp
 from ._likelihood cimport Likelihood, Summands
+from ._polya_gamma cimport polya_gamma
 
 import numpy as np
 
@@ -51,6 +53,19 @@ cdef class Logistic(Likelihood):
             &self.predictors[0], &self.responses[0], self.summands.weights, slopes,
             curvatures, self.n_padded, total_curvature,
         )
+
+    cdef bint normal_form(
+        self, bitgen_t* rng, float* slopes, float* curvatures
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double weight, omega
+        for i in range(self.n_rows):
+            # Given omega ~ PG(w, x), the log-likelihood is w sign x / 2 - omega x^2 / 2
+            weight = self.summands.weights[i] if self.summands.weights else 1
+            omega = polya_gamma(rng, weight, self.predictors[i])
+            slopes[i] = 0.5 * weight * self.responses[i] - omega * self.predictors[i]
+            curvatures[i] = omega
+        return True
 
     cdef void open(self, Py_ssize_t output) noexcept nogil:
         cdef Py_ssize_t i, n = self.n_padded

@@ -14,11 +14,7 @@ BHD_INLINE double bhd_log_product(const float *x) {
 }
 
 /* These choose between floats by their bits. GCC turns comparisons into branches here,
-   and then cannot vectorize. */
-BHD_INLINE int32_t bhd_single_bits(float x) { int32_t b; memcpy(&b, &x, 4); return b; }
-BHD_INLINE float bhd_single_from(int32_t b) { float x; memcpy(&x, &b, 4); return x; }
-
-/* min(|x|, most) */
+   and then cannot vectorize. The first is min(|x|, most). */
 BHD_INLINE float bhd_size(float x, float most) {
     int32_t size = bhd_single_bits(x) & INT32_MAX, limit = bhd_single_bits(most);
     return bhd_single_from(size < limit ? size : limit);
@@ -32,17 +28,6 @@ BHD_INLINE float bhd_by_sign(float x, float a, float b) {
 
 /* min(x, 0), kept finite so that sums of it can be compared. */
 BHD_INLINE float bhd_shortfall(float x) { return -bhd_by_sign(x, bhd_size(x, 1e30f), 0); }
-
-/* exp(-|x|), floored far below rounding error beside 1, since subnormals are slow. */
-BHD_INLINE float bhd_decay(float x) {
-    const float rounder = 12583039.0f; /* Adding 1.5 * 2^23 + 127 leaves an exponent. */
-    float size = bhd_size(x, 36), shifted = rounder - size * 1.44269504f;
-    float r = (rounder - shifted) * 0.693147181f - size, r2 = r * r;
-    /* Of all such polynomials, the nearest to exp on |r| <= log(2) / 2: within 1e-7 */
-    float high = (0.499991483f + r * 0.166676376f) + r2 * (0.0418980974f + r * 0.00829028171f);
-    return ((1 + r * 0.999999707f) + r2 * high)
-        * bhd_single_from((int32_t)((uint32_t)bhd_single_bits(shifted) << 23));
-}
 
 /* log(1 + x) = 2 atanh(x / (2 + x)), for x in [0, 1]. */
 BHD_INLINE float bhd_small_log1p(float x) {
@@ -65,7 +50,9 @@ BHD_INLINE double bhd_logistic_sums(
         BHD_EACH_LANE(k) product[k] = 1;
         BHD_EACH_ROW(i, k, start, stop) {
             double x = is_line ? predictors[i + k] + u * d[i + k] : predictors[i + k];
-            float margin = signs[i + k] * (float)x, decay = bhd_decay(margin);
+            float margin = signs[i + k] * (float)x, decay;
+            /* The floor is far below rounding error beside 1, and subnormals are slow. */
+            decay = bhd_single_exp(-bhd_size(margin, 36));
             float likelier = 1 / (1 + decay), other = decay * likelier;
             float weight = is_weighted ? w[i + k] : 1;
             float rise = weight * signs[i + k] * bhd_by_sign(margin, likelier, other);

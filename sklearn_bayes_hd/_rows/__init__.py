@@ -2,5 +2,3 @@
 
 from ._rows import Rows
 from ._standardization import Standardization, filled, has_nan, standardization_of
-
-__all__ = ["Rows", "Standardization", "filled", "has_nan", "standardization_of"]

@@ -2,11 +2,3 @@
 
 from ._progress import Progress, progress_of
 from ._run import raise_if_stopped, report_progress, run_tasks
-
-__all__ = [
-    "Progress",
-    "progress_of",
-    "raise_if_stopped",
-    "report_progress",
-    "run_tasks",
-]

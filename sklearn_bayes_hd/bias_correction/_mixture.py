@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import check_stored, check_stored_floats
-from .._mcmc import Precision, SampledClassifier, warn_if_unmixed
+from .._mcmc import Precision, SampledClassifier, probe_rows, warn_if_unmixed
 from .._memory import MAX_BYTES, check_memory
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
@@ -20,7 +20,6 @@ from ._components._precision import (
     budget,
     membership_precision,
     prediction_precision,
-    probe_rows,
 )
 from ._components._predictive import (
     joint_by_draw,
@@ -49,6 +48,7 @@ _MAX_LOG_ALPHA = 700.0  # exp overflows soon after
 _BYTES_PER_ROW, _BYTES_PER_DRAW = 5, 128
 # Here the adjustment factor takes about 400 MB a chain, and seconds for each value.
 _MAX_CORRECTED_ROWS = 20_000
+_N_PROBES = 64
 
 
 class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
@@ -261,7 +261,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         features = self._kept_columns(X)
         alpha_prior = float(self.alpha_shape), float(self.alpha_scale)
         problem = Problem(features, y, alpha_prior, discards)
-        self._totals_, probes = problem.totals, probe_rows(features)
+        self._totals_, probes = problem.totals, probe_rows(features, _N_PROBES, 0.5)
 
         def assess() -> dict[str, Precision]:
             draws = Draws.gather(self._draws_, y.size, problem.totals)
@@ -361,5 +361,5 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         n, k = len(self.memberships_), self._kept_.size
         check_stored(self._totals_.shape == (k + 1,), "the totals have the wrong shape")
         check_draws(self._draws_, self._tables_, n, self._totals_)
-        for state in getattr(self, "_resume_", {}).get("states", []):
+        for state in self._resume_["states"]:
             check_state(state, n, k)

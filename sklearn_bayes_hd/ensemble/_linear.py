@@ -3,8 +3,6 @@
 Both return a row of coefficients and an intercept for each of the outcome's contrasts.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.linalg import helmert
 from scipy.optimize import minimize
@@ -17,6 +15,7 @@ from ._scaled import LinearMap, PrincipalComponents
 # About p (1 - p) at the optimum. It only scales the variables for L-BFGS.
 _CURVATURE = 0.1
 _LBFGS = {"ftol": 1e-4, "gtol": 1e-4, "maxiter": 60, "maxcor": 5}
+_PENALTIES = np.logspace(-2, 2, 9)
 
 
 def fit_likelihood(
@@ -53,7 +52,7 @@ def fit_likelihood(
 
 
 def fit_discriminant(
-    design: PrincipalComponents, y: IntArray, penalties: Sequence[float], slope: float
+    design: PrincipalComponents, y: IntArray
 ) -> tuple[FloatArray, FloatArray]:
     """Regress the labels by least squares, and discriminate on the fitted values.
 
@@ -65,7 +64,7 @@ def fit_discriminant(
     n_rows, n_classes = len(y), len(counts)
     contrasts = helmert(n_classes)
     targets = contrasts[:, y] - (contrasts @ counts / n_rows)[:, None]
-    fits = [least_squares(design, targets, penalty) for penalty in penalties]
+    fits = [least_squares(design, targets, penalty) for penalty in _PENALTIES]
     coef, held_out = min(fits, key=lambda fit: np.sum((fit[1] - targets) ** 2))
 
     means = held_out @ (y[:, None] == np.arange(n_classes)) / counts
@@ -74,8 +73,8 @@ def fit_discriminant(
     # One more row for each class, spread evenly, keeps the covariance invertible.
     spread = np.trace(covariance) / (n_classes - 1) + 1e-6
     covariance += np.eye(n_classes - 1) * spread * n_classes / n_rows
-    # logit_k = slope (m_k' S^-1 f - m_k' S^-1 m_k / 2) + log n_k
-    directions = slope * np.linalg.solve(covariance, means)
+    # logit_k = m_k' S^-1 f - m_k' S^-1 m_k / 2 + log n_k
+    directions = np.linalg.solve(covariance, means)
     intercept = np.log(counts) - np.sum(means * directions, axis=0) / 2
     return contrasts @ directions.T @ coef, contrasts @ intercept
 

@@ -105,7 +105,7 @@ def leave_one_out_means(
     weights: FloatArray, held_out: HeldOut, log_masses: FloatArray | float = 0.0
 ) -> FloatArray:
     """Return each case's means by output, with its own y divided out of the draws."""
-    means = np.empty(held_out.scores.shape[1:])
+    means = np.empty_like(held_out.scores[0])
     for cases in row_batches(means.shape[1], len(weights) * len(means)):
         scores, outcome, _, null_scores = held_out.take(cases)
         scores = pooled_scores(weights, scores, null_scores)

@@ -4,8 +4,7 @@ A member's state is a list of stages. A stage holds scaled columns, in which the
 row has length 1, and two linear models of them.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,21 +18,10 @@ from ._screening import evenness, squared_t, varying_columns
 Stage = dict[str, Any]
 
 
-class _Settings(NamedTuple):
-    logistic_penalty: float
-    discriminant_penalties: Sequence[float]
-    discriminant_slope: float
-    # Columns below this share of the mean variance are left out, to save time.
-    least_variance: float
-
-
 MODELS_PER_STAGE = 2
-_PLAIN = _Settings(0.03, np.logspace(-2, 2, 9).tolist(), 1.0, 0.0)
-# Learned variances have seen every label, so leave-one-out flatters these two: it
-# cannot choose their penalty, and it overstates how far apart the classes lie.
-_WEIGHTED = _Settings(0.03, [0.3], 0.6, 0.1)
-_REWEIGHTED = _Settings(0.1, [0.3], 0.5, 0.3)
-_CAUTIOUS_PENALTY = 1.0
+_PENALTY, _CAUTIOUS_PENALTY = 0.03, 1.0
+# Columns below this share of the mean variance are left out, to save time.
+_LEAST_VARIANCE = 0.1
 _LENGTH_FLOOR, _LENGTH_LIMIT = 0.3, 3.0
 _MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
 
@@ -44,7 +32,7 @@ class Ridge:
     concentration, n_models = 0.3, MODELS_PER_STAGE
 
     def fit(self, training: Training) -> list[Stage]:
-        return [_fit_stage(training, evenness(training.rows), _PLAIN)]
+        return [_fit_stage(training, evenness(training.rows))]
 
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
         models = []
@@ -87,9 +75,9 @@ class WeightedRidge(Ridge):
         strengths = squared_t(rows) ** 2
         # Each class gets an equal share, or the most distinct would take it all.
         strengths /= np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)
-        first = _fit_stage(training, strengths.sum(axis=0), _WEIGHTED)
+        first = _fit_stage(training, strengths.sum(axis=0))
         sizes = self.importances([first], rows.X.shape[1])[0, varying_columns(rows)[0]]
-        return [first, _fit_stage(training, sizes**2, _REWEIGHTED)]
+        return [first, _fit_stage(training, sizes**2)]
 
 
 def _row_scales(design: LinearMap) -> FloatArray:
@@ -100,13 +88,13 @@ def _row_scales(design: LinearMap) -> FloatArray:
     return 1 / np.sqrt(design.squares(axis=1).clip(max=_LENGTH_LIMIT) + _LENGTH_FLOOR)
 
 
-def _fit_stage(training: Training, variances: FloatArray, settings: _Settings) -> Stage:
+def _fit_stage(training: Training, variances: FloatArray) -> Stage:
     """Fit a model, and a discriminant or else a more cautious model.
 
     `variances` are the relative prior variances of the standardized coefficients.
     """
     rows, outcome = training.rows, training.rows.outcome
-    kept = variances * len(variances) > settings.least_variance * variances.sum()
+    kept = variances * len(variances) > _LEAST_VARIANCE * variances.sum()
     deviations = np.sqrt(variances[kept] / variances[kept].sum())
     columns, center, sds = (values[kept] for values in varying_columns(rows))
     scaling = {"columns": columns, "center": center, "factor": deviations / sds}
@@ -116,9 +104,9 @@ def _fit_stage(training: Training, variances: FloatArray, settings: _Settings) -
     Z = scaled_columns(rows.by_row, **scaling, is_reused=not rotates)
     components = PrincipalComponents(Z) if rotates and len(columns) else None
     design = components or Z
-    fits = [fit_likelihood(design, outcome, settings.logistic_penalty, _row_scales(Z))]
+    fits = [fit_likelihood(design, outcome, _PENALTY, _row_scales(Z))]
     if components and isinstance(outcome, Classes):
-        fits.append(fit_discriminant(components, rows.y, *settings[1:3]))
+        fits.append(fit_discriminant(components, rows.y))
     else:
         ones = np.ones(len(rows.y))
         fits.append(fit_likelihood(design, outcome, _CAUTIOUS_PENALTY, ones))

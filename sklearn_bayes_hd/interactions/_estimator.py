@@ -26,7 +26,7 @@ from ._prediction import (
     Predictor,
     n_repeats,
     prediction_precision,
-    probe_rows,
+    unseen_probes,
 )
 from ._priors import check_prior_scales, prior_medians
 from ._sampler import (
@@ -268,7 +268,9 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
 
     def _assess(self, rows: NDArray[np.int32], capacity: int) -> dict[str, Precision]:
         n_stored = self._n_chains * min(self.n_draws_, capacity)
-        probes = probe_rows(rows, sequence=self._index_["sequence"], n_stored=n_stored)
+        probes = unseen_probes(
+            rows, sequence=self._index_["sequence"], n_stored=n_stored
+        )
         # Unshifted, so that the draws do not depend on class_prior.
         proba = self._predictor(np.zeros(len(self.classes_))).proba_draws(probes)
         return {"predictions": prediction_precision(proba, self._n_chains, capacity)}
@@ -289,7 +291,7 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
         if version < 2:
-            self._resume_["states"], self._n_repeats_ = [], 1
+            self._n_repeats_ = 1
             for chain in self._draws_:
                 stride = chain.pop("stride")
                 chain["numbers"] = np.arange(0, self.n_draws_, stride, dtype=np.int64)

@@ -2,7 +2,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
 from numpy.random cimport bitgen_t
 
-from .._mcmc._random cimport normal
+from .._numerics._random cimport normal
 
 
 cdef inline double standard_cauchy(bitgen_t* rng) noexcept nogil:

@@ -1,7 +1,7 @@
 """Training columns in the one form that the sampler reads."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,34 +45,32 @@ class Design(NamedTuple):
             shift=self.shift[columns],
         )
 
+    def table(self) -> NDArray[np.float32]:
+        """Return a view of dense values, with a row for each stored column."""
+        return self.values.reshape(-1, padded_length(self.n_rows))[:, : self.n_rows]
+
+    def as_sparse(self) -> sparse.csr_array:
+        """Return the stored values of sparse columns, with a row for each."""
+        assert self.rows is not None
+        counts = self.stops - self.starts
+        bounds = np.concatenate([[0], np.cumsum(counts)])
+        entries = np.arange(bounds[-1]) + np.repeat(self.starts - bounds[:-1], counts)
+        parts = self.values[entries], self.rows[entries], bounds
+        return sparse.csr_array(parts, shape=(len(counts), self.n_rows))
+
     def standardized(self, columns: IntArray) -> NDArray[np.float32]:
         """Return a few columns as dense rows, with mean 0 and at most unit variance."""
-        starts = self.starts[columns]
         if self.rows is None:
-            stride = padded_length(self.n_rows)
-            return self.values.reshape(-1, stride)[starts // stride, : self.n_rows]
-        counts = self.stops[columns] - starts
-        owners = np.repeat(np.arange(len(columns)), counts)
-        entries = np.arange(len(owners)) + (starts + counts - np.cumsum(counts))[owners]
-        dense = np.zeros((len(columns), self.n_rows), dtype=np.float32)
-        dense[owners, self.rows[entries]] = self.values[entries]
-        dense -= dense.mean(axis=1, keepdims=True)
-        return dense
+            return self.table()[self.starts[columns] // padded_length(self.n_rows)]
+        dense = self.select(columns).as_sparse().toarray()
+        return dense - dense.mean(axis=1, keepdims=True)
 
     def products(self, centred: FloatArray) -> NDArray[np.float32]:
         """Multiply vectors of mean 0 over the rows by every standardized column."""
         vectors = centred.astype(np.float32)
-        if self.rows is None:
-            stride = padded_length(self.n_rows)
-            values = self.values.reshape(-1, stride)[:, : self.n_rows]
-            return (vectors @ values.T)[:, self.starts // stride]
-        # Every other column holds the entries that lie between two of the design's.
-        order = np.lexsort((self.stops, self.starts))
-        limits = np.column_stack([self.starts, self.stops])[order].ravel()
-        bounds = np.concatenate([[0], limits, [len(self.values)]])
-        shape = (len(bounds) - 1, self.n_rows)
-        columns = sparse.csr_array((self.values, self.rows, bounds), shape=shape)
-        return (columns @ vectors.T)[1::2][np.argsort(order)].T
+        if self.rows is not None:
+            return (self.as_sparse() @ vectors.T).T
+        return (vectors @ self.table().T)[:, self.starts // padded_length(self.n_rows)]
 
 
 class Sources(NamedTuple):
@@ -96,11 +94,13 @@ def padded_length(n_rows: int) -> int:
     return n_rows + -n_rows % ROW_MULTIPLE
 
 
-def aligned_singles(*shape: int) -> NDArray[np.float32]:
+def aligned_zeros(*shape: int, dtype: type = np.float32) -> NDArray[Any]:
     """Return zeros that start on a cache line, so that no vector straddles two."""
     size = math.prod(shape)
-    room = np.zeros(size + _CACHE_LINE // 4, dtype=np.float32)
-    return room[-room.ctypes.data % _CACHE_LINE // 4 :][:size].reshape(shape)
+    room: NDArray[Any] = np.zeros(size + _CACHE_LINE, dtype=dtype)
+    return room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][:size].reshape(
+        shape
+    )
 
 
 def prepare(X: Matrix, moments: Standardization, *, standardize: bool) -> Design:
@@ -120,7 +120,7 @@ def prepare(X: Matrix, moments: Standardization, *, standardize: bool) -> Design
 def _from_dense(X: Matrix, moments: Standardization) -> Design:
     n_rows, n_columns = X.shape
     stride = padded_length(n_rows)
-    values = aligned_singles(n_columns, stride)
+    values = aligned_zeros(n_columns, stride)
     for columns in gen_batches(n_columns, max(8, _BATCH_VALUES // n_rows)):
         values[columns, :n_rows] = moments.apply(X[:, columns], columns).T
     starts = np.arange(n_columns) * stride

@@ -17,13 +17,13 @@ from .._input import (
     column_labels,
     column_positions,
 )
-from .._mcmc import Precision, SampledModel
+from .._mcmc import Precision, SampledModel, arviz_container
 from .._memory import check_memory
 from .._numerics import ignore_underflow
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._design import Sources
 from ._draws import Draws, check_draws
-from ._findings import Findings, arviz_container
+from ._findings import Findings
 from ._tally import class_shares, inclusion_precision, mean_inclusion
 
 _N_LEADING = 10
@@ -307,7 +307,7 @@ class VotingGibbs(SampledModel):
             log_likelihood = self._pointwise_log_likelihood(X, target)
             observed = target, log_likelihood.T.reshape(*coef.shape[:2], -1)
         coef = coef if "class" in labels else coef[:, :, 0]
-        return arviz_container(self._traces_, coef, labels, observed)
+        return arviz_container(self._traces_, (coef, labels), observed)
 
 
 def findings_of(model: VotingGibbs) -> Findings:

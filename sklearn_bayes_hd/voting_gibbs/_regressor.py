@@ -13,7 +13,15 @@ from .._base import (
     check_stored,
 )
 from .._input import check_level, check_real
-from .._mcmc import Arrays, Budget, Precision, checksum, warn_if_unmixed
+from .._mcmc import (
+    Arrays,
+    Budget,
+    Precision,
+    checksum,
+    pooled_precision,
+    probe_rows,
+    warn_if_unmixed,
+)
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._rows import Rows
 from .._typing import FloatArray, Matrix, Seed
@@ -26,7 +34,6 @@ from ._gaussian._chain import (
 )
 from ._gaussian._model import SCALE_NAMES, Units, build_model
 from ._gaussian._predictive import Predictive, linear_prediction
-from ._gaussian._probes import prediction_precision, probe_rows
 from ._gaussian._rows import IndependentRows, check_dense_part_fits
 from ._model import VotingGibbs
 
@@ -34,7 +41,9 @@ _BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000
 # Steps are cheap then, and credible sets gain from every draw.
 _BUDGET_WITH_GRAM = _BUDGET._replace(first_draws=512, most_draws=8192)
 _MOST_PREDICTIVE_DRAWS = 4096
-_MOST_ASSESSED_DRAWS = 2048
+_MOST_ASSESSED_DRAWS, _N_PROBES, _FOREIGN_SHARE = 2048, 24, 0.25
+# As shares of a new outcome's standard deviation. Their squares add to its variance.
+_GOAL, _LIMIT = 0.05, 0.15
 # Beyond this ratio to the spread of y, a scale's square could overflow in the sampler.
 _MOST_SCALE_RATIO = 1e30
 
@@ -200,7 +209,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
             trace_names=TRACE_NAMES,
             data=(X, y),
             budget=_BUDGET if model.gram is None else _BUDGET_WITH_GRAM,
-            assess=partial(self._assess, probe_rows(X)),
+            assess=partial(self._assess, probe_rows(X, _N_PROBES, _FOREIGN_SHARE)),
             bytes_per_draw=bytes_per_draw,
         )
 
@@ -224,9 +233,11 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         return ratio
 
     def _assess(self, probes: Matrix) -> dict[str, Precision]:
-        predictive = self._predictive(_MOST_ASSESSED_DRAWS)
+        parts = self._predictive(_MOST_ASSESSED_DRAWS).normals(probes)
+        scaled = np.hstack([p.means.T / p.standard_deviations() for _, p in parts])
+        by_chain = scaled.reshape(self._n_chains, -1, _N_PROBES)
         return {
-            "predictions": prediction_precision(predictive, probes, self._n_chains),
+            "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
             "inclusion_probabilities": self._inclusion_precision(),
         }
 

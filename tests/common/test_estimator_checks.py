@@ -5,14 +5,18 @@ from unittest import SkipTest
 import pytest
 from sklearn.utils import estimator_checks, get_tags
 
-from sklearn_bayes_hd import VotingGibbsClassifier
+from sklearn_bayes_hd import AutoBayesClassifier, VotingGibbsClassifier
 
 from .estimators import ALL, for_each, quick, short_chains
 
 pytestmark = short_chains
 
 
-ESTIMATORS = [*map(quick, ALL), quick(VotingGibbsClassifier, voting="hard")]
+ESTIMATORS = [
+    *map(quick, ALL),
+    quick(VotingGibbsClassifier, voting="hard"),
+    quick(AutoBayesClassifier, members="all"),
+]
 CHECKS = [
     pytest.param(
         estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}"

@@ -16,12 +16,13 @@ from sklearn.model_selection import (
 )
 
 from sklearn_bayes_hd import AutoBayesClassifier
+from sklearn_bayes_hd._base import Training
 from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd._tasks import Progress
 from sklearn_bayes_hd.ensemble import _ridges
 from sklearn_bayes_hd.ensemble._folds import inner_splits
-from sklearn_bayes_hd.ensemble._members import Member
+from sklearn_bayes_hd.ensemble._members import Member, member_scores
 from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
 
 from ..common.estimators import assert_same_state, make_data
@@ -76,6 +77,20 @@ def test_no_label_takes_part_in_its_own_held_out_score():
     before, after = scores(y), scores(flipped)
     assert_array_equal(after[:, :, : len(own)], before[:, :, : len(own)])
     assert np.all(np.any(after != before, axis=(1, 2)))
+
+
+def test_a_member_sees_only_its_columns():
+    chosen, rows = np.array([1, 5, 6]), Rows(X, Classes.of(y))
+    for name, kind in KINDS.items():
+        some = Member(name, kind, chosen).fit(Training(rows, 0, True, len(y)))
+        alone = Member(name, kind).fit(
+            Training(rows.of_columns(chosen), 0, True, len(y))
+        )
+        assert_allclose(
+            member_scores([some], X, Classes, np.zeros(2)),
+            member_scores([alone], X[:, chosen], Classes, np.zeros(2)),
+        )
+        assert_allclose(some.importances(40)[:, chosen], alone.importances(3))
 
 
 def test_the_held_out_class_is_not_given_away_by_the_training_shares():

@@ -36,9 +36,15 @@ def test_a_known_posterior_is_recovered_from_its_influence(variance):
     assert_allclose(expit(limits), np.quantile(p, [0.05, 0.95], axis=1).T, atol=1e-3)
 
 
-def coverage_and_width(members, shape, n_relevant, n_classes):
+def interval_score(lower, upper, truth):
+    """Return the width plus 20 times the miss, which true 90% limits make least."""
+    misses = np.maximum(lower - truth, 0) + np.maximum(truth - upper, 0)
+    return np.mean(upper - lower + 20 * misses)
+
+
+def assess(members, shape, n_relevant, n_classes):
     rng, (n_rows, n_columns) = np.random.default_rng(0), shape
-    coverages, widths = [], []
+    results = []
     for _ in range(6):
         rows = rng.normal(size=(n_rows + 200, n_columns))
         coef = rng.normal(0, 1.5 / np.sqrt(n_relevant), (n_relevant, n_classes))
@@ -48,29 +54,33 @@ def coverage_and_width(members, shape, n_relevant, n_classes):
         fit.fit(rows[:n_rows], labels[:n_rows])
         lower, upper = np.moveaxis(fit.predict_interval(rows[n_rows:]), 2, 0)
         truth = softmax(logits[n_rows:], axis=1)
-        coverages.append(np.mean((lower <= truth) & (truth <= upper)))
-        widths.append(np.mean(upper - lower))
-    return np.mean(coverages), np.mean(widths)
+        # No limits that are the same for all rows score better than these.
+        constant = np.quantile(truth, [0.05, 0.95], axis=0)
+        gain = interval_score(*constant, truth) - interval_score(lower, upper, truth)
+        coverage = np.mean((lower <= truth) & (truth <= upper))
+        results.append([coverage, np.mean(upper - lower), gain])
+    return np.mean(results, axis=0)
 
 
 @pytest.mark.parametrize(
     ("shape", "n_relevant", "n_classes", "most_width"),
     [
-        ((100, 60), 60, 2, 0.9),
+        ((150, 30), 30, 2, 0.65),
         pytest.param((300, 6), 6, 3, 0.3, marks=pytest.mark.slow),
     ],
 )
 def test_the_limits_hold_the_true_probability(shape, n_relevant, n_classes, most_width):
-    coverage, width = coverage_and_width("fast", shape, n_relevant, n_classes)
+    coverage, width, gain = assess("fast", shape, n_relevant, n_classes)
     assert coverage > LEAST_COVERAGE
     assert width < most_width
+    assert gain > 0
 
 
 @pytest.mark.slow
 def test_the_sparse_member_narrows_the_limits_of_a_sparse_signal():
-    coverage, width = coverage_and_width("all", (150, 100), 3, 2)
+    coverage, width, _ = assess("all", (150, 100), 3, 2)
     assert coverage > LEAST_COVERAGE
-    assert width < coverage_and_width("fast", (150, 100), 3, 2)[1]
+    assert width < assess("fast", (150, 100), 3, 2)[1]
 
 
 def test_the_limits_are_nested_and_hold_the_prediction(model):

@@ -105,7 +105,7 @@ def test_with_many_rows_the_discriminant_is_fishers():
     y = rng.choice(3, size=20_000, p=[0.5, 0.1, 0.4])
     X = rng.normal(size=(len(y), 3)) + np.array([[0, 0, 0], [3, 1, 0], [6, 0, 0]])[y]
     design = PrincipalComponents(centred(X))
-    coef, intercept = _linear.fit_discriminant(design, y, [1e-6, 1e9], slope=1.0)
+    coef, intercept = _linear.fit_discriminant(design, y)
     proba = softmax((design.predict(coef).T + intercept) @ helmert(3), axis=1)
     peer = LinearDiscriminantAnalysis().fit(X, y)
     assert_allclose(proba, peer.predict_proba(X), atol=0.01)

@@ -38,7 +38,6 @@ def test_defaults_converge(structure, coef_prior):
     assert list(fit.diagnostics_) == ["log_likelihood", *scales, "chains"]
     assert fit.diagnostics_["chains"]["errors"]["predictions"] < 0.015
     rates = fit.diagnostics_["chains"]["acceptance"]
-    assert ("hamiltonian" in rates) == ("trade" in rates)
     assert ("collapsed_trade" in rates) == (model == model | CAUCHY_SEQUENCE)
     assert all(0.1 < rate < 1 for rate in rates.values())
     assert max(summary["r_hat"] for summary in fit.diagnostics_.values()) < 1.1

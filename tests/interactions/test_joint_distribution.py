@@ -6,13 +6,14 @@ them. So a correct step changes no statistic's expectation.
 
 import numpy as np
 import pytest
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 
 from sklearn_bayes_hd.interactions._compression import counts_by_order, find_groups
 from sklearn_bayes_hd.interactions._sampler._model import build_model
 from sklearn_bayes_hd.interactions._sampler._moves import MOVES, Sampler
 from sklearn_bayes_hd.interactions._sampler._state import new_state
 from sklearn_bayes_hd.interactions._sampler._work import Work
+from tests.kernels.moves import CollapsedSampler
 from tests.monte_carlo import assert_unbiased, batch_means
 
 N_REPLICATES = 8_000
@@ -92,11 +93,10 @@ def assert_step_keeps(joint, work):
         log_scale_sd=LOG_SCALE_SD,
     )
     assert len(model.family_members) > 0
-    assert (model.scale_plan.bulk_order > 0) == (len(joint.prior_scales) == 2)
+    assert (model.bulk_order > 0) == (len(joint.prior_scales) == 2)
 
     # The sampler keeps views of the model and the state, so both change in place.
     state = new_state(model, rng)
-    state["leap_size"][:], state["scale_mass"][:] = 0.25, 4
     sampler = Sampler(model, state, rng.bit_generator, work)
     hits = labels[:, -len(model.successes) :]
     steps = rng.choice([-0.6, -0.2, 0.2, 0.6], (len(hits), len(state["scale_steps"])))
@@ -117,14 +117,10 @@ def assert_step_keeps(joint, work):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize(
-    ("cauchy", "work"),
-    [(True, Work(6)), (False, Work(6)), (False, Work(0, n_leaps=6))],
-    ids=["cauchy", "gaussian", "hamiltonian"],
-)
+@pytest.mark.parametrize("cauchy", [True, False])
 @pytest.mark.parametrize(("sequence", "order"), [(True, 4), (False, 1), (False, 2)])
-def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, work, n_classes):
-    tallies = assert_step_keeps(Joint(sequence, order, cauchy, n_classes), work)
+def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, n_classes):
+    tallies = assert_step_keeps(Joint(sequence, order, cauchy, n_classes), Work(6))
     assert (tallies["partial_ridge"][0] > N_REPLICATES / 10) == cauchy
 
 
@@ -142,6 +138,49 @@ def test_collapsed_moves_keep_the_joint_distribution(n_classes, copies, codes):
     tallies = assert_step_keeps(joint, Work(1, n_collapsed=22))
     for move in ("collapsed_scale", "collapsed_trade"):
         assert tallies[move][0] > N_REPLICATES
+
+
+def collapsed_states(codes, copies, medians, log_scale_sd):
+    """Yield the moves, the state and the hits, at draws of the last two."""
+    rng, n_rows, order = np.random.default_rng(0), *codes.shape
+    groups = find_groups(codes, copies, order=order, sequence=True, merge=False)
+    counts = counts_by_order(groups.index).toarray()
+    design = np.transpose([groups.totals(row) for row in np.eye(n_rows)])
+    prior = {"prior_scales": np.r_[1e-3, medians], "log_scale_sd": log_scale_sd}
+    model = build_model(groups, np.outer([1, 0], copies), cauchy=True, **prior)
+    state = new_state(model, rng)
+    sampler = CollapsedSampler(model, state, rng.bit_generator)
+    for _ in range(N_REPLICATES):
+        state["log_scales"][1:] = rng.normal(np.log(medians), log_scale_sd)
+        spreads = counts @ np.exp(state["log_scales"])
+        state["sums"][:] = spreads * rng.standard_cauchy(len(spreads))
+        hits = rng.binomial(copies.astype(int), expit(state["sums"][0] @ design))
+        model.successes[0, :n_rows], model.group_successes[0] = hits, design @ hits
+        sampler.refresh()
+        yield sampler, state, hits
+
+
+def test_collapsed_moves_weigh_the_labels_in_full():
+    """A scale must follow the labels as closely after the moves as before."""
+    codes, changes = np.arange(6, dtype=np.int32)[:, None], []
+    for sampler, state, hits in collapsed_states(codes, np.full(6, 4.0), [0.5], 1.5):
+        before, purity = state["log_scales"][1], np.mean(hits % 4 == 0)
+        sampler.update(30)
+        changes.append((state["log_scales"][1] - before) * (purity - 0.5))
+    assert_unbiased(changes, 0, max_error=0.006)
+
+
+def test_a_trade_and_its_reverse_are_accepted_as_often():
+    """Two sums share their rows, so it matters which of them is visited first."""
+
+    def chances(medians):
+        states = collapsed_states(
+            np.zeros((1, 2), np.int32), np.array([8.0]), medians, 0
+        )
+        added = medians[1] - medians[0]
+        return np.exp([min(s.log_ratio_of_trade(added), 0) for s, _, _ in states])
+
+    assert_unbiased(chances([3, 0.05]) - chances([0.05, 3]), 0, max_error=0.01)
 
 
 def test_collapsed_steps_whose_size_follows_the_scale_keep_its_prior():

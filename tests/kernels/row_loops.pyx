@@ -5,6 +5,7 @@ Every array over rows has a length that is a multiple of the lanes.
 
 from libc.stdint cimport int32_t
 
+from sklearn_bayes_hd._numerics._random cimport bitgen_of
 from sklearn_bayes_hd._outcomes._likelihood cimport Likelihood
 from sklearn_bayes_hd.voting_gibbs._columns cimport Columns, Moments, Regression
 from sklearn_bayes_hd.voting_gibbs._jump._row_loops cimport (
@@ -36,6 +37,16 @@ def along_line(
     cdef double total, expanded = likelihood.by_row(&r[0], &w[0], &total)
     project(projected, &d[0], &r[0], &w[0], n)
     return alone, (value, direct[0], direct[1]), (expanded, projected[0], projected[1])
+
+
+def normal_form(Likelihood likelihood, const double[::1] scores, bit_generator):
+    """Return each row's slope and curvature, given freshly drawn latent variables."""
+    cdef float[:, ::1] out = np.zeros((2, likelihood.n_padded), np.float32)
+    cdef Py_ssize_t last = likelihood.scores.shape[0] - 1
+    likelihood.scores[last, : scores.shape[0]] = scores
+    likelihood.open(last)
+    likelihood.normal_form(bitgen_of(bit_generator), &out[0, 0], &out[1, 0])
+    return np.float64(out)[:, : scores.shape[0]]
 
 
 def with_columns(const float[::1] w, const float[::1] x, const float[:, ::1] columns):

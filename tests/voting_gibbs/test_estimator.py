@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer
 from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
@@ -103,7 +103,9 @@ def test_coef_interval_is_in_the_units_of_x_and_nan_where_never_included():
     limits = plain.coef_interval()
     assert limits.shape == (3, 4, 2)
     assert np.isnan(limits[:, 3]).all()
-    assert np.all(limits[:, :3, 0] < limits[:, :3, 1])
+    for k, j in np.ndindex(3, 3):
+        draws = plain.coef_draws([j])[:, :, k].ravel()
+        assert_allclose(limits[k, j], np.quantile(draws[draws != 0], [0.05, 0.95]))
     assert_array_equal(8 * scaled.coef_interval(), limits)
 
 

@@ -1,14 +1,13 @@
 """How long the mixture's chains run, and how precise their answers are."""
 
 import numpy as np
-from scipy import sparse
 
 from ..._mcmc import Arrays, Budget, Precision, pooled_precision
-from ..._typing import FloatArray, IntArray, Matrix
+from ..._typing import FloatArray, IntArray
 from ._sampler._chain import leading_side, storage_capacity
 from ._sampler._problem import Problem
 
-_N_PROBES, _N_MEMBERS = 64, 256
+_N_MEMBERS = 256
 
 
 def budget(problem: Problem) -> Budget:
@@ -18,19 +17,6 @@ def budget(problem: Problem) -> Budget:
     # Predictions use the stored draws, which further thinning would hardly improve.
     most_draws = 4 * storage_capacity(problem.k)
     return Budget(n_warmup=100, first_draws=125, most_draws=most_draws, most_warmup=400)
-
-
-def probe_rows(features: Matrix) -> FloatArray:
-    """Return stand-ins for new rows, each with the features of two training rows.
-
-    A training row itself would be too easy, since it shaped its own component.
-    """
-    rng = np.random.default_rng(0)
-    parents = features[rng.integers(features.shape[0], size=2 * _N_PROBES)]
-    first, second = np.split(
-        parents.toarray() if sparse.issparse(parents) else parents, 2
-    )
-    return np.where(rng.random(first.shape) < 0.5, first, second)
 
 
 def prediction_precision(joint: FloatArray, n_chains: int) -> Precision:

@@ -2,5 +2,3 @@
 
 from ._estimator import PanelClassifier
 from ._model import PanelModel
-
-__all__ = ["PanelClassifier", "PanelModel"]

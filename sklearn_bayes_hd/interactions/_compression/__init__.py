@@ -11,17 +11,3 @@ from ._groups import (
     step_columns,
 )
 from ._patterns import Steps, group_of, shortest_pattern
-
-__all__ = [
-    "DEFAULT_MAX_GROUPS",
-    "Groups",
-    "PatternIndex",
-    "Steps",
-    "counts_by_order",
-    "distinct_rows",
-    "find_groups",
-    "group_of",
-    "patterns_per_row",
-    "shortest_pattern",
-    "step_columns",
-]

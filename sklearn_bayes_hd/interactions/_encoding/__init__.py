@@ -4,12 +4,3 @@ from ._learning import learn_levels
 from ._lookup import UNSEEN, encode_levels
 from ._table import as_table, read_column
 from ._values import as_level
-
-__all__ = [
-    "UNSEEN",
-    "as_level",
-    "as_table",
-    "encode_levels",
-    "learn_levels",
-    "read_column",
-]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._mcmc import Precision, pooled_precision
+from ..._mcmc import Precision, pooled_precision, probe_rows
 from ..._typing import FloatArray
 from .._compression import distinct_rows
 
@@ -30,21 +30,15 @@ def n_repeats(n_chains: int, n_draws: int, capacity: int) -> int:
     return min(max(_UNSEEN_DRAWS // (n_chains * capacity), 1), MOST_REPEATS)
 
 
-def probe_rows(
+def unseen_probes(
     rows: NDArray[np.int32], *, sequence: bool, n_stored: int
 ) -> NDArray[np.int32]:
-    """Return stand-ins for new rows: training rows with some entries of another.
-
-    Chains that explain the labels by different patterns agree on the training rows
-    themselves, so those only make up the numbers.
-    """
+    """Return distinct `probe_rows`. Training rows only make up the numbers."""
     n = min(max(_PROBE_DRAWS // n_stored, _LEAST_PROBES), _MOST_PROBES)
-    rng = np.random.default_rng(0)
-    hosts, donors = rows[rng.integers(len(rows), size=(2, 8 * n))]
     # One change already takes a sequence out of all its longer patterns.
-    n_swapped = 1 if sequence else math.ceil(_SWAPPED_SHARE * rows.shape[1])
-    is_swapped = rng.random(hosts.shape).argsort(axis=1) < n_swapped
-    crossed = rng.permutation(distinct_rows(np.where(is_swapped, donors, hosts))[0])
+    share = max(1 / max(rows.shape[1], 2), 0 if sequence else _SWAPPED_SHARE)
+    crossed = distinct_rows(probe_rows(rows, 8 * n, share))[0]
+    crossed = np.random.default_rng(0).permutation(crossed)
     _, positions = distinct_rows(np.vstack([crossed, rows]))
     is_seen = np.isin(positions[: len(crossed)], positions[len(crossed) :])
     n = min(max(int(np.sum(~is_seen)), _LEAST_PROBES), n)

@@ -10,7 +10,7 @@ from scipy.special import log_softmax, logsumexp, ndtri
 
 from .._compression import distinct_rows
 
-from ..._mcmc._random cimport (
+from ..._numerics._random cimport (
     KeyedStream,
     extend_key,
     open_stream,

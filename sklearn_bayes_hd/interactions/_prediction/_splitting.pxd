@@ -1,7 +1,7 @@
 from libc.math cimport sqrt
 from numpy.random cimport bitgen_t
 
-from ..._mcmc._random cimport normal, uniform
+from ..._numerics._random cimport normal, uniform
 from .._prior_draws cimport standard_cauchy
 
 

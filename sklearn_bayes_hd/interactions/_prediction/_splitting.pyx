@@ -1,6 +1,6 @@
 """Recovering a part of a group's sum."""
 
-from ..._mcmc._random cimport bitgen_of
+from ..._numerics._random cimport bitgen_of
 
 
 def split_sums(

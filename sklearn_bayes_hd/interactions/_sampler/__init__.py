@@ -5,11 +5,3 @@ from ._model import build_model
 from ._state import check_state
 from ._storage import storage_capacity
 from ._work import automatic_lengths
-
-__all__ = [
-    "InteractionChain",
-    "automatic_lengths",
-    "build_model",
-    "check_state",
-    "storage_capacity",
-]

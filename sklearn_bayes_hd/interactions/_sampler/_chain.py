@@ -38,7 +38,6 @@ class InteractionChain:
                 n_groups=n_groups,
                 n_scales=n_scales,
                 n_rows=len(model.copies),
-                n_moves=len(model.scale_plan.start) - 1,
             )
             to_come = candidates[saved.draws["n_made"] :]
             candidates = np.concatenate([saved.draws["numbers"], to_come])

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from ..._typing import FloatArray
 from .._compression import Groups, counts_by_order
 from ._moves import ROW_MULTIPLE
-from ._scale_plan import ScalePlan, plan_scale_moves
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,8 @@ class Model:
     class that has a logit. Both are padded with empty rows to a whole number of vector
     lanes. `group_sizes` and `group_successes` are their totals over each group's rows.
     `order_start`, `order_groups` and `counts` list each order's groups, with their
-    numbers of patterns of that order.
+    numbers of patterns of that order. `bulk_order` is the order whose groups hold most
+    of the entries of `rows`, or 0, and `other_groups` have no pattern of that order.
     """
 
     sequence: bool
@@ -37,7 +37,8 @@ class Model:
     order_start: NDArray[np.int64]
     order_groups: NDArray[np.int32]
     counts: FloatArray
-    scale_plan: ScalePlan
+    bulk_order: int
+    other_groups: NDArray[np.int32]
 
 
 def build_model(
@@ -52,7 +53,13 @@ def build_model(
     padded = np.pad(class_counts, [(0, 0), (0, -class_counts.shape[1] % ROW_MULTIPLE)])
     copies = padded.sum(axis=0)
     successes = padded[1:] if len(padded) == 2 else padded
-    by_order = counts_by_order(groups.index).tocsc()
+    by_group, lengths = counts_by_order(groups.index), np.diff(groups.row_start)
+    by_order, is_of_one_order = by_group.tocsc(), np.diff(by_group.indptr) == 1
+    work = np.bincount(
+        by_group.indices[by_group.indptr[:-1]], lengths * is_of_one_order
+    )
+    bulk_order = int(np.argmax(2 * work > lengths.sum()))
+    other_groups = np.flatnonzero(by_order[:, [bulk_order]].toarray() == 0)
     return Model(
         sequence=groups.index["sequence"],
         cauchy=cauchy,
@@ -69,7 +76,6 @@ def build_model(
         order_start=by_order.indptr.astype(np.int64),
         order_groups=by_order.indices.astype(np.int32),
         counts=by_order.data,
-        scale_plan=plan_scale_moves(
-            groups, trades=groups.index["sequence"] and not cauchy
-        ),
+        bulk_order=bulk_order,
+        other_groups=other_groups.astype(np.int32),
     )

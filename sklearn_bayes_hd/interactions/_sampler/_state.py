@@ -10,7 +10,6 @@ from ._model import Model
 def new_state(model: Model, rng: np.random.Generator) -> Arrays:
     """Start from dispersed scales, and from sums that favour no class."""
     n_scales = len(model.prior_log_scales)
-    n_moves = len(model.scale_plan.start) - 1
     offsets = min(model.log_scale_sd, 1.0) * rng.uniform(-1, 1, n_scales)
     offsets[0] = 0
     return {
@@ -18,12 +17,10 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
         "logits": np.zeros(model.successes.shape),
         "log_scales": model.prior_log_scales + offsets,
         # Warm-up tunes these. The sign of a step is the direction of the next one.
-        "scale_steps": np.full(n_moves, 0.3 * model.log_scale_sd),
+        "scale_steps": np.full(n_scales, 0.3 * model.log_scale_sd),
         "information_factor": np.array([0.05]),
         # Of the next collapsed move, by its order and its distance to the partner.
         "directions": rng.choice([-1.0, 1.0], (n_scales, n_scales)),
-        "leap_size": np.array([0.05]),
-        "scale_mass": np.array([10 + 1 / (model.log_scale_sd**2 + 1e-12)]),
         "label_sds": np.full(len(model.successes), 0.3),
     }
 
@@ -35,18 +32,15 @@ def check_state(
     n_groups: int,
     n_scales: int,
     n_rows: int | None = None,
-    n_moves: int | None = None,
 ) -> None:
     """Require a saved state to be one that `new_state` could have begun."""
     shapes = {
         "sums": (n_logits, n_groups),
         "logits": (n_logits, n_rows),
         "log_scales": (n_scales,),
-        "scale_steps": (n_moves,),
+        "scale_steps": (n_scales,),
         "information_factor": (1,),
         "directions": (n_scales, n_scales),
-        "leap_size": (1,),
-        "scale_mass": (1,),
         "label_sds": (n_logits,),
     }
     for name, shape in shapes.items():

@@ -7,7 +7,6 @@ from ._model import Model
 
 _MOST_SWEEPS = 4
 _ROWS_PER_SWEEP = 50
-_LEAPS_PER_SWEEP = 6
 _COLLAPSED_PER_SWEEP = 7
 # Keeps a step near a tenth of a second, and so a fit open to interrupts.
 _SUMS_PER_STEP = 500_000
@@ -22,7 +21,6 @@ class Work(NamedTuple):
 
     n_sweeps: int
     n_collapsed: int = 0
-    n_leaps: int = 0
 
 
 def _sweep_cost(model: Model) -> int:
@@ -37,12 +35,10 @@ def _affordable_sweeps(model: Model) -> int:
 
 
 def work_per_step(model: Model) -> Work:
-    """Share out a step. In a sequence, moves of the scales replace most sweeps."""
+    """Share out a step. In a Cauchy sequence, collapsed moves replace most sweeps."""
     n_sweeps, order = _affordable_sweeps(model), len(model.prior_log_scales) - 1
-    if not model.sequence or model.log_scale_sd == 0:
+    if not (model.sequence and model.cauchy) or model.log_scale_sd == 0:
         return Work(n_sweeps)
-    if not model.cauchy:
-        return Work(1, n_leaps=_LEAPS_PER_SWEEP * n_sweeps)
     n_collapsed = min(_COLLAPSED_PER_SWEEP * n_sweeps, 2 * order)
     return Work(max(1, n_sweeps - n_collapsed // 9), n_collapsed)
 

@@ -58,7 +58,7 @@ class Findings(NamedTuple):
         seen = seen[~self.is_forced[source[seen]]]
         if len(seen) == 0:
             return []
-        correlations = Correlations(X[:, source[seen]] / self.columns.scale[seen])
+        correlations = Correlations(X[:, source[seen]])
         sets = []
         for k, included in enumerate(self.draws.included(seen)):
             for found in find_credible_sets(

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, exp, expm1, isfinite, log
 
 import numpy as np
 
-from ..._mcmc._random cimport accept, uniform, uniform_index
+from ..._numerics._random cimport accept, uniform, uniform_index
 from ..._numerics._vector_math cimport exp_in_place
 from ._state cimport BIRTH, DEATH, DOUBLE_SWAP, PAIR, SWAP, State
 from ._tableau cimport NOBODY, Tableau

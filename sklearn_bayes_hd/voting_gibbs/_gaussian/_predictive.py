@@ -15,6 +15,7 @@ from scipy import sparse
 from scipy.special import ndtr, ndtri
 from sklearn.utils import gen_batches
 
+from ..._rows import filled
 from ..._typing import FloatArray, Matrix
 from .._design import Sources
 from ._rows import IndependentRows
@@ -132,15 +133,10 @@ def linear_prediction(X: Matrix, columns: Sources, coef: FloatArray) -> FloatArr
     means = np.zeros(X.shape[1])
     means[columns.source] = columns.fill
     if sparse.issparse(X):
-        X = X.tocsr()
-        values = np.where(np.isnan(X.data), means[X.indices], X.data)
-        filled = sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
-        return filled @ coef - means @ coef
+        return filled(X.tocsr(), means) @ coef - means @ coef
     result = np.empty(X.shape[0])
     for some in gen_batches(X.shape[0], 1 + _BATCH_VALUES // X.shape[1]):
-        batch = np.subtract(X[some], means, order="C")
-        batch[np.isnan(batch)] = 0
-        result[some] = batch @ coef
+        result[some] = np.subtract(filled(X[some], means), means, order="C") @ coef
     return result
 
 

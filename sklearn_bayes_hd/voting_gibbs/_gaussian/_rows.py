@@ -136,7 +136,7 @@ def _compress(rows: IndependentRows) -> IndependentRows:
     factor, order = np.triu(factor[:rank]), order - 1
     outcomes = linalg.solve_triangular(factor[:, :rank], cross[order[:rank]], trans="T")
     compressed = _empty_design(rank, design.gain)
-    _values(compressed)[order] = factor.T
+    compressed.table()[order] = factor.T
     left = max(float(y @ y - outcomes @ outcomes), 0.0)
     return rows._replace(design=compressed, outcomes=outcomes, residual_squares=left)
 
@@ -169,11 +169,11 @@ def _rotate(rows: IndependentRows, n_dense: int) -> IndependentRows:
     )
     if _is_sparse(design):
         stored = _empty_design(len(eigenvalues), np.ones(design.n_rows))
-        _values(stored)[:] = basis
+        stored.table()[:] = basis
         return rows._replace(basis=stored)
     rotated = _empty_design(len(eigenvalues), design.gain)
     for some, part in _blocks(design):
-        _values(rotated)[some] = part @ basis / design.gain[some, None]
+        rotated.table()[some] = part @ basis / design.gain[some, None]
     return rows._replace(design=rotated)
 
 
@@ -190,20 +190,9 @@ def _empty_design(n_rows: int, gain: FloatArray) -> Design:
     return Design(n_rows, values, None, starts, starts + stride, gain, 0 * gain)
 
 
-def _values(design: Design) -> Any:
-    """Return a view of a dense design's values, with a row for each stored column."""
-    return design.values.reshape(-1, padded_length(design.n_rows))[:, : design.n_rows]
-
-
 def _sparse_columns(design: Design) -> sparse.csr_array:
     """Return a row for each column of a sparse design, without its shift."""
-    assert design.rows is not None
-    counts = design.stops - design.starts
-    bounds = np.concatenate([[0], np.cumsum(counts)])
-    entries = np.arange(bounds[-1]) + np.repeat(design.starts - bounds[:-1], counts)
-    values = design.values[entries] * np.repeat(design.gain, counts)
-    shape = (len(counts), design.n_rows)
-    return sparse.csr_array((values, design.rows[entries], bounds), shape=shape)
+    return sparse.diags_array(design.gain) @ design.as_sparse()
 
 
 def _blocks(design: Design) -> Iterator[tuple[slice, FloatArray]]:
@@ -219,7 +208,7 @@ def _row_blocks(design: Design) -> Iterator[tuple[slice, FloatArray]]:
     if design.rows is None:
         stored = design.starts // padded_length(design.n_rows)
         for some in batches:
-            yield some, _values(design)[stored, some] * design.gain[:, None]
+            yield some, design.table()[stored, some] * design.gain[:, None]
     else:
         columns = _sparse_columns(design).tocsc()
         for some in batches:

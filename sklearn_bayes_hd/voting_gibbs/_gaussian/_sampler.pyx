@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport exp, sqrt
 from libc.stdint cimport int32_t
 
-from ..._mcmc._random cimport normal, uniform
+from ..._numerics._random cimport normal, uniform
 from ._jumps cimport Jumps
 from ._scales cimport ScaleMoves
 from ._state cimport COEF, FLIP, NOISE, State

@@ -3,7 +3,7 @@
 cimport cython
 from libc.math cimport M_PI, exp, expm1, log, log1p, sqrt
 
-from ..._mcmc._random cimport exponential, uniform, uniform_index
+from ..._numerics._random cimport exponential, uniform, uniform_index
 from ._loops cimport deviance
 from ._state cimport COEF, DENSE, NOISE, State
 

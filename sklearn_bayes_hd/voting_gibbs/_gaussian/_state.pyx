@@ -6,7 +6,7 @@ from libc.string cimport memset
 
 import numpy as np
 
-from ..._mcmc._random cimport bitgen_of, exponential
+from ..._numerics._random cimport bitgen_of, exponential
 from ._loops cimport subtract
 from ._rotated cimport RotatedColumns
 

@@ -18,7 +18,7 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from ..._mcmc._random cimport normal
+from ..._numerics._random cimport normal
 from ..._numerics._vector_math cimport dispatched, log_in_place
 from ._loops cimport subtract
 from ._state cimport COEF, State

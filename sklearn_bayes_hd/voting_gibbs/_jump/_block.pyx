@@ -18,7 +18,7 @@ from .._columns cimport INTERCEPT, Columns
 from ._predictor cimport Predictor, Prior
 from ._row_loops cimport accumulate, combine, dots, multiply
 
-from .._design import aligned_singles
+from .._design import aligned_zeros
 
 # These keep the inverse accurate when huge, collinear columns swamp the prior's ridge.
 # They are shares of a column's square, and of the part that single precision gives.
@@ -35,9 +35,9 @@ cdef class Block:
     def __init__(self, Columns columns, Likelihood likelihood):
         self.columns, self.likelihood = columns, likelihood
         n = columns.n_padded
-        self.room = aligned_singles(N_SLOTS, n)
+        self.room = aligned_zeros(N_SLOTS, n)
         self.room[0, : columns.n_rows] = 1
-        self.residuals, self.bends, self.scratch = aligned_singles(3, n)
+        self.residuals, self.bends, self.scratch = aligned_zeros(3, n)
 
     cdef void clear(self, const Prior* prior, Predictor* predictor) noexcept nogil:
         self.prior, self.predictor, self.n_basis = prior, predictor, 0

@@ -7,13 +7,7 @@ from ._model import Model
 
 # A step's fixed cost, in rows.
 _OVERHEAD_ROWS = 100
-_CHEAP_STEP = 1000
-_MOST_LENIENCY = 1.5
 _MOST_WORK = 10**7
-
-
-def _step_cost(model: Model) -> int:
-    return model.n_predictors * (model.design.n_rows + _OVERHEAD_ROWS)
 
 
 def chain_budget(model: Model, least_draws: int) -> Budget:
@@ -23,14 +17,6 @@ def chain_budget(model: Model, least_draws: int) -> Budget:
     n_warmup, first_draws = 60 + 10 * extra, 250 - 6 * extra
     if model.is_tall:
         n_warmup, first_draws = 30, 100
-    most_draws = int(np.clip(_MOST_WORK // _step_cost(model), 1000, 5000))
+    step_cost = model.n_predictors * (model.design.n_rows + _OVERHEAD_ROWS)
+    most_draws = int(np.clip(_MOST_WORK // step_cost, 1000, 5000))
     return Budget(n_warmup, max(first_draws, least_draws), most_draws, 8 * n_warmup)
-
-
-def leniency(model: Model) -> float:
-    """Return by what factor a costly fit may miss the goals, within their limits.
-
-    For a given total time, the sum of several fits' squared errors is least if each
-    error grows with the fourth root of its step's cost.
-    """
-    return float(np.clip((_step_cost(model) / _CHEAP_STEP) ** 0.25, 1, _MOST_LENIENCY))

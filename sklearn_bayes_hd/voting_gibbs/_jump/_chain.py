@@ -179,12 +179,13 @@ class JumpChain:
 
     def save(self) -> SavedChain:
         sizes, features, coefficients, scale, counts = self._state
+        is_term = np.arange(sizes.max()) < sizes[:, None]
         state = {
             "n_candidates": self._model.n_candidates,
             "n_fixed": self._model.n_fixed,
             "sizes": sizes,
-            "features": features[:, : sizes.max()].copy(),
-            "coefficients": coefficients[:, : sizes.max()].copy(),
+            "features": features[:, : sizes.max()] * is_term,
+            "coefficients": np.where(is_term, coefficients[:, : sizes.max()], 0),
             "scale": scale,
             "moves": dict(zip(MOVES, counts.copy(), strict=True)),
             "phase": self._phase,

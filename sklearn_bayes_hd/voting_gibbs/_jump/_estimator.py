@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ..._input import check_real
-from ..._mcmc import Precision, pooled_precision
+from ..._mcmc import Precision, pooled_precision, probe_rows
 from ..._outcomes import Outcome
 from ..._rows import Rows
 from ..._typing import FloatArray, Matrix
@@ -18,15 +17,13 @@ from .._design import Sources
 from .._draws import BYTES_PER_TERM, Draws
 from .._model import VotingGibbs
 from .._subset_prior import holder_log_odds
-from ._budget import chain_budget, leniency
+from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
 from ._model import Model, prior_scales
 from ._stored import check_state
 from ._tuning import front_runners
 
-_N_PROBES = 64
-# All draws agree on the training rows, so this share of a probe is from other rows.
-_FOREIGN_SHARE = 0.25
+_N_PROBES, _FOREIGN_SHARE = 64, 0.25
 _MOST_VOTES = 2**21
 # An error of 0.028 in a probability adds about 0.002 to the log loss.
 _GOAL, _LIMIT = 0.028, 0.05
@@ -64,12 +61,13 @@ class JumpModel(VotingGibbs):
         self._is_forced_, columns = candidates.is_forced, candidates.columns
         self._columns_ = columns._asdict()
         n_terms = model.n_predictors * (model.n_fixed + candidates.expected_size)
+        probes = probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE)
         self._sample(
             partial(JumpChain, model, self._n_chains),
             trace_names=trace_names(model),
             data=(rows.X, rows.y),
             budget=chain_budget(model, self._least_draws()),
-            assess=partial(self._assess, rows, leniency(model)),
+            assess=partial(self._assess, probes, rows.outcome),
             bytes_per_draw=BYTES_PER_TERM * n_terms,
         )
         means = self._all_draws().means()
@@ -101,36 +99,17 @@ class JumpModel(VotingGibbs):
             front_runners(products),
         )
 
-    def _assess(self, rows: Rows, leniency: float) -> dict[str, Precision]:
-        precisions = {
-            "predictions": self._prediction_precision(rows.X, rows.outcome),
-            "inclusion_probabilities": self._inclusion_precision(),
-        }
-        return {
-            name: precision._replace(goal=leniency * precision.goal)
-            for name, precision in precisions.items()
-        }
-
-    def _prediction_precision(self, X: Matrix, outcome: Outcome) -> Precision:
-        """Return the Monte Carlo error of the means of rows that are like new ones."""
-        draws, columns = self._all_draws(), self._sources
+    def _assess(self, probes: Matrix, outcome: Outcome) -> dict[str, Precision]:
+        draws = self._all_draws()
         step = 1 + draws.n_draws * outcome.n_outputs * _N_PROBES // _MOST_VOTES
         kept = np.arange(draws.n_draws).reshape(self._n_chains, -1)[:, ::step]
         draws = draws.select(kept.ravel())
-        seen = draws.seen_columns()
-
-        rng = np.random.default_rng(self._prediction_seed_)
-        rows = X[rng.integers(X.shape[0], size=_N_PROBES)][:, columns.source[seen]]
-        rows = rows.toarray() if sparse.issparse(rows) else rows
-        is_foreign = rng.random(rows.shape) < _FOREIGN_SHARE
-        probes = np.where(is_foreign, rng.permuted(rows, axis=0), rows)
-
-        positions = np.zeros_like(columns.source)
-        positions[seen] = np.arange(len(seen))
-        columns = columns._replace(source=positions)
-        means = self._mean_draws(draws, columns, probes).T
+        means = self._mean_draws(draws, self._sources, probes).T
         by_chain = (means / outcome.spread).reshape(*kept.shape, -1)
-        return pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT)
+        return {
+            "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
+            "inclusion_probabilities": self._inclusion_precision(),
+        }
 
     @classmethod
     def _score_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
@@ -157,8 +136,7 @@ class JumpModel(VotingGibbs):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        resume = getattr(self, "_resume_", None)
-        if resume is not None and resume["run"]["version"] > 1:
-            sizes = self.n_draws_, len(self.coef_), len(self._sources.source)
-            for state in resume["states"]:
-                check_state(state, *sizes)
+        for state in self._resume_["states"]:
+            check_state(
+                state, self.n_draws_, len(self.coef_), len(self._sources.source)
+            )

@@ -17,7 +17,7 @@ cdef class InclusionTally:
     cdef const int32_t[::1] shortlist
     cdef uint8_t[::1] is_listed
     cdef Py_ssize_t stride
-    cdef bint is_by_class
+    cdef bint is_by_class, is_normal
     cdef float[::1] omega, residuals
     cdef double total_omega, total_residual
     cdef double[::1] coefficient_of
@@ -28,7 +28,8 @@ cdef class InclusionTally:
     cdef double shares[MAX_BATCH]
 
     cdef void add(
-        self, bitgen_t* rng, const Prior* prior, const Predictor* predictor, Py_ssize_t turn
+        self, bitgen_t* rng, const Prior* prior, const Predictor* predictor,
+        Py_ssize_t turn,
     ) noexcept nogil
     cdef void _augment(self, bitgen_t* rng) noexcept nogil
     cdef bint _is_held(self, int32_t j) noexcept nogil

@@ -1,18 +1,23 @@
 """Each feature's probability of inclusion, given the rest of the state.
 
-Given Polya-Gamma variables the likelihood is normal in each coefficient (Polson, Scott
-and Windle, 2013), which then integrates out. These probabilities average to the same
-value as the 0/1 indicators, with less noise, and they also speak for features that the
-chain has never tried.
+Under the likelihood's `normal_form` a coefficient integrates out. These probabilities
+average to the same value as the 0/1 indicators, with less noise, and they also speak
+for features that the chain has never tried. A form that is not exact serves only in
+warm-up.
 """
 
 cimport cython
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
-from ..._mcmc._random cimport polya_gamma
 from .._columns cimport MAX_BATCH, Columns, Moments
-from ._predictor cimport Predictor, Prior, log_tightening, selected_precision, subset_log_odds
+from ._predictor cimport (
+    Predictor,
+    Prior,
+    log_tightening,
+    selected_precision,
+    subset_log_odds,
+)
 
 import numpy as np
 
@@ -56,7 +61,8 @@ cdef class InclusionTally:
     def aim(self, sums, shortlist, Py_ssize_t stride):
         """Set what to tally, and where.
 
-        `sums` has a row for each class, or is a vector for inclusion in any class.
+        In warm-up `sums` has a row for each predictor. Later it is a vector, for
+        inclusion in any.
         """
         self.is_by_class, self.sums = sums.ndim == 2, np.atleast_2d(sums)
         self.shortlist, self.stride = shortlist, stride
@@ -65,7 +71,8 @@ cdef class InclusionTally:
         self.is_listed = is_listed
 
     cdef void add(
-        self, bitgen_t* rng, const Prior* prior, const Predictor* predictor, Py_ssize_t turn
+        self, bitgen_t* rng, const Prior* prior, const Predictor* predictor,
+        Py_ssize_t turn,
     ) noexcept nogil:
         cdef Py_ssize_t i, part = turn % self.stride, p = prior.n_candidates
         cdef int32_t j
@@ -87,17 +94,15 @@ cdef class InclusionTally:
         self._flush()
 
     cdef void _augment(self, bitgen_t* rng) noexcept nogil:
-        """Draw the Polya-Gamma variables, and note the terms' coefficients."""
+        """Take the likelihood's normal form, and note the terms' coefficients."""
         cdef const Predictor* predictor = self.predictor
         cdef Py_ssize_t i
-        cdef double omega, margin
+        self.is_normal = self.is_by_class
+        self.is_normal |= self.likelihood.normal_form(
+            rng, &self.residuals[0], &self.omega[0]
+        )
         self.total_omega = self.total_residual = 0
         for i in range(self.columns.n_rows):
-            # Given omega ~ PG(1, m), the log-likelihood is m / 2 - omega m^2 / 2.
-            margin = self.likelihood.responses[i] * self.likelihood.predictors[i]
-            omega = polya_gamma(rng, margin)
-            self.omega[i] = <float>omega
-            self.residuals[i] = self.likelihood.responses[i] * <float>(0.5 - omega * margin)
             self.total_omega += self.omega[i]
             self.total_residual += self.residuals[i]
         self.squares = 0
@@ -113,8 +118,9 @@ cdef class InclusionTally:
         return not self.is_by_class and self.predictor.n_holders[j] > 0
 
     cdef void _queue(self, int32_t j, double share) noexcept nogil:
-        if self._is_held(j):
-            self.sums[0, j] += share
+        if self._is_held(j) or not self.is_normal:
+            if self._is_held(j) or self.predictor.is_term[j]:
+                self.sums[0, j] += share
             return
         self.features[self.n_waiting], self.shares[self.n_waiting] = j, share
         self.n_waiting += 1

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, int64_t
 from numpy.random cimport bitgen_t
 
-from ..._mcmc._random cimport accept, exponential, uniform, uniform_index
+from ..._numerics._random cimport accept, exponential, uniform, uniform_index
 from ._block cimport MAX_FIXED, MAX_FREE, N_SLOTS, Block
 from ._line cimport Line
 from ._predictor cimport (

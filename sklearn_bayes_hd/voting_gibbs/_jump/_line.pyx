@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from ..._mcmc._random cimport exponential, normal, uniform
+from ..._numerics._random cimport exponential, normal, uniform
 from ..._numerics._lanes cimport padded
 from ..._outcomes._likelihood cimport Summands
 from ._block cimport Block, Direction
@@ -14,7 +14,7 @@ from ._row_loops cimport add_scaled, project
 
 import numpy as np
 
-from .._design import aligned_singles
+from .._design import aligned_zeros
 
 # On separable data the posterior has the prior's tail, which a Laplace proposal lacks.
 cdef double PRIOR_SHARE = 0.1
@@ -33,7 +33,7 @@ cdef class Line:
         self.block = block
         n = block.columns.n_padded
         self.predictors = np.empty(n)
-        self.changes, self.responses, self.weights = aligned_singles(3, n)
+        self.changes, self.responses, self.weights = aligned_zeros(3, n)
 
     cdef void anchor(self) noexcept nogil:
         """Lay the line through the present state, along `direction`."""

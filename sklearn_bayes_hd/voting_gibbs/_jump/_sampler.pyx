@@ -5,7 +5,7 @@ from libc.math cimport exp, log, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from numpy.random cimport bitgen_t
 
-from ..._mcmc._random cimport accept, bitgen_of, normal, uniform, uniform_index
+from ..._numerics._random cimport accept, bitgen_of, normal, uniform, uniform_index
 from ..._outcomes._likelihood cimport Likelihood
 from .._columns cimport Columns
 from ._block cimport Block
@@ -15,7 +15,7 @@ from ._predictor cimport Predictor, Prior, selected_precision
 
 import numpy as np
 
-from .._design import aligned_singles
+from .._design import aligned_zeros
 
 # One wild value in an unscaled column can rule the regression that shears its moves,
 # and keep it out for good. This share of turns gives the rows no say, and so no shear.
@@ -78,7 +78,7 @@ cdef class Sampler:
         self.jumps = Jumps(block, model, tuning, self.counts)
         self.tally = InclusionTally(self.columns, self.likelihood, model.n_candidates)
 
-        self.no_curvature = aligned_singles(self.columns.n_padded)
+        self.no_curvature = aligned_zeros(self.columns.n_padded)
         self.is_unscaled = np.any(model.design.gain != 1)
         self.is_term = np.zeros(model.n_candidates + 1, dtype=np.uint8)
         self.n_holders = np.zeros(model.n_candidates + 1, dtype=np.int32)

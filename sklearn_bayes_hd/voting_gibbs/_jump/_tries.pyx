@@ -10,14 +10,14 @@ from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
-from ..._mcmc._random cimport uniform
+from ..._numerics._random cimport uniform
 from .._columns cimport Moments
 from ._block cimport Block
 from ._predictor cimport Predictor, subset_log_odds
 
 import numpy as np
 
-from .._design import aligned_singles
+from .._design import aligned_zeros
 
 
 cdef extern from * nogil:
@@ -63,7 +63,7 @@ cdef class Tries:
         self.tickets, self.n_tickets = tuning.tickets, tuning.n_tickets
         self.everyone = np.arange(self.n_tickets.shape[1], dtype=np.int32)
         self.size = min(2 + self.n_tickets.shape[1] // CANDIDATES_PER_TRY, MAX_TRIES)
-        self.gradient = aligned_singles(block.columns.n_padded)
+        self.gradient = aligned_zeros(block.columns.n_padded)
 
     cdef double attention(self, int32_t feature) noexcept nogil:
         """Return the weight with which a death picks this feature, if it is free.

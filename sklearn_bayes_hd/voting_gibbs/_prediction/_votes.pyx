@@ -4,7 +4,7 @@ from cython cimport floating
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from ..._mcmc._random cimport KeyedStream, extend_key, open_stream, uniform
+from ..._numerics._random cimport KeyedStream, extend_key, open_stream, uniform
 from ..._numerics._softmax cimport softmax
 
 import numpy as np

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import log_softmax, logsumexp
 from sklearn.utils import gen_batches
 
+from ..._numerics import log_sum_exp
 from ..._typing import FloatArray, IntArray, Matrix
-from .._design import Sources
+from .._design import Sources, aligned_zeros
 from .._draws import Draws
 from ._votes import TILE_ROWS, add_votes, fill_tile
 
@@ -48,13 +48,6 @@ def row_keys(X: Matrix, seed: int) -> NDArray[np.uint64]:
     return np.array(digests, dtype=np.uint64)
 
 
-def _empty_tile(n_features: int) -> FloatArray:
-    """Return a tile that starts on a cache line, so that no load straddles two."""
-    memory = np.empty(n_features * TILE_ROWS + 8)
-    start = -memory.ctypes.data % 64 // memory.itemsize
-    return memory[start : start + n_features * TILE_ROWS].reshape(-1, TILE_ROWS)
-
-
 class Voters:
     """Draws that vote. They read only the columns of X that one of them includes.
 
@@ -75,7 +68,7 @@ class Voters:
         if offsets is not None:
             shifts = np.diff(offsets) if voters.n_predictors == 1 else offsets
             self._weights[matrix.indices == 0] += np.tile(shifts, voters.n_draws)
-        self._n_voters, self._n_logits = voters.n_draws, voters.n_predictors
+        self._n_voters, self._n_predictors = voters.n_draws, voters.n_predictors
         self._n_classes = max(2, voters.n_predictors)
 
     def log_shares(self, X: Matrix, keys: NDArray[np.uint64] | None) -> FloatArray:
@@ -93,17 +86,16 @@ class Voters:
 
     def _far_log_shares(self, rows: Matrix) -> FloatArray:
         """Count one tile's soft votes in logs, which is slower but cannot underflow."""
-        tile = _empty_tile(len(self._columns.source) + 1)
+        tile = aligned_zeros(len(self._columns.source) + 1, TILE_ROWS, dtype=float)
         self._fill(tile, rows)
         matrix = sparse.csr_array(
             (self._weights, self._tile_row_of_entry, self._bounds),
             shape=(len(self._bounds) - 1, len(tile)),
         )
         logits = np.zeros((self._n_voters, self._n_classes, TILE_ROWS))
-        logits[:, -self._n_logits :] = (matrix @ tile).reshape(
-            len(logits), -1, TILE_ROWS
-        )
-        total = logsumexp(log_softmax(logits, axis=1), axis=0)
+        products = (matrix @ tile).reshape(self._n_voters, -1, TILE_ROWS)
+        logits[:, -self._n_predictors :] = products
+        total = log_sum_exp(logits - log_sum_exp(logits, axis=1)[:, None], axis=0)
         return total.T[: rows.shape[0]] - np.log(self._n_voters)
 
     def each_vote(self, X: Matrix) -> FloatArray:
@@ -143,11 +135,13 @@ class Voters:
         summed: bool,
     ) -> FloatArray:
         """Return the voters' votes, of shape (1 or n_voters, n_classes, n_samples)."""
-        n_logits = self._n_logits
-        bounds = self._bounds[voters.start * n_logits : voters.stop * n_logits + 1]
+        n_predictors = self._n_predictors
+        bounds = self._bounds[
+            voters.start * n_predictors : voters.stop * n_predictors + 1
+        ]
         shape = (1 if summed else len(voters), self._n_classes)
         votes = np.empty((*shape, X.shape[0]))
-        tile = _empty_tile(len(self._columns.source) + 1)
+        tile = aligned_zeros(len(self._columns.source) + 1, TILE_ROWS, dtype=float)
         for start in range(0, X.shape[0], TILE_ROWS):
             rows = slice(start, min(start + TILE_ROWS, X.shape[0]))
             self._fill(tile, X[rows])

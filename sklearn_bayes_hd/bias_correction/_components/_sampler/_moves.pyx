@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, exp, log, sqrt
 from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
-from ...._mcmc._random cimport accept, exponential, normal, uniform, uniform_index
+from ...._numerics._random cimport accept, exponential, normal, uniform, uniform_index
 from ...._numerics._vector_math cimport exp_in_place, log_in_place
 from ._state cimport FEATURES, JUMPS, SWAPS, THETAS, MixtureState
 

@@ -10,7 +10,7 @@ once a step.
 from libc.math cimport isnan
 from numpy.random cimport bitgen_t
 
-from ...._mcmc._random cimport accept, bitgen_of, uniform
+from ...._numerics._random cimport accept, bitgen_of, uniform
 from ._moves cimport jump, swap_labels, sweep_labels, update_alpha, update_theta
 from ._state cimport FEATURES, RESPONSE, MixtureState
 

@@ -2,5 +2,3 @@
 
 from ._posterior import MOVES, ROW_MULTIPLE
 from ._step import Sampler
-
-__all__ = ["MOVES", "ROW_MULTIPLE", "Sampler"]

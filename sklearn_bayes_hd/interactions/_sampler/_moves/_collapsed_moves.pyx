@@ -10,7 +10,7 @@ from libc.math cimport exp, fabs, log, pow, sqrt
 
 import numpy as np
 
-from ...._mcmc._random cimport accept, normal, uniform
+from ...._numerics._random cimport accept, normal, uniform
 from ._posterior cimport (
     COLLAPSED_SCALE,
     COLLAPSED_TRADE,

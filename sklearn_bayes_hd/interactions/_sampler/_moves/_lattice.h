@@ -17,7 +17,6 @@
 #define BHD_LARGEST_SUM 500.0f
 /* Beside a total above this, the weights that underflow or are clamped are nothing. */
 #define BHD_LEAST_TOTAL 1e-25f
-#define BHD_LOG2_E 1.44269504f
 
 #if defined(__GNUC__) && !defined(__clang__)
 #define BHD_EACH_SUM(k) _Pragma("GCC unroll 2") for (int k = 0; k < BHD_BATCH; k++)
@@ -47,27 +46,9 @@ BHD_INLINE void bhd_fill_cells(bhd_cells *cells) {
     }
 }
 
-BHD_INLINE float bhd_clamp(float x, float most) {
-    x = x > -most ? x : -most;
+BHD_INLINE float bhd_clamp(float x, float least, float most) {
+    x = x > least ? x : least;
     return x < most ? x : most;
-}
-
-/* 2^x to a relative 3e-7, for |x| < 2^22, with the exponent clamped to [-40, 120]. */
-BHD_INLINE float bhd_single_exp2(float x) {
-    const float rounder = 12582912.0f; /* adding 1.5 * 2^23 drops the fraction */
-    float shifted = x + rounder, r = x - (shifted - rounder);
-    /* The polynomial that meets 2^r at the Chebyshev nodes of [-1/2, 1/2] */
-    float power = 1.00000008f + r * (0.693147188f + r * (0.240221075f
-        + r * (0.0555035711f + r * (0.00967603192f + r * 0.00133908634f))));
-    int32_t exponent, bits;
-    memcpy(&exponent, &shifted, 4);
-    exponent -= 0x4b400000;
-    exponent = exponent > -40 ? exponent : -40;
-    exponent = exponent < 120 ? exponent : 120;
-    memcpy(&bits, &power, 4);
-    bits += exponent * (1 << 23);
-    memcpy(&power, &bits, 4);
-    return power;
 }
 
 /* Redraw each sum from its lattice under the new scale, with a uniform variate, and update
@@ -115,12 +96,12 @@ BHD_DISPATCH static double bhd_redraw_batch(
         const int32_t *slots = batch->slots + i * BHD_BATCH;
         float slopes[BHD_BATCH], starts[BHD_BATCH];
         BHD_EACH_SUM(k) {
-            slopes[k] = BHD_LOG2_E * signs[slots[k]];
-            float rest = bhd_clamp((float)(logits[slots[k]] - sums[k]), 2 * BHD_LARGEST_SUM);
+            slopes[k] = signs[slots[k]];
+            float rest = (float)(logits[slots[k]] - sums[k]);
             starts[k] = slopes[k] != 0 ? slopes[k] * rest : -100;
         }
         BHD_EACH_POINT(j) BHD_EACH_SUM(k) {
-            float odds = bhd_single_exp2(starts[k] + slopes[k] * points[j][k]);
+            float odds = bhd_single_exp(bhd_clamp(starts[k] + slopes[k] * points[j][k], -28, 83));
             inverses[j][k] += inverses[j][k] * odds;
         }
     }

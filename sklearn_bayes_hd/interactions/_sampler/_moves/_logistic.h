@@ -63,30 +63,4 @@ BHD_DISPATCH static double bhd_log_likelihood(
     return bhd_add_lanes(sums);
 }
 
-/* The gradient of that log-likelihood: successes minus their expectations. */
-BHD_DISPATCH static void bhd_fill_residuals(
-    const double *logits, const double *successes, const double *copies,
-    ptrdiff_t n_logits, ptrdiff_t n, double *out
-) {
-    for (ptrdiff_t i = 0; i < n; i += BHD_LANES) {
-        const double *x = logits + i;
-        double top[BHD_LANES], total[BHD_LANES];
-        BHD_EACH_LANE(j) top[j] = n_logits == 1 ? 0 : x[j];
-        for (ptrdiff_t k = 0; k < n * n_logits; k += n) {
-            BHD_EACH_LANE(j) top[j] = x[k + j] > top[j] ? x[k + j] : top[j];
-        }
-        BHD_EACH_LANE(j) total[j] = n_logits == 1 ? bhd_floored_exp(-top[j]) : 0;
-        for (ptrdiff_t k = 0; k < n * n_logits; k += n) {
-            BHD_EACH_LANE(j) {
-                out[i + k + j] = bhd_floored_exp(x[k + j] - top[j]);
-                total[j] += out[i + k + j];
-            }
-        }
-        BHD_EACH_LANE(j) total[j] = copies[i + j] / total[j];
-        for (ptrdiff_t k = i; k < n * n_logits; k += n) {
-            BHD_EACH_LANE(j) out[k + j] = successes[k + j] - total[j] * out[k + j];
-        }
-    }
-}
-
 #endif

@@ -16,11 +16,3 @@ cdef extern from "_logistic.h" nogil:
         Py_ssize_t n_logits,
         Py_ssize_t n,
     ) noexcept
-    void fill_residuals "bhd_fill_residuals"(
-        const double* logits,
-        const double* successes,
-        const double* copies,
-        Py_ssize_t n_logits,
-        Py_ssize_t n,
-        double* out,
-    ) noexcept

@@ -10,10 +10,8 @@ cdef enum Move:
     PARTIAL_RIDGE
     STRETCH
     SCALE
-    TRADE
     COLLAPSED_SCALE
     COLLAPSED_TRADE
-    HAMILTONIAN
 
 
 cdef class Posterior:

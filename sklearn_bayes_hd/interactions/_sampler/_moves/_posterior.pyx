@@ -4,7 +4,7 @@ from libc.math cimport exp
 
 import numpy as np
 
-from ...._mcmc._random cimport bitgen_of
+from ...._numerics._random cimport bitgen_of
 from ...._numerics._lanes cimport LANES
 from ._logistic cimport log_likelihood
 
@@ -15,10 +15,8 @@ MOVES = (
     "partial_ridge",
     "stretch",
     "scale",
-    "trade",
     "collapsed_scale",
     "collapsed_trade",
-    "hamiltonian",
 )
 
 

@@ -11,7 +11,7 @@ from numpy.random cimport bitgen_t
 
 import numpy as np
 
-from ...._mcmc._random cimport uniform
+from ...._numerics._random cimport uniform
 from ...._numerics._softmax cimport begin_sweep, complete_rivals
 from ._lattice cimport BATCH, Batch, fill_cells, redraw_batch
 from ._posterior cimport Posterior

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from ...._mcmc._random cimport accept, exponential, normal, uniform, uniform_index
+from ...._numerics._random cimport accept, exponential, normal, uniform, uniform_index
 from ...._numerics._lanes cimport LANES
 from ...._numerics._softmax cimport LOG_ZERO, join_sums
 from ..._prior_draws cimport standard_cauchy

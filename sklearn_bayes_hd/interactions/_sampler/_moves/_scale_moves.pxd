@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t
 
 from ._posterior cimport Posterior
 
@@ -7,10 +7,8 @@ cdef class ScaleMoves:
     cdef Posterior p
     cdef double log_likelihood
 
-    # The model and the state: see _scale_plan.py, and new_state in _state.py.
-    cdef const int64_t[::1] move_start
-    cdef const int32_t[::1] move_groups, other_groups
-    cdef const double[::1] move_counts
+    # See Model in _model.py, and new_state in _state.py.
+    cdef const int32_t[::1] other_groups
     cdef Py_ssize_t bulk_order
     cdef double[::1] steps
 
@@ -25,9 +23,5 @@ cdef class ScaleMoves:
     cdef void update(self, Py_ssize_t move, double learning_rate) noexcept nogil
     cdef bint stretch_all(self, double step) noexcept nogil
     cdef bint move_order(self, Py_ssize_t order, double step) noexcept nogil
-    cdef bint trade(self, Py_ssize_t order, double step) noexcept nogil
-    cdef bint rescale(
-        self, Py_ssize_t move, double added_spread, double bulk_factor, double log_ratio
-    ) noexcept nogil
     cdef double carry_sums(self, Py_ssize_t k, double bulk_factor) noexcept nogil
     cdef bint decide(self, double log_ratio) noexcept nogil

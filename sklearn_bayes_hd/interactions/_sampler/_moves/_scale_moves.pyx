@@ -11,11 +11,10 @@ from libc.math cimport copysign, exp, expm1, fabs, log, sqrt
 
 import numpy as np
 
-from ...._mcmc._random cimport accept, uniform
+from ...._numerics._random cimport accept, uniform
 from ._posterior cimport (
     SCALE,
     STRETCH,
-    TRADE,
     Posterior,
     add_to_rows,
     log_prior_change,
@@ -62,15 +61,13 @@ cdef inline double carried(double size, double factor, double* slope) noexcept n
 
 
 cdef class ScaleMoves:
-    """Update all scales together, each one alone, and any planned adjacent pairs."""
+    """Update all scales together, and each one alone."""
 
-    def __init__(self, Posterior p, plan, state):
+    def __init__(self, Posterior p, model, state):
         self.p = p
-        self.move_start, self.move_groups = plan.start, plan.groups
-        self.move_counts = plan.counts
-        self.bulk_order, self.other_groups = plan.bulk_order, plan.other_groups
+        self.bulk_order, self.other_groups = model.bulk_order, model.other_groups
         self.steps = state["scale_steps"]
-        most_groups = np.diff(plan.start).max()
+        most_groups = np.diff(model.order_start).max()
         self.factors = np.empty(most_groups)
         self.trial_sums = np.empty((p.n_logits, most_groups))
         self.trial_logits = np.empty((p.n_logits, p.n_rows))
@@ -93,7 +90,7 @@ cdef class ScaleMoves:
         for _ in range(LIGHT_STRETCHES):
             self.update(0, learning_rate)
         for move in range(1, self.steps.shape[0]):
-            n_moved = self.move_start[move + 1] - self.move_start[move]
+            n_moved = self.p.order_start[move + 1] - self.p.order_start[move]
             if n_moved * LIGHT_ROWS_PER_GROUP <= self.p.n_rows:
                 self.update(move, learning_rate)
 
@@ -103,10 +100,8 @@ cdef class ScaleMoves:
         cdef bint accepted
         if move == 0:
             accepted = tally(self.p, STRETCH, self.stretch_all(step))
-        elif move <= self.p.order:
-            accepted = tally(self.p, SCALE, self.move_order(move, step))
         else:
-            accepted = tally(self.p, TRADE, self.trade(move - self.p.order, step))
+            accepted = tally(self.p, SCALE, self.move_order(move, step))
         size *= exp(learning_rate * 2 * (accepted - TARGET_ACCEPTANCE))
         self.steps[move] = copysign(min(size, MAX_STEP), step if accepted else -step)
 
@@ -149,40 +144,10 @@ cdef class ScaleMoves:
         cdef double added_spread = self.p.order_spread(order) * growth
         cdef double bulk_factor = exp(step) if order == self.bulk_order else 1
         cdef double log_ratio = log_prior_change(self.p, order, step)
-        if not self.rescale(order, added_spread, bulk_factor, log_ratio):
-            return False
-        self.p.log_scales[order] += step
-        return True
-
-    cdef bint trade(self, Py_ssize_t order, double step) noexcept nogil:
-        """Change the log ratio of this order's scale to the next, at a fixed total.
-
-        That leaves alone every group with as many patterns of one as of the other.
-        """
-        cdef double own = self.p.order_spread(order)
-        cdef double other = self.p.order_spread(order + 1)
-        cdef double growth = expm1(power(self.p) * step)
-        cdef double excess = own * growth / (own + other)
-        # own exp(power (step + other_step)) + other exp(power other_step) is unchanged.
-        cdef double other_step = -log(1 + excess) / power(self.p)
-        cdef double log_ratio = log_prior_change(self.p, order, step + other_step)
-        log_ratio += log_prior_change(self.p, order + 1, other_step)
-        cdef double added_spread = other * excess / (1 + excess)
-        if not self.rescale(self.p.order + order, added_spread, 1, log_ratio):
-            return False
-        self.p.log_scales[order] += step + other_step
-        self.p.log_scales[order + 1] += other_step
-        return True
-
-    cdef bint rescale(
-        self, Py_ssize_t move, double added_spread, double bulk_factor, double log_ratio
-    ) noexcept nogil:
-        """Propose to add a spread to a move's groups, once for each of their counts."""
-        cdef Py_ssize_t j, k, first = self.move_start[move]
-        cdef const double* counts = &self.move_counts[0] + first
-        cdef double growth
-        self.groups = &self.move_groups[0] + first
-        self.n_moved = self.move_start[move + 1] - first
+        cdef Py_ssize_t j, k, first = self.p.order_start[order]
+        cdef const double* counts = &self.p.counts[0] + first
+        self.groups = &self.p.order_groups[0] + first
+        self.n_moved = self.p.order_start[order + 1] - first
         for j in range(self.n_moved):
             growth = 1 + counts[j] * added_spread / self.p.spreads[self.groups[j]]
             self.factors[j] = growth if self.p.cauchy else sqrt(growth)
@@ -191,6 +156,7 @@ cdef class ScaleMoves:
         if not self.decide(log_ratio):
             return False
 
+        self.p.log_scales[order] += step
         for j in range(self.n_moved):
             self.p.spreads[self.groups[j]] += counts[j] * added_spread
         for k in range(self.p.n_logits):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ._collapsed_moves cimport CollapsedMoves
-from ._hamiltonian cimport HamiltonianMove
 from ._posterior cimport Posterior
 from ._redraw cimport MOST_ROWS
 from ._ridge_moves cimport RidgeMoves
@@ -26,18 +25,16 @@ cdef class Sampler:
     cdef RidgeMoves ridges
     cdef ScaleMoves scales
     cdef CollapsedMoves collapsed
-    cdef HamiltonianMove trajectory
     cdef Py_ssize_t n_sweeps, n_collapsed, n_tuned
 
     def __init__(self, model, state, bit_generator, work):
-        self.n_sweeps, self.n_collapsed, n_leaps = work
+        self.n_sweeps, self.n_collapsed = work
         self.p = Posterior(model, state, bit_generator)
         self.sums = SumMoves(self.p)
         self.ridges = RidgeMoves(self.p, model)
-        self.scales = ScaleMoves(self.p, model.scale_plan, state)
+        self.scales = ScaleMoves(self.p, model, state)
         if self.n_collapsed:
             self.collapsed = CollapsedMoves(self.p, model, state)
-        self.trajectory = HamiltonianMove(self.p, state, n_leaps) if n_leaps else None
 
     @property
     def tallies(self):
@@ -69,8 +66,6 @@ cdef class Sampler:
                 if i > 0 and i % LIGHT_SWEEP_PERIOD == 0:
                     self.light_sweep(learning_rate)
                 self.collapsed.update(learning_rate)
-            if self.trajectory is not None:
-                self.trajectory.update(learning_rate)
             log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
         return log_likelihood
 

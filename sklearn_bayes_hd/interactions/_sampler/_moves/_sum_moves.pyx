@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t
 
 import numpy as np
 
-from ...._mcmc._random cimport exponential, uniform
+from ...._numerics._random cimport exponential, uniform
 from ...._numerics._lanes cimport LANES
 from ...._numerics._softmax cimport begin_sweep, complete_rivals
 from ..._prior_draws cimport draw_sum

@@ -17,7 +17,6 @@ cdef struct KeyedStream:
 # The pointer is valid for as long as the caller keeps `bit_generator` alive.
 cdef bitgen_t* bitgen_of(object bit_generator) except NULL
 cdef bitgen_t* open_stream(KeyedStream* stream, uint64_t key) noexcept nogil
-cdef double polya_gamma(bitgen_t* rng, double logit) noexcept nogil
 
 
 cdef inline double uniform(bitgen_t* rng) noexcept nogil:
