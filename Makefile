@@ -5,21 +5,17 @@ BIN := $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	$(if $(PINS),--constraint $(PINS))
 KERNELS := $(shell find sklearn_bayes_hd tests -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
-PEERS := .venv-peers
 R_PEERS := .venv-r
-RELEASE := .venv-release
-RELEASE_COMMIT := 64346cc
 # A file of pinned versions, such as .ci/oldest.txt.
 PINS ?=
 CONDA ?= micromamba
-TORCH ?= torch==2.13.0
 # The workers fill the cores, so BLAS threads would only compete with them.
 PYTEST = OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest \
 	--numprocesses auto --maxprocesses 4 --dist worksteal
 benchmarks = for name in $(1); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 .PHONY: demo test test-slow asan lint doc dist check-release \
-	bench bench-r bench-release bench-speed bench-millipede clean
+	bench bench-r bench-speed clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m benchmarks.demo
@@ -64,28 +60,16 @@ check-release: dist
 	PYTHON=$(PYTHON) .ci/check-release sdist wheel git
 
 bench: $(VENV)/built
-	$(call benchmarks,wide auto_simulations auto_intervals panel \
-		voting_gibbs_prior prevalidation calibration calibration_mixture mixture_lengths \
-		sequence categorical interaction_lengths)
+	$(call benchmarks,wide auto_simulations auto_intervals panel voting_gibbs \
+		prevalidation calibration mixture_lengths sequence categorical interaction_lengths)
 
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
 bench-r: $(VENV)/built $(R_PEERS)/bin/Rscript
-	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; $(call benchmarks,wide fine_mapping regression)
-
-bench-release: $(VENV)/built $(RELEASE)/sklearn_bayes_hd
-	export BAYES_HD_RELEASE=$(RELEASE); \
-	$(call benchmarks,voting_gibbs voting_gibbs_prior interaction_speed speed_mixture)
+	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; \
+	$(call benchmarks,wide voting_gibbs fine_mapping regression)
 
 bench-speed: $(VENV)/built
-	$(call benchmarks,speed_naive_bayes speed_prediction speed_parallel compression \
-		growth auto_sizes)
-
-# millipede pins a polyagamma that does not build, so it is installed without its pins.
-bench-millipede:
-	$(MAKE) VENV=$(PEERS) $(PEERS)/built
-	$(PEERS)/bin/python -m pip install --quiet '$(TORCH)' pandas tqdm polyagamma
-	$(PEERS)/bin/python -m pip install --quiet --no-deps millipede-regression
-	$(PEERS)/bin/python -m benchmarks.speed_millipede
+	$(call benchmarks,speed_naive_bayes speed_prediction interaction_speed compression growth)
 
 clean:
 	rm -rf build dist *.egg-info $(VENV)/built
@@ -95,9 +79,6 @@ clean:
 $(R_PEERS)/bin/Rscript:
 	$(CONDA) create --yes --prefix $(abspath $(R_PEERS)) --override-channels \
 		--channel conda-forge r-glmnet r-susier
-
-$(RELEASE)/sklearn_bayes_hd: | $(BIN)/python
-	$(INSTALL) --no-deps --target $(RELEASE) 'git+file://$(CURDIR)@$(RELEASE_COMMIT)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,28 +1,39 @@
-"""Calibration of naive Bayes after screening, on the simulation in Li's slides.
+"""Calibration after screening, on data from the models, as in Li's slides.
 
-Usage: python -m benchmarks.calibration
+Usage: python -m benchmarks.calibration [binary] [mixture]
 """
 
+import sys
 from collections import defaultdict
 from itertools import product
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import log_loss
+from threadpoolctl import threadpool_limits
 
-from sklearn_bayes_hd import BiasCorrectedNaiveBayes
-from sklearn_bayes_hd.datasets import make_naive_bayes
+from sklearn_bayes_hd import BiasCorrectedMixture, BiasCorrectedNaiveBayes
+from sklearn_bayes_hd.datasets import make_mixture, make_naive_bayes
 from sklearn_bayes_hd.metrics import calibration_table, expected_error_rate
 
 from .common import print_table
 
 ALPHA, N_FEATURES, N_TRAIN, N_TEST = 300, 10_000, 200, 2_000
 KS = (1, 10, 100, 1_000)
-N_SEEDS = 20
 MODELS = {
     "default": BiasCorrectedNaiveBayes(),
     "corrected, T = 1": BiasCorrectedNaiveBayes(temperature=1),
     "uncorrected, T = 1": BiasCorrectedNaiveBayes(temperature=1, correct_bias=False),
+}
+MIXTURES = {
+    "default": BiasCorrectedMixture(random_state=0),
+    "uncorrected, T = 1": BiasCorrectedMixture(
+        temperature=1, correct_bias=False, n_chains=1, n_draws=125, random_state=0
+    ),
+}
+STUDIES = {
+    "binary": (make_naive_bayes, MODELS, 20),
+    "mixture": (make_mixture, MIXTURES, 5),
 }
 
 
@@ -77,11 +88,13 @@ def study(make_data, models, n_seeds):
     scores = ["calibration error", "expected error", "actual error", "log loss"]
     print_table(
         f"alpha = {ALPHA}, p = {N_FEATURES:,}, {N_TRAIN} training and {N_TEST:,} test "
-        f"rows, {n_seeds} seeds. Target: corrected calibration error under 0.05",
+        f"rows, {n_seeds} seeds",
         ["model", "k", *scores, "median alpha", "95% interval covers"],
         [(*key, *summarise(values)) for key, values in results.items()],
     )
 
 
 if __name__ == "__main__":
-    study(make_naive_bayes, MODELS, N_SEEDS)
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or STUDIES:
+            study(*STUDIES[name])

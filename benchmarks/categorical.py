@@ -29,15 +29,15 @@ def peers():
 
 
 def scores(X, y, order, n_folds):
-    """Return our log loss, the peers', our worst diagnostics and seconds a fold."""
+    """Return our log loss, the peers', our worst diagnostics, and seconds a fold."""
     model = CompressedInteractionLogistic(order, random_state=0)
     results = [out_of_fold(m, X, y, n_folds=n_folds) for m in (model, *peers())]
     losses = [log_loss(y_test, proba) for y_test, proba, _, _ in results]
-    _, _, fits, seconds = results[0]
+    fits = results[0][2]
     error = max(fit.diagnostics_["chains"]["errors"]["predictions"] for fit in fits)
     names = [f"log_scale_{o + 1}" for o in range(order)]
     r_hat = max(fit.diagnostics_[name]["r_hat"] for fit in fits for name in names)
-    return *losses, error, r_hat, seconds / n_folds
+    return *losses, error, r_hat, *(seconds / n_folds for *_, seconds in results)
 
 
 def main():
@@ -52,8 +52,15 @@ def main():
     header = ["set", "order", "folds", "ours", "L2", "boosting"]
     print_table(
         "Log loss",
-        [*header, "worst error", "scales' worst R-hat", "CPU s per fold"],
-        [*rows, ["mean", "", "", *means, "", "", ""]],
+        [
+            *header,
+            "worst error",
+            "scales' worst R-hat",
+            "CPU s a fold",
+            "L2",
+            "boosting",
+        ],
+        [*rows, ["mean", "", "", *means, *[""] * 5]],
     )
 
 

@@ -25,8 +25,7 @@ class Mapped(NamedTuple):
 
 def load_genotypes():
     """Return the genotypes, a row for each trait, and a mask of its causal markers."""
-    (path,) = data_path("genotypes").glob("*.npz")
-    with np.load(path) as arrays:
+    with np.load(data_path("genotypes", "n3.npz")) as arrays:
         return arrays["X"], arrays["Y"], arrays["coef"] != 0
 
 

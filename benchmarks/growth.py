@@ -112,7 +112,15 @@ GROWTH = [
     Case(INTERACTIONS, "levels, order 1", levels, (200, 20), {"order": 1}),
     Case(INTERACTIONS, "levels, order 2", levels, (200, 5)),
 ]
+FAST = {"members": "fast"}
 LARGE = [
+    Case(
+        AUTO, "float32", partial(dense, dtype=np.float32), (500, 200_000), FAST, 1_800
+    ),
+    Case(AUTO, "dense", dense, (100_000, 50), FAST, 1_080),
+    Case(AUTO, "sparse", partial(words, per_row=100), (20_000, 100_000), FAST, 1_048),
+    Case(VOTING, "dense", dense, (100_000, 50)),
+    Case(MIXTURE, "binary", mixed, (10_000, 300)),
     Case(VOTING, "float32", partial(dense, dtype=np.float32), (500, 200_000)),
     Case(VOTING, "sparse", partial(words, per_row=100), (10_000, 1_000_000)),
     Case(BINARY_NB, "sparse", partial(words, per_row=5_000), (1_000, 1_000_000)),

@@ -1,13 +1,13 @@
-"""Voting Gibbs's automatic lengths: their time, and whether their verdicts hold.
+"""Voting Gibbs: its scores and times, its default prior and its automatic lengths.
 
-Usage: python -m benchmarks.voting_gibbs [wide] [large] [stopping]
+Usage: python -m benchmarks.voting_gibbs [wide] [stopping] [age] [weak] [pairs]
 """
 
 import sys
 import warnings
-from functools import partial
 
 import numpy as np
+from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
@@ -15,17 +15,12 @@ from threadpoolctl import threadpool_limits
 from sklearn_bayes_hd import VotingGibbsClassifier
 
 from .common import load_sets, print_table, timed
-from .growth import dense, words
-from .release import in_release
+from .r_peers import has_r
+from .wide import evaluate
 
 N_SEEDS = 3
 N_LEADING = 10
-RELEASE_STEPS = 4 * 1300
-LARGE = {
-    "500 x 200,000": partial(dense, 500, 200_000, np.float32),
-    "10,000 x 1,000,000, sparse": partial(words, 10_000, 1_000_000, 100),
-    "100,000 x 50": partial(dense, 100_000, 50),
-}
+TRUE_LOG_ODDS = 0.04
 STOPPING_SETS = ["alon", "gravier", "sorlie"]
 SHORT = {"n_warmup": 20, "n_draws": 30}
 
@@ -38,16 +33,6 @@ def fit(X, y, **parameters):
     return model, seconds, any(w.category is ConvergenceWarning for w in caught)
 
 
-def over_seeds(name):
-    """Return the mean time, each seed's inclusion probabilities, errors and warning."""
-    X, y = load_sets("wide", [name])[name]
-    fits = [fit(X, y, random_state=seed) for seed in range(N_SEEDS)]
-    models, seconds, warned = zip(*fits, strict=True)
-    inclusion = np.array([model.inclusion_probabilities_ for model in models])
-    errors = [getattr(model, "inclusion_errors_", None) for model in models]
-    return np.mean(seconds), inclusion, errors, warned
-
-
 def leading(inclusion):
     return np.argsort(-inclusion.mean(axis=0))[:N_LEADING]
 
@@ -57,41 +42,39 @@ def spread(inclusion):
 
 
 def wide():
-    rows = []
-    for name in load_sets("wide"):
-        old_seconds, old, _, old_warned = in_release(over_seeds, name)
-        seconds, new, errors, warned = over_seeds(name)
-        stated = np.sqrt(np.mean(np.array(errors)[:, leading(new)] ** 2))
-        figures = [seconds, old_seconds, spread(new), stated, spread(old)]
-        rows.append([name, *figures, sum(warned), sum(old_warned)])
-    means = np.mean([row[1:] for row in rows], axis=0)
-    table = [[r[0], r[1] / r[2], *r[1:]] for r in [*rows, ["mean", *means]]]
+    """Log losses and seconds are of five folds. The rest is of fits to all rows."""
+    rows, peer = {}, "glmnet" if has_r() else "l2"
+    for name, (X, y) in load_sets("wide").items():
+        ours, theirs = (evaluate(model, X, y, 0) for model in ("voting", peer))
+        fits = [fit(X, y, random_state=seed) for seed in range(N_SEEDS)]
+        models, _, warned = zip(*fits, strict=True)
+        inclusion = np.array([model.inclusion_probabilities_ for model in models])
+        errors = np.array([model.inclusion_errors_ for model in models])
+        stated = np.sqrt(np.mean(errors[:, leading(inclusion)] ** 2))
+        rows[name] = [len(models[0].classes_), ours.losses.mean(), theirs.losses.mean()]
+        rows[name] += [
+            ours.seconds,
+            theirs.seconds,
+            spread(inclusion),
+            stated,
+            sum(warned),
+        ]
+    rows["mean"] = np.mean(list(rows.values()), axis=0)
     print_table(
-        f"Spread of the {N_LEADING} leading inclusion probabilities, {N_SEEDS} seeds",
+        f"The spread is of the {N_LEADING} leading probabilities, over {N_SEEDS} seeds",
         [
-            *("set", "ratio", "CPU s", "release", "spread", "stated", "release"),
-            *("warnings", "release"),
+            "set",
+            "classes",
+            "log loss",
+            peer,
+            "CPU s",
+            peer,
+            "spread",
+            "stated",
+            "warned",
         ],
-        table,
+        [[name, *row] for name, row in rows.items()],
     )
-
-
-def large_fit(name, parameters):
-    return fit(*LARGE[name](), random_state=0, **parameters)[1:]
-
-
-def large():
-    """The release runs one of its four chains, and on tall data 50 of its steps."""
-    rows = []
-    for name in LARGE:
-        n_warmup, n_draws = (12, 38) if name == "100,000 x 50" else (300, 1000)
-        part = {"n_chains": 1, "n_warmup": n_warmup, "n_draws": n_draws}
-        set_up, _ = in_release(large_fit, name, part | {"n_warmup": 0, "n_draws": 1})
-        seconds, _ = in_release(large_fit, name, part)
-        old = set_up + (seconds - set_up) * RELEASE_STEPS / (n_warmup + n_draws)
-        new, warned = large_fit(name, {})
-        rows.append([name, new, old, new / old, warned])
-    print_table("Large problems", ["data", "CPU s", "release", "ratio", "warned"], rows)
 
 
 def distance(model, reference, X):
@@ -124,7 +107,65 @@ def stopping():
     )
 
 
+def age():
+    """Ages of N(58 + 4 y, 10^2) have a log odds ratio of 4 / 10^2 a year."""
+    X, y = load_sets("wide", ["gravier"])["gravier"]
+    y = np.unique(y, return_inverse=True)[1]
+    results = []
+    for seed in range(20):
+        ages = np.random.default_rng(seed).normal(58 + 4 * y, 10)
+        model, _, warned = fit(np.c_[ages, X], y, always_include=[0], random_state=seed)
+        lower, upper = model.coef_interval()[0, 0]
+        results.append([model.coef_[0, 0], lower < TRUE_LOG_ODDS < upper, warned])
+    print_table(
+        "Age forced into gravier, 20 replicates",
+        ["truth", "mean estimate", "90% intervals that cover", "warned"],
+        [[TRUE_LOG_ODDS, *np.mean(results, axis=0)]],
+    )
+
+
+def noise(seed):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(100, 2000)), rng.permutation(100) % 2
+
+
+def five_informative(seed):
+    return make_classification(100, 2000, n_informative=5, random_state=seed)
+
+
+def weak():
+    rows = []
+    for make in (noise, five_informative):
+        fits = [fit(*make(seed), random_state=seed)[1:] for seed in range(16)]
+        seconds, warned = zip(*fits, strict=True)
+        rows.append([make.__name__, np.mean(seconds), sum(warned)])
+    print_table("16 sets of 100 x 2,000", ["data", "CPU s", "warnings"], rows)
+
+
+def finds_pair(n_features, correlation, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(150, n_features))
+    i, j = rng.choice(n_features, size=2, replace=False)
+    X[:, j] = correlation * X[:, i] + np.sqrt(1 - correlation**2) * X[:, j]
+    y = 4 * (X[:, i] - X[:, j]) / np.sqrt(2 - 2 * correlation) > rng.logistic(size=150)
+    model, *_ = fit(X, y, random_state=seed)
+    return model.inclusion_probabilities_[[i, j]].min() > 0.9
+
+
+def pairs():
+    correlations = np.linspace(0.7, 0.95, 20)
+    print_table(
+        "Pairs that work only together, in 150 rows",
+        ["features", "found, of 20"],
+        [
+            [p, sum(finds_pair(p, rho, seed) for seed, rho in enumerate(correlations))]
+            for p in (2_000, 10_000)
+        ],
+    )
+
+
 if __name__ == "__main__":
-    parts = {"wide": wide, "large": large, "stopping": stopping}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    parts = {part.__name__: part for part in (wide, stopping, age, weak, pairs)}
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or parts:
+            parts[name]()

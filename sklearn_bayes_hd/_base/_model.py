@@ -38,7 +38,7 @@ class BaseModel(BaseEstimator, ABC):
     _outcome: ClassVar[type[Outcome]]
     # Dense features of these types reach `_fit` without a copy.
     _other_dtypes: ClassVar[tuple[type, ...]] = ()
-    # Parameters newer than the first release, at the values that keep an older
+    # Parameters newer than format 1, at the values that keep an older
     # estimator's meaning. Each class lists only its own.
     _added_parameters: ClassVar[dict[str, Any]] = {}
 
