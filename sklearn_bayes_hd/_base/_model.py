@@ -1,6 +1,7 @@
 """What every model has: a fit that is all or nothing, and a stored format."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from .._input import (
     flatten_rounding_noise,
     read_groups,
     read_numbers,
+    read_weights,
     warn_if_misaligned,
     warn_if_rows_are_copied,
 )
@@ -107,7 +109,11 @@ class BaseModel(BaseEstimator, ABC):
 
     @ignore_underflow
     def _check_and_fit(
-        self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         self._check_params()
         draft = self._draft()
@@ -115,15 +121,34 @@ class BaseModel(BaseEstimator, ABC):
         evaluate_selectors(draft, X)
         features = draft._check_features(X, reset=True)
         check_consistent_length(features, target)
-        warn_if_misaligned(X, y)
-        warn_if_misaligned(X, groups, "groups")
+        for name, given in {
+            "y": y,
+            "groups": groups,
+            "sample_weight": sample_weight,
+        }.items():
+            warn_if_misaligned(X, given, name)
         names = None if groups is None else read_groups(groups, len(target))
         rows = Rows(features, self._outcome.of(target), groups=names, given=X)
+        if sample_weight is not None:
+            rows = self._weighted(
+                rows, target, read_weights(sample_weight, len(target))
+            )
         if groups is None and 4 * features.shape[1] >= len(target):
             warn_if_rows_are_copied(self, rows.copies, rows.y)
         self.__dict__ = draft._fit_checked(rows).__dict__
         self._warn_of_fit(rows)
         return self
+
+    def _weighted(self, rows: Rows, y: NDArray[Any], weights: FloatArray) -> Rows:
+        """Return the rows as if those of weight 0 had not been given."""
+        if np.all(weights == 1):
+            return rows
+        rows = replace(rows, weights=weights)
+        if weights.all():
+            return rows
+        kept = np.flatnonzero(weights)
+        outcome = self._outcome.of(y[kept])
+        return replace(rows.take(kept), outcome=outcome, is_kept=weights > 0)
 
     @ignore_underflow
     def _fit_checked(self, rows: Rows) -> Self:

@@ -15,7 +15,13 @@ from ._column_names import check_column_count, check_column_names, forget_column
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
 from ._frames import as_frame, column_values, is_categorical, like_frame
-from ._labels import read_groups, read_labels, read_outcomes, warn_if_misaligned
+from ._labels import (
+    read_groups,
+    read_labels,
+    read_outcomes,
+    read_weights,
+    warn_if_misaligned,
+)
 from ._parameters import (
     as_generator,
     check_bool,

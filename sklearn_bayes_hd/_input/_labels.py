@@ -15,6 +15,9 @@ from .._warnings import warn
 from ._frames import only_column, row_index
 from ._values import is_missing, plain_text, unmasked
 
+# Single precision, in which the samplers sum over rows, counts no further.
+_MOST_TOTAL_WEIGHT = 1e7
+
 
 def read_labels(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
     """Return class labels as a vector of their own type."""
@@ -50,6 +53,36 @@ def read_groups(groups: Any, n_rows: int) -> NDArray[Any]:
     if np.any(names != names):
         raise ValueError("Input groups contains NaN or another missing value.")
     return names.ravel()
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> FloatArray:
+    """Return the number of times that each row counts."""
+    weights = check_array(
+        _plain_values(sample_weight, "sample_weight"),
+        ensure_2d=False,
+        dtype=np.float64,
+        ensure_non_negative=True,
+        input_name="sample_weight",
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight must hold a number for each of the {n_rows} rows; got "
+            f"shape {weights.shape}."
+        )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, which leaves nothing to fit.")
+    total = weights.sum()
+    if (
+        not min(2, np.count_nonzero(weights))
+        <= total
+        <= max(_MOST_TOTAL_WEIGHT, n_rows)
+    ):
+        raise ValueError(
+            f"sample_weight sums to {total:.3g}, as if there were so many rows. A "
+            "weight of 2 is a row entered twice. If the weights are only relative, "
+            "divide them by their mean."
+        )
+    return weights
 
 
 def warn_if_misaligned(X: Any, y: Any, name: str = "y") -> None:

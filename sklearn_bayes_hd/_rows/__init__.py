@@ -2,3 +2,4 @@
 
 from ._rows import Rows
 from ._standardization import Standardization, filled, has_nan, standardization_of
+from ._weights import independent

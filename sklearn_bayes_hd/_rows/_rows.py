@@ -9,7 +9,7 @@ from scipy import sparse
 
 from .._input import row_groups
 from .._outcomes import Outcome
-from .._typing import FloatArray, IntArray, Matrix
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._standardization import Standardization, standardization_of
 
 
@@ -17,7 +17,8 @@ from ._standardization import Standardization, standardization_of
 class Rows:
     """Checked features, with each row's outcome and, if given, weight and group.
 
-    `given` is the X of the call to `fit`, in the user's own container.
+    `given` is the X of the call to `fit`, in the user's own container. If rows of it
+    were left out for their weight of 0, `is_kept` marks the others.
     """
 
     X: Matrix
@@ -25,6 +26,7 @@ class Rows:
     weights: FloatArray | None = None
     groups: NDArray[Any] | None = None
     given: Matrix = None
+    is_kept: BoolArray | None = None
 
     @property
     def y(self) -> NDArray[Any]:

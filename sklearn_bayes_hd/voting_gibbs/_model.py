@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -52,6 +52,34 @@ class VotingGibbs(SampledModel):
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = True
         return tags
+
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the model. An error or an interrupt leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Training data.
+        y : array-like of shape (n_samples,)
+            The class labels, or a regressor's outcomes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts: a weight of 2 is the row entered twice.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's patient, litter or family. The more alike a group's rows are,
+            the less each of them counts.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._check_and_fit(X, y, groups, sample_weight)
 
     @property
     def _sources(self) -> Sources:
