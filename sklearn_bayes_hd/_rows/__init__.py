@@ -1,5 +1,7 @@
 """The training rows as one value, and what every method derives from them."""
 
+from ._ranks import N_KNOTS, knots_of, ranks_of
 from ._rows import Rows
 from ._standardization import Standardization, filled, has_nan, standardization_of
+from ._twins import twins_of
 from ._weights import independent
