@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from .._input import (
     check_bool,
@@ -12,10 +13,12 @@ from .._input import (
     chosen_columns,
     values_by_column,
 )
-from .._rows import Rows
+from .._rows import Rows, Standardization
 from .._typing import BoolArray, FloatArray
 from .._warnings import warn
-from ._design import Design, Sources, prepare
+from ._design import Design, Sources, in_given_units, prepare
+from ._gaps import fill_gaps
+from ._least_squares import LeastSquares
 from ._pairs import Pairs, find_pairs
 from ._subset_prior import SUBSET_PRIORS, SubsetPrior, subset_prior
 
@@ -32,12 +35,17 @@ class Candidates(NamedTuple):
     is_forced: BoolArray
     subset_prior: SubsetPrior
     expected_size: float
+    weights: FloatArray | None
 
     def guides(self, targets: FloatArray) -> tuple[Pairs, NDArray[np.float32]]:
-        """Return promising pairs, and the candidates' products with the targets."""
-        centred = targets - targets.mean(axis=1, keepdims=True)
-        products = self.design.products(centred)[:, : self.n_candidates]
-        return find_pairs(self.design, centred, products), products
+        """Return promising pairs, and the candidates' covariances with the targets."""
+        fits = self.least_squares
+        covariances = fits.covariances(fits.centred(targets))[:, : self.n_candidates]
+        return find_pairs(fits, targets), covariances
+
+    @property
+    def least_squares(self) -> LeastSquares:
+        return LeastSquares(self.design, self.n_candidates, self.weights)
 
     @property
     def n_candidates(self) -> int:
@@ -60,9 +68,7 @@ def choose_candidates(
     name = automatic if estimator.subset_prior == "auto" else estimator.subset_prior
     is_forced = chosen_columns(estimator, "always_include")
     rates = _inclusion_rates(estimator)
-    means, sds, varies, _ = moments = rows.standardization
-    design = prepare(rows.X, moments, standardize=estimator.standardize)
-    center, scale = (means, sds) if estimator.standardize else (0 * means, sds**0)
+    varies = rows.standardization.varies
     is_candidate = varies & ~is_forced
     expected_size = 0.0
     if name == "bernoulli":
@@ -72,13 +78,28 @@ def choose_candidates(
     index = np.concatenate(
         [np.flatnonzero(is_candidate), np.flatnonzero(is_forced & varies)]
     )
+    design = prepare(rows.X, rows.standardization, standardize=True).select(index)
+    moments = Standardization(*(values[index] for values in rows.standardization))
+    fits = LeastSquares(design, int(is_candidate.sum()), rows.weights)
+    design, moments = fill_gaps(fits, rows, index, moments)
+    center, scale = moments.means.copy(), moments.sds
+    if not estimator.standardize:
+        design, center, scale = in_given_units(design, moments), 0 * center, scale**0
     return Candidates(
-        design.select(index),
-        Sources(index, center[index], scale[index], means[index]),
+        design,
+        Sources(index, center, scale, moments.means),
         is_forced,
         subset_prior(name, rates[is_candidate]),
         expected_size,
+        rows.weights,
     )
+
+
+def prior_log_odds(estimator: Any) -> FloatArray:
+    """Return how far the prior favours each column of X over the others."""
+    if estimator.subset_prior != "bernoulli":
+        return np.zeros(estimator.n_features_in_)
+    return logit(_inclusion_rates(estimator))
 
 
 def _inclusion_rates(estimator: Any) -> FloatArray:

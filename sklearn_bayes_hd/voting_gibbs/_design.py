@@ -65,6 +65,28 @@ class Design(NamedTuple):
         dense = self.select(columns).as_sparse().toarray()
         return dense - dense.mean(axis=1, keepdims=True)
 
+    def overwrite(
+        self,
+        columns: IntArray,
+        values: NDArray[np.float32],
+        means: FloatArray,
+        sds: FloatArray,
+    ) -> "Design":
+        """Store ``(values - means) / sds`` in some standardized columns, in place.
+
+        In a sparse column, only the stored values may have changed.
+        """
+        if self.rows is None:
+            positions = self.starts[columns] // padded_length(self.n_rows)
+            self.table()[positions] = (values - means[:, None]) / sds[:, None]
+            return self
+        shift = self.shift.copy()
+        for j, column, sd in zip(columns, values, sds, strict=True):
+            entries = slice(self.starts[j], self.stops[j])
+            self.values[entries] = (column[self.rows[entries]] - shift[j]) / sd
+        shift[columns] = (shift[columns] - means) / sds
+        return self._replace(shift=shift)
+
     def products(self, centred: FloatArray) -> NDArray[np.float32]:
         """Multiply vectors of mean 0 over the rows by every standardized column."""
         vectors = centred.astype(np.float32)
@@ -106,8 +128,11 @@ def aligned_zeros(*shape: int, dtype: type = np.float32) -> NDArray[Any]:
 def prepare(X: Matrix, moments: Standardization, *, standardize: bool) -> Design:
     """Return the columns of a dense, CSR or CSC matrix, with their means for NaN."""
     design = _from_sparse(X, moments) if sparse.issparse(X) else _from_dense(X, moments)
-    if standardize:
-        return design
+    return design if standardize else in_given_units(design, moments)
+
+
+def in_given_units(design: Design, moments: Standardization) -> Design:
+    """Undo the standardizing, but for that of the stored values."""
     means, sds, varies, _ = moments
     if np.maximum(np.abs(means), sds)[varies].max(initial=0) > _LARGEST_UNSCALED:
         raise ValueError(

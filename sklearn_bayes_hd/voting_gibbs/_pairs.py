@@ -12,8 +12,7 @@ from sklearn.utils import gen_batches
 
 from .._typing import FloatArray, IntArray
 from ._design import Design
-
-Singles = NDArray[np.float32]
+from ._least_squares import LeastSquares, Singles
 
 _MOST_PAIRS = 64
 # One of two columns with a correlation of 0.95 is nearly always in this share of the
@@ -22,7 +21,6 @@ _ANCHOR_SHARE = 0.2
 _LEAST_ANCHORS = 128
 _MOST_PRODUCTS = 4e9
 _BLOCK_VALUES = 2**17
-_MOST_REGRESSED_OUT = 32
 _MOST_STRONG_COLUMNS = 4
 # Added to 1 - correlation^2, so that copies of a column do not explain rounding error.
 _RIDGE = 0.005
@@ -38,27 +36,26 @@ class Pairs(NamedTuple):
 NO_PAIRS = Pairs(np.empty((0, 2), dtype=np.int32), np.empty(0))
 
 
-def find_pairs(design: Design, targets: FloatArray, products: Singles) -> Pairs:
-    """Score pairs by least squares on centred `targets`, by target and row.
+def find_pairs(fits: LeastSquares, targets: FloatArray) -> Pairs:
+    """Score pairs by least squares on `targets`, by target and row.
 
-    `products` are those with the candidates, and the design's other columns are forced.
-    Each anchor, a candidate that is among the most correlated with a target, gets the
-    partner that adds most to it.
+    Each anchor, a candidate that is among the most correlated with what forced and
+    plainly strong columns leave of a target, gets the partner that adds most to it.
     """
-    n_candidates = products.shape[1]
-    n_anchors = _count_anchors(design, n_candidates)
+    n_candidates = fits.n_candidates
+    n_anchors = _count_anchors(fits.design, n_candidates)
     if n_anchors == 0:
         return NO_PAIRS
-    correlations = _residual_correlations(design, targets, products)
+    *_, correlations = fits.stepwise(targets, _MOST_STRONG_COLUMNS)
     strength = np.abs(correlations).max(axis=0)
     anchors = np.argpartition(-strength, n_anchors - 1)[:n_anchors]
     target = np.abs(correlations[:, anchors]).argmax(axis=0)
-    partners, added = _best_partners(design, correlations, anchors, target)
+    partners, added = _best_partners(fits, correlations, anchors, target)
 
     # A model's log-likelihood is -n / 2 log(1 - R^2).
     first, second = correlations[target, anchors], correlations[target, partners]
     explained = np.clip([first**2 + added, first**2, second**2], 0, 0.999)
-    together, *alone = -0.5 * design.n_rows * np.log1p(-explained.astype(np.float64))
+    together, *alone = -0.5 * fits.n * np.log1p(-explained.astype(np.float64))
     synergy = together - sum(alone)
     best = np.argsort(-synergy, kind="stable")[: 2 * _MOST_PAIRS]
     best = best[synergy[best] > 0.5 * np.log(n_candidates)]
@@ -81,35 +78,14 @@ def _count_anchors(design: Design, n_candidates: int) -> int:
     return int(min(wanted, affordable, n_candidates))
 
 
-def _residual_correlations(
-    design: Design, targets: FloatArray, products: Singles
-) -> Singles:
-    """Correlate the candidates with what forced and plainly strong columns leave."""
-    n_rows, n_candidates = design.n_rows, products.shape[1]
-    known = list(range(n_candidates, len(design.starts)))[:_MOST_REGRESSED_OUT]
-    for _ in range(_MOST_STRONG_COLUMNS + 1):
-        residuals = targets
-        if known:
-            basis = np.vstack([np.ones(n_rows), design.standardized(np.array(known))]).T
-            residuals = targets - (basis @ np.linalg.lstsq(basis, targets.T)[0]).T
-            products = design.products(residuals)[:, :n_candidates]
-        norms = np.sqrt(n_rows) * np.linalg.norm(residuals, axis=1, keepdims=True)
-        correlations = (products / np.where(norms > 0, norms, 1)).astype(np.float32)
-        strength = np.abs(correlations).max(axis=0)
-        # The largest of p squared z-scores is near 2 log p by chance.
-        if n_rows * strength.max() ** 2 < 2 * np.log(n_candidates) + 8:
-            break
-        known.append(int(strength.argmax()))
-    return correlations
-
-
 def _best_partners(
-    design: Design, correlations: Singles, anchors: IntArray, target: IntArray
+    fits: LeastSquares, correlations: Singles, anchors: IntArray, target: IntArray
 ) -> tuple[IntArray, Singles]:
     """Return each anchor's partner, and what that adds to the anchor's R^2."""
     partners = np.zeros(len(anchors), dtype=np.intp)
     added = np.full(len(anchors), -1, dtype=np.float32)
-    anchor_values = design.standardized(anchors) / np.float32(design.n_rows)
+    design = fits.design
+    anchor_values = (fits.columns(anchors) * fits.shares).astype(np.float32)
     own = correlations[target, anchors][:, None]
     width = max(16, min(1024, 8 * _BLOCK_VALUES // design.n_rows))
     for block in gen_batches(correlations.shape[1], width):

@@ -26,7 +26,7 @@ def fitted(request):
     X, y = make_data(60, 14, n_classes=request.param)
     X = pd.DataFrame(X * np.geomspace(0.01, 100, 14) + 5).add_prefix("g")
     X["g3"] = 1.0
-    X.iloc[::9, 1] = np.nan
+    X.iloc[::9, 2] = np.nan  # No other column can fill these.
     y = np.array([*"abc"])[y]
     model = quick(VotingGibbsClassifier, n_draws=150, always_include=["g5"])
     return model.fit(X, y), X, y
@@ -105,7 +105,7 @@ def test_pointwise_log_likelihoods_sum_to_the_samplers(fitted, convert, standard
     model, X, y = fitted
     shares = np.arange(1, 1 + len(model.classes_))
     model = clone(model).set_params(
-        standardize=standardize, class_prior=shares / shares.sum(), always_include=[1]
+        standardize=standardize, class_prior=shares / shares.sum(), always_include=[2]
     )
     draws = model.fit(convert(X), y).to_arviz(convert(X), y)
     total = draws.log_likelihood["y"].sum("row")
