@@ -21,6 +21,7 @@ from .._mcmc import Precision, SampledModel, arviz_container
 from .._memory import check_memory
 from .._numerics import ignore_underflow
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from ._candidates import prior_log_odds
 from ._design import Sources
 from ._draws import Draws, check_draws
 from ._findings import Findings
@@ -41,6 +42,7 @@ class VotingGibbs(SampledModel):
     class_inclusion_probabilities_: FloatArray
     inclusion_errors_: FloatArray
     _is_forced_: BoolArray
+    _prior_log_odds_: FloatArray
     _columns_: dict[str, Any]
 
     @abstractmethod
@@ -111,6 +113,11 @@ class VotingGibbs(SampledModel):
             by_class[:, positions] *= class_shares(self._all_draws(), len(positions))
         self.inclusion_probabilities_, self.inclusion_errors_ = inclusion, errors
         self.class_inclusion_probabilities_ = by_class
+        self._prior_log_odds_ = prior_log_odds(self)
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        self._prior_log_odds_ = prior_log_odds(self)
 
     def _check_stored(self) -> None:
         super()._check_stored()
@@ -124,6 +131,7 @@ class VotingGibbs(SampledModel):
         for name, dtype, shape in [
             ("_is_forced_", bool, by_feature),
             ("inclusion_probabilities_", float, by_feature),
+            ("_prior_log_odds_", float, by_feature),
             ("inclusion_errors_", float, by_feature),
             ("coef_", float, self.coef_.shape[:-1] + by_feature),
             ("class_inclusion_probabilities_", float, self.coef_.shape),
@@ -192,8 +200,9 @@ class VotingGibbs(SampledModel):
         -------
         sets : list of dict
             The smallest first. Each has the "features" (indices, the most probable
-            first), their "names", the set's "probability", the "min_correlation"
-            within it and, with more than two classes, its "class".
+            first), their "names", the set's "probability" by draws that had no say in
+            its choice, the "min_correlation" within it and, with more than two
+            classes, its "class".
         """
         X = self._check_new_rows(X)
         check_real(level, "level", low=0, high=1, closed="right")
@@ -352,4 +361,5 @@ def findings_of(model: VotingGibbs) -> Findings:
         model.inclusion_probabilities_,
         model.inclusion_errors_,
         np.atleast_2d(model.class_inclusion_probabilities_),
+        model._prior_log_odds_,
     )

@@ -1,7 +1,5 @@
 """Credible sets: the search on made-up draws, and the sets of real fits."""
 
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,10 +8,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd.voting_gibbs._findings._correlations import Correlations
-from sklearn_bayes_hd.voting_gibbs._findings._credible_sets import find_credible_sets
-from tests.common.estimators import quick, short_chains
+from sklearn_bayes_hd import VotingGibbsClassifier, VotingGibbsRegressor
+from sklearn_bayes_hd.voting_gibbs._findings._correlations import (
+    Correlations,
+    label_copies,
+)
+from sklearn_bayes_hd.voting_gibbs._findings._credible_sets import SetFinder
+from sklearn_bayes_hd.voting_gibbs._findings._search import Search
+from tests.common.estimators import VOTING_GIBBS, for_each, quick, short_chains
+from tests.monte_carlo import assert_unbiased
 
 pytestmark = short_chains
 
@@ -24,13 +27,19 @@ def columns_with(correlation):
     return basis @ np.linalg.cholesky(correlation).T
 
 
+def find(included, X, level=0.95, min_correlation=0.5):
+    finder = SetFinder(X, np.arange(X.shape[1]), np.zeros(X.shape[1]))
+    return finder.find(
+        sparse.csr_array(included, dtype=np.int32), level, min_correlation
+    )
+
+
 def search(subsets, X, level=0.95, min_correlation=0.5):
     """Find the sets, from the number of draws that each subset has."""
     draws = [subset for subset, count in subsets.items() for _ in range(count)]
-    included = [[j in draw for draw in draws] for j in range(X.shape[1])]
-    included = sparse.csr_array(np.array(included, dtype=np.int32))
-    found = find_credible_sets(included, Correlations(X), level, min_correlation)
-    return [sorted(s.features) for s in found]
+    included = np.array([[j in draw for draw in draws] for j in range(X.shape[1])])
+    shuffled = np.random.default_rng(0).permutation(included, axis=1)
+    return [sorted(s.features) for s in find(shuffled, X, level, min_correlation)]
 
 
 def fit(X, y, **parameters):
@@ -63,20 +72,58 @@ def test_a_feature_that_would_block_the_set_is_passed_over():
 
 
 @given(st.integers(0, 10**6), st.floats(0.3, 1), st.floats(0, 0.95))
-def test_sets_are_disjoint_pure_probable_and_minimal(seed, level, min_correlation):
+def test_sets_are_disjoint_pure_and_probable(seed, level, min_correlation):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(30, 12)).cumsum(axis=1) * rng.choice([-1, 1], size=12)
     included = rng.random((12, 80)) < rng.beta(1, 1, size=(12, 1))
-    draws = sparse.csr_array(included.astype(np.int32))
-    sets = find_credible_sets(draws, Correlations(X), level, min_correlation)
+    sets = find(included, X, level, min_correlation)
     members = [j for found in sets for j in found.features]
     assert len(members) == len(set(members))
     for features, probability, purity in sets:
-        assert probability == included[features].any(axis=0).mean() >= level - 1e-9
+        assert included[features].any(axis=0).mean() >= probability >= level - 1e-9
         assert_allclose(purity, np.abs(np.corrcoef(X[:, features].T)).min())
         assert purity >= min_correlation - 1e-7
-        for fewer in combinations(features, len(features) - 1):
-            assert included[list(fewer)].any(axis=0).mean() < level
+
+
+@given(st.integers(0, 10**6), st.floats(0.3, 1), st.floats(0, 0.95))
+def test_the_search_keeps_no_needless_feature(seed, level, limit):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(30, 12)).cumsum(axis=1)
+    included = rng.random((12, 80)) < rng.beta(1, 1, size=(12, 1))
+    draws, sizes = sparse.csr_array(included, dtype=np.int32), np.ones(12, dtype=int)
+    for group in Search(draws, sizes, Correlations(X), level, limit).run():
+        for i in range(len(group)):
+            assert included[np.delete(group, i)].any(axis=0).mean() < level
+
+
+@pytest.mark.parametrize("draws_per_visit", [1, 4])
+def test_near_copies_have_the_stated_probability(draws_per_visit):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(50, 1)) + 0.1 * rng.normal(size=(50, 100))
+    errors = []
+    for chances in rng.dirichlet(np.full(100, 3.0), size=20):
+        visits = rng.choice(100, size=200, p=chances).repeat(draws_per_visit)
+        (found,) = find(visits == np.arange(100)[:, None], X, level=0.8)
+        errors.append(chances[found.features].sum() - found.probability)
+    assert_unbiased(errors, 0, max_error=0.01)
+
+
+def test_a_clear_choice_costs_no_probability():
+    included = np.arange(100) % 25 == np.arange(4)[:, None]
+    included[0] = ~included[1:].any(axis=0)
+    included[1] |= np.arange(100) % 25 > 15
+    included[0] &= ~included[1]
+    (found,) = find(included, ALIKE, level=0.9)
+    assert (list(found.features), found.probability) == ([0, 1], 0.92)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csc_array])
+def test_copies_differ_only_in_units_offset_and_sign(convert):
+    a, b = np.random.default_rng(0).poisson(1.0, size=(2, 500))
+    nearly = a + (np.arange(500) == 3)
+    X = np.column_stack([a, b, np.float32(0.1 * a), nearly, 2 - a, 0 * a, 0 * a, b])
+    labels = label_copies(convert(X), np.arange(8))
+    assert [*map(list(labels).index, labels)] == [0, 1, 0, 3, 0, 5, 6, 1]
 
 
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array, sparse.csc_array])
@@ -110,6 +157,26 @@ def test_ten_copies_give_one_set_of_ten(copies, convert, has_gaps):
     assert sorted(ten["features"]) == list(range(10))
     assert ten["min_correlation"] == 1
     assert ten.keys() == {"features", "names", "probability", "min_correlation"}
+
+
+@for_each(VOTING_GIBBS)
+def test_more_copies_than_draws_give_one_set_of_them_all(Estimator):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 50))
+    X = np.hstack([X, np.outer(X[:, 0], rng.choice([-1, 1], size=2999))])
+    model = quick(Estimator, n_warmup=60, n_draws=100)
+    if Estimator is VotingGibbsRegressor:
+        model.set_params(dense_scale=0)
+    (found,) = model.fit(X, 3 * X[:, 0] > rng.logistic(size=100)).credible_sets(X)
+    assert sorted(found["features"]) == [0, *range(50, 3049)]
+
+
+def test_a_prior_can_choose_between_copies(copies):
+    X, y = copies
+    rates = np.where(np.arange(60) < 2, 0.1, 1e-4)
+    model = fit(X, y, subset_prior="bernoulli", inclusion_prob=rates)
+    model.set_params(subset_prior="auto")
+    assert [sorted(s["features"]) for s in model.credible_sets(X)] == [[30], [0, 1]]
 
 
 def test_sets_agree_with_the_other_methods_and_skip_forced_columns(copies):

@@ -1,154 +1,135 @@
-"""The search for small groups of correlated features that hold an included one.
+"""Small groups of correlated features that hold an included one.
 
 A group *covers* a draw that includes any of its features, and is *pure* if no two of
 its features are less correlated than a limit. A credible set is a pure group that
-covers a given share of the draws. Finding the smallest is a set cover problem, so the
-search is greedy. Copies of a column enter and leave together, as one *part*, since only
-chance could choose between them.
+covers a given share of the posterior. Copies of a column enter and leave together, as
+one *part*, since only chance could choose between them.
 """
 
-import math
-from collections.abc import Iterator
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
-from ..._typing import IntArray
-from ._correlations import ROUNDING, Correlations
+from ..._typing import FloatArray, IntArray, Matrix
+from ._correlations import ROUNDING, Correlations, label_copies, neighbours
+from ._held_out import order_of_entry, times_covered, times_covered_held_out
+from ._search import Search, draws_needed
 
-# A set whose best feature is less probable would have about a thousand features.
-_LEAST_LEADING_SHARE = 1e-3
-# Where thousands of features are correlated, hopeless searches must end early.
-_MOST_PASSED_OVER = 10
-_MOST_FAILURES = 50
-_BLOCK_VALUES = 2**21
-# Only a prior, and not chance, makes a copy of a column this much less probable.
-_LEAST_SHARE_OF_COPY = 0.1
+# Copies whose prior odds differ by this factor are separate parts.
+_PRIOR_FACTOR = 10
+# The most parts that may be added to a group, which bounds the work.
+_MOST_NEIGHBOURS = 4096
+_BLOCK_PARTS = 256
 
 
 class CredibleSet(NamedTuple):
-    """Its features, the share of draws that it covers, and its least correlation."""
+    """Its columns of X, its probability, and its least correlation."""
 
     features: IntArray
     probability: float
     min_correlation: float
 
 
-def find_credible_sets(
-    included: sparse.csr_array,
-    correlations: Correlations,
-    level: float,
-    min_correlation: float,
-) -> list[CredibleSet]:
-    """Return disjoint credible sets, the smallest first.
+class SetFinder:
+    """Finds sets among some `columns` of X, which have these prior log odds."""
 
-    `included` has a row for each feature, with a 1 for each draw that includes it.
-    """
-    search = _Search(included, correlations, level, min_correlation)
-    return sorted(search.run(), key=lambda s: (len(s.features), -s.probability))
-
-
-class _Search:
-    def __init__(
-        self,
-        included: sparse.csr_array,
-        correlations: Correlations,
-        level: float,
-        min_correlation: float,
-    ) -> None:
-        self._included, self._correlations = included, correlations
-        self._n_draws = included.shape[1]
-        self._n_needed = max(1, math.ceil(level * self._n_draws - 1e-9))
-        self._limit = min_correlation - ROUNDING
-        self._counts = np.diff(included.indptr)
-        self._is_free = self._counts > 0
-
-    def run(self) -> list[CredibleSet]:
-        found, n_failed = [], 0
-        for seed, neighbours in self._seeds():
-            pool = neighbours[self._is_free[neighbours]]
-            if not (self._is_free[seed] and self._covers_enough(pool)):
-                continue
-            parts = self._grow(seed, pool)
-            if self._covers_enough(np.concatenate(parts)):
-                features = np.concatenate(self._pruned(parts))
-                self._is_free[features] = False
-                found.append(self._describe(features))
-            elif (n_failed := n_failed + 1) == _MOST_FAILURES:
-                break
-        return found
-
-    def _seeds(self) -> Iterator[tuple[int, IntArray]]:
-        """Yield features that may lead a set, and their less probable neighbours."""
-        order = np.argsort(-self._counts, kind="stable")
-        counts = self._counts[order]
-        n_seeds = np.count_nonzero(counts >= _LEAST_LEADING_SHARE * self._n_needed)
-        size = max(1, _BLOCK_VALUES // max(self._correlations.shape))
-        for start in range(0, n_seeds, size):
-            seeds, later = order[start : min(start + size, n_seeds)], order[start:]
-            is_near = np.triu(self._correlations.between(seeds, later) >= self._limit)
-            np.fill_diagonal(is_near, True)
-            for i in np.flatnonzero(is_near @ counts[start:] >= self._n_needed):
-                yield seeds[i], later[is_near[i]]
-
-    def _times_covered(self, features: IntArray) -> IntArray:
-        return np.bincount(self._included[features].indices, minlength=self._n_draws)
-
-    def _covers_enough(self, features: IntArray) -> bool:
-        return bool(np.count_nonzero(self._times_covered(features)) >= self._n_needed)
-
-    def _split(self, feature: int, pool: IntArray) -> tuple[IntArray, ...]:
-        """Return the feature's part, the rest of the pool, and the near of those."""
-        correlations = self._correlations.between(np.array([feature]), pool)[0]
-        is_as_likely = (
-            self._counts[pool] >= _LEAST_SHARE_OF_COPY * self._counts[feature]
+    def __init__(self, X: Matrix, columns: IntArray, log_odds: FloatArray) -> None:
+        self._X = X.tocsc() if sparse.issparse(X) else X
+        self._columns = columns
+        copies = label_copies(self._X, columns)
+        best = np.full(copies.max() + 1, -np.inf)
+        np.maximum.at(best, copies, log_odds)
+        tiers = ((best[copies] - log_odds) / np.log(_PRIOR_FACTOR)).astype(np.intp)
+        _, first, self._part_of, self._sizes = np.unique(
+            copies * (tiers.max() + 1) + tiers,
+            return_index=True,
+            return_inverse=True,
+            return_counts=True,
         )
-        is_part = (correlations >= 1 - ROUNDING) & is_as_likely | (pool == feature)
-        is_near = correlations >= self._limit
-        return pool[is_part], pool[~is_part], pool[~is_part & is_near]
+        # The column of X that stands for each part
+        self._typical = columns[first]
 
-    def _grow(self, seed: int, pool: IntArray) -> list[IntArray]:
-        """Add whichever feature covers most new draws and leaves a set within reach.
+    def find(
+        self, included: sparse.csr_array, level: float, min_correlation: float
+    ) -> list[CredibleSet]:
+        """Return disjoint credible sets, the smallest first.
 
-        The parts that are returned may fall short of a set.
+        `included` has a row for each column, with a 1 for each draw that includes it.
         """
-        part, _, pool = self._split(seed, pool)
-        parts, n_passed_over = [part], 0
-        is_uncovered = (self._times_covered(part) == 0).astype(np.int32)
-        most_uncovered = self._n_draws - self._n_needed
-        while is_uncovered.sum() > most_uncovered:
-            if len(pool) == 0 or n_passed_over == _MOST_PASSED_OVER:
-                break
-            feature = pool[np.argmax(self._included[pool] @ is_uncovered)]
-            part, pool, near = self._split(feature, pool)
-            is_beyond_reach = self._times_covered(np.append(part, near)) == 0
-            if is_uncovered @ is_beyond_reach > most_uncovered:
-                n_passed_over += 1
-            else:
-                parts, pool = [*parts, part], near
-                is_uncovered[self._included[part].indices] = 0
-        return parts
+        included, limit = self._by_part(included), min_correlation - ROUNDING
+        seen = np.flatnonzero(np.diff(included.indptr))
+        if len(seen) == 0:
+            return []
+        correlations, sizes = self._correlations(seen), self._sizes[seen]
+        search = Search(included[seen], sizes, correlations, level, limit)
+        groups = [seen[group] for group in search.run()]
+        sets, is_free = [], np.ones(len(self._sizes), dtype=bool)
+        for group in groups:
+            is_free[group] = False
+        for group, near in zip(groups, self._neighbours(groups, limit), strict=True):
+            pool = self._pure_pool(group, near[is_free[near]], included, limit)
+            chosen, probability = self._confirm(pool, len(group), included, level)
+            is_free[chosen] = False
+            sets.append(self._describe(chosen, probability))
+        return sorted(sets, key=lambda s: (len(s.features), -s.probability))
 
-    def _pruned(self, parts: list[IntArray]) -> list[IntArray]:
-        """Drop needless parts, first those that alone cover fewest draws a feature."""
-        covered = [np.unique(self._included[part].indices) for part in parts]
-        sizes = np.array([len(part) for part in parts])
-        times = np.bincount(np.concatenate(covered), minlength=self._n_draws)
-        is_kept = np.ones(len(parts), dtype=bool)
-        while True:
-            n_own = np.array([np.count_nonzero(times[draws] == 1) for draws in covered])
-            can_go = is_kept & (np.count_nonzero(times) - n_own >= self._n_needed)
-            if not can_go.any():
-                return list(compress(parts, is_kept))
-            dropped = np.argmin(np.where(can_go, n_own / sizes, np.inf))
-            is_kept[dropped] = False
-            times[covered[dropped]] -= 1
+    def _by_part(self, included: sparse.csr_array) -> sparse.csr_array:
+        entries, shape = included.tocoo(), (len(self._sizes), included.shape[1])
+        places = self._part_of[entries.row], entries.col
+        by_part = sparse.csr_array((entries.data, places), shape=shape)
+        by_part.data[:] = 1
+        return by_part
 
-    def _describe(self, features: IntArray) -> CredibleSet:
-        pairs = self._correlations.between(features, features)
+    def _correlations(self, parts: IntArray) -> Correlations:
+        return Correlations(self._X[:, self._typical[parts]])
+
+    def _neighbours(self, groups: list[IntArray], limit: float) -> list[IntArray]:
+        """List the parts near each group's first. A lone part won by no luck."""
+        leaders = self._typical[[group[0] for group in groups if len(group) > 1]]
+        near = (
+            neighbours(self._X, leaders, self._typical, limit) if len(leaders) else []
+        )
+        return [near.pop(0) if len(group) > 1 else group[:0] for group in groups]
+
+    def _pure_pool(
+        self, group: IntArray, near: IntArray, included: sparse.csr_array, limit: float
+    ) -> IntArray:
+        """Return the group, and then as many neighbours as keep it pure."""
+        counts = np.diff(included.indptr)[near]
+        near = near[np.argsort(-counts, kind="stable")[:_MOST_NEIGHBOURS]]
+        parts = np.concatenate([group, near])
+        correlations, is_kept = self._correlations(parts), np.ones(len(parts), bool)
+        for block in gen_batches(len(parts), _BLOCK_PARTS):
+            some = np.arange(block.start, block.stop)
+            for i, row in zip(some, correlations.between(some), strict=True):
+                later = slice(max(i + 1, len(group)), None)
+                if is_kept[i]:
+                    is_kept[later] &= row[later] >= limit
+        return parts[is_kept]
+
+    def _confirm(
+        self, pool: IntArray, n_first: int, included: sparse.csr_array, level: float
+    ) -> tuple[IntArray, float]:
+        """Extend the pool's first parts until they cover enough of held-out draws.
+
+        Return the parts and that share. The whole pool is enough in any order.
+        """
+        # Ties must not go by the draws, which would let the held-out ones choose.
+        nearness = self._correlations(pool).between(np.array([0]))[0]
+        nearness[0] = np.inf
+        blind = pool[np.argsort(-nearness, kind="stable")]
+        held_out = times_covered_held_out(included[blind], self._sizes[blind])
+        pool = np.concatenate([pool[:n_first], blind[~np.isin(blind, pool[:n_first])]])
+        pool = pool[order_of_entry(included[pool], self._sizes[pool], n_first)]
+        counts = np.minimum(held_out, times_covered(included, pool))
+        last = np.searchsorted(counts, draws_needed(level, included.shape[1]))
+        return pool[: last + 1], int(counts[last]) / included.shape[1]
+
+    def _describe(self, parts: IntArray, probability: float) -> CredibleSet:
+        pairs = self._correlations(parts).between(np.arange(len(parts)))
         np.fill_diagonal(pairs, 1)
         pairs[pairs >= 1 - ROUNDING] = 1
-        n_covered = int(np.count_nonzero(self._times_covered(features)))
-        return CredibleSet(features, n_covered / self._n_draws, float(pairs.min()))
+        features = self._columns[np.isin(self._part_of, parts)]
+        return CredibleSet(features, probability, float(pairs.min()))

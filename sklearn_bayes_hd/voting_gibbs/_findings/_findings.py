@@ -11,8 +11,7 @@ from ..._memory import check_memory
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from .._design import Sources
 from .._draws import Draws
-from ._correlations import Correlations
-from ._credible_sets import find_credible_sets
+from ._credible_sets import SetFinder
 from ._selection import within_false_discovery_rate
 from ._tables import effects_given_inclusion, inclusion_errors
 
@@ -34,6 +33,7 @@ class Findings(NamedTuple):
     inclusion: FloatArray
     errors: FloatArray
     by_predictor: FloatArray
+    prior_log_odds: FloatArray
 
     def weights(self) -> sparse.csr_array:
         """Return a row of draws for each predictor and feature, in the units of X."""
@@ -54,17 +54,15 @@ class Findings(NamedTuple):
     def credible_sets(
         self, X: Matrix, level: float, min_correlation: float
     ) -> list[dict[str, Any]]:
-        source, seen = self.columns.source, self.draws.seen_columns()
-        seen = seen[~self.is_forced[source[seen]]]
-        if len(seen) == 0:
+        candidates = np.flatnonzero(~self.is_forced[self.columns.source])
+        if len(candidates) == 0:
             return []
-        correlations = Correlations(X[:, source[seen]])
+        source = self.columns.source[candidates]
+        finder = SetFinder(X, source, self.prior_log_odds[source])
         sets = []
-        for k, included in enumerate(self.draws.included(seen)):
-            for found in find_credible_sets(
-                included, correlations, level, min_correlation
-            ):
-                features = np.sort(source[seen[found.features]])
+        for k, included in enumerate(self.draws.included(candidates)):
+            for found in finder.find(included, level, min_correlation):
+                features = found.features
                 order = np.argsort(-self.by_predictor[k, features], kind="stable")
                 entry = {
                     "features": features[order],
