@@ -4,4 +4,4 @@ from ._ranks import N_KNOTS, knots_of, ranks_of
 from ._rows import Rows
 from ._standardization import Standardization, filled, has_nan, standardization_of
 from ._twins import twins_of
-from ._weights import independent
+from ._weights import design_effects, independent

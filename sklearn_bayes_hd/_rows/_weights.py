@@ -1,8 +1,10 @@
 """Weights under which the rows of a group count for what they add to each other."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
@@ -11,8 +13,7 @@ from ._rows import Rows
 
 _MOST_COLUMNS = 2000
 _BATCH_VALUES = 2**20
-# False findings come from the columns that vary least within groups.
-_COLUMN_QUANTILE = 0.9
+_MOST_LUCK = 0.5
 
 
 def independent(rows: Rows, is_covariate: BoolArray) -> Rows:
@@ -22,16 +23,29 @@ def independent(rows: Rows, is_covariate: BoolArray) -> Rows:
     """
     if rows.groups is None:
         return rows
-    _, group, sizes = np.unique(rows.groups, return_inverse=True, return_counts=True)
-    if sizes.max() == 1:
+    effects = design_effects(rows, rows.groups, is_covariate)
+    if np.all(effects == 1):
         return replace(rows, groups=None)
-    correlation = _of_outcome(rows, is_covariate, group) * _of_columns(rows, group)
-    if correlation == 0:
-        return replace(rows, groups=None)
-    # 1 / (1 + (m - 1) rho), the inverse of Kish's design effect
-    weights = 1 / (1 + (sizes[group] - 1) * correlation)
     given = 1 if rows.weights is None else rows.weights
-    return replace(rows, weights=given * weights, groups=None)
+    return replace(rows, weights=given / effects, groups=None)
+
+
+def design_effects(
+    rows: Rows, groups: NDArray[Any], is_covariate: BoolArray
+) -> FloatArray:
+    """Return how many rows of each row's group are worth one independent row."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    if sizes.max() == 1:
+        return np.ones(len(group))
+    correlation = _of_outcome(rows, is_covariate, group)
+    correlation *= correlation and _of_columns(rows, is_covariate, group)
+    counts = 1.0 * sizes
+    if rows.weights is not None:
+        # m = (sum w)^2 / sum w^2, so that a row without weight is no company
+        shares = rows.weights / np.bincount(group, rows.weights)[group]
+        counts = 1 / np.bincount(group, shares**2)
+    # Kish's design effect, 1 + (m - 1) rho
+    return 1 + (counts[group] - 1) * correlation
 
 
 def _of_outcome(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
@@ -48,17 +62,25 @@ def _of_outcome(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
     return float(np.clip(_within_groups(left, group).mean(), 0, 1))
 
 
-def _of_columns(rows: Rows, group: IntArray) -> float:
+def _of_columns(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
+    """Return the correlation of the columns that vary least within groups.
+
+    False findings come from those, however few they are.
+    """
     moments = rows.standardization
     varying = np.flatnonzero(moments.varies)
     if len(varying) == 0:
         return 0.0
     columns = varying[:: 1 + len(varying) // _MOST_COLUMNS]
+    columns = np.union1d(columns, np.flatnonzero(is_covariate & moments.varies))
     each = [
         _within_groups(moments.apply(rows.X[:, columns[some]], columns[some]), group)
         for some in gen_batches(len(columns), 1 + _BATCH_VALUES // len(group))
     ]
-    return float(np.clip(np.quantile(np.concatenate(each), _COLUMN_QUANTILE), 0, 1))
+    # By chance, the largest of p correlations is near sqrt(2 log p / pairs).
+    sizes = np.bincount(group)
+    luck = min(np.sqrt(4 * np.log(len(columns)) / (sizes @ (sizes - 1))), _MOST_LUCK)
+    return float(np.clip((np.concatenate(each).max() - luck) / (1 - luck), 0, 1))
 
 
 def _within_groups(values: FloatArray, group: IntArray) -> FloatArray:

@@ -11,20 +11,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import check_stored_array
 from .._input import (
+    check_column_count,
     check_int,
     check_level,
     check_real,
+    chosen_columns,
     column_labels,
     column_positions,
 )
 from .._mcmc import Precision, SampledModel, arviz_container
 from .._memory import check_memory
 from .._numerics import ignore_underflow
+from .._rows import Rows, independent
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._candidates import prior_log_odds
 from ._design import Sources
 from ._draws import Draws, check_draws
 from ._findings import Findings
+from ._related_rows import warn_if_related
 from ._tally import class_shares, inclusion_precision, mean_inclusion
 
 _N_LEADING = 10
@@ -82,6 +86,16 @@ class VotingGibbs(SampledModel):
             The fitted estimator.
         """
         return self._check_and_fit(X, y, groups, sample_weight)
+
+    def _fit_checked(self, rows: Rows) -> Self:
+        check_column_count(self, rows.X.shape[1], reset=True)
+        is_covariate = chosen_columns(self, "always_include")
+        return super()._fit_checked(independent(rows, is_covariate))
+
+    def _warn_of_fit(self, rows: Rows) -> None:
+        super()._warn_of_fit(rows)
+        if rows.groups is None:
+            warn_if_related(rows, self._is_forced_)
 
     @property
     def _sources(self) -> Sources:

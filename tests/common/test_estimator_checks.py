@@ -1,4 +1,8 @@
-"""scikit-learn's own checks, with none expected to fail and none skipped."""
+"""scikit-learn's own checks, with none expected to fail and none skipped.
+
+Two ask that weights give the very fit that repeated rows do, which no sampler can.
+`tests/voting_gibbs/test_weights.py` asks the same within the Monte Carlo error.
+"""
 
 from unittest import SkipTest
 
@@ -7,7 +11,7 @@ from sklearn.utils import estimator_checks, get_tags
 
 from sklearn_bayes_hd import AutoBayesClassifier, VotingGibbsClassifier
 
-from .estimators import ALL, for_each, quick, short_chains
+from .estimators import ALL, VOTING_GIBBS, for_each, quick, short_chains
 
 pytestmark = short_chains
 
@@ -17,12 +21,18 @@ ESTIMATORS = [
     quick(VotingGibbsClassifier, voting="hard"),
     quick(AutoBayesClassifier, members="all"),
 ]
+REPLACED = {
+    (Estimator, f"check_sample_weight_equivalence_on_{kind}_data")
+    for Estimator in VOTING_GIBBS
+    for kind in ("dense", "sparse")
+}
 CHECKS = [
     pytest.param(
         estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}"
     )
     for instance in ESTIMATORS
     for estimator, check in estimator_checks.estimator_checks_generator(instance)
+    if (type(estimator), check.func.__name__) not in REPLACED
 ]
 
 

@@ -76,15 +76,19 @@ def class_probabilities(logits):
     return softmax(logits, axis=-1)
 
 
-def posterior_means(estimator, X, y, X_test, seed):
+def posterior_means(estimator, X, y, X_test, seed, powers=None):
     """Return inclusion probabilities, coefficients and test probabilities, end to end.
 
     Coefficients are per standard deviation of their column. The weights are integrated
-    out over scrambled Sobol points from their prior.
+    out over scrambled Sobol points from their prior. Each row's likelihood is raised to
+    its entry of `powers`.
     """
     n_classes, (n_rows, n_features) = y.max() + 1, X.shape
     n_logits = 1 if n_classes == 2 else n_classes
-    center, scale = (X.mean(axis=0), X.std(axis=0)) if estimator.standardize else (0, 1)
+    powers = np.ones(n_rows) if powers is None else powers
+    means = np.average(X, axis=0, weights=powers)
+    sds = np.sqrt(np.average((X - means) ** 2, axis=0, weights=powers))
+    center, scale = (means, sds) if estimator.standardize else (0, 1)
     rows = (np.vstack([X, X_test]) - center) / scale
     is_free = ~np.isin(np.arange(n_features), estimator.always_include or [])
 
@@ -103,7 +107,7 @@ def posterior_means(estimator, X, y, X_test, seed):
         scales = coefficient_scales(estimator, included, is_free, points[:, 0])
         weights = scales * normals[:, :, 1:]
         proba = class_probabilities(intercepts + rows @ weights.transpose(0, 2, 1))
-        mass = prior * proba[:, np.arange(n_rows), y].prod(axis=1)
+        mass = prior * (proba[:, np.arange(n_rows), y] ** powers).prod(axis=1)
         evidence += mass.sum()
         totals += np.concatenate(
             [

@@ -34,19 +34,21 @@ def with_rare_columns():
 
 
 def assert_matches_enumeration(
-    X, y, X_test, *, convert=np.asarray, max_error=0.025, **parameters
+    X, y, X_test, *, convert=np.asarray, max_error=0.025, weights=None, **parameters
 ):
     estimator = VotingGibbsClassifier(
         coef_scale=1.5, intercept_scale=1.0, n_chains=1, n_warmup=20, n_draws=400
     ).set_params(**parameters)
     estimates = []
     for seed in range(N_FITS):
-        estimator.set_params(random_state=seed).fit(convert(X), y)
+        estimator.set_params(random_state=seed).fit(convert(X), y, weights)
         proba = estimator.predict_proba(convert(X_test))
         coef = estimator.coef_ * X.std(axis=0)
         parts = estimator.inclusion_probabilities_, coef, proba
         estimates.append(np.concatenate(parts, axis=None))
-    exact = [posterior_means(estimator, X, y, X_test, s) for s in range(N_SCRAMBLES)]
+    exact = [
+        posterior_means(estimator, X, y, X_test, s, weights) for s in range(N_SCRAMBLES)
+    ]
     assert_unbiased(
         estimates,
         np.mean(exact, axis=0),
@@ -123,6 +125,20 @@ def test_a_pair_that_works_only_together(monkeypatch):
         max_error=0.04,
     )
     assert estimator.diagnostics_["chains"]["acceptance"]["pair"] > 0.1
+
+
+@pytest.mark.parametrize(
+    ("data", "parameters"),
+    [
+        (correlated(12, 4), {"coef_scale": "auto", "always_include": [2]}),
+        (correlated(6, 2, n_classes=3), {"subset_prior": "uniform", "n_draws": 600}),
+        (with_rare_columns(), {"convert": sparse.csr_array, "n_draws": 1000}),
+    ],
+    ids=["dense", "three classes", "rare columns"],
+)
+def test_weights_are_powers_of_the_likelihood(data, parameters):
+    weights = np.resize([0.1, 2.5, 0.6, 1.0, 0.3], len(data[1]))
+    assert_matches_enumeration(*data, weights=weights, **parameters)
 
 
 def test_always_include_without_standardizing():

@@ -79,4 +79,7 @@ class Model(NamedTuple):
 
     @property
     def is_tall(self) -> bool:
-        return self.design.n_rows >= _TALL * max(len(self.design.starts), _TALL)
+        n_rows: float = self.design.n_rows
+        if self.weights is not None:
+            n_rows = min(n_rows, self.weights.sum())
+        return n_rows >= _TALL * max(len(self.design.starts), _TALL)

@@ -43,9 +43,12 @@ class Tuning:
         n_padded = padded_length(model.design.n_rows)
         is_new = saved is None
         if saved is None:
+            curvature = np.full((model.n_predictors, n_padded), 0.1)
+            if model.weights is not None:
+                curvature[:, : len(model.weights)] *= model.weights
             saved = {
                 "inclusion": np.full(shape, 1 / (model.n_candidates + 1)),
-                "curvature": np.full((model.n_predictors, n_padded), 0.1),
+                "curvature": curvature,
                 "log_size": 0.0,
             }
         if saved["curvature"].shape != (model.n_predictors, n_padded):
