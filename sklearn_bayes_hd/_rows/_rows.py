@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -32,6 +33,15 @@ class Rows:
     def y(self) -> NDArray[Any]:
         return self.outcome.y
 
+    @property
+    def positions(self) -> IntArray:
+        """Where each row stands in the X that was given."""
+        return (
+            np.arange(len(self.y))
+            if self.is_kept is None
+            else np.flatnonzero(self.is_kept)
+        )
+
     @cached_property
     def copies(self) -> IntArray:
         """Each row's first copy, which is itself unless the row was seen before."""
@@ -58,4 +68,5 @@ class Rows:
             outcome=self.outcome.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            is_kept=None,
         )

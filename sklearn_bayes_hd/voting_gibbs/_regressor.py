@@ -1,17 +1,13 @@
 """The Voting Gibbs regressor."""
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import (
-    BaseRegressor,
-    check_stored,
-)
+from .._base import BaseRegressor
 from .._input import check_level, check_real
 from .._mcmc import (
     Arrays,
@@ -24,18 +20,28 @@ from .._mcmc import (
 )
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._rows import Rows
-from .._typing import FloatArray, Matrix, Seed
+from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._candidates import check_subset_parameters, choose_candidates
 from ._draws import BYTES_PER_TERM
-from ._gaussian._chain import (
-    TRACE_NAMES,
-    GaussianChain,
-    check_stored_state,
+from ._gaussian._chain import TRACE_NAMES, GaussianChain
+from ._gaussian._copies import repeated
+from ._gaussian._model import SCALE_NAMES, build_model, dense_shares
+from ._gaussian._outliers import (
+    MOST_OUTLYING_SHARE,
+    OutlierRate,
+    can_tell_outliers,
+    no_shifts,
 )
-from ._gaussian._model import SCALE_NAMES, Units, build_model
-from ._gaussian._predictive import Predictive, linear_prediction
-from ._gaussian._rows import IndependentRows, check_dense_part_fits
+from ._gaussian._posterior import Posterior, migrated, training_of
+from ._gaussian._predictive import linear_prediction
+from ._gaussian._rows import check_dense_part_fits
+from ._gaussian._warnings import (
+    warn_if_exact,
+    warn_if_too_many_are_forced,
+    warn_of_outcomes,
+)
 from ._model import VotingGibbs
+from ._tally import mean_inclusion
 
 _BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000)
 # Steps are cheap then, and credible sets gain from every draw.
@@ -44,8 +50,6 @@ _MOST_PREDICTIVE_DRAWS = 4096
 _MOST_ASSESSED_DRAWS, _N_PROBES, _FOREIGN_SHARE = 2048, 24, 0.25
 # As shares of a new outcome's standard deviation. Their squares add to its variance.
 _GOAL, _LIMIT = 0.05, 0.15
-# Beyond this ratio to the spread of y, a scale's square could overflow in the sampler.
-_MOST_SCALE_RATIO = 1e30
 
 
 class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
@@ -73,11 +77,16 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         ``dense_scale ** 2 / p``. 0 leaves them out, as for fine-mapping.
     noise_scale : float or "auto", default="auto"
         Standard deviation of the noise.
+    outlier_prob : float or "auto", default="auto"
+        The prior probability, below 0.25, that a row's outcome has a shift of its own.
+        0 makes all noise normal. "auto" learns it, but is 0 if `noise_scale` is a
+        number or if half the rows have the same outcome.
     standardize : bool, default=True
         Whether the priors apply to features of unit variance. Sparse input stays
         sparse.
     always_include : list of int, str or bool, or callable, default=None
         Indices, names, a mask or a selector of the columns that are in every subset.
+        Their coefficients have a flat prior, unless `coef_scale` is a number.
     n_chains : int, default=4
         The number of independent chains.
     n_warmup : int or "auto", default="auto"
@@ -111,6 +120,9 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     feature_importances_ : ndarray of shape (n_features,)
         The inclusion probabilities. Selectors rank by `coef_` unless they are given
         ``importance_getter="feature_importances_"``.
+    outlier_probabilities_ : ndarray of shape (n_samples,)
+        Each training row's posterior probability of being an outlier. It is 0 for a
+        row of weight 0.
     n_warmup_ : int
         The warm-up steps that each chain took.
     n_draws_ : int
@@ -141,6 +153,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     """
 
     _speed_advice = "To shorten it, raise n_jobs, lower n_draws or set dense_scale=0."
+    _added_parameters: ClassVar[dict[str, Any]] = {"outlier_prob": 0}
 
     def __init__(
         self,
@@ -150,6 +163,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         coef_scale: float | str = "auto",
         dense_scale: float | str = "auto",
         noise_scale: float | str = "auto",
+        outlier_prob: float | str = "auto",
         standardize: bool = True,
         always_include: ArrayLike | None = None,
         n_chains: int = 4,
@@ -165,6 +179,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         self.coef_scale = coef_scale
         self.dense_scale = dense_scale
         self.noise_scale = noise_scale
+        self.outlier_prob = outlier_prob
         self.standardize = standardize
         self.always_include = always_include
         self.n_chains = n_chains
@@ -181,84 +196,105 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         for name in SCALE_NAMES:
             closed = "left" if name == "dense_scale" else "neither"
             check_real(getattr(self, name), name, low=0, closed=closed, also=("auto",))
+        check_real(
+            self.outlier_prob,
+            "outlier_prob",
+            low=0,
+            high=MOST_OUTLYING_SHARE,
+            closed="left",
+            also=("auto",),
+        )
 
-    def _fit(self, rows: Rows) -> None:
-        X, y = rows.X, rows.y
+    def _fit(self, given: Rows) -> None:
         if self.dense_scale != 0:
-            check_dense_part_fits(*X.shape)
-        units = Units.of(y)
-        scales = [self._scale_in(units, name) for name in SCALE_NAMES]
+            check_dense_part_fits(*given.X.shape)
+        rate = self._outlier_rate(given.y)
+        is_weighted = given.weights is not None
+        rows, owners = repeated(given) if rate.outlying else (given, given.positions)
+        weights = np.ones(len(owners)) if rows.weights is None else rows.weights
         candidates = choose_candidates(self, rows)
-        model = build_model(candidates, units.standardize(y), scales)
-        columns = candidates.columns
+        scales = [getattr(self, name) for name in SCALE_NAMES]
+        shares = dense_shares(rows.X, candidates, self.dense_scale)
+        model, outcomes = build_model(candidates, rows.y, weights, scales, shares, rate)
+        units, columns = outcomes.units, candidates.columns
         # The draws' intercepts go with centred columns.
         self._columns_: Arrays = columns._replace(center=columns.fill)._asdict()
         self._is_forced_ = candidates.is_forced
-        self._training_: Arrays = {
-            "units": units._asdict(),
-            "n_samples": len(y),
-            "n_candidates": model.n_candidates,
-            "outcomes_checksum": checksum(y),
-            "rows": model.rows.save() if len(model.rows.eigenvalues) else {},
+        self._training_: Arrays = training_of(
+            model, units, rate, owners[outcomes.suspects]
+        ) | {
+            "n_samples": len(weights),
+            "is_weighted": is_weighted,
+            "outcomes_checksum": checksum(given.y),
         }
-        n_forced = model.n_columns - model.n_candidates
+        n_forced = len(columns.source) - model.n_candidates
         bytes_per_draw = BYTES_PER_TERM * (1 + n_forced + candidates.expected_size)
         del candidates  # Its columns may be as large as the rotated ones.
         self._sample(
             partial(GaussianChain, model, units),
             trace_names=TRACE_NAMES,
-            data=(X, y),
+            data=[given.X, given.y] + [given.weights] * is_weighted,
             budget=_BUDGET if model.gram is None else _BUDGET_WITH_GRAM,
-            assess=partial(self._assess, probe_rows(X, _N_PROBES, _FOREIGN_SHARE)),
+            assess=partial(self._assess, probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE)),
             bytes_per_draw=bytes_per_draw,
         )
-
-        coef = self._predictive().mean_coef() * units.scale / columns.scale
-        self.coef_ = np.zeros(X.shape[1])
-        self.coef_[columns.source] = coef
-        self.intercept_ = float(units.mean - columns.fill @ coef)
+        self._set_coefficients()
         self._set_inclusion()
+        self._set_outliers(
+            owners, len(given.y if given.is_kept is None else given.is_kept)
+        )
 
-    def _scale_in(self, units: Units, name: str) -> float | None:
-        """Return a scale in the sampler's units, or None if it is to be learned."""
-        given = getattr(self, name)
-        if given == "auto":
-            return None
-        ratio = float(given) / units.scale
-        if given != 0 and not 1 / _MOST_SCALE_RATIO <= ratio <= _MOST_SCALE_RATIO:
-            raise ValueError(
-                f"{name} must be within a factor of {_MOST_SCALE_RATIO:g} of the "
-                f'spread of y, which is {units.scale:.3g}, or "auto"; got {given!r}.'
-            )
-        return ratio
+    def _outlier_rate(self, y: FloatArray) -> OutlierRate:
+        if self.outlier_prob != "auto":
+            return OutlierRate.of(float(self.outlier_prob))
+        is_learned = self.noise_scale == "auto" and can_tell_outliers(y)
+        return OutlierRate.of(None if is_learned else 0)
+
+    @property
+    def _posterior(self) -> Posterior:
+        return Posterior(self._training_, self._draws_, self._traces_, self._sources)
+
+    def _set_coefficients(self) -> None:
+        columns, units = self._sources, self._posterior.units
+        at_means, coef = self._posterior.predictive().mean_coef()
+        self._training_["at_means"] = at_means = float(
+            units.mean + units.scale * at_means
+        )
+        self.coef_ = np.zeros(self.n_features_in_)
+        self.coef_[columns.source] = coef = coef * units.scale / columns.scale
+        self.intercept_ = float(at_means - columns.fill @ coef)
+
+    def _set_outliers(self, owners: IntArray, n_given: int) -> None:
+        """`owners` tells which of the given rows each of the model's is a copy of."""
+        tallies = [state["tally"] for state in self._resume_["states"]]
+        chances = mean_inclusion(tallies, self.n_draws_)[0][
+            self._posterior.n_features :
+        ]
+        totals = np.bincount(self._training_["suspects"], chances, n_given)
+        self.outlier_probabilities_ = totals / np.bincount(owners, None, n_given).clip(
+            1
+        )
+
+    def _warn_of_fit(self, rows: Rows) -> None:
+        super()._warn_of_fit(rows)
+        posterior, chances = self._posterior, self.outlier_probabilities_
+        if self.coef_scale == "auto":
+            warn_if_too_many_are_forced(posterior)
+        if self.noise_scale == "auto":
+            warn_if_exact(posterior, len(rows.y))
+        y, shifts = np.full(len(chances), np.nan), np.zeros(len(chances))
+        y[rows.positions] = rows.y
+        shifts[self._training_["suspects"]] = posterior.shifts().mean(axis=0)
+        warn_of_outcomes(y, chances, shifts)
 
     def _assess(self, probes: Matrix) -> dict[str, Precision]:
-        parts = self._predictive(_MOST_ASSESSED_DRAWS).normals(probes)
+        parts = self._posterior.predictive(_MOST_ASSESSED_DRAWS).normals(probes)
         scaled = np.hstack([p.means.T / p.standard_deviations() for _, p in parts])
         by_chain = scaled.reshape(self._n_chains, -1, _N_PROBES)
         return {
             "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
             "inclusion_probabilities": self._inclusion_precision(),
         }
-
-    @property
-    def _units(self) -> Units:
-        return Units(**self._training_["units"])
-
-    def _predictive(self, most_draws: int | None = None) -> Predictive:
-        """Return the draws, thinned evenly in each chain to about `most_draws`."""
-        training, unit = self._training_, self._units.scale
-        every = np.arange(len(self._draws_) * self.n_draws_).reshape(-1, self.n_draws_)
-        kept = every[:, :: -(-every.size // (most_draws or every.size))].ravel()
-        return Predictive(
-            self._all_draws().select(kept).matrix[:, 1:] / unit,
-            self._traces_["dense_scale"].ravel()[kept] / unit,
-            self._traces_["noise_scale"].ravel()[kept] / unit,
-            IndependentRows.load(training["rows"]) if training["rows"] else None,
-            self._sources,
-            training["n_candidates"],
-            training["n_samples"],
-        )
 
     @ignore_underflow
     def predict(
@@ -269,7 +305,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            IndependentRows to predict. NaN is read as the column's mean in training.
+            Rows to predict. NaN is read as the column's mean in training.
         return_std : bool, default=False
             Whether to return standard deviations too.
 
@@ -278,17 +314,18 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         y_mean : ndarray of shape (n_samples,)
             The mean of each new outcome.
         y_std : ndarray of shape (n_samples,)
-            Only with `return_std`: its standard deviation, the noise included.
+            Only with `return_std`: its standard deviation, the noise included, if it
+            is no outlier.
         """
         X = self._check_new_rows(X)
         with single_threaded_blas():
-            columns, units = self._sources, self._units
-            means = units.mean + linear_prediction(X, columns, self.coef_)
+            offsets = linear_prediction(X, self._sources, self.coef_)
+            means = self._training_["at_means"] + offsets
             if not return_std:
                 return means
-            parts = self._predictive(_MOST_PREDICTIVE_DRAWS).normals(X)
+            parts = self._posterior.predictive(_MOST_PREDICTIVE_DRAWS).normals(X)
             spreads = [part.standard_deviations() for _, part in parts]
-        return means, units.scale * np.concatenate(spreads)
+        return means, self._posterior.units.scale * np.concatenate(spreads)
 
     @ignore_underflow
     def predict_interval(self, X: Matrix, level: float = 0.9) -> FloatArray:
@@ -297,9 +334,9 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            IndependentRows to predict.
+            Rows to predict.
         level : float, default=0.9
-            Posterior probability between the limits, the noise included.
+            Posterior probability between the limits, noise and outliers included.
 
         Returns
         -------
@@ -308,11 +345,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         """
         X = self._check_new_rows(X)
         tail, _ = check_level(level)
-        limits = np.empty((X.shape[0], 2))
         with single_threaded_blas():
-            for some, part in self._predictive(_MOST_PREDICTIVE_DRAWS).normals(X):
-                limits[some] = part.limits(tail)
-        return self._units.mean + self._units.scale * limits
+            return self._posterior.limits(X, tail, _MOST_PREDICTIVE_DRAWS)
 
     @ignore_underflow
     def scale_summary(self, level: float = 0.9) -> dict[str, NDArray[Any]]:
@@ -338,25 +372,16 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         return {"scale": names, "median": median, "lower": lower, "upper": upper}
 
     def _pointwise_log_likelihood(self, X: Matrix, y: FloatArray) -> FloatArray:
-        if not self._training_["rows"]:
-            means = self._all_draws().linear_predictors(X, self._sources)[0]
-            noise = self._traces_["noise_scale"].ravel()
-            return stats.norm.logpdf(y[:, None], means, noise)
-        # No draw holds the dense part, so it is integrated out given the other rows.
-        leave_out = checksum(y) == self._training_["outcomes_checksum"]
-        outcomes = self._units.standardize(y)
         with single_threaded_blas():
-            parts = [
-                part.log_densities(outcomes[some], leave_out=leave_out)
-                for some, part in self._predictive().normals(X)
-            ]
-        return np.concatenate(parts) - np.log(self._units.scale)
+            return self._posterior.log_likelihoods(X, y)
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        self._training_ = migrated(self._training_, len(self._sources.source))
+        self._draws_ = [draws | no_shifts(self.n_draws_) for draws in self._draws_]
+        self.outlier_probabilities_ = np.zeros(self._training_["n_samples"])
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        source, n_candidates = self._columns_["source"], self._training_["n_candidates"]
-        check_stored(0 <= n_candidates <= len(source), "its candidates are miscounted")
-        if self._training_["rows"]:
-            IndependentRows.load(self._training_["rows"]).check_stored(len(source))
-        for state in self._resume_["states"]:
-            check_stored_state(state, n_candidates, len(source), self.n_draws_)
+        states, n_rows = self._resume_["states"], len(self.outlier_probabilities_)
+        self._posterior.check_stored(states, self.n_draws_, n_rows)

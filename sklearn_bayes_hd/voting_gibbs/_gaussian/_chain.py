@@ -9,9 +9,10 @@ from ..._base import check_stored, check_stored_array, check_stored_indices
 from ..._mcmc import Arrays, SavedChain, Schedule
 from ..._memory import check_memory
 from ..._typing import BoolArray, FloatArray
-from .._draws import BYTES_PER_TERM
+from .._draws import BYTES_PER_TERM, INTERCEPT
 from .._tally import Tally, batch_end, check_stored_tally
-from ._model import SCALE_NAMES, Model, Units
+from ._model import SCALE_NAMES, Model
+from ._outcomes import Units
 from ._sampler import MOVES, Sampler
 from ._tuning import first_tuning, tune
 
@@ -40,7 +41,10 @@ class Tallies(NamedTuple):
 
 
 class GaussianChain:
-    """Its draws are the subsets end to end, each led by its intercept, in y's units."""
+    """Its draws are the subsets end to end, each led by its intercept, in y's units.
+
+    The shifts are kept in the same way, but in the sampler's units.
+    """
 
     def __init__(
         self,
@@ -56,7 +60,8 @@ class GaussianChain:
         self._tally = Tally(n_columns, None if saved is None else saved.state["tally"])
         moves = np.zeros((len(MOVES), 2), dtype=np.int64)
         self._tallies = Tallies(self._tally.sums, np.zeros(n_columns), moves)
-        self._features = np.empty(n_columns + _SPARE_ENTRIES, dtype=np.int32)
+        n_entries = n_columns + len(model.flat.estimate) + _SPARE_ENTRIES
+        self._features = np.empty(n_entries, dtype=np.int32)
         self._coef = np.empty(len(self._features))
         if saved is None:
             self._position = _first_position(model, np.random.Generator(bit_generator))
@@ -102,8 +107,9 @@ class GaussianChain:
             rows = traces[step - start : min(end, stop) - start]
             n_steps, n_entries = self._sampler.run(rows, self._features, self._coef)
             step += n_steps
+            _check_finite(rows[:n_steps])
             if not is_warmup:
-                self._keep(rows[:n_steps, 1], n_entries)
+                self._keep(n_entries)
                 self._tally.note(step - self._n_warmup)
             elif step == end:
                 self._adapt(begin, end)
@@ -127,13 +133,22 @@ class GaussianChain:
             sums[:] = 0
         self._open_sampler(end)
 
-    def _keep(self, n_selected: FloatArray, n_entries: int) -> None:
-        features = self._features[:n_entries].copy()
-        coef = self._coef[:n_entries] * self._units.scale
-        coef[features < 0] += self._units.mean
-        n_always = 1 + self._model.n_columns - self._model.n_candidates
-        sizes = n_selected.astype(np.intp)[:, None] + n_always
-        self._draws.append({"sizes": sizes, "features": features, "weights": coef})
+    def _keep(self, n_entries: int) -> None:
+        entries, values = self._features[:n_entries], self._coef[:n_entries]
+        is_shift = entries < INTERCEPT
+        starts = np.flatnonzero(entries == INTERCEPT)
+        features, coef = entries[~is_shift], values[~is_shift] * self._units.scale
+        coef[features == INTERCEPT] += self._units.mean
+        self._draws.append(
+            {
+                "sizes": np.add.reduceat(~is_shift, starts, dtype=np.intp)[:, None],
+                "features": features,
+                "weights": coef,
+                "n_shifts": np.add.reduceat(is_shift, starts, dtype=np.intp),
+                "suspects": -2 - entries[is_shift],
+                "shifts": values[is_shift],
+            }
+        )
         self._n_kept += n_entries
         check_memory(
             BYTES_PER_TERM * self._n_kept,
@@ -153,20 +168,29 @@ class GaussianChain:
         }
         draws = {
             name: np.concatenate([part[name] for part in self._draws])
-            for name in ("sizes", "features", "weights")
+            for name in self._draws[0]
         }
         return SavedChain(state, draws)
 
 
+def _check_finite(traces: FloatArray) -> None:
+    if not np.isfinite(traces).all():
+        raise ValueError(
+            "The coefficients overflowed: the noise is too small beside them for the "
+            "precision of X. Raise noise_scale or lower coef_scale, or learn both."
+        )
+
+
 def _first_position(model: Model, rng: np.random.Generator) -> Position:
-    """Start with no candidate, next to no dense part, and varied scales."""
+    """Start with few terms or none, next to no dense part, and varied scales."""
     shares = rng.uniform(0.5, 1, 3) * _FIRST_SHARES
     scales = [
         prior.high * share if prior.value is None else prior.value
         for prior, share in zip(model.scale_priors, shares, strict=True)
     ]
-    is_included = np.arange(model.n_columns) >= model.n_candidates
-    return Position(is_included, np.zeros(model.n_columns), np.array(scales))
+    is_included = model.start != 0
+    is_included[model.n_candidates : model.n_features] = True
+    return Position(is_included, model.start.copy(), np.array(scales))
 
 
 def _reopen_position(state: Arrays, n_columns: int) -> Position:
@@ -176,12 +200,12 @@ def _reopen_position(state: Arrays, n_columns: int) -> Position:
 
 
 def check_stored_state(
-    state: Arrays, n_candidates: int, n_columns: int, n_draws: int
+    state: Arrays, forced: range, n_columns: int, n_draws: int
 ) -> None:
     """Raise unless a chain could have saved this state."""
     terms = state["members"]
     check_stored_indices(terms, "a chain's subset", below=n_columns)
-    has_forced = np.isin(np.arange(n_candidates, n_columns), terms).all()
+    has_forced = np.isin(forced, terms).all()
     check_stored(has_forced, "a chain's subset lacks a forced column")
     for name, shape in [
         ("coef", terms.shape),

@@ -1,8 +1,9 @@
 """Births, deaths and swaps within a working set, with coefficients integrated out.
 
-Their cost grows with the square of the terms, so of k included columns each is held
-at its coefficient with probability exp(-most_free / k). The moves target the posterior
-given the working set and the held columns.
+Their cost grows with the square of the terms, so of k included features each is held
+at its coefficient with probability exp(-most_free / k). A shift is free at its own
+rate, whether it is included or not. The moves target the posterior given the working
+set and the held columns.
 """
 
 cimport cython
@@ -36,28 +37,32 @@ cdef class Jumps:
         self.pair_thresholds = np.cumsum(model.pairs.rates)
         self.inclusion, self.promise = inclusion, promise
         self.columns = np.empty(state.n_columns + 1, dtype=np.int32)
-        self.log_priors, self.weights = np.empty((2, state.n_columns + 1))
+        self.log_priors, self.weights, self.is_open = np.empty((3, state.n_columns + 1))
 
     cdef int update(self) except -1 nogil:
         cdef Py_ssize_t _, turn, position, j, n_positions = self._choose_columns()
         if n_positions == 0:
             return 0
+        self.n_candidates = self.n_features = 0
         for position in range(n_positions):
-            self.state.coef[self.columns[position]] = 0
-        self.state.refresh_residuals()
-        self.tableau.open(&self.columns[0], n_positions)
-        # Forced columns come last in the working set, and stay the first terms.
-        self.n_free_forced = 0
-        for position in range(n_positions - 1, -1, -1):
             j = self.columns[position]
-            if j >= self.state.n_candidates:
-                self.n_free_forced += 1
-                self.log_priors[position] = 0
-            else:
-                self.log_priors[position] = (
-                    self.state.feature_log_odds[j] - log(self.rates[j])
-                )
-            if self.state.is_included[j]:
+            self.n_candidates += j < self.state.n_candidates
+            self.n_features += j < self.state.n_features
+            self.log_priors[position] = self.state.column_log_odds[j]
+            if j < self.state.n_candidates:
+                self.log_priors[position] -= log(self.rates[j])
+            self.state.coef[j] = 0
+        self.state.refresh_targets()
+        self.tableau.open(&self.columns[0], n_positions)
+        # Forced columns stay the first terms.
+        self.n_free_forced = self.n_features - self.n_candidates
+        for position in range(self.n_candidates, self.n_features):
+            self.tableau.add(position)
+        for position in range(n_positions):
+            if (
+                self.state.is_included[self.columns[position]]
+                and self.tableau.term_at[position] == NOBODY
+            ):
                 self.tableau.add(position)
 
         if self.pairs.shape[0]:
@@ -69,7 +74,7 @@ cdef class Jumps:
                 self._refill_slot()
             self._tally()
         self.tableau.draw_coefficients()
-        self.state.refresh_residuals()
+        self.state.refresh_targets()
         return 0
 
     cdef Py_ssize_t _choose_columns(self) noexcept nogil:
@@ -91,21 +96,32 @@ cdef class Jumps:
             else:
                 self.columns[n_kept] = <int>j
                 n_kept += 1
-        if size - self.n_held <= self.tableau.capacity:
-            return n_kept
+        cdef Py_ssize_t n_free = size - self.n_held, n_positions = n_kept
+        for j in range(self.state.n_features, self.state.n_columns):
+            if uniform(self.state.rng) < self.rates[j]:
+                self.columns[n_positions] = <int>j
+                n_positions += 1
+                n_free += self.state.is_included[j]
+        if n_free <= self.tableau.capacity:
+            return n_positions
         for i in range(n_kept):
             j = self.columns[i]
             self.inclusion[j] += self.state.is_included[j]
         return 0
 
-    cdef double _size_log_odds(self, Py_ssize_t change) noexcept nogil:
-        """Return the log prior odds of one more term, after this change of size."""
-        cdef Py_ssize_t n_selected = self.state.n_selected + change
+    cdef double _size_log_odds(self, bint is_shift, Py_ssize_t without) noexcept nogil:
+        """Return the log prior odds of one more term, as if a term were taken out."""
+        if self.tableau.size - (without != NOBODY) == self.tableau.capacity:
+            return -INFINITY
+        if is_shift:
+            return self.state.shifted_log_odds[
+                self.state.n_shifted - (without >= self.n_features)
+            ]
+        cdef Py_ssize_t n_selected = (
+            self.state.n_selected - (NOBODY < without < self.n_features)
+        )
         cdef Py_ssize_t size = n_selected + self.state.n_forced
-        if (
-            n_selected == self.state.n_candidates
-            or size - self.n_held == self.tableau.capacity
-        ):
+        if n_selected == self.state.n_candidates:
             return -INFINITY
         return (
             self.state.size_log_odds[n_selected]
@@ -121,10 +137,11 @@ cdef class Jumps:
         return self.n_held * log_held + (size - self.n_held) * log(-expm1(log_held))
 
     cdef double _log_odds(self, Py_ssize_t position) noexcept nogil:
-        """Return the log odds that a candidate is included, given all the others."""
+        """Return the log odds that a column is included, given all the others."""
         cdef bint is_term = self.tableau.term_at[position] != NOBODY
+        cdef Py_ssize_t without = position if is_term else NOBODY
         return (
-            self._size_log_odds(-is_term)
+            self._size_log_odds(position >= self.n_features, without)
             + self.log_priors[position]
             + self.tableau.log_factor(position)
         )
@@ -140,26 +157,29 @@ cdef class Jumps:
     cdef double _weigh(self, Py_ssize_t without, double power) noexcept nogil:
         """Set `weights` to shares by odds^power, as if a term were taken out.
 
-        The odds leave out the prior on the size. Return the log of their total.
+        Return the log of their total.
         """
         cdef Py_ssize_t i, term, n = self.tableau.n_positions
         cdef double* weights = &self.weights[0]
         cdef double largest = -INFINITY, total = 0
         self.tableau.log_factors(without, weights)
-        cdef Py_ssize_t n_staying = self.tableau.size - (without != NOBODY)
-        for term in range(n_staying):
+        cdef double of_feature = self._size_log_odds(False, without), of_shift = 0
+        if n > self.n_features:
+            of_shift = self._size_log_odds(True, without)
+        for term in range(self.tableau.size - (without != NOBODY)):
             weights[self.tableau.terms[term]] = -INFINITY
         for i in range(n):
+            weights[i] += of_feature if i < self.n_features else of_shift
             weights[i] = power * (weights[i] + self.log_priors[i])
+            self.is_open[i] = weights[i] > -INFINITY
             largest = max(weights[i], largest)
         if largest == -INFINITY:
             return largest
         for i in range(n):
             weights[i] -= largest
         exp_in_place(weights, n)
-        for term in range(n_staying):
-            weights[self.tableau.terms[term]] = 0
         for i in range(n):
+            weights[i] *= self.is_open[i]
             total += weights[i]
         for i in range(n):
             weights[i] /= total
@@ -195,11 +215,10 @@ cdef class Jumps:
                 return
             emptied = self._random_term()
             n_slots -= 1
-        cdef double log_odds = self._weigh(emptied, 1)
-        log_odds += self._size_log_odds(-(emptied != NOBODY)) - log(n_slots + 1)
+        cdef double log_odds = self._weigh(emptied, 1) - log(n_slots + 1)
         cdef double chance = 1 / (1 + exp(-log_odds))
         if chance > 0:
-            for i in range(self.tableau.n_positions):
+            for i in range(self.n_candidates):
                 self.promise[self.columns[i]] += self.weights[i] * (
                     chance * 2 * (n_slots + 1) / (SLOTS_PER_ROUND * self.n_rounds)
                 )
@@ -229,17 +248,18 @@ cdef class Jumps:
         cdef double log_ratio = -self._weigh(second, 1)
         self._toggle(second)
         cdef Py_ssize_t i, first = self._random_term()
-        cdef Py_ssize_t n_open = self.tableau.n_positions - self.tableau.size + 1
+        cdef double n_open = 0
         self._weigh(first, BROAD_POWER)
         for i in range(self.tableau.n_positions):
-            if self.weights[i] > 0:
-                self.weights[i] = 0.5 * (self.weights[i] + 1.0 / n_open)
+            n_open += self.is_open[i]
+        for i in range(self.tableau.n_positions):
+            self.weights[i] = 0.5 * (self.weights[i] + self.is_open[i] / n_open)
         cdef Py_ssize_t new = self._draw()
         if new != NOBODY and new != first:
             log_ratio += log(self.weights[first] / self.weights[new])
-            log_ratio -= self.log_priors[first] + self.tableau.log_factor(first)
+            log_ratio -= self._log_odds(first)
             self._toggle(first)
-            log_ratio += self.log_priors[new] + self.tableau.log_factor(new)
+            log_ratio += self._log_odds(new)
             self._toggle(new)
             log_ratio += self._weigh(NOBODY, 1)
             # A finite ratio also promises that there is a second column to draw.
@@ -284,15 +304,16 @@ cdef class Jumps:
 
     cdef void _tally(self) noexcept nogil:
         """Add each candidate's probability given the others: a Rao-Blackwell step."""
-        cdef Py_ssize_t i, term, n = self.tableau.n_positions - self.n_free_forced
+        cdef Py_ssize_t i, term, n = self.n_candidates
         cdef double* against = &self.weights[0]
-        cdef double size_log_odds = self._size_log_odds(0)
+        cdef double size_log_odds = self._size_log_odds(False, NOBODY)
         self.tableau.log_factors(NOBODY, against)
         for i in range(n):
             against[i] = -(against[i] + self.log_priors[i] + size_log_odds)
         for term in range(self.n_free_forced, self.tableau.size):
             i = self.tableau.terms[term]
-            against[i] = -self._log_odds(i)
+            if i < n:
+                against[i] = -self._log_odds(i)
         exp_in_place(against, n)
         for i in range(n):
             self.inclusion[self.columns[i]] += 1 / (1 + against[i]) / self.n_rounds

@@ -1,40 +1,26 @@
-"""The posterior that the chains sample, for an outcome of mean 0 and variance 1."""
+"""The posterior that the chains sample."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._typing import FloatArray
+from ..._typing import FloatArray, Matrix
 from .._candidates import Candidates
+from .._findings._correlations import label_copies
 from .._pairs import Pairs
 from .._subset_prior import SubsetPrior
+from ._blocks import dense_columns
+from ._flat import DensePull, Flat
+from ._outcomes import Outcomes, outcomes_of
+from ._outliers import OutlierRate
+from ._pilot import Regressors
 from ._rows import Gram, IndependentRows, gram_of, independent_rows
+from ._table import Table
 
 SCALE_NAMES = ("coef_scale", "dense_scale", "noise_scale")
 # Columns are held to about 1e-7, so a learned scale stays well above that.
 _LEAST_SCALE = 1e-5
 _MOST_GRAM_COLUMNS = 2048
-_ROUNDING = 4 * np.finfo(np.float64).eps
-
-
-class Units(NamedTuple):
-    """The sampler's outcome is ``(y - mean) / scale``."""
-
-    mean: float
-    scale: float
-
-    @classmethod
-    def of(cls, y: FloatArray) -> "Units":
-        """Return y's mean and standard deviation, or its size if it is constant."""
-        size = float(np.abs(y).max()) or 1.0
-        # Squares of these cannot overflow, and a constant leaves exact zeros.
-        offsets = y / size - y[0] / size
-        spread = float(offsets.std())
-        is_constant = spread <= _ROUNDING
-        return cls(float(y[0] + offsets.mean() * size), size * (is_constant or spread))
-
-    def standardize(self, y: FloatArray) -> FloatArray:
-        return (y - self.mean) / self.scale
 
 
 class ScalePrior(NamedTuple):
@@ -53,17 +39,29 @@ class ScalePrior(NamedTuple):
 
 
 class Model(NamedTuple):
-    """The first columns are the candidates; the rest are in every subset."""
+    """The columns are the candidates, any forced ones that are not flat, and shifts.
+
+    The chains begin with the coefficients of `start`.
+    """
 
     rows: IndependentRows
+    flat: Flat
+    dense_shares: FloatArray
+    dense_pull: DensePull
     subset_prior: SubsetPrior
+    shift_prior: SubsetPrior
     scale_priors: tuple[ScalePrior, ...]
     pairs: Pairs
     gram: Gram | None
+    start: FloatArray
 
     @property
     def n_candidates(self) -> int:
         return len(self.subset_prior.feature_log_odds)
+
+    @property
+    def n_features(self) -> int:
+        return self.n_columns - len(self.shift_prior.feature_log_odds)
 
     @property
     def n_columns(self) -> int:
@@ -71,32 +69,105 @@ class Model(NamedTuple):
 
 
 def build_model(
-    candidates: Candidates, y: FloatArray, scales: list[float | None]
-) -> Model:
-    """Return the model. `scales` go by SCALE_NAMES, and None is a scale to learn."""
-    design, columns = candidates.design, candidates.columns
-    n_candidates = candidates.n_candidates
-    coef, dense, noise = scales
-    if n_candidates == 0:
+    candidates: Candidates,
+    y: FloatArray,
+    weights: FloatArray,
+    scales: list[float | str],
+    shares: FloatArray,
+    rate: OutlierRate,
+) -> tuple[Model, Outcomes]:
+    """Return the model.
+
+    `scales` go by SCALE_NAMES, in the units of y or "auto". `shares` are the
+    candidates' of the dense part, and are empty without one.
+    """
+    regressors = _regressors(candidates, weights)
+    design, n_candidates, covariates = regressors
+    n_flat = len(covariates) if scales[0] == "auto" else 1
+    n_features = len(design.starts) - (n_flat - 1)
+    outcomes = outcomes_of(
+        y, weights, regressors, n_flat=n_flat, has_outliers=rate.outlying > 0
+    )
+    coef, dense, noise = map(outcomes.units.of_scale, SCALE_NAMES, scales)
+    if len(shares) == 0:
         dense = 0.0
-    # A flat intercept absorbs the columns' means, whether or not they are standardized.
-    centred = design._replace(shift=design.shift - (columns.fill - columns.center))
-    rows = independent_rows(centred, y - y.mean(), 0 if dense == 0 else n_candidates)
+    features, roots = design.select(np.arange(n_features)), np.sqrt(weights)
+    table = Table(features, covariates[:n_flat], outcomes.y, roots, outcomes.suspects)
+    rows, flat = independent_rows(table, weights.sum(), shares)
+    # The table had neither the features' shifts nor the covariates' gains.
+    flat.slopes[:n_features, 0] += features.shift
+    gain = np.append(1.0, design.gain[n_features:])
+    flat = Flat._make(np.ascontiguousarray(part / gain) for part in flat)
     unit = 1 / _root_mean_square(design.gain[: n_candidates or None])
+    n_distinct = 1 / shares.max() if len(shares) else 1.0
+    # Without a dense part all rows weigh the same, and inner products can be kept.
+    has_gram = dense == 0 and 0 < n_features <= _MOST_GRAM_COLUMNS
+    of_forced = np.zeros(n_features - n_candidates)
+    model = Model(
+        rows,
+        flat,
+        shares,
+        dense_pull(rows, flat, shares),
+        candidates.subset_prior,
+        rate.shift_prior(weights, outcomes.suspects),
+        _scale_priors((coef, dense, noise), rows.n_samples, n_distinct, unit),
+        candidates.guides(outcomes.unexplained[None])[0],
+        gram_of(rows) if has_gram else None,
+        np.concatenate([outcomes.first_coef, of_forced, outcomes.first_shifts]),
+    )
+    return model, outcomes
+
+
+def _regressors(candidates: Candidates, weights: FloatArray) -> Regressors:
+    """Forced columns are covariates, if they are few enough for least squares."""
+    design, columns = candidates.design, candidates.columns
+    # A flat intercept absorbs the columns' means, whether or not they are standardized.
+    design = design._replace(shift=design.shift - (columns.fill - columns.center))
+    positions = np.arange(candidates.n_candidates, len(design.starts))
+    are_few = 2 * len(positions) <= min(len(weights), weights.sum())
+    forced = design.select(positions if are_few else positions[:0])
+    values = (dense_columns(forced) + forced.shift[:, None]) / forced.gain[:, None]
+    covariates = np.vstack([np.ones(len(weights)), values])
+    return Regressors(design, candidates.n_candidates, covariates)
+
+
+def dense_shares(X: Matrix, candidates: Candidates, scale: float | str) -> FloatArray:
+    """Return each candidate's share of the dense part's variance.
+
+    Under a learned scale, copies of a column split one share. Otherwise the dense part
+    could hold a large effect of theirs, which would then never be found.
+    """
+    n_dense = candidates.n_candidates * (scale != 0)
+    if scale != "auto" or n_dense == 0:
+        return np.ones(n_dense) / n_dense
+    labels = label_copies(X, candidates.columns.source[:n_dense])
+    shares = 1 / np.bincount(labels)[labels]
+    return shares / shares.sum()
+
+
+def dense_pull(rows: IndependentRows, flat: Flat, shares: FloatArray) -> DensePull:
+    """Return how the dense part bears on the flat coefficients."""
+    if len(shares) == 0 or len(flat.estimate) == 1:
+        # Centred columns leave the intercept alone.
+        return DensePull(flat.slopes[:0], flat.slopes[:0])
+    padded = np.pad(shares, (0, len(flat.slopes) - len(shares)))
+    products = rows.times(flat.slopes.T * padded)
+    return DensePull.of(flat.slopes[: len(shares)], shares, products, rows.eigenvalues)
+
+
+def _scale_priors(
+    values: tuple[float | None, ...], n_samples: float, n_dense: float, unit: float
+) -> tuple[ScalePrior, ...]:
+    coef, dense, noise = values
     # Smaller effects could not be told from none, so that including them would be free.
-    detectable = 1 / np.sqrt(len(y))
+    detectable = 1 / np.sqrt(n_samples)
     # The dense part is for effects too small to see, which few columns cannot add up.
-    unseen = min(0.25 * detectable * np.sqrt(max(n_candidates, 1)), 1)
-    priors = (
+    unseen = min(0.25 * detectable * np.sqrt(n_dense), 1)
+    return (
         ScalePrior(coef, 0, detectable * unit, unit),
         ScalePrior(dense, 2, _LEAST_SCALE * unit, unseen * unit),
         ScalePrior(noise, 1, _LEAST_SCALE, 1),
     )
-    pairs = candidates.guides(y[None])[0]
-    # Without a dense part all rows weigh the same, and inner products can be kept.
-    has_gram = dense == 0 and 0 < len(design.starts) <= _MOST_GRAM_COLUMNS
-    gram = gram_of(rows.design, rows.outcomes) if has_gram else None
-    return Model(rows, candidates.subset_prior, priors, pairs, gram)
 
 
 def _root_mean_square(values: FloatArray) -> float:

@@ -1,24 +1,28 @@
 """The distribution of a new outcome: a mixture of normals, one for each draw.
 
-Given a draw's coefficients w and scales, the intercept and the dense part v are normal:
-with g = dense^2 / p and D = 1 / (noise^2 + dense^2 eigenvalues),
+Given a draw's coefficients w and scales, the dense part v is normal: with
+G = dense^2 diag(shares) and D = 1 / (noise^2 + dense^2 eigenvalues),
 
-    mean of v         g Z' D (y - Z w)
-    covariance of v   g I - g^2 Z' D Z
+    mean of v         G Z' D (y - Z w)
+    covariance of v   G - G Z' D Z G
+
+Here w includes the shifts. Given both, the flat coefficients are normal too.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtr, ndtri
+from scipy import sparse, stats
+from scipy.special import ndtr, ndtri, voigt_profile
 from sklearn.utils import gen_batches
 
 from ..._rows import filled
 from ..._typing import FloatArray, Matrix
 from .._design import Sources
+from ._flat import Flat
 from ._rows import IndependentRows
+from ._sampler import SHIFT_SCALE
 
 _BATCH_VALUES = 2**20
 _MOST_NEWTON_STEPS = 60
@@ -68,29 +72,45 @@ class Normals(NamedTuple):
                 break
         return guess
 
-    def log_densities(self, y: FloatArray, *, leave_out: bool) -> FloatArray:
-        """Return log p(y | draw), with `leave_out` as if each row were not fitted."""
-        errors, variances = y[:, None] - self.means, self.variances + self.noise
-        if leave_out:
-            # A row of leverage h has its residual and its noise divided by 1 - h.
-            kept = np.maximum(1 - self.variances / self.noise, 1e-9)
-            errors, variances = errors / kept, self.noise / kept
-        return -0.5 * (np.log(2 * np.pi * variances) + errors**2 / variances)
+    def left_out(self, y: FloatArray) -> "Normals":
+        """Return what the other rows say of these training rows, whose y is given."""
+        # A row of leverage h has its residual and its noise divided by 1 - h.
+        kept = np.maximum(1 - self.variances / self.noise, 1e-9)
+        return Normals(y - (y - self.means) / kept, self.variances / kept, self.noise)
+
+    def log_densities(self, y: FloatArray, outlier_rates: FloatArray) -> FloatArray:
+        """Return log p(y | draw), with a Cauchy shift at these rates."""
+        errors, spreads = y - self.means, np.sqrt(self.variances + self.noise)
+        with np.errstate(divide="ignore"):
+            return np.logaddexp(
+                np.log1p(-outlier_rates) + stats.norm.logpdf(errors, scale=spreads),
+                np.log(outlier_rates * voigt_profile(errors, spreads, SHIFT_SCALE)),
+            )
 
 
 class Predictive(NamedTuple):
-    """Draws in the sampler's units. `rows` is None if there is no dense part."""
+    """Draws in the sampler's units. `rows` is None if there is no dense part.
+
+    `coef` has the sampler's columns: `n_features` of `columns`, and then the shifts.
+    """
 
     coef: sparse.csr_array
     dense_scales: FloatArray
     noise_scales: FloatArray
     rows: IndependentRows | None
+    flat: Flat
     columns: Sources
-    n_candidates: int
-    n_samples: int
+    dense_shares: FloatArray
+    n_features: int
 
-    def mean_coef(self) -> FloatArray:
-        """Return the posterior mean of w + v."""
+    @property
+    def _shares(self) -> FloatArray:
+        return np.pad(
+            self.dense_shares, (0, self.coef.shape[1] - len(self.dense_shares))
+        )
+
+    def mean_coef(self) -> tuple[float, FloatArray]:
+        """Return the mean intercept, and each of the columns' mean coefficient."""
         n_draws = len(self.noise_scales)
         total = np.asarray(self.coef.sum(axis=0))
         if self.rows is not None:
@@ -98,33 +118,38 @@ class Predictive(NamedTuple):
             sums = [self._duals(some)[0].sum(axis=0) for some in batches]
             dual = np.sum(sums, axis=0)
             dense = self.rows.transposed_times(dual)
-            total[: self.n_candidates] += dense[: self.n_candidates]
-        return total / n_draws
+            total += self._shares * dense
+        flat = self.flat.estimate - total / n_draws @ self.flat.slopes
+        return flat[0], np.append(total[: self.n_features] / n_draws, flat[1:])
 
     def normals(self, X: Matrix) -> Iterator[tuple[slice, Normals]]:
         """Yield the draws' distributions for a few checked rows at a time."""
         noise = self.noise_scales**2
         if self.rows is not None:
             duals, gains = self._duals(slice(None))
-            prior_variances = self.dense_scales**2 / self.n_candidates
-        width = max(len(noise), len(self.columns.source))
-        for some, batch in _centred_batches(X, self.columns, width):
-            means = (self.coef @ batch.T).T
-            variances = np.broadcast_to(noise / self.n_samples, means.shape)
+            shares = self._shares
+        width = max(len(noise), len(self.flat.slopes))
+        for some, whole in _centred_batches(X, self.columns, width):
+            flat = np.column_stack([np.ones(len(whole)), whole[:, self.n_features :]])
+            # What the flat columns leave of each of the sampler's columns.
+            batch = -flat @ self.flat.slopes.T
+            batch[:, : self.n_features] += whole[:, : self.n_features]
+            means = (self.coef @ batch.T + flat @ self.flat.estimate).T
+            leverage = np.sum((flat @ self.flat.noise_root.T) ** 2, axis=1)
+            variances = np.outer(leverage, noise)
             if self.rows is not None:
-                batch[:, self.n_candidates :] = 0
-                products = self.rows.times(batch)
+                products = self.rows.times(batch * shares)
                 means = means + products @ duals.T
-                left = (batch**2).sum(axis=1, keepdims=True) - products**2 @ gains.T
-                variances = variances + prior_variances * np.maximum(left, 0)
+                left = (batch**2 @ shares)[:, None] - products**2 @ gains.T
+                variances = variances + self.dense_scales**2 * np.maximum(left, 0)
             yield some, Normals(means, variances, noise)
 
     def _duals(self, draws: slice) -> tuple[FloatArray, FloatArray]:
-        """Return g D (y - Z w) and g D, with a row for each of these draws."""
+        """Return dense^2 D (y - Z w) and dense^2 D, with a row for each draw."""
         assert self.rows is not None
         dense = self.dense_scales[draws, None] ** 2
         variances = self.noise_scales[draws, None] ** 2 + dense * self.rows.eigenvalues
-        gains = dense / self.n_candidates / variances
+        gains = dense / variances
         return gains * (self.rows.outcomes - self.rows.times(self.coef[draws])), gains
 
 

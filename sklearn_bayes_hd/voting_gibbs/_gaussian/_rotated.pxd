@@ -10,6 +10,8 @@ cdef class RotatedColumns:
     cdef Columns columns, basis
     cdef const int32_t[::1] every_row
     cdef double[::1] scratch
+    # What is taken off sparse columns that are not rotated: loadings @ flat_basis.
+    cdef const double[:, ::1] flat_basis, loadings
 
     cdef void add(self, Py_ssize_t j, double factor, double* out) noexcept nogil
     cdef (double, double) products(

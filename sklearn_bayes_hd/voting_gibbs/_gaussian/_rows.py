@@ -1,63 +1,72 @@
 """Turning the training rows into independent ones, which integrates out the dense part.
 
-With X X' / p = U diag(eigenvalues) U' over the candidates, row i of U' (y - X w) has
-the variance noise^2 + dense^2 eigenvalue_i (Zhou, Carbonetto and Stephens 2013). U is
-orthogonal to the column of ones, which integrates out the intercept too.
+Each candidate has a share of the dense part's variance. With X diag(shares) X' =
+U diag(eigenvalues) U', row i of U' (y - X w) has the variance noise^2 + dense^2
+eigenvalue_i (Zhou, Carbonetto and Stephens 2013). U is orthogonal to the flat columns,
+which integrates out their coefficients too.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.utils import gen_batches
 
 from ..._base import check_stored, check_stored_array, check_stored_indices
 from ..._mcmc import Arrays
 from ..._typing import FloatArray
 from .._design import Design, padded_length
+from ._blocks import (
+    batches,
+    column_blocks,
+    empty_design,
+    inner_products,
+    is_mostly_zero,
+    sparse_columns,
+    sparse_design,
+)
+from ._flat import Flat, span_of
+from ._table import Table
 
 # The eigenvectors of a larger matrix take minutes, and gigabytes.
 MOST_ROTATED_ROWS = 6000
 _MOST_COMPRESSED_COLUMNS = 1000
-_BLOCK_VALUES = 2**20
-# Rotated columns are dense. Below this share of non-zeros they are never stored.
-_SPARSE_SHARE = 1 / 8
-# A column whose variance the others explain but for this share is taken as their sum.
-_RANK_TOLERANCE = 1e-13
 
 
 class IndependentRows(NamedTuple):
-    """A regression through the origin, equivalent to that on `n_samples` rows.
+    """A regression through the origin, worth `n_samples` rows with an intercept.
 
     Its columns Z are those of `design`, or U' times them if `basis` holds the rows of
-    U. Without a dense part `eigenvalues` is empty. `residual_squares` is the part of
-    y's sum of squares that lies outside these rows, and so is noise.
+    U. Without a dense part `eigenvalues` is empty, and sparse columns still hold their
+    `projection` on the flat ones: a basis, and each column's loadings on it.
+    `residual_squares` is the part of y's sum of squares that lies outside these rows.
     """
 
     design: Design
     basis: Design | None
     outcomes: FloatArray
     eigenvalues: FloatArray
-    n_samples: int
+    n_samples: float
     residual_squares: float
+    projection: tuple[FloatArray, FloatArray] | None = None
 
     def times(self, coef: Any) -> FloatArray:
         """Return Z times each row of `coef`, which may be sparse."""
         if self.basis is None:
             return _combine(self.design, coef)
-        return _combine(self.basis, coef @ _sparse_columns(self.design))
+        return _combine(self.basis, coef @ sparse_columns(self.design))
 
     def transposed_times(self, vector: FloatArray) -> FloatArray:
         """Return Z' times a vector."""
-        if self.basis is None:
-            return np.concatenate([part @ vector for _, part in _blocks(self.design)])
-        unrotated = np.concatenate([part @ vector for _, part in _blocks(self.basis)])
-        return _sparse_columns(self.design) @ unrotated
+        blocks = column_blocks(self.basis or self.design)
+        products = np.concatenate([part @ vector for _, part in blocks])
+        return (
+            products if self.basis is None else sparse_columns(self.design) @ products
+        )
 
     def save(self) -> Arrays:
-        """Return the rows in a form that a fitted estimator may hold."""
+        """Return rotated rows in a form that a fitted estimator may hold."""
         saved = self._asdict() | {"design": _save(self.design), "basis": {}}
+        del saved["projection"]
         return saved if self.basis is None else saved | {"basis": _save(self.basis)}
 
     @classmethod
@@ -96,123 +105,86 @@ def check_dense_part_fits(n_rows: int, n_columns: int) -> None:
         )
 
 
-def independent_rows(design: Design, y: FloatArray, n_dense: int) -> IndependentRows:
-    """Return the rows for a centred design and y.
+def independent_rows(
+    table: Table, n_samples: float, shares: FloatArray
+) -> tuple[IndependentRows, Flat]:
+    """Return the rows for a table whose first columns have `shares` of the dense part.
 
-    The first `n_dense` columns make the dense part.
+    `n_samples` is the sum of its weights.
     """
-    n_rows, n_columns = design.n_rows, len(design.starts)
-    rows = IndependentRows(design, None, y, np.empty(0), n_rows, 0.0)
+    n_rows, n_columns = len(table.y), len(table.gain) + len(table.flat)
+    is_dense = len(shares) > 0
     is_cheap = 2 * n_columns < n_rows and n_columns <= _MOST_COMPRESSED_COLUMNS
-    if 0 < n_columns < n_rows and (n_dense or is_cheap):
-        rows = _compress(rows)
-    return _rotate(rows, n_dense) if n_dense else rows
-
-
-def gram_of(design: Design, y: FloatArray) -> Gram:
-    """Return the inner products of centred columns."""
-    if _is_sparse(design):
-        columns = _sparse_columns(design)
-        of_means = design.n_rows * np.outer(design.shift, design.shift)
-        return Gram((columns @ columns.T).toarray(order="C") - of_means, columns @ y)
-    n_columns = len(design.starts)
-    squares, cross = np.zeros((n_columns, n_columns)), np.zeros(n_columns)
-    for some, part in _row_blocks(design):
-        squares += part @ part.T
-        cross += part @ y[some]
-    return Gram(squares, cross)
-
-
-def _compress(rows: IndependentRows) -> IndependentRows:
-    """Replace tall columns by the Cholesky factor of their inner products."""
-    design, y = rows.design, rows.outcomes
-    # Without their gains the columns are alike in size, and so is their rounding.
-    ones = np.ones_like(design.gain)
-    gram, cross = gram_of(
-        design._replace(gain=ones, shift=design.shift / design.gain), y
+    if n_columns < n_rows and (is_dense or is_cheap):
+        table = table.compressed()
+    span, root = span_of(table.flat * table.roots)
+    y = table.y * table.roots
+    eigenvalues, basis = _spectrum(table, span, shares) if is_dense else (y[:0], None)
+    outcomes = y - span @ y @ span if basis is None else y @ basis
+    stored_basis = projection = None
+    if table.design.rows is not None and (
+        basis is None or is_mostly_zero(table.design)
+    ):
+        design = sparse_design(table.as_sparse(), table.gain)
+        loadings = np.ascontiguousarray(sparse_columns(design) @ span.T)
+        if basis is None:
+            projection = np.ascontiguousarray(span), loadings
+        else:
+            stored_basis = empty_design(len(outcomes), np.ones(len(y)))
+            stored_basis.table()[:] = basis
+    else:
+        design = empty_design(len(outcomes), table.gain)
+        loadings = np.empty((len(design.gain), len(span)))
+        for some, part in table.blocks():
+            loadings[some] = part @ span.T
+            part = part - loadings[some] @ span if basis is None else part @ basis
+            design.table()[some] = part / design.gain[some, None]
+    rows = IndependentRows(
+        design,
+        stored_basis,
+        outcomes,
+        eigenvalues,
+        n_samples - (len(span) - 1),
+        table.residual_squares,
+        projection,
     )
-    tolerance = _RANK_TOLERANCE * design.n_rows
-    factor, order, rank, _ = linalg.lapack.dpstrf(gram, tol=tolerance)
-    factor, order = np.triu(factor[:rank]), order - 1
-    outcomes = linalg.solve_triangular(factor[:, :rank], cross[order[:rank]], trans="T")
-    compressed = _empty_design(rank, design.gain)
-    compressed.table()[order] = factor.T
-    left = max(float(y @ y - outcomes @ outcomes), 0.0)
-    return rows._replace(design=compressed, outcomes=outcomes, residual_squares=left)
+    inverse = root[: len(span)]
+    return rows, Flat(span @ y @ inverse, loadings @ inverse, root)
 
 
-def _rotate(rows: IndependentRows, n_dense: int) -> IndependentRows:
-    design = rows.design
-    candidates = design.select(np.arange(n_dense))
-    kernel = np.zeros((design.n_rows, design.n_rows))
-    if _is_sparse(design):
-        columns = _sparse_columns(candidates)
-        for some in gen_batches(design.n_rows, 1 + _BLOCK_VALUES // design.n_rows):
+def gram_of(rows: IndependentRows) -> Gram:
+    """Return the inner products of rows that are not rotated."""
+    ones = np.ones(rows.design.n_rows)
+    products = inner_products(rows.design, rows.outcomes[None], ones)
+    squares = products[:-1, :-1].copy()
+    if rows.projection is not None:
+        squares -= rows.projection[1] @ rows.projection[1].T
+    return Gram(squares, products[-1, :-1].copy())
+
+
+def _spectrum(
+    table: Table, span: FloatArray, shares: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Return the eigenvalues and U."""
+    candidates, n_rows = table.design.select(np.arange(len(shares))), len(table.y)
+    candidates = candidates._replace(gain=candidates.gain * np.sqrt(shares))
+    kernel = np.zeros((n_rows, n_rows))
+    if is_mostly_zero(table.design):
+        columns = sparse_columns(candidates)
+        for some in batches(n_rows, n_rows):
             kernel[some] = (columns[:, some].T @ columns).toarray()
     else:
-        for _, part in _blocks(candidates):
+        for _, part in column_blocks(candidates):
             kernel += part.T @ part
-    kernel /= n_dense
-    # Rows that were compressed have lost the direction of the intercept already.
-    has_intercept = design.n_rows == rows.n_samples
-    if has_intercept:
-        kernel -= kernel.mean(axis=0)
-        kernel -= kernel.mean(axis=1, keepdims=True)
-        # This gives that direction the lowest eigenvalue, well apart from any zeros.
-        kernel -= np.trace(kernel) / design.n_rows**2
-    driver = "evd" if len(kernel) > 1 else "ev"  # SciPy 1.13.0 fails on 1 x 1.
+    kernel *= table.roots
+    kernel *= table.roots[:, None]
+    typical = np.trace(kernel) / n_rows
+    kernel -= span.T @ (span @ kernel)
+    # The last term gives the flat directions the lowest eigenvalue, well below 0.
+    kernel -= (kernel @ span.T + typical * span.T) @ span
+    driver = "evd" if n_rows > 1 else "ev"  # SciPy 1.13.0 fails on 1 x 1.
     eigenvalues, basis = linalg.eigh(kernel.T, overwrite_a=True, driver=driver)
-    first = int(has_intercept)
-    eigenvalues, basis = eigenvalues[first:], basis[:, first:]
-    rows = rows._replace(
-        outcomes=rows.outcomes @ basis, eigenvalues=np.maximum(eigenvalues, 0)
-    )
-    if _is_sparse(design):
-        stored = _empty_design(len(eigenvalues), np.ones(design.n_rows))
-        stored.table()[:] = basis
-        return rows._replace(basis=stored)
-    rotated = _empty_design(len(eigenvalues), design.gain)
-    for some, part in _blocks(design):
-        rotated.table()[some] = part @ basis / design.gain[some, None]
-    return rows._replace(design=rotated)
-
-
-def _is_sparse(design: Design) -> bool:
-    n_values = design.n_rows * len(design.starts)
-    n_stored = (design.stops - design.starts).sum()
-    return design.rows is not None and n_stored < _SPARSE_SHARE * n_values
-
-
-def _empty_design(n_rows: int, gain: FloatArray) -> Design:
-    stride = padded_length(n_rows)
-    starts = np.arange(len(gain)) * stride
-    values = np.zeros(len(gain) * stride, dtype=np.float32)
-    return Design(n_rows, values, None, starts, starts + stride, gain, 0 * gain)
-
-
-def _sparse_columns(design: Design) -> sparse.csr_array:
-    """Return a row for each column of a sparse design, without its shift."""
-    return sparse.diags_array(design.gain) @ design.as_sparse()
-
-
-def _blocks(design: Design) -> Iterator[tuple[slice, FloatArray]]:
-    """Yield a few whole columns at a time, each as a dense row."""
-    positions = np.arange(len(design.starts))
-    for some in gen_batches(len(positions), 1 + _BLOCK_VALUES // design.n_rows):
-        yield some, design.standardized(positions[some]) * design.gain[some, None]
-
-
-def _row_blocks(design: Design) -> Iterator[tuple[slice, FloatArray]]:
-    """Yield a few rows of all columns at a time."""
-    batches = gen_batches(design.n_rows, 1 + _BLOCK_VALUES // len(design.starts))
-    if design.rows is None:
-        stored = design.starts // padded_length(design.n_rows)
-        for some in batches:
-            yield some, design.table()[stored, some] * design.gain[:, None]
-    else:
-        columns = _sparse_columns(design).tocsc()
-        for some in batches:
-            yield some, columns[:, some].toarray() + design.shift[:, None]
+    return np.maximum(eigenvalues[len(span) :], 0), basis[:, len(span) :]
 
 
 def _combine(design: Design, coef: Any) -> FloatArray:
@@ -221,9 +193,8 @@ def _combine(design: Design, coef: Any) -> FloatArray:
         used = np.unique(coef.indices)
         design, coef = design.select(used), coef[:, used].tocsc()
     total = np.zeros((coef.shape[0], design.n_rows))
-    if len(design.starts):
-        for some, part in _blocks(design):
-            total += coef[:, some] @ part
+    for some, part in column_blocks(design):
+        total += coef[:, some] @ part
     return total
 
 

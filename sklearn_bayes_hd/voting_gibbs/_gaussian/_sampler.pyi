@@ -7,6 +7,7 @@ from ._model import Model
 from ._tuning import Tuning
 
 MOVES: tuple[str, ...]
+SHIFT_SCALE: float
 
 class Sampler:
     def __init__(

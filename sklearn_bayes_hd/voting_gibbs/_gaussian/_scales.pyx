@@ -68,7 +68,7 @@ cdef class ScaleMoves:
         cdef Py_ssize_t i
         cdef double fit, squares = 0, cross = 0
         for i in range(self.state.columns.n_rows):
-            fit = self.state.outcomes[i] - self.state.residuals[i]
+            fit = self.state.targets[i] - self.state.residuals[i]
             squares += self.state.precisions[i] * fit * fit
             cross += self.state.weighted_residuals[i] * fit
         self.fit_squares, self.fit_cross = squares, cross

@@ -13,9 +13,8 @@ cdef class Tableau:
     # The working set. A position is an index into it.
     cdef const int32_t* columns
     cdef Py_ssize_t n_positions, size, capacity
-    cdef double prior_precision
     cdef int32_t[::1] terms, term_at
-    cdef double[::1] effects, curvatures, slopes, floors
+    cdef double[::1] effects, curvatures, slopes, floors, prior_variances
     cdef double[::1] storage, scratch, zeros
 
     cdef int open(

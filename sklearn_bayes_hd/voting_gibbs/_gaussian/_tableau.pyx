@@ -1,7 +1,7 @@
 """The Gaussian regression on a few terms, with their coefficients integrated out.
 
-Let A = Z' D Z + I / coef_scale^2 and c = Z' D y over the working set, let R be the
-terms, and let L L' = A_RR. The tableau keeps
+Let A = Z' D Z + diag(prior precisions) and c = Z' D y over the working set, let R be
+the terms, and let L L' = A_RR. The tableau keeps
 
     rows          L^-1 A_R.
     effects       L^-1 c_R
@@ -21,7 +21,7 @@ import numpy as np
 from ..._numerics._random cimport normal
 from ..._numerics._vector_math cimport dispatched, log_in_place
 from ._loops cimport subtract
-from ._state cimport COEF, State
+from ._state cimport State
 
 # A curvature is a difference, and below this share of A_jj it is rounding error.
 cdef double LEAST_SHARE = 1e-13
@@ -37,6 +37,7 @@ cdef class Tableau:
         self.curvatures, self.slopes, self.floors, self.scratch, self.zeros = np.zeros(
             (5, state.n_columns + 1)
         )
+        self.prior_variances = np.empty(state.n_columns + 1)
         self.storage = np.empty(1)
 
     cdef int open(
@@ -44,16 +45,17 @@ cdef class Tableau:
     ) except -1 nogil:
         """Start with no term, and with the state's residuals as y."""
         cdef Py_ssize_t position
-        cdef double square
+        cdef double square, prior_precision
         if self.storage.shape[0] < self.capacity * n_positions:
             with gil:
                 self.storage = np.empty(2 * self.capacity * n_positions)
         self.columns, self.n_positions, self.size = columns, n_positions, 0
-        self.prior_precision = 1 / self.state.scales[COEF] ** 2
         for position in range(n_positions):
             square, self.slopes[position] = self.state.products(columns[position])
-            self.curvatures[position] = square + self.prior_precision
-            self.floors[position] = max(self.prior_precision, LEAST_SHARE * square)
+            prior_precision = self.state.prior_precision(columns[position])
+            self.prior_variances[position] = 1 / prior_precision
+            self.curvatures[position] = square + prior_precision
+            self.floors[position] = max(prior_precision, LEAST_SHARE * square)
             self.term_at[position] = NOBODY
         return 0
 
@@ -115,6 +117,7 @@ cdef class Tableau:
         """Return the log Bayes factor for including a column, given all the others."""
         cdef Py_ssize_t term, earlier, first = self.term_at[position]
         cdef double curvature, entry, mean = 0, variance = 0
+        cdef double prior_variance = self.prior_variances[position]
         if first == NOBODY:
             curvature = max(self.curvatures[position], self.floors[position])
             mean = self.slopes[position] / curvature
@@ -129,7 +132,7 @@ cdef class Tableau:
                 mean += entry * self.effects[term]
                 variance += entry * entry
             curvature = 1 / variance
-        return 0.5 * (mean * mean * curvature - log(curvature / self.prior_precision))
+        return 0.5 * (mean * mean * curvature - log(curvature * prior_variance))
 
     cdef void log_factors(self, Py_ssize_t without, double* out) noexcept nogil:
         """Write each column's `log_factor` as if the term at `without` had left.
@@ -144,7 +147,7 @@ cdef class Tableau:
             row, effect = self.row(self.size - 1), self.effects[self.size - 1]
         factor_terms(
             out, &self.scratch[0], &self.slopes[0], &self.curvatures[0],
-            &self.floors[0], row, effect, 1 / self.prior_precision, n,
+            &self.floors[0], row, effect, &self.prior_variances[0], n,
         )
         log_in_place(&self.scratch[0], n)
         subtract(out, 0.5, &self.scratch[0], n)
@@ -175,8 +178,8 @@ cdef dispatched rotate(
 
 cdef dispatched factor_terms(
     double* gains, double* ratios, const double* slopes, const double* curvatures,
-    const double* floors, const double* row, double effect, double prior_variance,
-    Py_ssize_t n,
+    const double* floors, const double* row, double effect,
+    const double* prior_variances, Py_ssize_t n,
 ) noexcept nogil:
     """The log Bayes factor is gain - log(ratio) / 2."""
     cdef Py_ssize_t i
@@ -185,4 +188,4 @@ cdef dispatched factor_terms(
         slope = slopes[i] + row[i] * effect
         curvature = max(curvatures[i] + row[i] * row[i], floors[i])
         gains[i] = 0.5 * slope * slope / curvature
-        ratios[i] = curvature * prior_variance
+        ratios[i] = curvature * prior_variances[i]

@@ -19,6 +19,8 @@ _LEAST_WARMUP_RATE, _WARMUP_FLIP_FACTOR = 0.05, 4
 # The subset and the dense part compete for y, and many small turns settle that best.
 _N_SWEEPS, _N_SWEEPS_WITH_DENSE_PART = 2, 6
 _MOST_FREE = 48
+# The flips see to most shifts. The jumps take about so many likely ones, and others.
+_N_FREE_SHIFTS = 3
 
 
 class Rates(NamedTuple):
@@ -47,17 +49,21 @@ class Tuning(NamedTuple):
 
 def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
     """Return the tuning for rough inclusion probabilities of all columns."""
-    size = float(promise.sum())
+    promise, of_shifts = np.split(promise, [model.n_features])
+    size, n_shifted = float(promise.sum()), float(of_shifts.sum())
     least = _LEAST_WARMUP_RATE if is_warmup else _LEAST_RATE
     rates = promise * _N_PROMISING / (size + 1)
     rates += max(_N_OTHERS / max(len(promise), 1), least)
     # With many terms the flips do most of the work, and must reach more columns.
     factor = max(_WARMUP_FLIP_FACTOR if is_warmup else 1, 4 * size / _MOST_FREE)
-    flips = Rates.of(factor * rates)
+    flips = Rates.of(np.append(factor * rates, np.ones(len(of_shifts))))
     rates[model.pairs.features] = 1
+    shares = of_shifts / (n_shifted + 1) + 1 / max(len(of_shifts), 1)
+    rates = np.append(rates, _N_FREE_SHIFTS * shares)
     has_turns = len(model.rows.eigenvalues) > 0 and not is_warmup
     n_sweeps = _N_SWEEPS_WITH_DENSE_PART if has_turns else _N_SWEEPS
-    n_rounds = 1 + math.ceil(min(size, _MOST_FREE) / 1.5)
+    n_terms = min(size, _MOST_FREE) + _N_FREE_SHIFTS * n_shifted / (n_shifted + 3)
+    n_rounds = 1 + math.ceil(n_terms / 1.5)
     return Tuning(flips, Rates.of(rates), n_sweeps, n_rounds)
 
 
