@@ -66,7 +66,7 @@ bench: $(VENV)/built
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
 bench-r: $(VENV)/built $(R_PEERS)/bin/Rscript
 	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; \
-	$(call benchmarks,wide voting_gibbs fine_mapping regression)
+	$(call benchmarks,wide voting_gibbs fine_mapping regression spoiled_findings)
 
 bench-speed: $(VENV)/built
 	$(call benchmarks,speed_naive_bayes speed_prediction interaction_speed compression growth)

@@ -1,6 +1,7 @@
 """The regressor's predictions beside glmnet's, and its credible sets beside susieR's.
 
-Name the parts to run: predictions, fine_mapping, lengths, size. The default is all.
+Name the parts to run: predictions, outlier, fine_mapping, lengths, size. The default is
+all.
 """
 
 import sys
@@ -57,6 +58,26 @@ def predictions():
         "Five-fold squared error over the variance of y; glmnet at alpha 0.05",
         ["set", "error", "90% coverage", "CPU s", "glmnet error", "glmnet CPU s"],
         [[name, *row] for name, row in rows.items()],
+    )
+
+
+def outlier():
+    rows = []
+    for name, (X, y) in load_sets("regression").items():
+        errors = np.empty((2, len(y)))
+        for train, test in KFold(5, shuffle=True, random_state=0).split(X):
+            raised = y[train] + 10 * y.std() * (
+                np.arange(len(train)) == len(train) // 2
+            )
+            for row, outlier_prob in zip(errors, ["auto", 0], strict=True):
+                model = clone(DEFAULT).set_params(outlier_prob=outlier_prob)
+                with warnings.catch_warnings(action="ignore"):
+                    row[test] = model.fit(X[train], raised).predict(X[test]) - y[test]
+        rows.append([name, *np.mean(errors**2, axis=1) / y.var()])
+    print_table(
+        "The error, with one training outcome raised by 10 standard deviations",
+        ["set", "default", "outlier_prob=0"],
+        rows,
     )
 
 
@@ -137,7 +158,8 @@ def size():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (predictions, fine_mapping, lengths, size)}
+    every = predictions, outlier, fine_mapping, lengths, size
+    parts = {part.__name__: part for part in every}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()
