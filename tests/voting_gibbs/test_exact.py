@@ -5,8 +5,9 @@ import pytest
 from scipy import sparse
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd.voting_gibbs._jump import _jumps
+from sklearn_bayes_hd.voting_gibbs._jump import _estimator, _jumps
 from sklearn_bayes_hd.voting_gibbs._jump._tuning import Tuning
+from sklearn_bayes_hd.voting_gibbs._totals import Total
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import posterior_means
 
@@ -125,6 +126,29 @@ def test_a_pair_that_works_only_together(monkeypatch):
         max_error=0.04,
     )
     assert estimator.diagnostics_["chains"]["acceptance"]["pair"] > 0.1
+
+
+def test_a_total_against_its_parts(monkeypatch):
+    monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
+    monkeypatch.setattr(_jumps, "TOTALS_PER_ROUND", 3)
+    # So few rows would not convince the search.
+    monkeypatch.setattr(_estimator, "find_totals", lambda *_: [Total(2, [0, 1], 0.0)])
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(42, 3))
+    X[:, 2] = X[:, 0] + X[:, 1] + 0.5 * X[:, 2]
+    y = 3 * (X[2:, 0] + X[2:, 1]) > rng.logistic(size=40)
+    estimator = assert_matches_enumeration(
+        X[2:],
+        1 * y,
+        X[:2],
+        coef_scale="auto",
+        signal_scale=2.0,
+        subset_prior="bernoulli",
+        inclusion_prob=[0.1, 0.1, 0.005],
+        n_draws=2000,
+        max_error=0.04,
+    )
+    assert estimator.diagnostics_["chains"]["acceptance"]["total"] > 0.1
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,12 @@ from sklearn_bayes_hd.voting_gibbs._design import prepare
 from sklearn_bayes_hd.voting_gibbs._jump import _jumps
 from sklearn_bayes_hd.voting_gibbs._jump._chain import JumpChain
 from sklearn_bayes_hd.voting_gibbs._jump._model import Model, Scales
+from sklearn_bayes_hd.voting_gibbs._jump._teams import teams_of
 from sklearn_bayes_hd.voting_gibbs._jump._tuning import Tuning
 from sklearn_bayes_hd.voting_gibbs._pairs import NO_PAIRS, Pairs
 from sklearn_bayes_hd.voting_gibbs._subset_prior import holder_log_odds, subset_prior
 from sklearn_bayes_hd.voting_gibbs._tally import mean_inclusion
+from sklearn_bayes_hd.voting_gibbs._totals import Total
 from tests.monte_carlo import assert_unbiased
 from tests.reference.voting_gibbs import (
     class_probabilities,
@@ -43,6 +45,7 @@ class Case(NamedTuple):
     shares: bool = False
     has_pairs: bool = False
     is_lopsided: bool = False
+    n_parts: int = 0
 
 
 CASES = {
@@ -57,6 +60,12 @@ CASES = {
     "lopsided tickets": Case("uniform", 6, n_classes=3, shares=True, is_lopsided=True),
     "pairs": Case("sparse", 4, TOTAL, has_pairs=True),
     "pairs with frozen terms": Case(0.8, 2 * BLOCK, TOTAL, has_pairs=True),
+    "totals": Case("uniform", 6, TOTAL, n_parts=3),
+    "totals with frozen terms": Case(0.6, 2 * BLOCK, TOTAL, n_parts=3),
+    "totals that fill the block": Case("uniform", BLOCK + 1, TOTAL, n_parts=BLOCK),
+    "totals of shared and rare columns": Case(
+        "uniform", 4, n_classes=3, density=0.2, shares=True, n_parts=2
+    ),
 }
 
 
@@ -74,6 +83,10 @@ def make_model(case, X):
     )
     pairs = np.array([*combinations(range(case.n_candidates), 2)], dtype=np.int32)
     n_logits = 1 if case.n_classes == 2 else case.n_classes
+    totals = [
+        Total(j, np.roll(np.arange(case.n_candidates), -1 - j)[: case.n_parts], 0.0)
+        for j in range(case.n_candidates if case.n_parts else 0)
+    ]
     return Model(
         prepare(X, standardization_of(X), standardize=True),
         Classes(np.zeros(N_ROWS, dtype=np.intp), np.arange(case.n_classes)),
@@ -84,6 +97,7 @@ def make_model(case, X):
         Pairs(pairs, np.full(len(pairs), 1 / len(pairs)))
         if case.has_pairs
         else NO_PAIRS,
+        teams_of(totals),
         np.tile(np.arange(case.n_candidates), (n_logits, 1)),
     )
 
@@ -139,8 +153,9 @@ def standard_normals(draws, signal, case):
 @pytest.mark.parametrize("name", CASES)
 def test_prior_is_left_intact(name, monkeypatch):
     case, rng = CASES[name], np.random.default_rng(0)
-    if case.has_pairs:  # Many single jumps would hide a fault in the move of pairs.
+    if case.has_pairs or case.n_parts:  # Many single jumps would hide their faults.
         monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
+        monkeypatch.setattr(_jumps, "TOTALS_PER_ROUND", 40)
     if case.is_lopsided:  # Even tickets would hide a fault in the rates or attentions.
         monkeypatch.setattr(Tuning, "_deal_tickets", deal_to_the_first)
     p = case.n_candidates

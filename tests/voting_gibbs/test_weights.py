@@ -27,7 +27,6 @@ from tests.common.estimators import (
 from tests.monte_carlo import assert_unbiased
 
 pytestmark = short_chains
-WEIGHED = [VotingGibbsClassifier]
 
 
 def patients(n_patients=40, n_rows=3, n_features=300, correlation=0.7, seed=0):
@@ -46,7 +45,7 @@ def worth(X, y, groups, weights=None, covariates=()):
     return independent(Rows(X, Classes.of(y), weights, groups), is_covariate).weights
 
 
-@for_each(WEIGHED)
+@for_each(VOTING_GIBBS)
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
 def test_integer_weights_match_repeated_rows(Estimator, convert):
     rng = np.random.default_rng(0)
@@ -68,7 +67,7 @@ def test_integer_weights_match_repeated_rows(Estimator, convert):
     assert_unbiased(differences, 0, max_error=0.03)
 
 
-@for_each(WEIGHED)
+@for_each(VOTING_GIBBS)
 def test_warm_start_needs_the_same_weights(Estimator):
     (X, y), weights = make_data(), 1 + np.arange(40) % 2
     model = quick(Estimator, warm_start=True).fit(X, y, weights)
@@ -102,7 +101,7 @@ def test_a_row_without_weight_takes_none_from_its_group():
     assert_allclose(worth(X, y, groups, weights), weights, rtol=1e-4)
 
 
-@for_each(WEIGHED)
+@for_each(VOTING_GIBBS)
 def test_groups_are_weights(Estimator):
     X, y, groups = patients(n_features=30)
     names = np.array([f"patient {group}" for group in groups])
@@ -139,7 +138,7 @@ def test_the_member_of_a_pool_honours_groups():
     assert not np.allclose(grouped, plain)
 
 
-@for_each(WEIGHED)
+@for_each(VOTING_GIBBS)
 def test_metadata_routing(Estimator):
     X, y, groups = patients(n_features=30)
     weights = 1 + groups % 3

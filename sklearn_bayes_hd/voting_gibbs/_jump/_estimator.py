@@ -6,21 +6,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
 
-from ..._input import check_real
+from ..._input import check_real, column_labels
 from ..._mcmc import Precision, pooled_precision, probe_rows
 from ..._outcomes import Outcome
 from ..._rows import Rows
 from ..._typing import FloatArray, Matrix
+from ..._warnings import warn
 from .._candidates import Candidates, check_subset_parameters, choose_candidates
 from .._design import Sources
 from .._draws import BYTES_PER_TERM, Draws
 from .._model import VotingGibbs
 from .._subset_prior import holder_log_odds
+from .._totals import Total, find_totals
 from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
 from ._model import Model, prior_scales
+from ._overlooked import overlooked
 from ._stored import check_state
+from ._teams import teams_of
 from ._tuning import front_runners
 
 _N_PROBES, _FOREIGN_SHARE = 64, 0.25
@@ -57,7 +62,7 @@ class JumpModel(VotingGibbs):
         )
 
     def _fit(self, rows: Rows) -> None:
-        candidates, model = self._build_model(rows)
+        candidates, totals, model = self._build_model(rows)
         self._is_forced_, columns = candidates.is_forced, candidates.columns
         self._columns_ = columns._asdict()
         n_terms = model.n_predictors * (model.n_fixed + candidates.expected_size)
@@ -76,8 +81,31 @@ class JumpModel(VotingGibbs):
         self.coef_[:, columns.source] = means[:, 1:] / columns.scale
         self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
         self._set_inclusion()
+        self._check_totals(totals, candidates, model)
 
-    def _build_model(self, rows: Rows) -> tuple[Candidates, Model]:
+    def _check_totals(
+        self, totals: list[Total], candidates: Candidates, model: Model
+    ) -> None:
+        """Note in the diagnostics if all chains have missed the parts of a total."""
+        last = np.arange(1, self._n_chains + 1) * self.n_draws_ - 1
+        scales = np.array([state["scale"][0] for state in self._resume_["states"]])
+        draws = self._all_draws().select(last)
+        if total := overlooked(totals, candidates, model, draws, scales):
+            features = candidates.columns.source[[total.whole, *total.parts]].tolist()
+            self.diagnostics_["chains"] |= {"settled": False, "overlooked": features}
+
+    def _warn_of_fit(self, rows: Rows) -> None:
+        super()._warn_of_fit(rows)
+        if features := self.diagnostics_["chains"].get("overlooked"):
+            whole, *parts = np.take(column_labels(self), features).tolist()
+            warn(
+                f"The chains are stuck: {whole!r} is close to a weighted sum of "
+                f"{', '.join(map(repr, parts))}, which together explain y better. "
+                f"Do not trust these inclusion probabilities. Fit without {whole!r}.",
+                ConvergenceWarning,
+            )
+
+    def _build_model(self, rows: Rows) -> tuple[Candidates, list[Total], Model]:
         given = self.coef_scale, self.signal_scale, self.intercept_scale
         scales, n = (
             prior_scales(*given, self._signal_prior()),
@@ -88,8 +116,10 @@ class JumpModel(VotingGibbs):
             self, rows, automatic="auto" if is_learnt else "sparse"
         )
         shares = is_learnt and self.subset_prior == "auto" and n > 1
-        pairs, products = candidates.guides(rows.outcome.targets[-n:])
-        return candidates, Model(
+        targets = rows.outcome.targets[-n:]
+        pairs, products = candidates.guides(targets)
+        totals = find_totals(candidates.least_squares, targets)
+        model = Model(
             candidates.design,
             rows.outcome,
             rows.weights,
@@ -97,8 +127,10 @@ class JumpModel(VotingGibbs):
             holder_log_odds(n) if shares else np.empty(0),
             scales,
             pairs,
+            teams_of(totals),
             front_runners(products),
         )
+        return candidates, totals, model
 
     def _assess(self, probes: Matrix, outcome: Outcome) -> dict[str, Precision]:
         draws = self._all_draws()

@@ -13,6 +13,7 @@ cdef enum Move:
     DEATH
     SWAP
     PAIR
+    TOTAL
     RESCALE
     SIGNAL_SCALE
 
@@ -40,10 +41,12 @@ cdef class Jumps:
     # The lines of the feature that a swap would replace, and of any other.
     cdef Line incumbent, newcomer
     cdef Tries tries
-    cdef const int32_t[:, ::1] pairs
-    cdef const double[::1] pair_rates
+    cdef const int32_t[:, ::1] pairs, teams
+    cdef const int32_t[::1] team_sizes
+    cdef const double[::1] pair_rates, team_rates
     cdef double usual_size, most_rounds, frozen_squares
-    cdef Py_ssize_t n_jumps, n_fixed, n_free, n_frozen, fewest_free, most_free
+    cdef Py_ssize_t n_jumps, n_total_jumps
+    cdef Py_ssize_t n_fixed, n_free, n_frozen, fewest_free, most_free
     # The slots of the free terms, then the spare ones.
     cdef Py_ssize_t slots[N_SLOTS]
     cdef double attentions[N_SLOTS]
@@ -66,9 +69,16 @@ cdef class Jumps:
         self, Line line, Term* term, Move move, double log_size_odds
     ) noexcept nogil
     cdef void _jump_pair(self) noexcept nogil
-    cdef bint _add_pair(self, const int32_t* pair) noexcept nogil
-    cdef bint _delete_pair(self, const int32_t* pair) noexcept nogil
-    cdef double _log_pair_odds(self, int32_t feature) noexcept nogil
+    cdef void _jump_total(self) noexcept nogil
+    cdef void _toggle(
+        self, Move move, const int32_t* first, Py_ssize_t n_first,
+        const int32_t* second, Py_ssize_t n_second,
+    ) noexcept nogil
+    cdef bint _exchange(
+        self, const int32_t* entering, Py_ssize_t n_entering, const int32_t* leaving,
+        Py_ssize_t n_leaving,
+    ) noexcept nogil
+    cdef double _log_birth_odds(self, int32_t feature) noexcept nogil
     cdef double _log_size_odds(self) noexcept nogil
     cdef Py_ssize_t _find_free(self, int32_t feature) noexcept nogil
     cdef void _prepare_birth(self) noexcept nogil

@@ -24,16 +24,28 @@ from ._predictor cimport (
 from ._tries cimport NOBODY, Tries
 
 BLOCK_SIZE = MAX_FREE
-MOVES = ("birth", "death", "swap", "pair", "rescale", "signal_scale")
+MOVES = ("birth", "death", "swap", "pair", "total", "rescale", "signal_scale")
 JUMPS_PER_ROUND = 24
 # Many rows leave little doubt about the subset, so nearly all jumps would fail.
 JUMPS_ON_TALL_DATA = 4
+TOTALS_PER_ROUND = 1
 
 # The number of sizes that a round can reach, once some terms are frozen.
 cdef Py_ssize_t WINDOW = MAX_FREE - 2
 cdef double MAX_TAIL_ROUNDS = 32
 # The most rounds in a sweep, times the rows: an interrupt waits for a step to end.
 cdef double MAX_ROW_ROUNDS = 2**18
+# The chance that a part sits out a total's move: it may be a term already, or useless.
+cdef double IDLE_CHANCE = 0.1
+
+
+cdef Py_ssize_t draw_row(bitgen_t* rng, const double[::1] rates) noexcept nogil:
+    cdef double height = uniform(rng) - rates[0]
+    cdef Py_ssize_t i = 0
+    while height >= 0 and i + 1 < rates.shape[0]:
+        i += 1
+        height -= rates[i]
+    return i
 
 
 @cython.final
@@ -52,6 +64,8 @@ cdef class Jumps:
         self.newcomer, self.incumbent = Line(self.block), Line(self.block)
         self.tries = Tries(self.block, tuning)
         self.pairs, self.pair_rates = model.pairs
+        self.teams, self.team_sizes, self.team_rates = model.teams
+        self.n_total_jumps = TOTALS_PER_ROUND if self.teams.shape[0] else 0
         self.counts = &counts[0, 0]
 
     cdef void run(
@@ -96,6 +110,8 @@ cdef class Jumps:
             self.frozen_squares -= self.predictor.coefficients[prior.n_fixed + i] ** 2
         if self.pairs.shape[0]:
             self._jump_pair()
+        for _ in range(self.n_total_jumps):
+            self._jump_total()
         # A lifted chain: the size keeps its direction until a jump fails.
         cdef bint is_death = uniform(self.rng) < 0.5
         for _ in range(self.n_jumps):
@@ -233,50 +249,68 @@ cdef class Jumps:
 
     cdef void _jump_pair(self) noexcept nogil:
         """Draw a pair from the table. Add it if both are out, or delete both."""
-        cdef double height = uniform(self.rng) - self.pair_rates[0]
-        cdef Py_ssize_t i = 0
-        while height >= 0 and i + 1 < self.pairs.shape[0]:
-            i += 1
-            height -= self.pair_rates[i]
-        cdef const int32_t* pair = &self.pairs[i, 0]
-        if not (self.predictor.is_term[pair[0]] or self.predictor.is_term[pair[1]]):
-            if self.n_free + 2 <= self.most_free:
-                count(self.counts, PAIR, self._add_pair(pair))
-        elif self.n_free - 2 >= self.fewest_free and NOBODY not in (
-            self._find_free(pair[0]), self._find_free(pair[1])
-        ):
-            count(self.counts, PAIR, self._delete_pair(pair))
+        cdef Py_ssize_t row = draw_row(self.rng, self.pair_rates)
+        self._toggle(PAIR, &self.pairs[row, 0], 2, NULL, 0)
 
-    cdef bint _add_pair(self, const int32_t* pair) noexcept nogil:
-        """Accept or reject two births as one. The second one moves the first."""
+    cdef void _jump_total(self) noexcept nogil:
+        """Draw a team from the table. Trade its whole for its parts, or back."""
+        cdef Py_ssize_t i, n_parts = 0, row = draw_row(self.rng, self.team_rates)
+        cdef int32_t parts[MAX_FREE]
+        for i in range(self.team_sizes[row]):
+            parts[n_parts] = self.teams[row, 1 + i]
+            n_parts += uniform(self.rng) >= IDLE_CHANCE
+        if n_parts > 1:
+            self._toggle(TOTAL, parts, n_parts, &self.teams[row, 0], 1)
+
+    cdef void _toggle(
+        self, Move move, const int32_t* first, Py_ssize_t n_first,
+        const int32_t* second, Py_ssize_t n_second,
+    ) noexcept nogil:
+        """If one list is all free terms and the other all out, try the opposite."""
+        cdef Py_ssize_t i
+        if self.predictor.is_term[first[0]]:
+            first, n_first, second, n_second = second, n_second, first, n_first
+        for i in range(n_first):
+            if self.predictor.is_term[first[i]]:
+                return
+        for i in range(n_second):
+            if self._find_free(second[i]) == NOBODY:
+                return
+        # On the way there is one term more at most, for which the block has a slot.
+        if self.fewest_free <= self.n_free + n_first - n_second <= self.most_free:
+            count(self.counts, move, self._exchange(first, n_first, second, n_second))
+
+    cdef bint _exchange(
+        self, const int32_t* entering, Py_ssize_t n_entering, const int32_t* leaving,
+        Py_ssize_t n_leaving,
+    ) noexcept nogil:
+        """Accept or reject some births, and then some deaths, as one.
+
+        The deaths go backwards, so that exchanging the lists retraces every step.
+        """
+        cdef Term gone[MAX_FREE]
         cdef double coefficient, log_ratio = 0
         cdef Py_ssize_t i
-        for i in range(2):
+        for i in range(n_entering):
             self._prepare_birth()
-            coefficient = self._draw_coefficient(self.newcomer, 0, pair[i])
+            coefficient = self._draw_coefficient(self.newcomer, 0, entering[i])
             log_ratio += self.newcomer.log_importance(coefficient, -INFINITY)
-            log_ratio += self._log_pair_odds(pair[i])
-            if i == 1 and not accept(self.rng, log_ratio):
-                self._take_out(self.n_free - 1)
-                return False
-            self._enter(self.newcomer, pair[i], coefficient)
-        return True
-
-    cdef bint _delete_pair(self, const int32_t* pair) noexcept nogil:
-        """Accept or reject the reverse of `_add_pair`."""
-        cdef Term second = self._take_out(self._find_free(pair[1]))
-        cdef double log_ratio = second.log_weight + self._log_pair_odds(pair[1])
-        cdef Term first = self._take_out(self._find_free(pair[0]))
-        log_ratio += first.log_weight + self._log_pair_odds(pair[0])
-        if accept(self.rng, -log_ratio):
+            log_ratio += self._log_birth_odds(entering[i])
+            self._enter(self.newcomer, entering[i], coefficient)
+        for i in reversed(range(n_leaving)):
+            gone[i] = self._take_out(self._find_free(leaving[i]))
+            log_ratio -= gone[i].log_weight + self._log_birth_odds(leaving[i])
+        if accept(self.rng, log_ratio):
             return True
-        self._enter(self.incumbent, first.feature, first.coefficient)
-        self._lay_line(self.newcomer, self.slots[self.n_free], second.feature, 0)
-        self._enter(self.newcomer, second.feature, second.coefficient)
+        for i in range(n_leaving):
+            self._lay_line(self.newcomer, self.slots[self.n_free], leaving[i], 0)
+            self._enter(self.newcomer, leaving[i], gone[i].coefficient)
+        for i in reversed(range(n_entering)):
+            self._take_out(self._find_free(entering[i]))
         return False
 
-    cdef double _log_pair_odds(self, int32_t feature) noexcept nogil:
-        """Return one birth's share of a pair's log ratio, but for its importance."""
+    cdef double _log_birth_odds(self, int32_t feature) noexcept nogil:
+        """Return the log ratio of one birth of several, but for its importance."""
         cdef double of_subset = subset_log_odds(self.prior, self.predictor, feature)
         return of_subset + self._log_size_odds()
 

@@ -7,6 +7,7 @@ from ..._typing import FloatArray, IntArray
 from .._design import Design
 from .._pairs import Pairs
 from .._subset_prior import SubsetPrior
+from ._teams import Teams
 
 # Used where coef_scale is "auto".
 _FORCED_SCALE = 2.5
@@ -52,7 +53,7 @@ class Model(NamedTuple):
 
     If `holder_log_odds` is empty, each predictor's subset has `subset_prior` alone.
     Otherwise their union has it, and entry h is the log odds of one more predictor for
-    a feature that h hold. `pairs` and `front_runners` only guide the proposals.
+    a feature that h hold. The last three fields only guide the proposals.
     """
 
     design: Design
@@ -62,6 +63,7 @@ class Model(NamedTuple):
     holder_log_odds: FloatArray
     scales: Scales
     pairs: Pairs
+    teams: Teams
     front_runners: IntArray
 
     @property
