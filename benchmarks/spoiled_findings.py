@@ -17,7 +17,7 @@ from .common import data_path, print_table, timed
 from .fine_mapping import Mapped, score
 from .r_peers import has_r, susie_fine_mapping
 
-N_COVARIATES, N_COMPONENTS, N_LCT_TRAITS = 40, 10, 40
+N_COVARIATES, N_COMPONENTS, N_LCT_TRAITS = 40, 10, 32
 MODELS = {
     "sparse": VotingGibbsRegressor(dense_scale=0, random_state=0),
     "default": VotingGibbsRegressor(random_state=0),
@@ -52,7 +52,7 @@ def n3(rng):
 
 
 def lct(rng):
-    """Causes explain 15% of a trait, and ancestry, which is forced, as much again."""
+    """Ancestry is forced. It explains 15% of a trait, and the causes 15% beyond it."""
     with np.load(data_path("genotypes", "lct.npz")) as arrays:
         X = arrays["X"].astype(float)
     Z = standardized(X)
@@ -63,7 +63,11 @@ def lct(rng):
     for row, size in zip(coef, np.resize([1, 2, 3, 5], N_LCT_TRAITS), strict=True):
         row[rng.choice(len(row), size, replace=False)] = rng.normal(size=size)
     ancestry = components @ rng.normal(size=(N_COMPONENTS, N_LCT_TRAITS))
-    signal = (standardized(Z @ coef.T) + standardized(ancestry)).T * (0.15 / 0.7) ** 0.5
+    genetic = Z @ coef.T
+    beyond = genetic - components @ (components.T @ genetic) / len(X)
+    signal = (genetic / beyond.std(axis=0) + standardized(ancestry)).T * (
+        0.15 / 0.7
+    ) ** 0.5
     noise = rng.normal(size=signal.shape)
     return Study(X, components, signal, noise, coef != 0, np.arange(len(X)))
 
