@@ -1,20 +1,27 @@
 """Voting Gibbs: its scores and times, its default prior and its automatic lengths.
 
 Usage: python -m benchmarks.voting_gibbs [wide] [stopping] [age] [weak] [pairs]
+    [totals] [patients] [copies]
 """
 
 import sys
 import warnings
+from itertools import product
 
 import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import train_test_split
+from sklearn.metrics import log_loss
+from sklearn.model_selection import StratifiedGroupKFold, train_test_split
 from threadpoolctl import threadpool_limits
 
-from sklearn_bayes_hd import VotingGibbsClassifier
+from sklearn_bayes_hd import (
+    PanelClassifier,
+    VotingGibbsClassifier,
+    VotingGibbsRegressor,
+)
 
-from .common import load_sets, print_table, timed
+from .common import data_path, load_sets, print_table, timed
 from .r_peers import has_r
 from .wide import evaluate
 
@@ -25,11 +32,12 @@ STOPPING_SETS = ["alon", "gravier", "sorlie"]
 SHORT = {"n_warmup": 20, "n_draws": 30}
 
 
-def fit(X, y, **parameters):
+def fit(X, y, groups=None, **parameters):
     """Return a fit, its CPU seconds, and whether it warned."""
     with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
         warnings.simplefilter("always")
-        model, seconds = timed(lambda: VotingGibbsClassifier(**parameters).fit(X, y))
+        model = VotingGibbsClassifier(**parameters)
+        _, seconds = timed(lambda: model.fit(X, y, groups=groups))
     return model, seconds, any(w.category is ConvergenceWarning for w in caught)
 
 
@@ -164,8 +172,100 @@ def pairs():
     )
 
 
+def finds_parts(n_parts, n_rows, noise, seed):
+    """The sum has the variance of two parts, and the log odds are three times it."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 2000))
+    total = X[:, :n_parts].sum(axis=1) * np.sqrt(2 / n_parts)
+    X[:, n_parts] = total + noise * X[:, n_parts]
+    model, _, warned = fit(X, 3 * total > rng.logistic(size=n_rows), random_state=seed)
+    is_found = model.get_support()[: n_parts + 1]
+    return is_found[:-1].all() and not is_found[-1], warned
+
+
+def totals():
+    cases = [(2, 1000, 0.25), (3, 1000, 0.35), (5, 1000, 0.5), (10, 2000, 0.55)]
+    print_table(
+        "A noisy total beside its parts, among 2,000 features",
+        ["parts", "rows", "noise", "found, of 20", "warned"],
+        [
+            [*case, *np.sum([finds_parts(*case, seed) for seed in range(20)], axis=0)]
+            for case in cases
+        ],
+    )
+
+
+def biopsies(n_patients, n_rows, shift, seed):
+    """A patient's rows are correlated 0.7, and the class shifts five of 1,000 means."""
+    rng = np.random.default_rng(seed)
+    groups = np.arange(n_patients).repeat(n_rows)
+    shared = rng.normal(size=(n_patients, 1000))[groups]
+    shared[:, :5] += shift * (groups[:, None] % 2 - 0.5)
+    X = np.sqrt(0.7) * shared + np.sqrt(0.3) * rng.normal(size=shared.shape)
+    return X, groups % 2, groups
+
+
+def on_new_patients(shift, seed):
+    X, y, groups = biopsies(40, 3, shift, seed)
+    X_new, y_new, _ = biopsies(500, 1, shift, 100 + seed)
+    given = (X[::3], y[::3]), (X, y), (X, y, groups)
+    models = [fit(*data, random_state=seed)[0] for data in given]
+    models.append(PanelClassifier(random_state=seed).fit(X, y, groups))
+    losses = [log_loss(y_new, model.predict_proba(X_new)) for model in models]
+    return [*losses, bool(models[2].credible_sets(X))]
+
+
+def patients():
+    print_table(
+        "40 patients of three rows: log loss on new patients, in 20 sets",
+        ["shift", "one row each", "no groups", "groups", "its panel", "has a set"],
+        [
+            [shift, *np.mean([on_new_patients(shift, s) for s in range(20)], axis=0)]
+            for shift in (0.0, 1.2, 2.0)
+        ],
+    )
+    with np.load(data_path("studies", "kostic.npz")) as arrays:
+        X, y, groups = arrays["X"], arrays["y"], arrays["groups"]
+    proba = np.zeros((2, len(y)))
+    folds = StratifiedGroupKFold(5, shuffle=True, random_state=0)
+    for train, test in folds.split(X, y, groups):
+        for row, given in zip(proba, (None, groups[train]), strict=True):
+            model = fit(X[train], y[train], given, random_state=0)[0]
+            row[test] = model.predict_proba(X[test])[:, 1]
+    losses = [log_loss(y, row) for row in proba]
+    print_table("kostic's pairs: log loss", ["no groups", "groups"], [losses])
+
+
+def stated_and_actual(model, noise, seed):
+    """Return the set's size, its probability, and that in a long, independent run."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(200, 800))
+    X[:, :300] = rng.normal(size=(200, 1)) + noise * X[:, :300]
+    y = 2 * X[:, 0] + rng.logistic(size=200)
+    y = y > 0 if isinstance(model, VotingGibbsClassifier) else y
+    model.set_params(n_draws="auto", random_state=seed).fit(X, y)
+    found = model.credible_sets(X)[0]
+    model.set_params(n_draws=3000, random_state=100 + seed).fit(X, y)
+    actual = model.group_inclusion_probability(found["features"])
+    return len(found["features"]), found["probability"], actual
+
+
+def copies():
+    models = VotingGibbsClassifier(), VotingGibbsRegressor(dense_scale=0)
+    rows = []
+    for model, noise in product(models, (0.02, 0.1)):
+        results = [stated_and_actual(model, noise, seed) for seed in range(6)]
+        rows.append([type(model).__name__, noise, *np.mean(results, axis=0)])
+    print_table(
+        "The 95% set among 300 near-copies of the cause; means of six sets",
+        ["model", "noise", "size", "stated", "in another run"],
+        rows,
+    )
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (wide, stopping, age, weak, pairs)}
+    every = wide, stopping, age, weak, pairs, totals, patients, copies
+    parts = {part.__name__: part for part in every}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -23,7 +23,8 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
     """Logistic regression averaged over subsets of features and their coefficients.
 
     A reversible-jump chain draws subsets and coefficients from their posterior, and
-    the draws vote on each prediction. NaN counts as its column's mean. Read more in the
+    the draws vote on each prediction. Training fills NaN from correlated columns, and
+    prediction reads it as the column's mean. Read more in the
     :ref:`manual <voting_gibbs>`.
 
     Parameters
@@ -99,7 +100,8 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         The draws that each chain kept.
     diagnostics_ : dict
         Under "chains": whether the fit has "settled", the Monte Carlo "errors" that
-        decide it, and each move's "acceptance". Also the "r_hat" and "ess" of
+        decide it, and each move's "acceptance". If the chains are stuck with a total,
+        "overlooked" lists its column and then its parts. Also the "r_hat" and "ess" of
         "log_likelihood", "model_size" and, if it is learnt, "signal_scale".
     n_features_in_ : int
         The number of features seen in `fit`.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._input import check_real, column_labels
-from ..._mcmc import Precision, pooled_precision, probe_rows
+from ..._mcmc import Precision, pooled_precision, probe_rows, standard_errors
 from ..._outcomes import Outcome
 from ..._rows import Rows
 from ..._typing import FloatArray, Matrix
@@ -32,6 +32,8 @@ _N_PROBES, _FOREIGN_SHARE = 64, 0.25
 _MOST_VOTES = 2**21
 # An error of 0.028 in a probability adds about 0.002 to the log loss.
 _GOAL, _LIMIT = 0.028, 0.05
+# For the error that the subsets' size passes on to an inclusion probability.
+_SIZE_GOAL = 0.035
 
 
 class JumpModel(VotingGibbs):
@@ -143,6 +145,22 @@ class JumpModel(VotingGibbs):
             "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
             "inclusion_probabilities": self._inclusion_precision(),
         }
+
+    def _inclusion_precision(self) -> Precision:
+        """Ask for more draws while the size of the subsets is in doubt.
+
+        Chains that have seldom crossed between small and large subsets understate the
+        errors of the probabilities, which all rise and fall with the size.
+        """
+        precision, means = super()._inclusion_precision(), self._mean_inclusion()[0]
+        # If a feature's odds go with the size, dp = p (1 - p) d log size.
+        of_size = standard_errors(np.log1p(self._traces_["model_size"]))
+        excess = float(of_size * np.max(means * (1 - means), initial=0)) / _SIZE_GOAL
+        if excess > 1 and precision.error > 0:
+            return precision._replace(
+                goal=min(precision.goal, precision.error / excess)
+            )
+        return precision
 
     @classmethod
     def _score_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
