@@ -1,5 +1,9 @@
-"""How often `AutoBayesClassifier.predict_interval` holds a row's true probability."""
+"""How often `AutoBayesClassifier.predict_interval` holds a row's true probability.
 
+Usage: python -m benchmarks.auto_intervals [all|fast]
+"""
+
+import sys
 from functools import partial
 
 import numpy as np
@@ -74,7 +78,7 @@ def summary(members, problem, n_train):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for members in ("all", "fast"):
+        for members in sys.argv[1:] or ["all"]:
             print_table(
                 f"members={members!r}: coverage (and width) of 90% limits, from "
                 f"{N_FEATURES:,} features; means of {N_REPLICATES} replicates",

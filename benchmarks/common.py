@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,19 @@ def load_sets(folder, names=None):
         with np.load(data_path(folder, f"{name}.npz")) as arrays:
             sets[name] = arrays["X"], arrays["y"]
     return sets
+
+
+def load_study(name):
+    """Return a study's arrays by name."""
+    with np.load(data_path("studies", f"{name}.npz")) as arrays:
+        return dict(arrays)
+
+
+def warnings_of(function):
+    """Return the function's result, and the texts of its warnings."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        return function(), [str(warning.message) for warning in caught]
 
 
 def timed(function, *, repeats=1, clock=time.process_time):

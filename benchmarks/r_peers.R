@@ -22,10 +22,13 @@ glmnet_predictions <- function(X, y, X_test, family, alpha) {
   strata <- if (family == "gaussian") numeric(length(y)) else y
   folds <- integer(length(y))
   folds[order(strata, runif(length(y)))] <- rep_len(1:5, length(y))
-  fit <- glmnet::cv.glmnet(
-    X, y, family = family, alpha = as.double(alpha), foldid = folds,
-    nlambda = 50, lambda.min.ratio = 0.003
-  )
+  fits <- apply(read_matrix("factors"), 1, simplify = FALSE, function(factors) {
+    glmnet::cv.glmnet(
+      X, y, family = family, alpha = as.double(alpha), foldid = folds,
+      nlambda = 50, lambda.min.ratio = 0.003, penalty.factor = factors
+    )
+  })
+  fit <- fits[[which.min(vapply(fits, function(fit) min(fit$cvm), 0))]]
   predictions <- predict(fit, X_test, s = "lambda.min", type = "response")
   if (family == "binomial") predictions <- cbind(1 - predictions, predictions)
   matrix(predictions, nrow(X_test))

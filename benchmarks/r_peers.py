@@ -37,14 +37,15 @@ def has_r():
     return subprocess.run([rscript(), "-e", probe], capture_output=True).returncode == 0
 
 
-def glmnet_classifier(X, y, splits, *, alpha):
+def glmnet_classifier(X, y, splits, *, alpha, factors=None):
     """Return each split's test probabilities, and the seconds for all splits.
 
-    The penalty is `cv.glmnet`'s `lambda.min` among 50, on five stratified folds.
+    The penalty is `cv.glmnet`'s `lambda.min` among 50, on five stratified folds. Each
+    row of `factors` is a `penalty.factor`, and the same folds choose among them.
     """
     classes, indices = np.unique(y, return_inverse=True)
     family = "binomial" if len(classes) == 2 else "multinomial"
-    return _predictions(X, indices, splits, "glmnet", family, alpha)
+    return _predictions(X, indices, splits, "glmnet", family, alpha, factors=factors)
 
 
 def glmnet_regressor(X, y, splits, *, alpha):
@@ -66,9 +67,10 @@ def susie_fine_mapping(X, traits):
     ]
 
 
-def _predictions(X, y, splits, *arguments):
+def _predictions(X, y, splits, *arguments, factors=None):
     splits = list(splits)
     inputs = {"X": X, "y": y, "n_splits": [len(splits)]}
+    inputs["factors"] = np.ones((1, X.shape[1])) if factors is None else factors
     for i, (train, test) in enumerate(splits, 1):
         inputs |= {f"train{i}": np.add(train, 1), f"test{i}": np.add(test, 1)}
     results = _run(inputs, *arguments)

@@ -1,6 +1,7 @@
 """Cross-validated log loss and CPU time on real wide data, beside tuned peers.
 
 The peer is R's glmnet if R is found, and scikit-learn's L2 logistic regression if not.
+A calibrated random forest is the second.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from sklearn_bayes_hd import (
 from sklearn_bayes_hd.metrics import expected_error_rate
 
 from .common import load_sets, print_table, timed
-from .peers import tuned_l1, tuned_l2
+from .peers import CalibratedForest, tuned_l1, tuned_l2
 from .r_peers import glmnet_classifier, has_r
 
 GLMNET_ALPHAS = {"glmnet": 0.05, "glmnet-0.5": 0.5, "glmnet-1": 1.0}
@@ -46,6 +47,7 @@ def classifiers(n_classes):
         "gaussian": BiasCorrectedGaussianNB(),
         "binary": for_any_classes(BiasCorrectedNaiveBayes()),
         "mixture": for_any_classes(BiasCorrectedMixture(random_state=0)),
+        "forest": CalibratedForest(),
         "l1": tuned_l1(n_classes),
         "l2": tuned_l2(),
     }
@@ -118,6 +120,11 @@ def report(sets, results, peer):
         gaps = dict(zip(sets, means[name] - means[peer], strict=True))
         lost = [f"{key} ({gap:+.3f})" for key, gap in gaps.items() if gap > 0]
         print(f"{name} loses to {peer} on: {', '.join(lost) or 'no set'}")
+    if "forest" in others:
+        best = np.minimum(means[peer], means["forest"])
+        for name in (name for name in others if name != "forest"):
+            gap, key = max(zip(means[name] - best, sets, strict=True))
+            print(f"{name} less the better peer is at most {gap:+.3f}, on {key}")
 
 
 def main():
@@ -127,7 +134,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the folds")
     arguments = parser.parse_args()
     peers = ["glmnet"] if has_r() else ["l2", "l1"]
-    names = arguments.names or [*peers, "all", "fast"]
+    names = arguments.names or [*peers, "forest", "all", "fast"]
     if unknown := set(names) - set(known):
         parser.error(f"unknown classifiers: {sorted(unknown)}")
 

@@ -33,11 +33,11 @@ models = {
 # %%
 # What each member contributes
 # ----------------------------
-# The classifier pools four models, its members. Voting Gibbs leads where three genes
+# The classifier pools six models, its members. Voting Gibbs leads where three genes
 # matter, and the ridge where all do. On noise the shares mean nothing: the pool does no
 # better than the class frequencies, and its predictions stay close to them.
 
-figure = plt.figure(figsize=(6.4, 6.6), layout="constrained")
+figure = plt.figure(figsize=(6.4, 8), layout="constrained")
 for panel, (name, model) in zip(figure.subfigures(3), models.items(), strict=True):
     panel.suptitle(name, x=0.01, horizontalalignment="left", fontweight="bold")
     MembersDisplay.from_estimator(model, ax=panel.subplots())
@@ -52,5 +52,20 @@ for name, model in models.items():
     held_out = log_loss(y[:N_TRAIN], model.cv_proba_)
     new = log_loss(y[N_TRAIN:], model.predict_proba(problems[name][N_TRAIN:]))
     print(f"{name:12} held out {held_out:.2f}, new cases {new:.2f}")
+
+# %%
+# Covariates and assays
+# ---------------------
+# Two clinical covariates and twenty proteins would be lost among the genes. Once they
+# are named, the covariates get a model of their own, and each block its own members.
+
+clinical = rng.normal(0.8 * y[:N_TRAIN, None], size=(N_TRAIN, 2))
+proteins = rng.normal(0.5 * y[:N_TRAIN, None], size=(N_TRAIN, 20))
+study = AutoBayesClassifier(
+    always_include=[0, 1],
+    blocks={"proteins": range(2, 22), "genes": range(22, 22 + N_FEATURES)},
+    random_state=0,
+).fit(np.hstack([clinical, proteins, others[:N_TRAIN]]), y[:N_TRAIN])
+MembersDisplay.from_estimator(study)
 
 plt.show()

@@ -2,13 +2,29 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 
 _PACKAGE = __name__.partition(".")[0]
+_is_muted = ContextVar("is_muted", default=False)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Give none of this package's warnings in this thread, of rows that it made."""
+    token = _is_muted.set(True)
+    try:
+        yield
+    finally:
+        _is_muted.reset(token)
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn from the caller of the outermost function of this package."""
+    if _is_muted.get():
+        return
     frame: FrameType | None = sys._getframe()
     depth = stacklevel = 1
     while frame is not None:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._input import (
     check_column_count,
     check_column_names,
+    chosen_columns,
     evaluate_selectors,
     flatten_rounding_noise,
     read_groups,
@@ -23,8 +24,9 @@ from .._input import (
 )
 from .._numerics import ignore_underflow
 from .._outcomes import Outcome
-from .._rows import Rows
+from .._rows import Profile, Rows, warn_of_oddities, wild_rows
 from .._typing import FloatArray, Matrix
+from ._stored import check_stored_indices
 
 # Raise this, and extend `_migrate`, when the meaning of fitted state changes.
 FORMAT_VERSION = 3
@@ -40,6 +42,7 @@ class BaseModel(BaseEstimator, ABC):
     _outcome: ClassVar[type[Outcome]]
     # Dense features of these types reach `_fit` without a copy.
     _other_dtypes: ClassVar[tuple[type, ...]] = ()
+    _drops_wild_rows: ClassVar[bool] = False
     # Parameters newer than format 1, at the values that keep an older
     # estimator's meaning. Each class lists only its own.
     _added_parameters: ClassVar[dict[str, Any]] = {}
@@ -86,9 +89,24 @@ class BaseModel(BaseEstimator, ABC):
     def _takes_nan(self) -> bool:
         return get_tags(self).input_tags.allow_nan
 
+    @ignore_underflow
     def _check_new_rows(self, X: Matrix) -> Matrix:
         check_is_fitted(self)
-        return self._check_features(X, reset=False)
+        X = self._check_features(X, reset=False)
+        if hasattr(self, "_profile_"):  # Fits from before format 3 have none.
+            Profile(**self._profile_).warn_if_unlike(X)
+        return X
+
+    def _inspect(self, rows: Rows) -> None:
+        """Warn of odd training values, and keep what tells odd new ones."""
+        is_wild = wild_rows(rows)
+        covariates = np.zeros(0, dtype=np.intp)
+        if getattr(self, "always_include", None) is not None:
+            covariates = np.flatnonzero(chosen_columns(self, "always_include"))
+        warn_of_oddities(
+            rows, is_wild, covariates, drops_wild_rows=self._drops_wild_rows
+        )
+        self._profile_ = Profile.of(rows, is_wild)._asdict()
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Fit the model. An error or an interrupt leaves the estimator as it was.
@@ -135,6 +153,8 @@ class BaseModel(BaseEstimator, ABC):
             )
         if groups is None and 4 * features.shape[1] >= len(target):
             warn_if_rows_are_copied(self, rows.copies, rows.y)
+        if not get_tags(self).input_tags.categorical:
+            draft._inspect(rows)
         self.__dict__ = draft._fit_checked(rows).__dict__
         self._warn_of_fit(rows)
         return self
@@ -174,6 +194,9 @@ class BaseModel(BaseEstimator, ABC):
 
     def _check_stored(self) -> None:
         """Raise if loaded state could lead a kernel astray. Overrides call this too."""
+        if hasattr(self, "_profile_"):
+            columns = Profile(**self._profile_).columns
+            check_stored_indices(columns, "the profile", below=self.n_features_in_)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for defaults in self._declarations("_added_parameters"):

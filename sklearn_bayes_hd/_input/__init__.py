@@ -1,5 +1,6 @@
 """Reading what users give: parameters, labels, tables and columns by name."""
 
+from ._blocks import check_blocks, chosen_blocks
 from ._by_name import class_shares, values_by_name
 from ._column_choice import (
     chosen_columns,
@@ -14,7 +15,7 @@ from ._column_choice import (
 from ._column_names import check_column_count, check_column_names, forget_column_names
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
-from ._frames import as_frame, column_values, is_categorical, like_frame
+from ._frames import as_frame, column_values, is_categorical, like_frame, row_index
 from ._labels import (
     read_groups,
     read_labels,

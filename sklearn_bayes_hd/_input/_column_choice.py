@@ -1,6 +1,6 @@
 """Columns that a user gives by name, by index, as a mask or by a selector."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from numbers import Integral, Real
 from typing import Any
 
@@ -31,19 +31,26 @@ def column_labels(estimator: BaseEstimator) -> list[str]:
 
 def column_position(column: Any, names: list[str], parameter: str) -> int:
     """Return the position of a column that is given by name or by index."""
-    if isinstance(column, str) and column in names:
-        return names.index(column)
+    by_name = {name: j for j, name in [*enumerate(names)][::-1]}
+    return _position(column, by_name, names, parameter)
+
+
+def _position(
+    column: Any, by_name: dict[str, int], names: list[str], parameter: str
+) -> int:
+    if isinstance(column, str) and column in by_name:
+        return by_name[column]
     if isinstance(column, Integral) and not isinstance(column, bool):
         if -len(names) <= int(column) < len(names):
             position = int(column) % len(names)
-            if names[position] != str(column) and str(column) in names:
+            if names[position] != str(column) and str(column) in by_name:
                 warn(
                     f"{parameter} holds {column}, which is read as a position. For "
                     f"the column of that name, write {str(column)!r}."
                 )
             return position
-        if str(column) in names:
-            return names.index(str(column))
+        if str(column) in by_name:
+            return by_name[str(column)]
     raise ValueError(
         f"{parameter} holds {column!r}, which is neither the name of a column nor an "
         f"index below {len(names)}. The first column's name is {names[0]!r}."
@@ -63,10 +70,13 @@ def column_positions(
     if _is_mask(listed.tolist(), estimator.n_features_in_, parameter):
         return np.flatnonzero(values_by_column(estimator, choice, parameter)).tolist()
     labels, stand_ins = column_labels(estimator), column_names(estimator)
-    return [
-        column_position(column, stand_ins if column in stand_ins else labels, parameter)
-        for column in listed
-    ]
+    # A block can list thousands of columns, too many to search for one by one.
+    by_name = {
+        name: j
+        for names in (labels, stand_ins)
+        for j, name in [*enumerate(names)][::-1]
+    }
+    return [_position(column, by_name, labels, parameter) for column in listed]
 
 
 def _is_mask(values: list[Any], n_columns: int, parameter: str) -> bool:
@@ -96,16 +106,28 @@ def values_by_column(estimator: BaseEstimator, values: Any, parameter: str) -> A
 
 def evaluate_selectors(estimator: BaseEstimator, X: Matrix) -> None:
     """Call parameters such as a `make_column_selector`, while X is still a frame."""
+    selections: dict[str, Any] = {}
     for parameter in _COLUMN_PARAMETERS:
         if callable(selector := getattr(estimator, parameter, None)):
-            choice = np.asarray(selector(X), dtype=object).tolist()
-            position_of = {label: j for j, label in enumerate(frame_labels(X) or ())}
-            if all(not isinstance(c, bool) and c in position_of for c in choice):
-                chosen = {position_of[label] for label in choice}
-                choice = (
-                    [j in chosen for j in range(len(position_of))] if chosen else []
-                )
-            vars(estimator).setdefault("_selections_", {})[parameter] = choice
+            selections[parameter] = _selected(selector, X)
+    blocks = getattr(estimator, "blocks", None) or {}
+    if any(map(callable, blocks.values())):
+        selections["blocks"] = {
+            name: _selected(choice, X)
+            for name, choice in blocks.items()
+            if callable(choice)
+        }
+    if selections:
+        estimator._selections_ = selections
+
+
+def _selected(selector: Callable[[Matrix], Any], X: Matrix) -> list[Any]:
+    choice = np.asarray(selector(X), dtype=object).tolist()
+    position_of = {label: j for j, label in enumerate(frame_labels(X) or ())}
+    if all(not isinstance(c, bool) and c in position_of for c in choice):
+        chosen = {position_of[label] for label in choice}
+        return [j in chosen for j in range(len(position_of))] if chosen else []
+    return choice
 
 
 def evaluated_parameters(estimator: BaseEstimator) -> dict[str, Any]:

@@ -4,22 +4,27 @@ from cython cimport floating
 from libc.stdint cimport int32_t
 
 cdef enum:
+    KNOTS = 12
     # So many columns' knots stay in the processor's cache.
-    TILE = 128
+    TILE = 256
+
+N_KNOTS = KNOTS
 
 
-cdef inline float position(double x, const double* knots, int n_knots) noexcept nogil:
+cdef inline float position(double x, const double* knots) noexcept nogil:
     """Return 0 up to the first knot, 1 at the second, and the middle of tied knots."""
-    cdef int below = 0, reached = 0, k
+    cdef int below = 0, last, k
     cdef double place
     if x != x:
         return <float>x
-    for k in range(n_knots):
+    for k in range(KNOTS):
         below += knots[k] < x
-        reached += knots[k] <= x
-    if below < reached:
-        place = (below + reached - 1) / 2.0
-    elif below == 0 or below == n_knots:
+    if below < KNOTS and knots[below] == x:
+        last = below
+        while last + 1 < KNOTS and knots[last + 1] == x:
+            last += 1
+        place = (below + last) / 2.0
+    elif below == 0 or below == KNOTS:
         place = max(below - 1, 0)
     else:
         place = below - (knots[below] - x) / (knots[below] - knots[below - 1])
@@ -27,22 +32,13 @@ cdef inline float position(double x, const double* knots, int n_knots) noexcept 
     return <float>(<int>(place * 1024 + 0.4)) / 1024
 
 
-def dense_positions(
-    const floating[:, :] X, const double[:, ::1] knots, float[:, ::1] out
+def positions(
+    const floating[:, :] X, const double[:, ::1] table, const int32_t[::1] lines,
+    float[:, ::1] out,
 ):
     cdef Py_ssize_t tile, i, j
     with nogil:
         for tile in range((X.shape[1] + TILE - 1) // TILE):
             for i in range(X.shape[0]):
                 for j in range(tile * TILE, min((tile + 1) * TILE, X.shape[1])):
-                    out[i, j] = position(X[i, j], &knots[j, 0], knots.shape[1])
-
-
-def sparse_positions(
-    const floating[:] values, const int32_t[::1] columns, const double[:, ::1] knots,
-    float[::1] out,
-):
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(values.shape[0]):
-            out[i] = position(values[i], &knots[columns[i], 0], knots.shape[1])
+                    out[i, j] = position(X[i, j], &table[lines[j], 0])

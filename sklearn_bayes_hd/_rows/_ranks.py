@@ -1,48 +1,63 @@
 """Columns seen through a few of their quantiles, where no value can be wild."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
 from .._typing import FloatArray, IntArray, Matrix
-from ._interpolation import dense_positions, sparse_positions
+from ._interpolation import N_KNOTS, positions
 
-N_KNOTS = 12
 _LEVELS = (np.arange(N_KNOTS) + 0.5) / N_KNOTS
-_BATCH_VALUES = 2**18
+_BATCH_VALUES = 2**16
 
 
-def knots_of(X: Matrix) -> FloatArray:
-    """Return evenly spaced quantiles of the values that are not NaN, by column.
+class Knots(NamedTuple):
+    """Evenly spaced quantiles, and each column's line in their table.
+
+    Columns of nearly nothing but zeros share the first line.
+    """
+
+    table: FloatArray
+    lines: NDArray[np.int32]
+
+
+def knots_of(X: Matrix) -> Knots:
+    """Return the knots of the values that are not NaN.
 
     Each lies midway between two neighbouring values, and so gives away no row's own.
     """
-    if sparse.issparse(X):
-        return _sparse_knots(X.tocsc())
-    knots = np.empty((X.shape[1], N_KNOTS))
-    for part in gen_batches(X.shape[1], max(16, _BATCH_VALUES // X.shape[0])):
-        ordered = np.array(X[:, part].T, order="C")
-        ordered.sort()
-        places = _neighbours(np.sum(ordered == ordered, axis=1))
-        knots[part] = _midpoints(np.take_along_axis(ordered[None], places, axis=2))
-    return knots
+    tables, has_line = [np.zeros((1, N_KNOTS))], []
+    for knots in _sparse_knots(X.tocsc()) if sparse.issparse(X) else _dense_knots(X):
+        has_line.append(knots.any(axis=1))
+        tables.append(knots[has_line[-1]])
+    is_own = np.concatenate(has_line)
+    return Knots(np.vstack(tables), (is_own * np.cumsum(is_own)).astype(np.int32))
 
 
-def ranks_of(X: Matrix, knots: FloatArray) -> Matrix:
+def ranks_of(X: Matrix, knots: Knots) -> Matrix:
     """Return each value's place among its column's knots, less the place of zero.
 
     So zeros stay zeros, and sparse data come back as CSR.
     """
-    of_zero = np.empty((1, len(knots)), dtype=np.float32)
-    dense_positions(np.zeros(of_zero.shape), knots, of_zero)
+
+    def places(values: Matrix, columns: IntArray | slice) -> NDArray[np.float32]:
+        out, table = (
+            np.empty(values.shape, np.float32),
+            np.ascontiguousarray(knots.table),
+        )
+        positions(values, table, np.ascontiguousarray(knots.lines[columns]), out)
+        return out
+
+    of_zero = places(np.zeros((1, X.shape[1])), slice(None))[0]
     if not sparse.issparse(X):
-        ranks = np.empty(X.shape, dtype=np.float32)
-        dense_positions(X, knots, ranks)
+        ranks = places(X, slice(None))
         return np.subtract(ranks, of_zero, out=ranks)
     X = X.tocsr()
-    ranks = np.empty(len(X.data), dtype=np.float32)
-    sparse_positions(X.data, X.indices.astype(np.int32, copy=False), knots, ranks)
-    ranks -= of_zero[0, X.indices]
+    ranks = places(X.data[None], X.indices)[0] - of_zero[X.indices]
     return sparse.csr_array((ranks, X.indices, X.indptr), shape=X.shape)
 
 
@@ -58,7 +73,15 @@ def _midpoints(pairs: FloatArray) -> FloatArray:
     return np.where(lower == upper, lower, lower / 2 + upper / 2)
 
 
-def _sparse_knots(X: Matrix) -> FloatArray:
+def _dense_knots(X: Matrix) -> Iterator[FloatArray]:
+    for part in gen_batches(X.shape[1], max(16, _BATCH_VALUES // X.shape[0])):
+        ordered = np.array(X[:, part].T, order="C")
+        ordered.sort()
+        places = _neighbours(np.sum(ordered == ordered, axis=1))
+        yield _midpoints(np.take_along_axis(ordered[None], places, axis=2))
+
+
+def _sparse_knots(X: Matrix) -> Iterator[FloatArray]:
     n_rows, n_columns = X.shape
     n_stored = np.diff(X.indptr)
     columns = np.repeat(np.arange(n_columns), n_stored)
@@ -66,12 +89,10 @@ def _sparse_knots(X: Matrix) -> FloatArray:
     n_negative = np.bincount(columns[X.data < 0], minlength=n_columns)[:, None]
     n_zeros = (n_rows - n_stored)[:, None]
     ordered = np.append(X.data[np.lexsort((X.data, columns))], 0)
-    knots = np.empty((n_columns, N_KNOTS))
     for part in gen_batches(n_columns, _BATCH_VALUES // N_KNOTS):
         # The zeros that are not stored come after the negative values.
         places, start = _neighbours(n_known[part]), X.indptr[part][:, None]
         is_after = places >= n_negative[part] + n_zeros[part]
         is_stored = is_after | (places < n_negative[part])
         stored = start + places - is_after * n_zeros[part]
-        knots[part] = _midpoints(ordered[np.where(is_stored, stored, -1)])
-    return knots
+        yield _midpoints(ordered[np.where(is_stored, stored, -1)])

@@ -8,10 +8,8 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from .._base import check_stored_floats
-from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix
 from ._gaussian._model import MIN_WITHIN, Features, GaussianModel, residual_share
-from ._gaussian._outliers import warn_of_outlying_rows
 from ._gaussian._predictive import log_likelihood
 from ._gaussian._scores import Moments, column_moments, gaussian_scores
 from ._shared._columns import take_columns
@@ -148,10 +146,6 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
         discards = self._select(gaussian_scores(moments, self.class_count_))
         self._features_ = moments.take(self._kept_)._asdict()
         return moments, discards
-
-    def _warn_of_fit(self, rows: Rows) -> None:
-        super()._warn_of_fit(rows)
-        warn_of_outlying_rows(self._filled_columns(rows.X, rows.y), rows.y)
 
     def _model(self, discards: Discards) -> GaussianModel:
         return GaussianModel(self.class_count_, self._features(), discards)

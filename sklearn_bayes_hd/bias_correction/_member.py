@@ -17,7 +17,7 @@ from ._shared._columns import take_columns
 class NaiveBayesMember:
     """A `MemberKind`. A formula gives its temperature, since the pool has the folds."""
 
-    concentration, n_models = 0.3, 1
+    concentration, n_models = 0.15, 1
 
     def fit(self, training: Training) -> dict[str, Any]:
         model = BiasCorrectedGaussianNB()

@@ -23,7 +23,6 @@ from ._intervals import (
     variance_of_draws,
     variance_of_shares,
 )
-from ._members import Member
 from ._pooled import PooledModel
 from ._ridges import Ridge, WeightedRidge
 
@@ -43,11 +42,18 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
     Parameters
     ----------
     members : {"all", "fast"} or list of str, default="all"
-        The members to pool, from "voting_gibbs", "naive_bayes", "ridge" and
-        "weighted_ridge". "fast" is those that do not sample: all but the first.
+        The members to pool, from "voting_gibbs", "naive_bayes", "ridge",
+        "weighted_ridge", "rank_ridge" and "rank_weighted_ridge". "fast" is those that
+        do not sample: all but the first.
+    always_include : list of int, str or bool, default=None
+        Indices, names or a mask of covariates, such as age. They get a model of their
+        own, which does not compete with the other columns for a share.
+    blocks : dict, default=None
+        Each assay's name and its columns, which are given as for `always_include`. A
+        block gets members of its own. Columns in none form the block "remainder".
     cv : int, cross-validation splitter or iterable, default=5
         The inner folds. An integer gives shuffled, stratified folds that keep each
-        group, and the copies of a row, together.
+        group together, or without groups, rows that are far more alike than others.
     class_prior : array-like of shape (n_classes,) or dict, default=None
         The classes' shares of the population, if the rows were sampled by class. None
         takes their shares of the training rows.
@@ -63,11 +69,17 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
     classes_ : ndarray of shape (n_classes,)
         The class labels.
     member_weights_ : dict
-        Each member's posterior mean share of the pool, by name. They sum to 1.
+        Each member's posterior mean share of the pool, by name. They sum to 1. The
+        model of `always_include` is named "covariates".
+    block_weights_ : dict
+        Each block's share, by name. They sum to 1, and leave out covariates that are
+        in no block. Empty without `blocks`.
     cv_proba_ : ndarray of shape (n_samples, n_classes)
         Each training row's probabilities, from members that were fitted without it.
         They are for the training shares of the classes, whatever `class_prior` is, and
         NaN for a row that `cv` never holds out.
+    covariate_cv_proba_ : ndarray of shape (n_samples, n_classes) or None
+        The same from the covariates alone. None without `always_include`.
     feature_importances_ : ndarray of shape (n_features,)
         How much the pool relies on each feature. They are free of units, and sum to 1
         unless no column varies.
@@ -99,12 +111,20 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         "naive_bayes": NaiveBayesMember(),
         "ridge": Ridge(),
         "weighted_ridge": WeightedRidge(),
+        "rank_ridge": Ridge(),
+        "rank_weighted_ridge": WeightedRidge(),
+    }
+    _added_parameters: ClassVar[dict[str, Any]] = {
+        "always_include": None,
+        "blocks": None,
     }
 
     def __init__(
         self,
         members: str | list[str] = "all",
         *,
+        always_include: ArrayLike | None = None,
+        blocks: dict[str, Any] | None = None,
         cv: Any = 5,
         class_prior: Any = None,
         n_jobs: int | None = None,
@@ -112,6 +132,8 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         verbose: int = 0,
     ) -> None:
         self.members = members
+        self.always_include = always_include
+        self.blocks = blocks
         self.cv = cv
         self.class_prior = class_prior
         self.n_jobs = n_jobs
@@ -146,7 +168,8 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         y : array-like of shape (n_samples,)
             The class labels.
         groups : array-like of shape (n_samples,), default=None
-            Each row's patient, litter or batch. A group stays in one inner fold.
+            Each row's patient, litter or batch. A group stays in one inner fold, and
+            the more alike its rows are, the less each counts.
 
         Returns
         -------
@@ -155,18 +178,14 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         """
         return self._check_and_fit(X, y, groups)
 
-    def _choose_members(self, rows: Rows) -> list[Member]:
-        return [Member(name, self._kinds[name]) for name in self._member_names()]
-
-    def _splits(self, rows: Rows, rng: np.random.Generator) -> list[Split]:
-        splits = super()._splits(rows, rng)
+    def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         check_splits(splits, rows.y, self.classes_.tolist())
-        return splits
 
     def _fit(self, rows: Rows, rng: np.random.Generator | None = None) -> None:
         rng = as_generator(self.random_state)
         super()._fit(rows, rng)
         self.cv_proba_, X, y = self._cv_means_, rows.by_row, rows.y
+        self.covariate_cv_proba_ = self._covariate_cv_means_
         # Keep the variance that `predict_interval` allows for the members' errors.
         seen = np.flatnonzero(~np.isnan(self.cv_proba_[:, 0]))
         if len(seen) > _MOST_COMPARED_ROWS:
@@ -183,14 +202,15 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
     def _member_variances(self, X: Matrix) -> FloatArray:
         """Return the variance for the members' errors, by row and class."""
         variances = np.tile(self._variances_, (X.shape[0], 1))
-        for member in self._members():
-            if member.kind is not _SPARSE:
+        for member in self._team().members:
+            if member.kind is not _SPARSE or member.block is not None:
                 continue
             # Where Voting Gibbs leads, its own draws know better: the pool's influence
             # is then mostly that of members that overfit, but have little say.
             trust = self.member_weights_[member.name] ** 2
             for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
-                draws = _log_odds(_SPARSE.score_draws(member.state, X[rows]))
+                own = member.read(X[rows])
+                draws = _log_odds(_SPARSE.score_draws(member.state, own))
                 variances[rows] += trust * (variance_of_draws(draws) - variances[rows])
         return variances
 
@@ -243,11 +263,14 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         super()._migrate(version)
         if version < 3:
             self._members_ = [
-                {"name": name, "columns": None, "state": state}
+                {"name": name, "columns": None, "block": None, "state": state}
                 for name, state in self.__dict__.pop("_states_").items()
             ]
             self._null_scores_ = np.log(self.__dict__.pop("_class_shares_"))
             self._cv_means_ = self.cv_proba_
+            self._knots_ = self._fences_ = None
+            self._block_parts_, self._block_losses_, self.block_weights_ = {}, {}, {}
+            self.covariate_cv_proba_ = self._covariate_cv_means_ = None
 
     def _check_stored(self) -> None:
         super()._check_stored()

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._input import check_int, stratified_folds
-from .._rows import Rows
+from .._rows import Rows, twins_of
 from .._typing import IntArray
 from .._warnings import warn
 
@@ -29,22 +29,36 @@ def check_cv_parameter(cv: Any) -> None:
             ) from None
 
 
-def inner_splits(cv: Any, rows: Rows, rng: np.random.Generator) -> list[Split]:
+def relatives_of(rows: Rows) -> IntArray:
+    """Return a number for each row, which its group or its twins, and copies, share."""
+    if rows.groups is not None:
+        return _join(np.unique(rows.groups, return_inverse=True)[1], rows.copies)
+    joined, strata = _join(twins_of(rows), rows.copies), rows.outcome.strata
+    # Rows that make up most of a class are alike because they are that class.
+    counts = sparse.coo_array((np.ones(len(strata)), (joined, strata))).toarray()
+    is_class = np.any(2 * counts > np.maximum(counts.sum(axis=0), 2), axis=1)
+    return _join(np.where(is_class[joined], rows.copies, _firsts(joined)), rows.copies)
+
+
+def inner_splits(
+    cv: Any, rows: Rows, relatives: IntArray, rng: np.random.Generator
+) -> list[Split]:
     """Return the training and held-out rows of each split."""
-    y, names, copies = rows.outcome.strata, rows.groups, rows.copies
-    patients = np.arange(len(y))
-    if names is not None:
-        patients = np.unique(names, return_inverse=True)[1]
+    y = rows.outcome.strata
     if cv is None or isinstance(cv, Integral):
         n_folds = min(int(cv or _DEFAULT_FOLDS), len(y))
-        folds = stratified_folds(y, _join(patients, copies), n_folds, rng)
+        folds = stratified_folds(y, relatives, n_folds, rng)
         splits = [
             (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
             for fold in np.unique(folds)
         ]
     else:
-        given = cv.split(rows.by_row, y, names) if hasattr(cv, "split") else cv
-        splits = [_kept_apart(_as_indices(s, len(y)), patients, copies) for s in given]
+        given = cv.split(rows.by_row, y, rows.groups) if hasattr(cv, "split") else cv
+        patients, alike = np.arange(len(y)), relatives
+        if rows.groups is not None:
+            patients = np.unique(rows.groups, return_inverse=True)[1]
+            alike = rows.copies
+        splits = [_kept_apart(_as_indices(s, len(y)), patients, alike) for s in given]
     return [(train, test) for train, test in splits if len(test)]
 
 
@@ -77,6 +91,11 @@ def _join(first: IntArray, second: IntArray) -> IntArray:
     return connected_components(links, directed=False)[1][first]
 
 
+def _firsts(groups: IntArray) -> IntArray:
+    """Return the first row of each row's group. Groups are numbered from 0."""
+    return np.unique(groups, return_index=True)[1][groups]
+
+
 def _as_indices(split: Any, n_rows: int) -> Split:
     rows = np.arange(n_rows)
     try:
@@ -90,8 +109,8 @@ def _as_indices(split: Any, n_rows: int) -> Split:
     return train, np.unique(test)
 
 
-def _kept_apart(split: Split, patients: IntArray, copies: IntArray) -> Split:
-    """Refuse a split that divides a group, and train on no copy of a held-out row."""
+def _kept_apart(split: Split, patients: IntArray, alike: IntArray) -> Split:
+    """Refuse a split that divides a group, and train on no twin of a held-out row."""
     train, test = split
     if np.isin(train, test).any():
         raise ValueError("cv puts a row on both sides of a split.")
@@ -100,4 +119,4 @@ def _kept_apart(split: Split, patients: IntArray, copies: IntArray) -> Split:
             "cv puts rows of one group on both sides of a split. Pass an integer, or "
             "a splitter that uses groups, such as StratifiedGroupKFold."
         )
-    return train[~np.isin(copies[train], copies[test])], test
+    return train[~np.isin(alike[train], alike[test])], test

@@ -1,6 +1,9 @@
 """The members of a pool, and their scores side by side."""
 
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -8,24 +11,28 @@ from sklearn.utils import gen_batches
 
 from .._base import MemberKind, Training
 from .._outcomes import Outcome
-from .._rows import has_nan
+from .._rows import N_KNOTS, Knots, has_nan, knots_of, ranks_of
 from .._typing import FloatArray, IntArray, Matrix
+from ._fences import Fences
 
 _BATCH_ROWS = 2048
 
 
 class Member(NamedTuple):
-    """A kind of model on some columns, or on all, with its state once it is fitted."""
+    """A kind of model on some columns, or on all, with its state once it is fitted.
+
+    `block` names those columns, if they are one.
+    """
 
     name: str
     kind: MemberKind
     columns: IntArray | None = None
+    block: str | None = None
     state: Any = None
 
-    def fit(self, training: Training) -> Self:
-        if self.columns is not None:
-            training = training._replace(rows=training.rows.of_columns(self.columns))
-        return self._replace(state=self.kind.fit(training))
+    @property
+    def sees_ranks(self) -> bool:
+        return self.name.startswith("rank_")
 
     def read(self, X: Matrix) -> Matrix:
         """Return this member's columns."""
@@ -39,31 +46,77 @@ class Member(NamedTuple):
         shares[:, columns] = normalized(own)
         return shares
 
-
-def member_scores(
-    members: list[Member], X: Matrix, outcome: type[Outcome], null_scores: FloatArray
-) -> FloatArray:
-    """Return what each model adds to the null scores, by model, output and row."""
-
-    def scores_of(X: Matrix) -> FloatArray:
-        parts = [m.kind.scores(m.state, m.read(X), outcome) for m in members]
-        by_output = outcome.normalized(np.concatenate(parts).swapaxes(0, 1))
-        return by_output.swapaxes(0, 1) - null_scores[:, None]
-
-    batches = gen_batches(X.shape[0], _BATCH_ROWS)
-    scores = np.concatenate([scores_of(X[rows]) for rows in batches], axis=2)
-    if not has_nan(X):
-        return scores
-    # A model reads NaN as the column's mean, which speaks for the larger classes. That
-    # evidence is withdrawn, as far as the model relies on what is missing.
-    blank = scores_of(np.full((1, X.shape[1]), np.nan))
-    reliance = normalized(model_importances(members, X.shape[1]) ** 2)
-    return scores - (_gaps(X) @ reliance.T).T[:, None] * blank
+    def reliance(self, n_features: int) -> FloatArray:
+        """Return about each feature's share of each model's variance."""
+        return normalized(self.importances(n_features) ** 2)
 
 
-def model_importances(members: list[Member], n_features: int) -> FloatArray:
-    """Return each feature's share of each model, by model and feature."""
-    return np.concatenate([member.importances(n_features) for member in members])
+class Team(NamedTuple):
+    """Members, with the knots and the fences through which they see the columns."""
+
+    members: list[Member]
+    knots: Knots | None = None
+    fences: Fences | None = None
+
+    def fit(self, training: Training) -> "Team":
+        rows, fitted = training.rows, []
+        needs_knots = any(member.sees_ranks for member in self.members)
+        knots = knots_of(rows.X) if needs_knots else None
+        for members, X in Team(self.members, knots)._views(rows.X):
+            own = training._replace(rows=replace(rows, X=X))
+            fitted += [m._replace(state=m.kind.fit(own)) for m in members]
+            del own, X  # Or two views would be held at once.
+        return Team(fitted, knots, Fences.of(rows.X))
+
+    def scores(
+        self, X: Matrix, outcome: type[Outcome], null_scores: FloatArray
+    ) -> FloatArray:
+        """Return what each model adds to the null scores, by model, output and row."""
+
+        def scores_of(X: Matrix) -> FloatArray:
+            parts = [
+                member.kind.scores(member.state, view, outcome)
+                for members, view in self._views(X)
+                for member in members
+            ]
+            by_output = outcome.normalized(np.concatenate(parts).swapaxes(0, 1))
+            return by_output.swapaxes(0, 1) - null_scores[:, None]
+
+        batches = gen_batches(X.shape[0], _BATCH_ROWS)
+        scores = np.concatenate([scores_of(X[rows]) for rows in batches], axis=2)
+        if not has_nan(X):
+            return scores
+        # A model reads NaN as the column's mean, which speaks for the larger classes.
+        # That evidence is withdrawn, as far as the model relies on what is missing.
+        blank = scores_of(np.full((1, X.shape[1]), np.nan))
+        gaps = _gaps(X)
+        missed = [gaps @ member.reliance(X.shape[1]).T for member in self.members]
+        return scores - np.hstack(missed).T[:, None] * blank
+
+    def _views(self, X: Matrix) -> Iterator[tuple[list[Member], Matrix]]:
+        """Yield each run of members that see the same, and what they see."""
+
+        def view_of(member: Member) -> tuple[bytes | None, bool]:
+            columns = None if member.columns is None else member.columns.tobytes()
+            return columns, member.sees_ranks
+
+        for _, run in groupby(self.members, view_of):
+            members = list(run)
+            yield members, self._seen_by(members[0], X)
+
+    def _seen_by(self, member: Member, X: Matrix) -> Matrix:
+        values = member.read(X)
+        if self.knots is None or not member.sees_ranks:
+            return values
+        own = slice(None) if member.columns is None else member.columns
+        ranks = ranks_of(values, self.knots._replace(lines=self.knots.lines[own]))
+        if self.fences is not None:
+            # Ranks go on rising beyond the fences, so that such rows keep their order.
+            fences = Fences(*(limits[own] for limits in self.fences))
+            rows, columns, excess = fences.excess(values)
+            if len(rows):
+                ranks[rows, columns] += 2 * N_KNOTS * excess
+        return ranks
 
 
 def normalized(sizes: FloatArray) -> FloatArray:

@@ -1,78 +1,107 @@
 """The posterior of the models' weights, given their held-out scores.
 
     scores = null scores + sum over models of weight * score
-    weights = slope * shares,  shares ~ Dirichlet
+    weight = slope * share of the model's source * its share of that source
 
-The log slope is N(0, 0.5^2), but for its lowest sixth, which is stretched far towards
-a slope of 0: y may be noise.
-
-Adaptive importance sampling draws the weights, in coordinates where the prior is a
-standard normal.
+Both kinds of share are Dirichlet. The log slope is normal, but for its lower tail,
+which is stretched far towards a slope of 0: y may be noise. A model of covariates takes
+no share, and has a slope of its own.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import gammaincinv, ndtr, ndtri, softmax
-from scipy.stats import qmc
-from sklearn.utils import gen_batches
+from scipy.special import gammaincinv, ndtr, softmax
 
 from .._outcomes import Outcome
-from .._typing import FloatArray
+from .._typing import FloatArray, IntArray
+from ._tempering import draw_posterior
 
-N_DRAWS = 256
-_LOG2_PROPOSALS = 10
-_MOST_ROUNDS = 12
-_ADAPTING_SIZE, _SUFFICIENT_SIZE = 80, 200
 _NORMAL_GRID = np.linspace(-7, 7, 57)
-_WIDENING = 1.2
+_FEW_ROWS = 20
+_TINY = 1e-150
 _BATCH_VALUES = 2**16
 # These pin a handful of weights down to well under 0.001 of log loss.
 _MOST_CASES = 6000
 
 
 class HeldOut(NamedTuple):
-    """Held-out scores by model, output and case, and what each case counts for."""
+    """Held-out scores by model, output and case; each case's weight, row and split."""
 
     scores: FloatArray
     outcome: Outcome
     counts: FloatArray
+    rows: IntArray
+    splits: IntArray
     null_scores: FloatArray
+
+    @property
+    def share_seen(self) -> float:
+        """The share of the cases that the weights learn from."""
+        return min(1, _MOST_CASES / len(self.rows))
 
     def take(self, cases: Any) -> "HeldOut":
         scores, outcome = self.scores[:, :, cases], self.outcome.take(cases)
-        return HeldOut(scores, outcome, self.counts[cases], self.null_scores)
+        by_case = self.counts[cases], self.rows[cases], self.splits[cases]
+        return HeldOut(scores, outcome, *by_case, self.null_scores)
 
 
-def slope_at(z: FloatArray) -> FloatArray:
+class Prior(NamedTuple):
+    """Dirichlet parameters of the models and the sources, and each model's source.
+
+    A model whose parameter is infinite has its own slope. Below the standard normal
+    quantile `noise`, the others' slope falls towards 0.
+    """
+
+    of_models: FloatArray
+    of_sources: FloatArray
+    sources: IntArray
+    noise: float = -1.0
+
+
+def caution(n_rows: float) -> tuple[float, float]:
+    """Return the power of so many held-out rows' likelihood, and the prior's `noise`.
+
+    Each of two rows helps to predict the other, so a few can agree by luck far more
+    often than their likelihood says.
+    """
+    return n_rows / (n_rows + _FEW_ROWS), min(_FEW_ROWS / n_rows, 1) ** 2 - 1
+
+
+def slope_at(z: FloatArray, noise: float = -1.0) -> FloatArray:
     """Return the slope's prior quantiles, at those of a standard normal."""
-    return np.exp(0.5 * z + 3 * np.minimum(z + 1, 0))
+    return np.exp(0.4 * z - 0.1 + 6 * np.minimum(z - noise, 0))
+
+
+def own_slope_at(z: FloatArray) -> FloatArray:
+    """The same for the covariates' slope: near 1, unless the features repeat them."""
+    return np.exp(0.2 * z + 3 * np.minimum(z + 0.7, 0))
 
 
 def draw_weights(
-    held_out: HeldOut, concentrations: FloatArray, rng: np.random.Generator
+    held_out: HeldOut, prior: Prior, rng: np.random.Generator
 ) -> FloatArray:
     """Return equally probable draws of the weights, one in each row."""
-    held_out = _thinned(held_out, rng)
-    n_dimensions = 1 + len(concentrations)
-    points = qmc.Sobol(n_dimensions, seed=rng).random_base2(_LOG2_PROPOSALS)
-    normals = ndtri(points.clip(1e-12, 1 - 1e-12))
-    mean, root = np.zeros(n_dimensions), np.eye(n_dimensions)
-    for _ in range(_MOST_ROUNDS):
-        z = mean + normals @ root.T
-        weights = _weights_at(z, concentrations)
-        log_prior_over_proposal = np.sum(normals**2 - z**2, axis=1) / 2
-        log_ratios = log_likelihood(weights, held_out) + log_prior_over_proposal
-        if _effective_size(log_ratios) >= _SUFFICIENT_SIZE:
-            break
-        masses = softmax(_tempered(log_ratios))
-        mean = masses @ z
-        root = _WIDENING * np.linalg.cholesky(np.cov(z.T, aweights=masses))
-    # Systematic resampling, in order of slope.
-    order = np.argsort(z[:, 0])
-    cumulative = np.cumsum(softmax(log_ratios[order]))
-    return weights[order[cumulative.searchsorted((np.arange(N_DRAWS) + 0.5) / N_DRAWS)]]
+    held_out, shares = _thinned(held_out, rng), np.isfinite(prior.of_models)
+    n_models, sources = len(shares), prior.sources[shares]
+    is_of_source = 1.0 * (sources[:, None] == np.arange(len(prior.of_sources)))
+    of_models, of_sources = _gammas(prior.of_models[shares]), _gammas(prior.of_sources)
+
+    def weights_at(z: FloatArray) -> FloatArray:
+        # Dirichlet shares are gamma variates over their sum.
+        own = of_models(z[:, :n_models][:, shares])
+        totals = of_sources(z[:, n_models:-1])
+        totals /= totals.sum(axis=1, keepdims=True)
+        totals *= slope_at(z[:, -1:], prior.noise)
+        weights = own_slope_at(z[:, :n_models])
+        weights[:, shares] = own * (totals / (own @ is_of_source))[:, sources]
+        return weights
+
+    def fits(z: FloatArray) -> FloatArray:
+        return log_likelihood(weights_at(z), held_out)
+
+    return weights_at(draw_posterior(fits, n_models + len(prior.of_sources) + 1, rng))
 
 
 def pooled_scores(
@@ -87,13 +116,11 @@ def pooled_scores(
 
 def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     """Return the log-likelihood of the held-out cases under each row of weights."""
-    scores, outcome, counts, null_scores = held_out
+    scores, outcome, counts, *_, null_scores = held_out
     # The null scores are one more model, of weight 1.
     null = np.broadcast_to(null_scores[:, None], scores.shape[1:])
-    parts, mix = (
-        np.dstack([*scores, null]),
-        np.vstack([weights.T, np.ones(len(weights))]),
-    )
+    parts = np.concatenate([scores, null[None]]).transpose(1, 2, 0)
+    mix = np.vstack([weights.T, np.ones(len(weights))])
     total = np.zeros(len(weights))
     for cases in row_batches(len(counts), len(weights) * outcome.n_predictors):
         terms = outcome.take(cases).log_likelihoods(parts[:, cases], mix)
@@ -101,16 +128,23 @@ def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     return total
 
 
-def leave_one_out_means(
+def held_out_means(
     weights: FloatArray, held_out: HeldOut, log_masses: FloatArray | float = 0.0
 ) -> FloatArray:
-    """Return each case's means by output, with its own y divided out of the draws."""
+    """Return each case's means by output, with its split's y divided out of the draws.
+
+    Dividing out only its own y would move each case's weights against that y.
+    """
     means = np.empty_like(held_out.scores[0])
-    for cases in row_batches(means.shape[1], len(weights) * len(means)):
-        scores, outcome, _, null_scores = held_out.take(cases)
-        scores = pooled_scores(weights, scores, null_scores)
-        masses = softmax(log_masses - outcome.log_likelihoods(scores), axis=1)
-        means[:, cases] = np.einsum("kid,id->ki", outcome.means(scores), masses)
+    seen = held_out.share_seen
+    for split in np.unique(held_out.splits):
+        cases = np.flatnonzero(held_out.splits == split)
+        unseen = held_out.take(np.isin(held_out.rows, held_out.rows[cases]))
+        masses = softmax(log_masses - seen * log_likelihood(weights, unseen))
+        for part in row_batches(len(cases), len(weights) * len(means)):
+            own = held_out.scores[:, :, cases[part]]
+            scores = pooled_scores(weights, own, held_out.null_scores)
+            means[:, cases[part]] = held_out.outcome.means(scores) @ masses
     return means
 
 
@@ -122,17 +156,19 @@ def mean_loss(means: FloatArray, held_out: HeldOut) -> float:
 
 
 def loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
-    """Return the leave-one-out loss of fixed shares, with only the slope to learn."""
+    """Return the held-out loss of fixed shares, with only the slope to learn."""
     scores = np.tensordot(shares, held_out.scores, axes=1)[None]
     held_out = held_out._replace(scores=scores)
     slopes = slope_at(_NORMAL_GRID)[:, None]
-    log_masses = log_likelihood(slopes, held_out) - _NORMAL_GRID**2 / 2
-    return mean_loss(leave_one_out_means(slopes, held_out, log_masses), held_out)
+    fits = held_out.share_seen * log_likelihood(slopes, held_out)
+    log_masses = fits - _NORMAL_GRID**2 / 2
+    return mean_loss(held_out_means(slopes, held_out, log_masses), held_out)
 
 
 def row_batches(n_rows: int, values_per_row: int) -> list[slice]:
     """Return batches of rows whose values fit in the processor's cache."""
-    return list(gen_batches(n_rows, max(1, _BATCH_VALUES // values_per_row)))
+    size = max(1, _BATCH_VALUES // values_per_row)
+    return [slice(row, min(row + size, n_rows)) for row in range(0, n_rows, size)]
 
 
 def _thinned(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:
@@ -149,22 +185,19 @@ def _thinned(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:
     return held_out._replace(counts=counts).take(kept)
 
 
-def _weights_at(z: FloatArray, concentrations: FloatArray) -> FloatArray:
-    # Dirichlet shares are gamma variates over their sum. A table is quicker than
-    # inverting the gamma distribution at every point.
-    tables = np.log(gammaincinv(concentrations[:, None], ndtr(_NORMAL_GRID)))
-    pairs = zip(z[:, 1:].T, tables, strict=True)
-    log_gammas = [np.interp(column, _NORMAL_GRID, table) for column, table in pairs]
-    return (slope_at(z[:, 0]) * softmax(log_gammas, axis=0)).T
+def _gammas(shapes: FloatArray) -> Callable[[FloatArray], FloatArray]:
+    """Return a map from columns of standard normals to gamma variates of these shapes.
 
+    A table is quicker than inverting the gamma distribution at every point.
+    """
+    table = np.log(gammaincinv(shapes[:, None], ndtr(_NORMAL_GRID)).clip(_TINY))
+    first, last = _NORMAL_GRID[[0, -1]]
+    starts = np.arange(len(shapes)) * len(_NORMAL_GRID)
 
-def _effective_size(log_ratios: FloatArray) -> float:
-    return float(1 / np.sum(softmax(log_ratios) ** 2))
+    def gammas(z: FloatArray) -> FloatArray:
+        places = ((z - first) / (last - first)).clip(0, 1 - 1e-9) * (table.shape[1] - 1)
+        below = places.astype(np.intp)
+        low, high = table.take(starts + below), table.take(starts + below + 1)
+        return np.exp(low + (places - below) * (high - low))
 
-
-def _tempered(log_ratios: FloatArray) -> FloatArray:
-    """Flatten the ratios until enough points count to fit the next proposal."""
-    if _effective_size(log_ratios) >= _ADAPTING_SIZE:
-        return log_ratios
-    power = brentq(lambda t: _effective_size(t * log_ratios) - _ADAPTING_SIZE, 0, 1)
-    return power * log_ratios
+    return gammas

@@ -1,24 +1,43 @@
 """A pool of members, for any outcome."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 
-from .._base import BaseModel, MemberKind, check_stored_floats, check_stored_indices
-from .._input import as_generator, check_run_parameters
-from .._numerics import single_threaded_blas
-from .._rows import Rows
+from .._base import (
+    BaseModel,
+    MemberKind,
+    check_stored,
+    check_stored_array,
+    check_stored_floats,
+    check_stored_indices,
+)
+from .._input import (
+    as_generator,
+    check_blocks,
+    check_run_parameters,
+    chosen_blocks,
+    chosen_columns,
+    column_labels,
+)
+from .._numerics import ignore_underflow, single_threaded_blas
+from .._rows import N_KNOTS, Knots, Rows, design_effects, wild_rows
 from .._tasks import progress_of
-from .._typing import FloatArray, IntArray, Matrix, Seed
-from ._folds import Split, check_cv_parameter, inner_splits
-from ._members import Member, member_scores, model_importances, normalized
+from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from ._fences import Fences
+from ._folds import Split, check_cv_parameter, inner_splits, relatives_of
+from ._lineup import COVARIATES, line_up, prior_of
+from ._members import Member, Team, normalized
 from ._pool import (
     HeldOut,
+    caution,
     draw_weights,
-    leave_one_out_means,
+    held_out_means,
     loss_of_mixture,
     mean_loss,
     pooled_scores,
@@ -31,10 +50,16 @@ _PREDICTED_ROWS = 2048
 
 
 class PooledModel(BaseModel):
-    """A subclass names its `_outcome` and `_kinds`, and has the parameters below."""
+    """A subclass names its `_outcome` and `_kinds`, and has the parameters below.
+
+    A kind whose name starts with "rank_" sees the columns' ranks.
+    """
 
     _kinds: ClassVar[dict[str, MemberKind]]
+    _drops_wild_rows = True
 
+    always_include: Any = None
+    blocks: Any = None
     cv: Any
     n_jobs: int | None
     random_state: Seed
@@ -47,87 +72,153 @@ class PooledModel(BaseModel):
         return tags
 
     def _check_params(self) -> None:
+        check_blocks(self.blocks)
         check_cv_parameter(self.cv)
         check_run_parameters(self)
 
-    def _choose_members(self, rows: Rows) -> list[Member]:
-        """Return the members to fit, each under the name of its kind."""
-        return [Member(name, kind) for name, kind in self._kinds.items()]
+    def _member_names(self) -> list[str]:
+        """Return the names of the kinds to fit."""
+        return list(self._kinds)
 
-    def _splits(self, rows: Rows, rng: np.random.Generator) -> list[Split]:
-        return inner_splits(self.cv, rows, rng)
+    def _check_splits(self, splits: list[Split], rows: Rows) -> None:
+        """Raise if these splits cannot test the members."""
 
     def _fit(self, rows: Rows, rng: np.random.Generator | None = None) -> None:
         rng = rng or as_generator(self.random_state)
-        members, splits = self._choose_members(rows), self._splits(rows, rng)
+        is_covariate = chosen_columns(self, "always_include")
+        blocks = chosen_blocks(self, is_covariate)
+        kinds = {name: self._kinds[name] for name in self._member_names()}
+        team = Team(line_up(kinds, is_covariate, blocks))
+        relatives, is_wild = relatives_of(rows), wild_rows(rows)
+        splits = inner_splits(self.cv, rows, relatives, rng)
+        splits = [(train[~is_wild[train]], test) for train, test in splits]
+        self._check_splits(splits, rows)
+        # Drawn now, so that the pool's draws do not depend on the number of splits.
+        pool_rng = np.random.default_rng(rng.integers(2**63))
+        rows, kept = replace(rows, groups=relatives), np.flatnonzero(~is_wild)
         with progress_of(self, _SPEED_ADVICE) as progress:
-            members, scores = prevalidate(
-                rows, members, splits, rng, n_jobs=self.n_jobs, progress=progress
+            team, scores = prevalidate(
+                rows, team, kept, splits, rng, n_jobs=self.n_jobs, progress=progress
             )
         self._members_ = [
-            {"name": name, "columns": columns, "state": state}
-            for name, _, columns, state in members
+            {key: value for key, value in member._asdict().items() if key != "kind"}
+            for member in team.members
         ]
+        self._knots_ = team.knots and team.knots._asdict()
+        self._fences_ = team.fences and team.fences._asdict()
         self._null_scores_ = rows.outcome.null_scores()
         cases = np.concatenate([test for _, test in splits])
-        # A row that is held out several times still counts once.
-        counts = 1 / np.bincount(cases)[cases]
-        held_out = HeldOut(scores, rows.outcome.take(cases), counts, self._null_scores_)
-        concentrations = [m.kind.concentration for m in members]
+        split_of = np.repeat(range(len(splits)), [len(test) for _, test in splits])
+        scores[:, :, is_wild[cases]] = 0
         with single_threaded_blas():
-            priors = np.take(concentrations, self._owners())
-            self._weights_ = draw_weights(held_out, priors, rng)
-            self._describe_held_out(held_out, cases, len(rows.y))
-            shares = normalized(self._weights_).mean(axis=0)
-            pooled = shares @ model_importances(members, self.n_features_in_)
-        self.feature_importances_ = normalized(pooled)
-        self.member_weights_ = {
-            name: float(draws.mean()) for name, draws in self._share_draws().items()
+            # A row that is held out several times counts once, and relatives less.
+            effects = design_effects(rows, relatives, is_covariate)
+            counts = 1 / (np.bincount(cases)[cases] * effects[cases])
+            power, noise = caution(counts.sum())
+            outcome, null = rows.outcome.take(cases), self._null_scores_
+            held_out = HeldOut(scores, outcome, power * counts, cases, split_of, null)
+            prior = prior_of(team.members, noise)
+            self._weights_ = draw_weights(held_out, prior, pool_rng)
+            self._describe_held_out(held_out, len(rows.y))
+            self._describe_shares(blocks)
+
+    def _describe_held_out(self, held_out: HeldOut, n_rows: int) -> None:
+        cases, null = held_out.rows, held_out.null_scores[:, None]
+        once = 1 / np.bincount(cases)[cases]
+
+        def by_row(means: FloatArray) -> FloatArray:
+            table = np.full((n_rows, len(means)), np.nan)
+            table[cases] = 0
+            np.add.at(table, cases, (means * once).T)
+            return table
+
+        means, masks = held_out_means(self._weights_, held_out), self._masks()
+        self._cv_means_ = by_row(means)
+        self._log_losses_ = {
+            "pool": mean_loss(means, held_out),
+            "frequencies": mean_loss(self._outcome.means(null + 0 * means), held_out),
         }
 
-    def _members(self) -> list[Member]:
-        return [Member(kind=self._kinds[m["name"]], **m) for m in self._members_]
+        def losses_alone(masks: dict[str, BoolArray]) -> dict[str, float]:
+            weights = self._weights_.mean(axis=0)
+            shares = {name: normalized(weights * mask) for name, mask in masks.items()}
+            return {name: loss_of_mixture(s, held_out) for name, s in shares.items()}
+
+        self._log_losses_ |= losses_alone(masks)
+        self._block_losses_ = losses_alone(self._masks("block"))
+        self._covariate_cv_means_ = None
+        if "covariates" in masks:
+            means = self._outcome.means(null + held_out.scores[masks["covariates"]][0])
+            self._covariate_cv_means_ = by_row(means)
+            self._log_losses_["covariates"] = mean_loss(means, held_out)
+
+    def _describe_shares(self, blocks: dict[str, IntArray]) -> None:
+        members, n_features = self._team().members, self.n_features_in_
+        shares, owners = normalized(self._weights_).mean(axis=0), self._owners()
+        pooled = (
+            shares[owners == k] @ m.importances(n_features)
+            for k, m in enumerate(members)
+        )
+        self.feature_importances_ = normalized(sum(pooled, np.zeros(n_features)))
+        self.member_weights_ = _means_of(self._share_draws())
+        # A model of all columns is divided among the blocks as it relies on them.
+        parts = [
+            [reliance[:, columns].sum(axis=1) for columns in blocks.values()]
+            for reliance in (m.reliance(n_features) for m in members if blocks)
+        ]
+        self._block_parts_ = dict(zip(blocks, np.hstack(parts or [[]]), strict=True))
+        self.block_weights_ = _means_of(self._block_draws())
+
+    def _team(self) -> Team:
+        kinds = self._kinds | COVARIATES
+        members = [Member(kind=kinds[m["name"]], **m) for m in self._members_]
+        fences = Fences(**self._fences_) if self._fences_ else None
+        return Team(members, Knots(**self._knots_) if self._knots_ else None, fences)
 
     def _owners(self) -> IntArray:
         """Return the position of the member that each model belongs to."""
-        counts = [len(m.importances(self.n_features_in_)) for m in self._members()]
+        counts = [member.kind.n_models for member in self._team().members]
         return np.repeat(np.arange(len(counts)), counts)
 
-    def _masks(self) -> dict[str, Any]:
-        """Tell for each member's name which models go by it."""
-        names = np.take([member["name"] for member in self._members_], self._owners())
-        return {name: names == name for name in names.tolist()}
+    def _masks(self, key: str = "name") -> dict[str, BoolArray]:
+        """Tell for each member's name, or each block's, which models go by it."""
+        names = [self._members_[owner][key] for owner in self._owners()]
+        return {
+            name: np.array([other == name for other in names])
+            for name in dict.fromkeys(names)
+            if name is not None
+        }
 
     def _share_draws(self) -> dict[str, FloatArray]:
         shares = normalized(self._weights_)
         return {name: shares @ mask for name, mask in self._masks().items()}
 
-    def _describe_held_out(
-        self, held_out: HeldOut, cases: IntArray, n_rows: int
-    ) -> None:
-        means = leave_one_out_means(self._weights_, held_out)
-        self._cv_means_ = np.full((n_rows, len(means)), np.nan)
-        self._cv_means_[cases] = 0
-        np.add.at(self._cv_means_, cases, (means * held_out.counts).T)
-
-        null = self._outcome.means(self._null_scores_[:, None] + 0 * means)
-        self._log_losses_ = {
-            "pool": mean_loss(means, held_out),
-            "frequencies": mean_loss(null, held_out),
-        }
-        for name, mask in self._masks().items():
-            own = normalized(self._weights_.mean(axis=0) * mask)
-            self._log_losses_[name] = loss_of_mixture(own, held_out)
+    def _block_draws(self) -> dict[str, FloatArray]:
+        parts = np.reshape(
+            [*self._block_parts_.values()], (-1, self._weights_.shape[1])
+        )
+        shares = normalized(self._weights_ @ parts.T).T
+        return dict(zip(self._block_parts_, shares, strict=True))
 
     def _held_out_means(self) -> FloatArray:
         return self._cv_means_.T
 
+    @ignore_underflow
+    def _check_new_rows(self, X: Matrix) -> Matrix:
+        X = super()._check_new_rows(X)
+        members, _, fences = self._team()
+        if fences is None:
+            return X
+        reliance = normalized(self.feature_importances_**2)
+        covariates = np.ravel([m.columns for m in members if m.name in COVARIATES])
+        return fences.tamed_for(X, reliance, covariates, partial(column_labels, self))
+
     def _score_draws(self, X: Matrix) -> Iterator[tuple[slice, FloatArray]]:
         """Yield so few rows that they fit in cache, and their `pooled_scores`."""
         X = X.tocsr() if sparse.issparse(X) else X
-        members, null = self._members(), self._null_scores_
+        team, null = self._team(), self._null_scores_
         for rows in gen_batches(X.shape[0], _PREDICTED_ROWS):
-            scores = member_scores(members, X[rows], self._outcome, null)
+            scores = team.scores(X[rows], self._outcome, null)
             for part in row_batches(scores.shape[2], len(self._weights_) * len(null)):
                 own = slice(rows.start + part.start, rows.start + part.stop)
                 yield own, pooled_scores(self._weights_, scores[:, :, part], null)
@@ -142,25 +233,43 @@ class PooledModel(BaseModel):
     def _check_stored(self) -> None:
         super()._check_stored()
         check_stored_floats(self._null_scores_, "the null scores", (None,))
-        for stored, member in zip(self._members_, self._members(), strict=True):
+        team, shape = self._team(), (self.n_features_in_,)
+        if any(member.sees_ranks for member in team.members):
+            table, lines = Knots(**self._knots_ or {})
+            check_stored_floats(table, "the knots", (None, N_KNOTS))
+            check_stored_array(lines, "their lines", dtype=np.int32, shape=shape)
+            check_stored_indices(lines, "the knots' lines", below=len(table))
+        for limits in team.fences or ():
+            check_stored_floats(limits, "the fences", shape)
+        for stored, member in zip(self._members_, team.members, strict=True):
             n_columns, n_outputs = self.n_features_in_, len(self._null_scores_)
             if member.columns is not None:
                 check_stored_indices(member.columns, "a member", below=n_columns)
                 n_columns = len(member.columns)
             stored["state"] = member.kind.load(member.state, n_columns, n_outputs)
+            n_models = len(member.kind.importances(stored["state"], n_columns))
+            check_stored(n_models == member.kind.n_models, "a member lacks a model")
         check_stored_floats(self._weights_, "the pool", (None, len(self._owners())))
 
 
 class PoolReport(NamedTuple):
-    """By member: draws of its share, and its held-out loss alone.
+    """By member and by block: draws of its share, and its held-out loss alone.
 
-    The losses also have an entry for the "pool", and one for the "frequencies".
+    The members' losses also have an entry for the "pool" and the "frequencies". A block
+    with no members of its own has no loss.
     """
 
     share_draws: dict[str, FloatArray]
     losses: dict[str, float]
+    block_draws: dict[str, FloatArray]
+    block_losses: dict[str, float]
 
 
 def report_of(model: PooledModel) -> PoolReport:
-    """Return how the members of a fitted pool did."""
-    return PoolReport(model._share_draws(), dict(model._log_losses_))
+    """Return how the members and the blocks of a fitted pool did."""
+    losses, block_losses = dict(model._log_losses_), dict(model._block_losses_)
+    return PoolReport(model._share_draws(), losses, model._block_draws(), block_losses)
+
+
+def _means_of(draws: dict[str, FloatArray]) -> dict[str, float]:
+    return {name: float(values.mean()) for name, values in draws.items()}

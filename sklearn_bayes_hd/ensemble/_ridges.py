@@ -29,7 +29,7 @@ _MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
 class Ridge:
     """A `MemberKind`. Columns get like variances, but less if they have outliers."""
 
-    concentration, n_models = 0.3, MODELS_PER_STAGE
+    concentration, n_models = 0.15, MODELS_PER_STAGE
 
     def fit(self, training: Training) -> list[Stage]:
         return [_fit_stage(training, evenness(training.rows))]
@@ -104,7 +104,7 @@ def _fit_stage(training: Training, variances: FloatArray) -> Stage:
     Z = scaled_columns(rows.by_row, **scaling, is_reused=not rotates)
     components = PrincipalComponents(Z) if rotates and len(columns) else None
     design = components or Z
-    fits = [fit_likelihood(design, outcome, _PENALTY, _row_scales(Z))]
+    fits = [fit_likelihood(design, outcome, _PENALTY, _row_scales(design))]
     if components and isinstance(outcome, Classes):
         fits.append(fit_discriminant(components, rows.y))
     else:

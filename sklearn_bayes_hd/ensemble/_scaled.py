@@ -5,11 +5,11 @@ from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from .._rows import filled
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray, Matrix
+from ._tile import fill_tile
 
 _TILE_VALUES, _KEPT_VALUES = 2**16, 2**19
 _LEAST_TILE_LENGTH = 256
@@ -56,7 +56,8 @@ def scaled_columns(
     """
     if sparse.issparse(X):
         return _Sparse(X[:, columns], center, factor)
-    return _Tiled(X, (columns, center, factor), is_reused)
+    scaling = columns.astype(np.intp), *map(np.ascontiguousarray, (center, factor))
+    return _Tiled(X, scaling, is_reused)
 
 
 class _Tiled:
@@ -73,11 +74,11 @@ class _Tiled:
         columns, center, factor = self._scaling
         is_wide = self.shape[0] <= self.shape[1]
         length = max(_LEAST_TILE_LENGTH, _TILE_VALUES // max(1, min(self.shape)))
-        for part in gen_batches(max(self.shape), length):
+        for start in range(0, max(self.shape), length):
+            part = slice(start, start + length)
             rows, own = (slice(None), part) if is_wide else (part, slice(None))
-            values = filled(_take_columns(self._X[rows], columns[own]), center[own])
-            tile = np.subtract(values, center[own], order="C")
-            tile *= factor[own]
+            tile = np.empty((len(self._X[rows]), len(columns[own])))
+            fill_tile(self._X[rows], columns[own], center[own], factor[own], tile)
             yield rows, own, tile
 
     def _tiles(self) -> Iterator[tuple[slice, slice, FloatArray]]:
@@ -116,13 +117,6 @@ class _Tiled:
         for _, _, tile in self._tiles():
             result += tile @ tile.T if is_wide else tile.T @ tile
         return result
-
-
-def _take_columns(X: Matrix, columns: IntArray) -> Matrix:
-    """Return the columns, whose indices rise, by the quickest means."""
-    if len(columns) and columns[-1] - columns[0] == len(columns) - 1:
-        return X[:, columns[0] : columns[-1] + 1]
-    return X.take(columns, axis=1) if X.flags.c_contiguous else X[:, columns]
 
 
 class _Sparse:

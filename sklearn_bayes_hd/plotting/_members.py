@@ -1,13 +1,13 @@
 """What each member contributes to an `AutoBayesClassifier`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from .._input import check_level
 from ..ensemble import AutoBayesClassifier, report_of
-from ._common import BLUE, fitted_model, new_axes
+from ._common import BLUE, RED, fitted_model, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +18,8 @@ class MembersDisplay:
 
     A bar is the posterior mean share, and its line a credible interval. On the right is
     the member's held-out log loss, and above are those of the pool and of the class
-    frequencies. Make one with :meth:`from_estimator`.
+    frequencies. The covariates are one of the members, and below the members the same
+    pool is divided by block. Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -28,6 +29,9 @@ class MembersDisplay:
         The lower and upper credible limits of each share.
     log_losses : dict of str to float
         The held-out log loss of each member, of "pool" and of "frequencies".
+    blocks : list of str, default=()
+        Those names in `shares` that stand for blocks. A block has a log loss only if it
+        has members of its own.
 
     Attributes
     ----------
@@ -58,10 +62,12 @@ class MembersDisplay:
         *,
         limits: Mapping[str, tuple[float, float]],
         log_losses: Mapping[str, float],
+        blocks: Sequence[str] = (),
     ) -> None:
         self.shares = shares
         self.limits = limits
         self.log_losses = log_losses
+        self.blocks = blocks
 
     @classmethod
     def from_estimator(
@@ -93,13 +99,19 @@ class MembersDisplay:
         """
         model = fitted_model(estimator, cls, AutoBayesClassifier)
         quantiles = check_level(level)
-        share_draws, log_losses = report_of(model)
+        share_draws, log_losses, block_draws, block_losses = report_of(model)
+        # A block may have a member's name.
+        labels = {name: f"block {name}" for name in block_draws}
+        share_draws |= {labels[name]: draws for name, draws in block_draws.items()}
+        log_losses |= {labels[name]: loss for name, loss in block_losses.items()}
         limits = {
             name: tuple(np.quantile(draws, quantiles).tolist())
             for name, draws in share_draws.items()
         }
-        shares = dict(model.member_weights_)
-        return cls(shares, limits=limits, log_losses=log_losses).plot(ax, **kwargs)
+        shares = {name: float(draws.mean()) for name, draws in share_draws.items()}
+        blocks = list(labels.values())
+        display = cls(shares, limits=limits, log_losses=log_losses, blocks=blocks)
+        return display.plot(ax, **kwargs)
 
     def plot(self, ax: "Axes | None" = None, **kwargs: Any) -> Self:
         """Draw the bars.
@@ -117,19 +129,21 @@ class MembersDisplay:
             This display.
         """
         names, losses = list(self.shares), self.log_losses
-        rows = range(len(names))
+        is_block = np.isin(names, self.blocks)
+        rows = np.arange(len(names)) + 0.6 * is_block
         if ax is None:
-            ax = new_axes(self, height=2.6)
-        style: dict[str, Any] = {"facecolor": BLUE, "alpha": 0.6, "height": 0.6}
-        if "color" in kwargs:
-            del style["facecolor"]
+            ax = new_axes(self, height=1.4 + 0.3 * len(names))
+        colors = np.where(is_block, RED, BLUE).tolist()
+        style: dict[str, Any] = {"color": colors, "alpha": 0.6, "height": 0.6}
         self.bars_ = ax.barh(rows, list(self.shares.values()), **style | kwargs)
         lower, upper = np.transpose([self.limits[name] for name in names])
         self.lines_ = ax.hlines(rows, lower, upper, color="black", linewidth=1.2)
         ax.set_yticks(rows, names)
-        ax.set(xlim=(0, 1), ylim=(len(names) - 0.4, -0.6), xlabel="Share of the pool")
+        ax.set(xlim=(0, 1), ylim=(rows.max() + 0.6, -0.6), xlabel="Share of the pool")
         alone = ax.secondary_yaxis("right")
-        alone.set_yticks(rows, [f"{losses[name]:.3f}" for name in names])
+        alone.set_yticks(
+            rows, [f"{losses[name]:.3f}" if name in losses else "" for name in names]
+        )
         alone.set_ylabel("Log loss alone")
         ax.set_title(
             f"Held-out log loss: pool {losses['pool']:.3f}, "

@@ -65,6 +65,7 @@ def test_uncorrected_posterior_is_that_of_an_uncorrected_fit(Model, data):
     assert_allclose(posterior(corrected)[1].sum(), 1)
 
 
+@pytest.mark.filterwarnings("ignore:The new rows|X holds the stray")
 def test_parameters_take_effect_at_fit(data):
     X, y, X_new = data
     fit = BiasCorrectedNaiveBayes().fit(X, y)
@@ -242,6 +243,7 @@ def test_gaussian_with_one_case_in_each_class():
     )
 
 
+@pytest.mark.filterwarnings("ignore:The new rows")
 def test_gaussian_far_from_the_training_data(data):
     # Far out, Student's t forgets its centre: the odds tend to a limit. The nearest
     # row takes one log for all the features and the others overflow that product.

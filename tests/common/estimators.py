@@ -43,7 +43,8 @@ def quick(Estimator, **parameters):
         chains = {"n_chains": 2, "n_warmup": 10, "n_draws": 20, "random_state": 0}
         parameters = chains | parameters
     elif Estimator is AutoBayesClassifier:
-        parameters = {"members": "fast", "cv": 2, "random_state": 0} | parameters
+        members = ["naive_bayes", "ridge", "rank_weighted_ridge"]
+        parameters = {"members": members, "cv": 2, "random_state": 0} | parameters
     elif Estimator is PanelClassifier:
         full = quick(VotingGibbsClassifier, n_chains=1)
         parameters = {

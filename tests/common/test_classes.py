@@ -88,4 +88,5 @@ def test_a_shifted_batch_keeps_its_ranking(Estimator):
     y = np.arange(200) % 2
     X, X_new = np.random.default_rng(0).normal(size=(2, 200, 20)) + 2 * y[:, None]
     model = quick(Estimator).fit(X, y)
-    assert get_scorer("roc_auc")(model, X_new + 6, y) > 0.9
+    with pytest.warns(UserWarning, match="unlike the training rows"):
+        assert get_scorer("roc_auc")(model, X_new + 6, y) > 0.9

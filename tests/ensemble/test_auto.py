@@ -21,8 +21,9 @@ from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd._tasks import Progress
 from sklearn_bayes_hd.ensemble import _ridges
-from sklearn_bayes_hd.ensemble._folds import inner_splits
-from sklearn_bayes_hd.ensemble._members import Member, member_scores
+from sklearn_bayes_hd.ensemble._folds import inner_splits, relatives_of
+from sklearn_bayes_hd.ensemble._lineup import line_up
+from sklearn_bayes_hd.ensemble._members import Member, Team
 from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
 
 from ..common.estimators import assert_same_state, make_data
@@ -69,8 +70,9 @@ def test_no_label_takes_part_in_its_own_held_out_score():
 
     def scores(labels):
         rows, rng = Rows(X, Classes.of(labels)), np.random.default_rng(0)
-        members = [Member(*named) for named in KINDS.items()]
-        return prevalidate(rows, members, splits, rng, n_jobs=1, progress=Progress())[1]
+        members = line_up(KINDS, np.arange(40) == 1, {"half": np.arange(20)})
+        quiet = {"n_jobs": 1, "progress": Progress()}
+        return prevalidate(rows, Team(members), np.arange(30), splits, rng, **quiet)[1]
 
     flipped = y.copy()
     flipped[own] = 1 - y[own]
@@ -82,15 +84,17 @@ def test_no_label_takes_part_in_its_own_held_out_score():
 def test_a_member_sees_only_its_columns():
     chosen, rows = np.array([1, 5, 6]), Rows(X, Classes.of(y))
     for name, kind in KINDS.items():
-        some = Member(name, kind, chosen).fit(Training(rows, 0, True, len(y)))
-        alone = Member(name, kind).fit(
+        some = Team([Member(name, kind, chosen)]).fit(Training(rows, 0, True, len(y)))
+        alone = Team([Member(name, kind)]).fit(
             Training(rows.of_columns(chosen), 0, True, len(y))
         )
         assert_allclose(
-            member_scores([some], X, Classes, np.zeros(2)),
-            member_scores([alone], X[:, chosen], Classes, np.zeros(2)),
+            some.scores(X, Classes, np.zeros(2)),
+            alone.scores(X[:, chosen], Classes, np.zeros(2)),
         )
-        assert_allclose(some.importances(40)[:, chosen], alone.importances(3))
+        assert_allclose(
+            some.members[0].importances(40)[:, chosen], alone.members[0].importances(3)
+        )
 
 
 def test_the_held_out_class_is_not_given_away_by_the_training_shares():
@@ -188,6 +192,8 @@ def test_a_stored_fit_holds_no_rows():
         lambda model: model._members_[2].update(columns=np.arange(1, 41)),
         lambda model: model._members_[3]["state"].pop(),
         lambda model: model._members_.pop(),
+        lambda model: model._knots_["lines"].fill(41),
+        lambda model: model._fences_["low"].fill(np.nan),
         lambda model: model._variances_.fill(np.nan),
     ],
 )
@@ -202,9 +208,8 @@ def test_damage_to_a_member_is_found(full_model, damage):
 def test_groups_and_copies_stay_on_one_side(cv):
     rows, groups = X.copy(), np.arange(30) // 3
     rows[-1] = rows[0]
-    splits = inner_splits(
-        cv, Rows(rows, Classes.of(y), groups=groups), np.random.default_rng(0)
-    )
+    given = Rows(rows, Classes.of(y), groups=groups)
+    splits = inner_splits(cv, given, relatives_of(given), np.random.default_rng(0))
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(30))
     for train, test in splits:
         assert not set(groups[train]) & set(groups[test])

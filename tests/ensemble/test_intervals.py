@@ -83,6 +83,7 @@ def test_the_sparse_member_narrows_the_limits_of_a_sparse_signal():
     assert width < assess("fast", (150, 100), 3, 2)[1]
 
 
+@pytest.mark.filterwarnings("ignore:.*(new rows|stray value)")
 def test_the_limits_are_nested_and_hold_the_prediction(model):
     rows = np.vstack([X, 1e6 * X[:3], np.full((1, 40), np.nan)])
     narrow, wide = (model.predict_interval(rows, level) for level in (0.01, 0.99))
@@ -110,4 +111,7 @@ def test_a_class_prior_moves_the_limits_with_the_prediction():
     limits = rare.predict_interval(rows)
     assert_allclose(limits[:, 0], 1 - limits[:, 1, ::-1], atol=1e-12)
     shifts = logit(limits[:, 1]) - logit(plain.predict_interval(rows)[:, 1])
-    assert_allclose(shifts, logit(0.01), atol=0.05)
+    moved = rare.decision_function(rows) - plain.decision_function(rows)
+    assert_allclose(shifts, np.c_[moved, moved], atol=1e-9)
+    # Each draw of the weights moves by exactly this, and their mean nearly so.
+    assert_allclose(moved.mean(), logit(0.01), atol=0.05)

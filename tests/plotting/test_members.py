@@ -25,3 +25,24 @@ def test_the_display_shows_the_shares_and_the_losses():
     assert_allclose(
         display.log_losses["ridge"], log_loss(y, alone.cv_proba_), atol=0.03
     )
+
+
+def test_covariates_and_blocks_have_bars():
+    X, y = make_data(60, 30)
+    blocks = {"ridge": range(1, 10), "clinical": [0]}
+    model = AutoBayesClassifier(
+        ["ridge"], always_include=[0], blocks=blocks, random_state=0
+    )
+    display = MembersDisplay.from_estimator(model.fit(X, y))
+    pyplot.close(display.figure_)
+    labels = [label.get_text() for label in display.ax_.get_yticklabels()]
+    assert labels == [
+        "covariates",
+        "ridge",
+        *(f"block {name}" for name in model.block_weights_),
+    ]
+    widths = [*model.member_weights_.values(), *model.block_weights_.values()]
+    assert_allclose([bar.get_width() for bar in display.bars_], widths)
+    losses = display.log_losses
+    assert_allclose(losses["covariates"], log_loss(y, model.covariate_cv_proba_))
+    assert losses["block ridge"] < losses["block remainder"]

@@ -65,6 +65,7 @@ class AutoBayesPoisson(RegressorMixin, PooledModel):
         "voting_gibbs": SparseMember(VotingGibbsPoisson),
         "ridge": Ridge(),
         "weighted_ridge": WeightedRidge(),
+        "rank_ridge": Ridge(),
     }
 
     def __init__(self, cv=5, n_jobs=None, random_state=None, verbose=0):

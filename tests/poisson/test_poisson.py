@@ -102,6 +102,15 @@ def test_the_pool_trusts_the_member_that_suits(study):
     assert explained(model, *new) > 0.95
 
 
+def test_the_pool_takes_covariates_and_blocks(study):
+    X, y, *new = study
+    model = AutoBayesPoisson(cv=3, random_state=0)
+    model.always_include, model.blocks = [7], {"near": range(40, 45)}
+    assert explained(model.fit(X, y), *new) > 0.9
+    assert model.member_weights_["covariates"] > 0.3
+    assert model.block_weights_["near"] > 0.9
+
+
 def test_on_noise_the_pool_predicts_the_mean(study):
     X, y, X_new, _ = study
     model = AutoBayesPoisson(random_state=0)

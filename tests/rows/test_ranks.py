@@ -15,10 +15,12 @@ def test_ranks_interpolate_the_quantiles():
     X, new = rng.normal(size=(50, 300)), 2 * rng.normal(size=(20, 300))
     X[::7, ::2] = new[0, 0] = np.nan
     knots = knots_of(X)
-    assert_allclose(knots.T, np.nanquantile(X, LEVELS, axis=0, method="midpoint"))
+    assert_allclose(
+        knots.table[1:].T, np.nanquantile(X, LEVELS, axis=0, method="midpoint")
+    )
     places = [
         np.interp(np.append(values, 0), own, range(N_KNOTS))
-        for values, own in zip(new.T, knots, strict=True)
+        for values, own in zip(new.T, knots.table[1:], strict=True)
     ]
     places = np.transpose(places)
     assert_allclose(ranks_of(new, knots), places[:-1] - places[-1], atol=1e-3)
@@ -39,6 +41,7 @@ def test_sparse_data_stay_sparse_and_get_the_same_ranks(container):
     S = container(X)
     S.data[::5] = 0
     knots = knots_of(S.toarray())
-    assert_array_equal(knots_of(S), knots)
+    np.testing.assert_equal(tuple(knots_of(S)), tuple(knots))
+    assert len(knots.table) < 30
     assert ranks_of(S, knots).nnz == S.nnz
     assert_array_equal(ranks_of(S, knots).toarray(), ranks_of(S.toarray(), knots))

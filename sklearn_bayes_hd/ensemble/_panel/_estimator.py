@@ -139,7 +139,7 @@ class PanelClassifier(PanelModel, BaseClassifier):
             The class labels.
         groups : array-like of shape (n_samples,), default=None
             Rows with the same value, such as one patient's, stay in one inner fold.
-            So do the copies of a row.
+            So do the copies of a row, and without groups its near-copies.
 
         Returns
         -------

@@ -14,8 +14,9 @@ from ..._base import BaseModel, as_teacher
 from ..._input import like_frame
 from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
+from ..._warnings import muted
 from ..._wrapped import transformed, unwrap
-from .._folds import inner_splits
+from .._folds import inner_splits, relatives_of
 
 _N_FOLDS = 5
 
@@ -77,7 +78,8 @@ class FullModel:
     def means(self, X: Matrix) -> FloatArray:
         """Return the expected targets of checked rows, by output and row."""
         X = X if self._takes_arrays else transformed(self._steps, self._framed(X))
-        means = self._ask(self._model, X)
+        with muted():
+            means = self._ask(self._model, X)
         if not np.isfinite(means).all():
             raise ValueError(
                 f"{type(self.fitted).__name__} gave predictions that are not finite, "
@@ -95,11 +97,12 @@ class FullModel:
         """Return held-out means, or NaN where a fold takes a whole class."""
         rows = self._rows
         means = np.full(rows.outcome.targets.shape, np.nan)
-        for train, test in inner_splits(_N_FOLDS, rows, rng):
+        for train, test in inner_splits(_N_FOLDS, rows, relatives_of(rows), rng):
             part = rows.take(train)
             if len(part.outcome.learnable()[0]) == len(means):
-                refit = FullModel(
-                    self.fitted, part, self._y[train], self._ask, is_refit=True
-                )
+                with muted():
+                    refit = FullModel(
+                        self.fitted, part, self._y[train], self._ask, is_refit=True
+                    )
                 means[:, test] = refit.means(rows.by_row[test])
         return means

@@ -1,0 +1,130 @@
+"""Training values that are no measurements, or not on the scale of the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._input import row_index
+from .._typing import BoolArray, FloatArray, IntArray
+from .._warnings import warn
+from ._rows import Rows
+from ._sample import LEAST_TELLING, quantiles, sampled_columns, telling, values_at
+
+# A column's spread is this quantile of its deviations: 1.44 sds of a normal one.
+_SPREAD_LEVEL = 0.85
+# A row is wild if a number and a share of its values lie so many spreads out: as in a
+# failed array, in one that was not logged, and in a row of codes in a narrow table.
+_WILD = [(10, 0.4, 6.0), (15, 0.1, 15.0), (3, 0.5, 20.0)]
+_MOST_NAMED, _LEAST_CODED_ROWS = 10, 10
+# These are suspect even in one column.
+_USUAL_CODES, _MOST_CODE_SHARE = [-9999, -999, -99, 999, 9999], 0.2
+_LEAST_COUNTED_COLUMNS, _LEAST_USUAL_COUNT, _MOST_DEPTH_RATIO = 20, 3, 3.0
+
+
+def wild_rows(rows: Rows) -> BoolArray:
+    """Tell which rows lie far out in much of what they measure.
+
+    If half of a class is so, that is how the class looks.
+    """
+    values = values_at(rows.X, sampled_columns(rows.X))
+    medians = quantiles(values, 0.5)
+    is_telling = telling(values, medians)
+    is_telling &= is_telling.sum(axis=0) >= LEAST_TELLING
+    deviations = np.where(is_telling, np.abs(values - medians), np.nan)
+    spreads = quantiles(deviations, _SPREAD_LEVEL)
+    is_wild = np.zeros(len(values), dtype=bool)
+    for number, share, n_spreads in _WILD:
+        n_far = np.sum(deviations > n_spreads * spreads, axis=1)
+        is_wild |= n_far >= np.maximum(number, share * is_telling.sum(axis=1))
+    strata = rows.outcome.strata
+    return is_wild & (2 * np.bincount(strata, is_wild) < np.bincount(strata))[strata]
+
+
+def warn_of_oddities(
+    rows: Rows, is_wild: BoolArray, covariates: IntArray, *, drops_wild_rows: bool
+) -> None:
+    """Warn of raw counts, of wild rows, and of a code for missing values."""
+    values = values_at(rows.X, sampled_columns(rows.X))
+    if (ratio := _depth_ratio(values)) > _MOST_DEPTH_RATIO:
+        warn(
+            f"X looks like raw counts, whose totals differ {ratio:.0f}-fold between "
+            "rows. That hides the signal. Divide each row by its total and take logs, "
+            "as in np.log1p(1e6 * X / X.sum(axis=1, keepdims=True))."
+        )
+    if is_wild.any():
+        fate = "are left out" if drops_wild_rows else "can hide the signal"
+        warn(
+            f"The training rows at {_named(rows, np.flatnonzero(is_wild))} lie so far "
+            f"out in most features that they {fate}. Check that they are logged and "
+            "scaled like the others, and that their missing values are NaN."
+        )
+    values = np.hstack([values, values_at(rows.X, covariates)])[~is_wild]
+    if len(values) >= _LEAST_CODED_ROWS and (code := _stray_code(values)) is not None:
+        warn_of_a_code(code)
+
+
+def warn_of_a_code(code: float) -> None:
+    warn(
+        f"X holds the stray value {code:g}, far outside the other values of its "
+        "columns. If it is a code for a missing value, replace it with NaN."
+    )
+
+
+def listed(items: Sequence[object]) -> str:
+    """Return the first few items as text."""
+    n_others = len(items) - _MOST_NAMED
+    return f"{items[:_MOST_NAMED]}" + f" and {n_others} more" * (n_others > 0)
+
+
+def _named(rows: Rows, positions: IntArray) -> str:
+    positions = rows.positions[positions]
+    text, index = f"positions {listed(positions.tolist())}", row_index(rows.given)
+    if index is None or (labels := index[positions].tolist()) == positions.tolist():
+        return text
+    return f"{text} (index {listed(labels)})"
+
+
+def _depth_ratio(values: FloatArray) -> float:
+    """Return how far the totals of large counts differ between rows, or else 1.
+
+    Most words of a text occur once or twice, and no genotype is above 2.
+    """
+    counts = values[(values == values) & (values != 0)]
+    is_counted = np.all((counts > 0) & (counts == np.rint(counts))) and len(counts)
+    if values.shape[1] < _LEAST_COUNTED_COLUMNS or not is_counted:
+        return 1.0
+    if np.median(counts) < _LEAST_USUAL_COUNT:
+        return 1.0
+    # Without its extremes, one skewed column cannot make a row's total.
+    totals = np.nansum(np.minimum(values, np.quantile(counts, 0.9)), axis=1)
+    low, high = np.quantile(totals[totals > 0], [0.05, 0.95])
+    return high / low
+
+
+def _stray_code(values: FloatArray) -> float | None:
+    """Return a value that is the least or the greatest of columns, and far from all."""
+    for sign in (1, -1):
+        signed = sign * values
+        lowest = np.fmin.reduce(signed)
+        candidates, counts = np.unique(lowest, return_counts=True)
+        is_suspect = (counts >= LEAST_TELLING) | np.isin(
+            sign * candidates, _USUAL_CODES
+        )
+        # A floor that many columns share may be commoner than a code below it.
+        for code in candidates[is_suspect & (candidates == candidates)][:2]:
+            if _is_stray(code, signed[:, lowest == code]):
+                return sign * float(code) + 0.0
+    return None
+
+
+def _is_stray(code: float, values: FloatArray) -> bool:
+    """Tell whether these columns' least value lies further out than their range."""
+    is_code = values == code
+    rest = np.where(is_code, np.nan, values)
+    starts, ends = np.fmin.reduce(rest), np.fmax.reduce(rest)
+    if is_code.mean() > _MOST_CODE_SHARE or not np.any(ends > starts):
+        return False
+    width, gaps = np.median((ends - starts)[ends > starts]), starts - code
+    # Some values come close to a limit of detection, and a count is one from the next.
+    step = np.diff(np.unique(rest[rest == rest])).min()
+    return np.nanmedian(gaps) > width and np.nanmin(gaps) > max(width / 2, 3 * step)

@@ -1,0 +1,39 @@
+"""A few columns that stand for all, in the checks of whole rows."""
+
+import numpy as np
+from scipy import sparse
+
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
+
+_MOST_COLUMNS, _LEAST_COLUMNS, _MOST_VALUES = 256, 32, 2**21
+# With fewer telling values than this, a column has no known spread.
+LEAST_TELLING = 5
+
+
+def sampled_columns(X: Matrix) -> IntArray:
+    """Return evenly spaced columns: of sparse data, from among the fullest."""
+    columns = np.arange(X.shape[1])
+    wanted = np.clip(_MOST_VALUES // X.shape[0], _LEAST_COLUMNS, _MOST_COLUMNS)
+    if sparse.issparse(X) and len(columns) > wanted:
+        counts = np.asarray((X != 0).sum(axis=0))
+        columns = columns[counts >= min(np.sort(counts)[-wanted], X.shape[0] / 4)]
+    return columns[:: -(-len(columns) // wanted)]
+
+
+def values_at(X: Matrix, columns: IntArray) -> FloatArray:
+    """Return a few columns as a dense table, which is clipped against overflow."""
+    values = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
+    values = np.asarray(values, dtype=np.float64, order="C")
+    return values.clip(-1e150, 1e150, out=values)
+
+
+def quantiles(values: FloatArray, level: float) -> FloatArray:
+    """Return each column's value at or below this quantile, skipping NaN."""
+    last = np.maximum(np.sum(values == values, axis=0) - 1, 0)
+    places = (level * last).astype(np.intp)
+    return np.sort(values, axis=0)[places, np.arange(values.shape[1])]
+
+
+def telling(values: FloatArray, usual: FloatArray) -> BoolArray:
+    """Tell which values are known, and not their column's usual one, such as 0."""
+    return (values == values) & (values != usual)

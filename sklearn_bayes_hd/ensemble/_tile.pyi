@@ -1,0 +1,3 @@
+from typing import Any
+
+def fill_tile(X: Any, columns: Any, center: Any, factor: Any, out: Any) -> None: ...
