@@ -10,7 +10,6 @@ from itertools import product
 
 import numpy as np
 from sklearn.datasets import make_classification
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedGroupKFold, train_test_split
 from threadpoolctl import threadpool_limits
@@ -38,7 +37,7 @@ def fit(X, y, groups=None, **parameters):
         warnings.simplefilter("always")
         model = VotingGibbsClassifier(**parameters)
         _, seconds = timed(lambda: model.fit(X, y, groups=groups))
-    return model, seconds, any(w.category is ConvergenceWarning for w in caught)
+    return model, seconds, bool(caught)
 
 
 def leading(inclusion):
@@ -180,14 +179,22 @@ def finds_parts(n_parts, n_rows, noise, seed):
     X[:, n_parts] = total + noise * X[:, n_parts]
     model, _, warned = fit(X, 3 * total > rng.logistic(size=n_rows), random_state=seed)
     is_found = model.get_support()[: n_parts + 1]
-    return is_found[:-1].all() and not is_found[-1], warned
+    is_right = is_found[:-1].all() and not is_found[-1]
+    return is_right, warned and is_right, warned and not is_right
 
 
 def totals():
     cases = [(2, 1000, 0.25), (3, 1000, 0.35), (5, 1000, 0.5), (10, 2000, 0.55)]
     print_table(
         "A noisy total beside its parts, among 2,000 features",
-        ["parts", "rows", "noise", "found, of 20", "warned"],
+        [
+            "parts",
+            "rows",
+            "noise",
+            "found, of 20",
+            "needless warnings",
+            "misses warned",
+        ],
         [
             [*case, *np.sum([finds_parts(*case, seed) for seed in range(20)], axis=0)]
             for case in cases

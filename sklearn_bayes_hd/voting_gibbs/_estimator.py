@@ -100,9 +100,9 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         The draws that each chain kept.
     diagnostics_ : dict
         Under "chains": whether the fit has "settled", the Monte Carlo "errors" that
-        decide it, and each move's "acceptance". If the chains are stuck with a total,
-        "overlooked" lists its column and then its parts. Also the "r_hat" and "ess" of
-        "log_likelihood", "model_size" and, if it is learnt, "signal_scale".
+        decide it, and each move's "acceptance". After a warning about a total,
+        "overlooked" or "stand_in" lists its column and then its parts. Also the "r_hat"
+        and "ess" of "log_likelihood", "model_size" and any learnt "signal_scale".
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)

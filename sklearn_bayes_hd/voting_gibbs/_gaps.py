@@ -21,7 +21,8 @@ _MOST_PRODUCTS, _LEAST_SEARCHES = 8e9, 64
 _OVERHEAD = 256
 _MOST_STRONG_COLUMNS = 10
 _BLOCK_VALUES = 2**20
-_ROUNDING = 1e-12
+# Of a sum of weights over many rows.
+_ROUNDING = 1e-9
 
 
 def fill_gaps(

@@ -20,14 +20,21 @@ _RIDGE = 0.005
 # The prior charges about log p for a column. A total is kept if its parts, by least
 # squares, gain at least this share of what they cost.
 _LEAST_RETURN = 0.25
+# It is also kept if they explain this share of it, and lose no more than this to it.
+_CLOSE_SHARE, _CLOSE_LOSS = 0.9, 7.0
 
 
 class Total(NamedTuple):
-    """A candidate, and others that would gain `promise` in log posterior over it."""
+    """A candidate, and others that would gain `promise` in log posterior over it.
+
+    If it `is_close`, it is nearly their sum, and the data do not clearly prefer it.
+    """
 
     whole: int
     parts: IntArray
     promise: float
+    is_worth_a_move: bool = True
+    is_close: bool = False
 
 
 def find_totals(fits: LeastSquares, targets: FloatArray) -> list[Total]:
@@ -116,6 +123,9 @@ def _judge(
             gain = 0.5 * fits.n * np.log(by_whole / unexplained)
             cost *= len(kept) - 1
             is_worth = gain > _LEAST_RETURN * cost
-            return Total(whole, parts[kept], float(gain - cost)) if is_worth else None
+            share = squares[-1, kept] @ inverse @ squares[kept, -1] / squares[-1, -1]
+            is_close = share > _CLOSE_SHARE and gain > -_CLOSE_LOSS
+            total = Total(whole, parts[kept], float(gain - cost), is_worth, is_close)
+            return total if is_worth or is_close else None
         kept = np.delete(kept, strength.argmin())
     return None

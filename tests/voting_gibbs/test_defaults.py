@@ -53,6 +53,17 @@ def test_short_chains_warn_of_the_inclusion_probabilities_and_automatic_ones_set
     assert all(0 < acceptance[move] < 1 for move in ("birth", "death", "swap"))
 
 
+def test_chains_go_on_while_they_differ_in_the_size_of_their_subsets():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 3))
+    X[:, 1] = X[:, 0]
+    estimator = VotingGibbsClassifier(random_state=0).fit(X, rng.logistic(X[:, 0]) > 0)
+    settled = estimator._inclusion_precision()
+    estimator._traces_["model_size"][:2] += 50
+    unsettled = estimator._inclusion_precision()
+    assert unsettled.goal < unsettled.error == settled.error < settled.goal
+
+
 def test_automatic_chains_are_long_enough_for_the_votes():
     X, y = make_sparse_logistic(20, 3, random_state=0)
     estimator = VotingGibbsClassifier(n_votes=4000, random_state=0).fit(X, y)

@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 
 from ..._input import check_real, column_labels
 from ..._mcmc import Precision, pooled_precision, probe_rows, standard_errors
 from ..._outcomes import Outcome
 from ..._rows import Rows
 from ..._typing import FloatArray, Matrix
-from ..._warnings import warn
 from .._candidates import Candidates, check_subset_parameters, choose_candidates
 from .._design import Sources
 from .._draws import BYTES_PER_TERM, Draws
@@ -23,9 +21,9 @@ from .._totals import Total, find_totals
 from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
 from ._model import Model, prior_scales
-from ._overlooked import overlooked
 from ._stored import check_state
 from ._teams import teams_of
+from ._total_checks import overlooked, stand_in, warn_of_totals
 from ._tuning import front_runners
 
 _N_PROBES, _FOREIGN_SHARE = 64, 0.25
@@ -83,29 +81,25 @@ class JumpModel(VotingGibbs):
         self.coef_[:, columns.source] = means[:, 1:] / columns.scale
         self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
         self._set_inclusion()
-        self._check_totals(totals, candidates, model)
+        self._check_totals(totals, candidates, model, rows.X)
 
     def _check_totals(
-        self, totals: list[Total], candidates: Candidates, model: Model
+        self, totals: list[Total], candidates: Candidates, model: Model, X: Matrix
     ) -> None:
-        """Note in the diagnostics if all chains have missed the parts of a total."""
+        """Note in the diagnostics a total that may have taken its parts' place."""
         last = np.arange(1, self._n_chains + 1) * self.n_draws_ - 1
         scales = np.array([state["scale"][0] for state in self._resume_["states"]])
         draws = self._all_draws().select(last)
+        source, chains = candidates.columns.source, self.diagnostics_["chains"]
         if total := overlooked(totals, candidates, model, draws, scales):
-            features = candidates.columns.source[[total.whole, *total.parts]].tolist()
-            self.diagnostics_["chains"] |= {"settled": False, "overlooked": features}
+            chains["overlooked"] = source[[total.whole, *total.parts]].tolist()
+            chains["settled"] = False
+        elif total := stand_in(totals, self.inclusion_probabilities_, source, X):
+            chains["stand_in"] = source[[total.whole, *total.parts]].tolist()
 
     def _warn_of_fit(self, rows: Rows) -> None:
         super()._warn_of_fit(rows)
-        if features := self.diagnostics_["chains"].get("overlooked"):
-            whole, *parts = np.take(column_labels(self), features).tolist()
-            warn(
-                f"The chains are stuck: {whole!r} is close to a weighted sum of "
-                f"{', '.join(map(repr, parts))}, which together explain y better. "
-                f"Do not trust these inclusion probabilities. Fit without {whole!r}.",
-                ConvergenceWarning,
-            )
+        warn_of_totals(self.diagnostics_["chains"], column_labels(self))
 
     def _build_model(self, rows: Rows) -> tuple[Candidates, list[Total], Model]:
         given = self.coef_scale, self.signal_scale, self.intercept_scale
@@ -157,9 +151,8 @@ class JumpModel(VotingGibbs):
         of_size = standard_errors(np.log1p(self._traces_["model_size"]))
         excess = float(of_size * np.max(means * (1 - means), initial=0)) / _SIZE_GOAL
         if excess > 1 and precision.error > 0:
-            return precision._replace(
-                goal=min(precision.goal, precision.error / excess)
-            )
+            goal = min(precision.goal, precision.error / excess)
+            return precision._replace(goal=goal)
         return precision
 
     @classmethod

@@ -20,10 +20,10 @@ class Teams(NamedTuple):
 
 
 def teams_of(totals: list[Total]) -> Teams:
-    """Return the totals whose parts fit into a block."""
-    totals = [total for total in totals if len(total.parts) <= BLOCK_SIZE]
+    """Return the promising totals whose parts fit into a block."""
+    totals = [t for t in totals if t.is_worth_a_move and len(t.parts) <= BLOCK_SIZE]
     features = np.zeros((len(totals), 1 + BLOCK_SIZE), dtype=np.int32)
-    for row, (whole, parts, _) in zip(features, totals, strict=True):
+    for row, (whole, parts, *_) in zip(features, totals, strict=True):
         row[: 1 + len(parts)] = whole, *parts
     sizes = np.array([len(total.parts) for total in totals], dtype=np.int32)
     if not totals:

@@ -1,8 +1,13 @@
-"""A check that no chain is stuck with a total, where its parts are more probable."""
+"""Checks that a total has not taken the place of its parts."""
+
+from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
-from ..._typing import FloatArray, IntArray
+from ..._typing import FloatArray, IntArray, Matrix
+from ..._warnings import warn
 from .._candidates import Candidates
 from .._draws import Draws
 from .._totals import Total
@@ -10,6 +15,45 @@ from ._model import Model
 
 # In the log posterior, of which this is a rough estimate.
 _LEAST_GAIN = 5.0
+# A column with fewer is no score. Genotypes are often sums of others, by descent.
+_LEAST_VALUES_OF_SCORE = 10
+
+
+def warn_of_totals(diagnostics: dict[str, Any], names: list[str]) -> None:
+    """Warn of the whole and the parts that are "overlooked", or a "stand_in"."""
+    for key, category, verdict in [
+        (
+            "overlooked",
+            ConvergenceWarning,
+            "explain y better. The chains are stuck, so do not trust their findings",
+        ),
+        (
+            "stand_in",
+            UserWarning,
+            "explain y about as well. It won for being one column, and may only stand "
+            "in for them",
+        ),
+    ]:
+        if key in diagnostics:
+            whole, *parts = (repr(names[j]) for j in diagnostics[key])
+            warn(
+                f"{whole} is close to a weighted sum of {', '.join(parts)}, which "
+                f"together {verdict}. To judge them, fit without {whole}.",
+                category,
+            )
+
+
+def stand_in(
+    totals: list[Total], inclusion: FloatArray, source: IntArray, X: Matrix
+) -> Total | None:
+    """Return a selected score that the data cannot tell from the sum of its parts."""
+    for total in totals:
+        if total.is_close and inclusion[source[total.whole]] > 0.5:
+            values = X[:, source[[total.whole]]]
+            values = values.toarray() if sparse.issparse(values) else values
+            if len(np.unique(values)) >= _LEAST_VALUES_OF_SCORE:
+                return total
+    return None
 
 
 def overlooked(
