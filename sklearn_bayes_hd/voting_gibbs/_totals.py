@@ -20,14 +20,18 @@ _RIDGE = 0.005
 # The prior charges about log p for a column. A total is kept if its parts, by least
 # squares, gain at least this share of what they cost.
 _LEAST_RETURN = 0.25
-# It is also kept if they explain this share of it, and lose no more than this to it.
-_CLOSE_SHARE, _CLOSE_LOSS = 0.9, 7.0
+# It is also kept if they lose at most this to it, and explain such a share of it. An
+# exact sum is the same explanation as its parts, and no rival one.
+_CLOSE_LOSS, _CLOSE_SHARES = 7.0, (0.9, 0.999)
+# The shares that unrelated parts explain alone add up to 1. Among measurements that all
+# go together, nearly every one is a sum of others.
+_MOST_OVERLAP = 1.3
 
 
 class Total(NamedTuple):
     """A candidate, and others that would gain `promise` in log posterior over it.
 
-    If it `is_close`, it is nearly their sum, and the data do not clearly prefer it.
+    If it `is_close`, it is a noisy sum of them, and the data do not clearly prefer it.
     """
 
     whole: int
@@ -123,9 +127,18 @@ def _judge(
             gain = 0.5 * fits.n * np.log(by_whole / unexplained)
             cost *= len(kept) - 1
             is_worth = gain > _LEAST_RETURN * cost
-            share = squares[-1, kept] @ inverse @ squares[kept, -1] / squares[-1, -1]
-            is_close = share > _CLOSE_SHARE and gain > -_CLOSE_LOSS
+            is_close = gain > -_CLOSE_LOSS and _is_near_sum(squares, kept)
             total = Total(whole, parts[kept], float(gain - cost), is_worth, is_close)
             return total if is_worth or is_close else None
         kept = np.delete(kept, strength.argmin())
     return None
+
+
+def _is_near_sum(squares: FloatArray, parts: IntArray) -> bool:
+    """Tell whether the last column is nearly a sum of parts that are unlike."""
+    cross, among = squares[-1, parts], squares[parts[:, None], parts]
+    alone = cross**2 / (among.diagonal() * squares[-1, -1])
+    together = cross @ np.linalg.solve(among, cross) / squares[-1, -1]
+    least, most = _CLOSE_SHARES
+    are_unlike = alone.max() < _LIMITS[0] ** 2 and alone.sum() < _MOST_OVERLAP
+    return bool(are_unlike and least < together < most)

@@ -67,7 +67,7 @@ def test_the_parts_are_found(n_parts, noise):
 
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
 def test_a_total_that_wins_only_by_the_prior_is_warned_of(convert):
-    X, y = with_total(3, 0.02, n_rows=300)
+    X, y = with_total(3, 0.06, n_rows=300)
     with pytest.warns(UserWarning, match="'x3' is close to.*'x0'.*about as well"):
         model = fit(convert(X), y)
     assert model.get_support(indices=True).tolist() == [3]
@@ -77,6 +77,7 @@ def test_a_marker_that_is_the_sum_of_two_others_is_no_score():
     rng = np.random.default_rng(0)
     X = 1.0 * (rng.random((300, 50)) < 0.3)
     X[:, 2] = X[:, 0] + X[:, 1]
+    X[:3, 2] = 1 - X[:3, 2] % 2
     model = fit(X, 3 * X[:, 2] - 2 > rng.logistic(size=300))
     assert model.get_support(indices=True).tolist() == [2]
 
