@@ -8,7 +8,11 @@ from .bias_correction import (
 )
 from .ensemble import AutoBayesClassifier, PanelClassifier
 from .interactions import CompressedInteractionLogistic
-from .voting_gibbs import VotingGibbsClassifier, VotingGibbsRegressor
+from .voting_gibbs import (
+    VotingGibbsClassifier,
+    VotingGibbsRegressor,
+    VotingGibbsSurvival,
+)
 
 __all__ = [
     "AutoBayesClassifier",
@@ -19,5 +23,6 @@ __all__ = [
     "PanelClassifier",
     "VotingGibbsClassifier",
     "VotingGibbsRegressor",
+    "VotingGibbsSurvival",
     "__version__",
 ]

@@ -10,3 +10,4 @@ from ._stored import (
     check_stored_floats,
     check_stored_indices,
 )
+from ._survival import BaseSurvival, cohort_of, survival_at

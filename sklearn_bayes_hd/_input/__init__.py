@@ -35,4 +35,5 @@ from ._parameters import (
 )
 from ._rows import row_groups, stratified_folds, warn_if_rows_are_copied
 from ._sequences import SPLIT_ADVICE, look_like_sequences, refuse_bare_strings
+from ._times import read_survival, read_times
 from ._values import is_missing, unmasked

@@ -1,5 +1,8 @@
 """The kinds of y, and their likelihoods: all that a method needs to know of them."""
 
 from ._classes import Classes
+from ._concordance import concordance
 from ._numbers import Numbers
 from ._outcome import Outcome
+from ._risk_sets import RiskSets
+from ._survival import Survival

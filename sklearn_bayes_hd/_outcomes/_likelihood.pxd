@@ -19,6 +19,8 @@ cdef class Likelihood:
     # What fills the arrays beyond their last row.
     cdef double padding_predictor
     cdef float padding_response
+    # Whether a constant that is added to all the fitted outputs changes nothing.
+    cdef bint is_blind_to_intercepts
 
     cdef double summand(
         self, double predictor, double response, double* derivatives
@@ -33,6 +35,7 @@ cdef class Likelihood:
     cdef bint normal_form(
         self, bitgen_t* rng, float* slopes, float* curvatures
     ) noexcept nogil
+    cdef void draw_offsets(self, bitgen_t* rng) noexcept nogil
     cdef void open(self, Py_ssize_t output) noexcept nogil
     cdef void close(self, Py_ssize_t output) noexcept nogil
     cdef double total(self, double factor) noexcept nogil

@@ -86,6 +86,9 @@ cdef class Likelihood:
         self.by_row(slopes, curvatures, &total_curvature)
         return False
 
+    cdef void draw_offsets(self, bitgen_t* rng) noexcept nogil:
+        """Draw any parameters that make the rows independent. `total` is without them."""
+
     cdef void open(self, Py_ssize_t output) noexcept nogil:
         """Set `summands` for one output, given the others, each in its turn."""
         cdef Py_ssize_t i

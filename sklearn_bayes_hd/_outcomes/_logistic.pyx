@@ -35,6 +35,7 @@ cdef class Logistic(Likelihood):
         self.padding_predictor, self.padding_response = 1000, 1
         super().__init__(labels, weights, n_classes)
         self.labels, self.has_rivals = labels, n_predictors > 1
+        self.is_blind_to_intercepts = self.has_rivals
         self.rivals, self.sums = np.zeros_like(self.scores), np.zeros(self.n_padded)
 
     cdef double along_line(

@@ -7,9 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
+from sklearn.utils import gen_batches
 
 from .._input import read_outcomes
 from .._typing import FloatArray, IntArray
+
+_BATCH_VALUES = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +106,26 @@ class Outcome(ABC):
         scores = scores if mix is None else scores @ mix
         fits = np.einsum("ki,kid->id", self.targets, scores)
         return fits - self.log_partition(scores)
+
+    def total_log_likelihood(
+        self, scores: FloatArray, mix: FloatArray, counts: FloatArray
+    ) -> FloatArray:
+        """Return that of each draw of ``scores @ mix``, with rows counted so often."""
+        total = np.zeros(mix.shape[1])
+        size = max(1, _BATCH_VALUES // (len(total) * self.n_predictors))
+        for rows in gen_batches(len(counts), size):
+            total += counts[rows] @ self.take(rows).log_likelihoods(
+                scores[:, rows], mix
+            )
+        return total
+
+    def misfit(self, scores: FloatArray) -> tuple[float, FloatArray]:
+        """Return minus the log-likelihood of these rows, and its gradient."""
+        return self.loss(scores, self.targets)
+
+    def curvatures(self, scores: FloatArray) -> FloatArray:
+        """Return the second derivative of `misfit` in each score, or a bound on it."""
+        return self.variances(scores)
 
     @classmethod
     def loss(cls, scores: FloatArray, targets: FloatArray) -> tuple[float, FloatArray]:

@@ -5,6 +5,7 @@ from ._interactions import make_interactions
 from ._logistic import make_sparse_logistic
 from ._regression import make_sparse_regression
 from ._sequences import make_windows, split_sequences
+from ._survival import make_sparse_survival
 
 __all__ = [
     "make_interactions",
@@ -12,6 +13,7 @@ __all__ = [
     "make_naive_bayes",
     "make_sparse_logistic",
     "make_sparse_regression",
+    "make_sparse_survival",
     "make_windows",
     "split_sequences",
 ]

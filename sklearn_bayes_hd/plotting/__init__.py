@@ -7,6 +7,7 @@ from ._interaction_scales import InteractionScalesDisplay
 from ._members import MembersDisplay
 from ._panel import PanelDisplay
 from ._selection_bias import SelectionBiasDisplay
+from ._survival import SurvivalDisplay
 from ._trace import TraceDisplay
 
 __all__ = [
@@ -17,5 +18,6 @@ __all__ = [
     "MembersDisplay",
     "PanelDisplay",
     "SelectionBiasDisplay",
+    "SurvivalDisplay",
     "TraceDisplay",
 ]

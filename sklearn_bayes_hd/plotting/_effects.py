@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._base import BaseSurvival
 from .._input import check_bool, check_int
 from ..voting_gibbs import VotingGibbs, findings_of
 from ._common import BLUE, GREY, fitted_model, new_axes, open_frame, renamed
@@ -29,6 +30,8 @@ class EffectDisplay:
         Rows of a Voting Gibbs estimator's ``summary``.
     level : float, default=0.9
         The posterior probability between the table's limits.
+    of_hazards : bool, default=False
+        Whether the effects are log hazard ratios.
 
     Attributes
     ----------
@@ -53,9 +56,12 @@ class EffectDisplay:
     'x7'
     """
 
-    def __init__(self, table: Mapping[str, Any], *, level: float = 0.9) -> None:
+    def __init__(
+        self, table: Mapping[str, Any], *, level: float = 0.9, of_hazards: bool = False
+    ) -> None:
         self.table = table
         self.level = level
+        self.of_hazards = of_hazards
 
     @classmethod
     def from_estimator(
@@ -80,7 +86,8 @@ class EffectDisplay:
         level : float, default=0.9
             Posterior probability between the limits.
         odds_ratios : bool, default=False
-            Whether to draw the exponentials of a classifier's weights, on a log axis.
+            Whether to draw the exponentials of the weights, on a log axis. Those of a
+            survival model are hazard ratios.
         feature_names : array-like of shape (n_features,), default=None
             None takes the names seen in ``fit``, as a pipeline's steps pass them on.
         ax : matplotlib Axes, default=None
@@ -99,7 +106,8 @@ class EffectDisplay:
         n_forced = int(findings.is_forced.sum()) * len(findings.by_predictor)
         table = model.summary(n_forced + int(max_features), level)
         table["feature"] = renamed(table["feature"], estimator, feature_names)
-        return cls(table, level=level).plot(ax, odds_ratios=odds_ratios, **kwargs)
+        display = cls(table, level=level, of_hazards=isinstance(model, BaseSurvival))
+        return display.plot(ax, odds_ratios=odds_ratios, **kwargs)
 
     def plot(
         self, ax: "Axes | None" = None, *, odds_ratios: bool = False, **kwargs: Any
@@ -111,7 +119,8 @@ class EffectDisplay:
         ax : matplotlib Axes, default=None
             Where to draw. None makes a new figure.
         odds_ratios : bool, default=False
-            Whether to draw the exponentials of a classifier's weights, on a log axis.
+            Whether to draw the exponentials of the weights, on a log axis. Those of a
+            survival model are hazard ratios.
         **kwargs : dict
             Properties of the intervals, such as ``linewidth``.
 
@@ -125,7 +134,9 @@ class EffectDisplay:
         table = {key: np.asarray(self.table[key])[is_known] for key in self.table}
         effects = np.array([table[key] for key in ("coef", "lower", "upper")])
         if odds_ratios:
-            effects = _as_odds_ratios(effects, is_classifier="class" in table)
+            effects = _as_odds_ratios(
+                effects, are_logs="class" in table or self.of_hazards
+            )
         rows, is_forced = np.arange(is_known.sum()), table["forced"]
         inclusion = table["inclusion_probability"]
         if ax is None:
@@ -148,6 +159,8 @@ class EffectDisplay:
         if len(classes) > 1:
             pairs = zip(labels, table["class"], strict=True)
             labels = [f"{name} ({label})" for name, label in pairs]
+        elif self.of_hazards:
+            what = "Hazard ratio" if odds_ratios else "Log hazard ratio"
         else:
             what = f"{what} of {classes[0]}" if len(classes) else "Effect"
         ax.set_xlabel(f"{what} for each unit, if included", parse_math=False)
@@ -163,12 +176,14 @@ class EffectDisplay:
         return self
 
 
-def _as_odds_ratios(weights: Any, *, is_classifier: bool) -> Any:
-    if not is_classifier:
-        raise ValueError("odds_ratios=True needs the effects of a classifier.")
+def _as_odds_ratios(weights: Any, *, are_logs: bool) -> Any:
+    if not are_logs:
+        raise ValueError(
+            "odds_ratios=True needs the effects of a classifier or a survival model."
+        )
     if np.abs(weights).max(initial=0) > _LARGEST_LOG_ODDS_RATIO:
         raise ValueError(
-            "An odds ratio for a whole unit of some column is too large to draw. Give "
+            "The ratio for a whole unit of some column is too large to draw. Give "
             "the columns smaller units, or set odds_ratios=False."
         )
     return np.exp(weights)

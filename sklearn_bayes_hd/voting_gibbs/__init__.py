@@ -9,5 +9,6 @@ from ._member import SparseMember as SparseMember
 from ._model import VotingGibbs as VotingGibbs
 from ._model import findings_of as findings_of
 from ._regressor import VotingGibbsRegressor
+from ._survival import VotingGibbsSurvival
 
-__all__ = ["VotingGibbsClassifier", "VotingGibbsRegressor"]
+__all__ = ["VotingGibbsClassifier", "VotingGibbsRegressor", "VotingGibbsSurvival"]

@@ -182,5 +182,8 @@ class JumpModel(VotingGibbs):
         super()._check_stored()
         for state in self._resume_["states"]:
             check_state(
-                state, self.n_draws_, len(self.coef_), len(self._sources.source)
+                state,
+                self.n_draws_,
+                len(np.atleast_2d(self.coef_)),
+                len(self._sources.source),
             )

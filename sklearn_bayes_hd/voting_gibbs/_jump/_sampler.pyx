@@ -105,12 +105,13 @@ cdef class Sampler:
         with nogil:
             for step in range(n_steps):
                 self._compute_scores()
+                self.likelihood.draw_offsets(self.rng)
                 self._sweep(start + step if tallies else -1)
                 traces[step, 0] = self._rescale()
                 if self.learns_scale:
                     self._update_scale()
                 traces[step, 1] = self.scale[0]
-                if self.n_predictors > 1:
+                if self.likelihood.is_blind_to_intercepts:
                     self._shift_intercepts()
                 for k in range(self.n_predictors):
                     sizes[step, k] = self.sizes[k]

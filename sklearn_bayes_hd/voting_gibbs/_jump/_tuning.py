@@ -81,7 +81,7 @@ class Tuning:
         self._log_size += share * (math.log1p(size) - self._log_size)
         self.usual_size = math.exp(self._log_size)
         outcome, weights = self._model.outcome, self._model.weights
-        variances = outcome.variances(scores)[-self._model.n_predictors :]
+        variances = outcome.curvatures(scores)[-self._model.n_predictors :]
         variances = variances if weights is None else variances * weights
         curvature = self.curvature[:, : scores.shape[1]]
         curvature += share * (variances + _LEAST_CURVATURE - curvature)

@@ -8,10 +8,8 @@ from scipy.special import betainc
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
-from ._input import check_int, read_labels
-from ._typing import FloatArray
-
-__all__ = ["calibration_table", "expected_error_rate", "voting_error"]
+from .._input import check_int, read_labels
+from .._typing import FloatArray
 
 
 def expected_error_rate(y_proba: ArrayLike) -> float:

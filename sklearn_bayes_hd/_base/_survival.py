@@ -1,0 +1,229 @@
+"""What every model of times to an event has: risks, curves and their limits."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags, check_consistent_length
+
+from .._input import check_bool, check_level, read_times
+from .._numerics import ignore_underflow
+from .._outcomes import Survival, concordance
+from .._rows import Rows
+from .._typing import FloatArray, IntArray, Matrix
+from .._warnings import warn
+from ._model import BaseModel
+from ._stored import check_stored_floats
+
+_MOST_LOG_HAZARD = 50.0
+
+
+class Cohort(NamedTuple):
+    """The training rows' distinct event times, last time, and Kaplan-Meier curve.
+
+    A curve has an entry for each number of event times that have passed, from 0.
+    """
+
+    times: FloatArray
+    last_time: float
+    kaplan_meier: FloatArray
+    horizons: FloatArray
+
+    def passed(self, times: FloatArray) -> IntArray:
+        return np.searchsorted(self.times, times, side="right")
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalCurve:
+    """A step function, which is ``y[k]`` from the time ``x[k]`` on, and 1 before."""
+
+    x: FloatArray
+    y: FloatArray
+
+    @property
+    def domain(self) -> tuple[float, float]:
+        return 0.0, float(self.x[-1])
+
+    def __call__(self, times: ArrayLike) -> Any:
+        values = read_times(times)
+        _warn_if_late(values, self.x[-1])
+        steps = np.append(1.0, self.y)[np.searchsorted(self.x, values, side="right")]
+        return steps if np.ndim(times) else steps[0]
+
+
+class BaseSurvival(BaseModel):
+    """A proportional hazards model, defined by `_fit` and three methods of new rows."""
+
+    _outcome = Survival
+
+    @abstractmethod
+    def _risks(self, X: Matrix) -> FloatArray:
+        """Return the log hazard ratios of checked rows."""
+
+    @abstractmethod
+    def _survival(self, X: Matrix, passed: IntArray) -> FloatArray:
+        """Return the probabilities of no event, after so many distinct event times."""
+
+    @abstractmethod
+    def _survival_limits(
+        self, X: Matrix, passed: IntArray, levels: tuple[float, float]
+    ) -> FloatArray:
+        """Return those probabilities' quantiles, along a last axis."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _remember(self, rows: Rows) -> None:
+        super()._remember(rows)
+        outcome = rows.outcome
+        assert isinstance(outcome, Survival)
+        if not outcome.event.any():
+            raise ValueError(
+                f"y holds no event: all {len(rows.y)} times are censored. An event is 1 "
+                "or True."
+            )
+        risk_sets = outcome.risk_sets(rows.weights)
+        self.unique_times_ = np.unique(outcome.time)
+        horizons = np.quantile(outcome.time[outcome.event], np.linspace(0.2, 0.8, 7))
+        last_time = float(self.unique_times_[-1])
+        cohort = Cohort(risk_sets.times, last_time, risk_sets.kaplan_meier(), horizons)
+        self._cohort_ = cohort._asdict()
+
+    def _passed(self, times: ArrayLike) -> IntArray:
+        cohort, values = Cohort(**self._cohort_), read_times(times)
+        _warn_if_late(values, cohort.last_time)
+        return cohort.passed(values)
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        cohort = Cohort(**self._cohort_)
+        check_stored_floats(cohort.times, "the event times", (None,))
+        check_stored_floats(cohort.kaplan_meier, "the curve", (len(cohort.times) + 1,))
+
+    @ignore_underflow
+    def predict(self, X: Matrix) -> FloatArray:
+        """Return the log hazard ratio to an average training row. Higher means sooner.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to predict.
+
+        Returns
+        -------
+        risk : ndarray of shape (n_samples,)
+            Each row's risk score.
+        """
+        return self._risks(self._check_new_rows(X))
+
+    @ignore_underflow
+    def predict_survival(self, X: Matrix, times: ArrayLike) -> FloatArray:
+        """Return the probability of no event by each time.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to predict.
+        times : float or array-like of shape (n_times,)
+            In the units of the training times, or in days if those were time deltas.
+            A time past the last follow-up gets the last value, with a warning.
+
+        Returns
+        -------
+        survival : ndarray of shape (n_samples, n_times)
+            The probabilities.
+        """
+        return self._survival(self._check_new_rows(X), self._passed(times))
+
+    @ignore_underflow
+    def predict_survival_function(
+        self, X: Matrix, return_array: bool = False
+    ) -> NDArray[Any]:
+        """Return each row's whole survival curve, as scikit-survival's models do.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to predict.
+        return_array : bool, default=False
+            Whether to return the probabilities at ``unique_times_``.
+
+        Returns
+        -------
+        curves : ndarray of shape (n_samples,) or (n_samples, n_unique_times)
+            For each row a step function, which can be called with times and has the
+            attributes ``x`` and ``y``. With `return_array`, the values of ``y``.
+        """
+        X = self._check_new_rows(X)
+        check_bool(return_array, "return_array")
+        passed, places = np.unique(
+            self._passed(self.unique_times_), return_inverse=True
+        )
+        table = self._survival(X, passed)[:, places]
+        if return_array:
+            return table
+        return np.array([SurvivalCurve(self.unique_times_, row) for row in table])
+
+    @ignore_underflow
+    def predict_interval(
+        self, X: Matrix, times: ArrayLike, level: float = 0.9
+    ) -> FloatArray:
+        """Return credible limits of each row's true probability of no event.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to predict.
+        times : float or array-like of shape (n_times,)
+            As for :meth:`predict_survival`.
+        level : float, default=0.9
+            Posterior probability between the limits.
+
+        Returns
+        -------
+        limits : ndarray of shape (n_samples, n_times, 2)
+            Lower and upper limits.
+        """
+        X = self._check_new_rows(X)
+        return self._survival_limits(X, self._passed(times), check_level(level))
+
+    def score(self, X: Matrix, y: ArrayLike) -> float:
+        """Return Harrell's concordance: see :func:`~metrics.concordance_index`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Test rows.
+        y : array-like of shape (n_samples, 2), or structured array
+            Their events and times.
+
+        Returns
+        -------
+        score : float
+            1 if higher risks always have their events first, and 0.5 by chance.
+        """
+        risks, outcome = self.predict(X), Survival(Survival.read(y, self))
+        check_consistent_length(risks, outcome.y)
+        return concordance(outcome.time, outcome.event, risks)
+
+
+def cohort_of(model: BaseSurvival) -> Cohort:
+    """Return what a fitted model knows of its training times."""
+    return Cohort(**model._cohort_)
+
+
+def survival_at(log_hazards: FloatArray) -> FloatArray:
+    """Return exp(-H), for the logs of cumulative hazards H."""
+    return np.exp(-np.exp(np.minimum(log_hazards, _MOST_LOG_HAZARD)))
+
+
+def _warn_if_late(times: FloatArray, last_time: float) -> None:
+    if times.max() > last_time:
+        warn(
+            f"The time {times.max():g} is past the last follow-up in training, at "
+            f"{last_time:g}. Nothing is known of it, and it gets that time's value."
+        )

@@ -1,0 +1,81 @@
+"""A time on each row, which ended in an event or was censored."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import gen_batches
+
+from .._input import read_survival
+from .._typing import BoolArray, FloatArray, IntArray
+from ._cox import Cox
+from ._numbers import Numbers
+from ._risk_sets import RiskSets
+
+_BATCH_VALUES = 2**16
+
+
+class Survival(Numbers):
+    """`y` is the time, with a minus sign if it is censored.
+
+    Scores are log hazard ratios, and are their own means. Their likelihood is Cox's,
+    which ties the rows together, and is blind to a constant.
+    """
+
+    @staticmethod
+    def read(y: Any, estimator: BaseEstimator) -> FloatArray:
+        time, event = read_survival(y)
+        return np.where(event, time, -time)
+
+    @property
+    def time(self) -> FloatArray:
+        return np.abs(self.y)
+
+    @property
+    def event(self) -> BoolArray:
+        return ~np.signbit(self.y)
+
+    def risk_sets(self, weights: FloatArray | None = None) -> RiskSets:
+        return RiskSets(self.time, self.event, weights)
+
+    @cached_property
+    def _unweighted(self) -> RiskSets:
+        return self.risk_sets()
+
+    def likelihood(self, weights: FloatArray | None) -> Cox:
+        return Cox(self.risk_sets(weights))
+
+    @cached_property
+    def targets(self) -> FloatArray:
+        """The martingale residuals: the likelihood's slopes where all scores are 0."""
+        return (self.event - self._unweighted.expected_events(0 * self.time))[None]
+
+    @property
+    def strata(self) -> IntArray:
+        return self.event.astype(np.intp)
+
+    @property
+    def spread(self) -> float:
+        return 4.0
+
+    def learnable(self) -> tuple[IntArray, Self]:
+        return np.arange(int(self.event.any())), self
+
+    def null_scores(self) -> FloatArray:
+        return np.zeros(1)
+
+    def misfit(self, scores: FloatArray) -> tuple[float, FloatArray]:
+        loss = -float(self._unweighted.log_likelihood(scores[0]))
+        return loss, self.curvatures(scores) - self.event
+
+    def curvatures(self, scores: FloatArray) -> FloatArray:
+        return self._unweighted.expected_events(scores[0])[None]
+
+    def total_log_likelihood(
+        self, scores: FloatArray, mix: FloatArray, counts: FloatArray
+    ) -> FloatArray:
+        risk_sets = self.risk_sets(counts)
+        batches = gen_batches(mix.shape[1], 1 + _BATCH_VALUES // len(counts))
+        parts = [risk_sets.log_likelihood(scores[0] @ mix[:, some]) for some in batches]
+        return np.concatenate(parts)
