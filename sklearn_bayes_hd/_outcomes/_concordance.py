@@ -16,7 +16,7 @@ def concordance(time: FloatArray, event: BoolArray, risks: FloatArray) -> float:
         len(steps) - np.searchsorted(np.sort(steps), steps[event], "right")
     )
     lead = _count_lower(steps, event, risks) - _count_lower(steps, event, -risks)
-    return float(0.5 + lead / (2 * max(n_pairs, 1)))
+    return float(0.5 + lead / (2 * max(int(n_pairs), 1)))
 
 
 def _count_lower(steps: IntArray, event: BoolArray, risks: FloatArray) -> int:

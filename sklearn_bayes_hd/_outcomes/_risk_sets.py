@@ -55,9 +55,9 @@ class RiskSets:
 
         Gamma variates in the place of `n_events` make that a draw from its posterior.
         """
-        n_events = self.n_events if n_events is None else n_events
+        counts = self.n_events if n_events is None else n_events
         # h_k = d_k / sum(weight exp(score))
-        increments = (np.log(n_events.clip(1e-300)).T - self.log_sums(scores).T).T
+        increments = (np.log(counts.clip(1e-300)).T - self.log_sums(scores).T).T
         before = np.full((1, *scores.shape[1:]), -np.inf)
         return np.logaddexp.accumulate(np.concatenate([before, increments]), axis=0)
 

@@ -126,7 +126,11 @@ class SurvivalDisplay:
             The values and the artists.
         """
         model = fitted_model(estimator, cls, BaseSurvival)
-        check_int(n_groups, "n_groups", low=1, high=len(COLOURS))
+        check_int(n_groups, "n_groups", low=1)
+        if n_groups > len(COLOURS):
+            raise ValueError(
+                f"n_groups must be at most {len(COLOURS)}; got {n_groups}."
+            )
         X, known = transformed(unwrap(estimator)[1], X), model.unique_times_
         picks = np.linspace(0, len(known) - 1, _MOST_TIMES).astype(np.intp)
         times = np.unique(np.append(0, known[picks]))
@@ -187,7 +191,8 @@ class SurvivalDisplay:
             label = f"{100 * self.level:g}% limits"
             band = ax.fill_between(
                 self.times,
-                *self.limits.T,
+                self.limits[:, 0],
+                self.limits[:, 1],
                 step="post",
                 color=BLUE,
                 alpha=0.2,
@@ -213,17 +218,17 @@ def _print_numbers_at_risk(ax: "Axes", groups: list[Any], colours: list[str]) ->
     ax.set_xticks(ticks)
     names = _NAMES.get(len(groups), [f"Risk {k + 1}" for k in range(len(groups))])
 
-    def write(text: str, x: float, line: int, **style: Any) -> None:
-        is_name = "ha" in style
+    def write(text: str, x: float, line: int, ha: str = "center", **style: Any) -> None:
         ax.annotate(
             text,
             (x, 0),
             xycoords=ax.get_xaxis_transform(),
-            xytext=(-20 * is_name, -44 - 13 * line),
+            xytext=(-20 * (ha == "right"), -44 - 13 * line),
             textcoords="offset points",
+            ha=ha,
             fontsize="small",
             annotation_clip=False,
-            **{"ha": "center"} | style,
+            **style,
         )
 
     write("At risk", 0, 0, ha="right", fontweight="bold")

@@ -79,7 +79,9 @@ class JumpModel(VotingGibbs):
         means = self._all_draws().means()
         self.coef_ = np.zeros((model.n_predictors, self.n_features_in_))
         self.coef_[:, columns.source] = means[:, 1:] / columns.scale
-        self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
+        self.intercept_: Any = (
+            means[:, 0] - self.coef_[:, columns.source] @ columns.center
+        )
         self._set_inclusion()
         self._check_totals(totals, candidates, model, rows.X)
 

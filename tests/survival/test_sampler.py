@@ -1,0 +1,151 @@
+"""The posterior under Cox's partial likelihood, against brute force."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, sparse, stats
+
+from sklearn_bayes_hd import VotingGibbsSurvival
+from sklearn_bayes_hd._mcmc import Schedule
+from sklearn_bayes_hd._outcomes import Survival
+from sklearn_bayes_hd._rows import Rows
+from sklearn_bayes_hd.datasets import make_sparse_survival
+from sklearn_bayes_hd.voting_gibbs._jump._chain import JumpChain
+from sklearn_bayes_hd.voting_gibbs._jump._sampler import Sampler
+
+from ..common.estimators import short_chains
+from ..monte_carlo import assert_unbiased
+from ..reference.survival import mean_survival, partial_log_likelihood
+from ..reference.voting_gibbs import prior_of_sizes, prior_of_subsets
+from ..voting_gibbs.test_joint_distribution import current_coefficients
+
+HORIZON = 2.0
+
+
+def enumerate_subsets(model, X, time, event, weights):
+    """Return the inclusion probabilities, the coefficients, and two rows' survival."""
+    means = np.average(X, axis=0, weights=weights)
+    sds = np.sqrt(np.average((X - means) ** 2, axis=0, weights=weights))
+    units = sds if model.standardize else np.ones(3)
+    grid = np.linspace(-5, 5, 41)
+    evidence = totals = 0
+    for subset in map(np.array, product([False, True], repeat=3)):
+        normals = np.array([*product(*[grid if taken else [0] for taken in subset])])
+        masses = np.exp(-np.sum(normals**2, axis=1) / 2)
+        masses *= prior_of_subsets(subset[None], model) / masses.sum()
+        coef = model.coef_scale * normals / units
+        scores = coef @ (X - means).T
+        masses *= np.exp(partial_log_likelihood(scores, time, event, weights))
+        curves = mean_survival(scores, scores[:, :2], time, event, HORIZON, weights)
+        evidence += masses.sum()
+        totals += np.r_[masses.sum() * subset, masses @ coef * sds, masses @ curves]
+    return totals / evidence, sds
+
+
+@short_chains
+@pytest.mark.parametrize(
+    ("convert", "is_weighted", "standardize"),
+    [
+        (np.asarray, False, True),
+        (sparse.csr_array, True, True),
+        (np.asarray, False, False),
+    ],
+    ids=["plain", "sparse and weighted", "unscaled"],
+)
+def test_tied_times_match_enumeration(convert, is_weighted, standardize):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20, 3))
+    X[:, 1] += X[:, 0] + 30 * (not standardize)
+    X[2:, 2] = 0
+    time = np.ceil(3 * rng.exponential(np.exp(-0.7 * X[:, 0]))).clip(max=6)
+    event = rng.random(20) < 0.7
+    time[-1], event[-1] = 0.5, False
+    weights = rng.uniform(0.2, 2, 20) if is_weighted else np.ones(20)
+    model = VotingGibbsSurvival(
+        coef_scale=0.8, subset_prior="uniform", standardize=standardize
+    )
+    exact, sds = enumerate_subsets(model, X, time, event, weights)
+    estimates = []
+    for seed in range(16):
+        model.set_params(n_chains=1, n_warmup=20, n_draws=500, random_state=seed)
+        model.fit(convert(X), np.c_[event, time], weights)
+        survival = model.predict_survival(X[:2], HORIZON)[:, 0]
+        estimates.append(
+            np.r_[model.inclusion_probabilities_, model.coef_ * sds, survival]
+        )
+    assert_unbiased(estimates, exact, max_error=0.015)
+
+
+def ranked(scores, rng):
+    """Draw an order of events. Its chance is the partial likelihood."""
+    ranks = stats.rankdata(rng.exponential(size=len(scores)) / np.exp(scores))
+    return Survival(np.where(ranks <= 6, ranks, -6.0))
+
+
+def test_a_learned_scale_keeps_the_joint_distribution():
+    """Steps that alternate with fresh times must leave the prior intact."""
+    rng = np.random.default_rng(0)
+    X = stats.zscore(rng.normal(size=(8, 5)) + rng.normal(size=(8, 1)))
+    estimator = VotingGibbsSurvival(always_include=[4], subset_prior="uniform")
+    estimator.n_features_in_ = 5
+    model = estimator._build_model(Rows(X, ranked(np.zeros(8), rng)))[-1]
+    model = model._replace(scales=model.scales._replace(forced=0.7))
+    mode, spread, _ = estimator._signal_prior()
+    deviations = []
+    for _ in range(16):
+        chain = JumpChain(model, 1, Schedule(20, 1), rng.bit_generator, None)
+        chain.advance(0, 20)
+        summaries = []
+        for _ in range(300):
+            coef = current_coefficients(chain, 5)[0, :5]
+            outcome, scale = ranked(X @ coef, rng), chain._state.scale[0]
+            moved = model._replace(outcome=outcome)
+            Sampler(moved, chain._state, chain._tuning, rng.bit_generator).run(
+                0, 2, False
+            )
+            size, z = np.count_nonzero(coef[:4]), np.log(scale / mode) / spread
+            excess = size * (coef[:4] @ coef[:4] / scale**2 - 1) / 4
+            sizes = (np.arange(5) == size) - prior_of_sizes("uniform", 4)
+            forced = coef[4] / 0.7
+            summaries.append(
+                [*sizes, z, (z**2 - 1) / 2, excess, forced, (forced**2 - 1) / 2]
+            )
+        deviations.append(np.mean(summaries[20:], axis=0))
+    assert_unbiased(deviations, 0, max_error=0.04)
+
+
+def test_forced_effects_in_tall_data_are_those_of_maximum_likelihood():
+    X, y = make_sparse_survival(400, 3, correlation=0.5, random_state=0)
+    y["time"] = y["time"].round(1)
+    model = VotingGibbsSurvival(always_include=[0, 1, 2], n_draws=1000, random_state=0)
+    model.fit(X, y)
+
+    def loss(coef):
+        return -partial_log_likelihood(coef @ X.T, y["time"], y["event"])
+
+    steps = 1e-3 * np.eye(3)
+    best = optimize.minimize(loss, model.coef_, tol=1e-3).x
+    corners = [
+        loss(best + a * steps[:, None] + b * steps) * a * b
+        for a, b in product([-1, 1], repeat=2)
+    ]
+    errors = np.sqrt(np.diag(np.linalg.inv(np.sum(corners, axis=0) / 4e-6)))
+    limits = best[:, None] + np.outer(errors, stats.norm.ppf([0.05, 0.95]))
+    assert_allclose(model.coef_, best, atol=errors.min() / 5)
+    assert_allclose(model.coef_interval(), limits, atol=errors.min() / 3)
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_the_outcome_gives_the_partial_likelihood_and_its_slopes(is_weighted):
+    rng = np.random.default_rng(0)
+    time, event = rng.integers(5, size=12) * 1.0, rng.random(12) < 0.6
+    outcome = Survival(Survival.read(np.c_[event, time], None))
+    scores, mix = rng.normal(size=(1, 12, 2)), rng.normal(size=(2, 3))
+    weights = rng.uniform(0.5, 2, 12) ** is_weighted
+    expected = partial_log_likelihood((scores[0] @ mix).T, time, event, weights)
+    assert_allclose(outcome.total_log_likelihood(scores, mix, weights), expected)
+    loss, slopes = outcome.misfit(scores[..., 0])
+    nudged = partial_log_likelihood(scores[0, :, 0] + 1e-6 * np.eye(12), time, event)
+    assert_allclose(slopes[0], (-nudged - loss) / 1e-6, atol=1e-4)
