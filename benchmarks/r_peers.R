@@ -34,14 +34,32 @@ glmnet_predictions <- function(X, y, X_test, family, alpha) {
   matrix(predictions, nrow(X_test))
 }
 
+# Returns the risks of the training rows, and then those of the test rows.
+cox_predictions <- function(X, y, X_test, alpha) {
+  folds <- integer(nrow(y))
+  folds[order(y[, 2], runif(nrow(y)))] <- rep_len(1:5, nrow(y))
+  y <- survival::Surv(y[, 1], y[, 2])
+  fit <- glmnet::cv.glmnet(
+    X, y, family = "cox", alpha = as.double(alpha), foldid = folds, nlambda = 25,
+    penalty.factor = drop(read_matrix("factors"))
+  )
+  predict(fit, rbind(X, X_test), s = "lambda.min")
+}
+
+cox_effects <- function(X) {
+  y <- read_matrix("y")
+  fit <- survival::coxph(survival::Surv(y[, 1], y[, 2]) ~ X, ties = "breslow")
+  write_matrix(cbind(coef(fit), confint(fit, level = 0.9)), "effects")
+}
+
 predict_splits <- function(X, method, ...) {
-  y <- drop(read_matrix("y"))
+  y <- read_matrix("y")
   for (i in seq_len(drop(read_matrix("n_splits")))) {
     train <- drop(read_matrix("train", i))
     X_train <- X[train, , drop = FALSE]
     X_test <- X[drop(read_matrix("test", i)), , drop = FALSE]
     set.seed(i)
-    write_matrix(timed(i, method(X_train, y[train], X_test, ...)), "prediction", i)
+    write_matrix(timed(i, method(X_train, y[train, ], X_test, ...)), "prediction", i)
   }
 }
 
@@ -56,9 +74,11 @@ fine_map <- function(X) {
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
-invisible(loadNamespace(if (arguments[1] == "glmnet") "glmnet" else "susieR"))
+invisible(loadNamespace(if (arguments[1] == "fine_map") "susieR" else "glmnet"))
 X <- read_matrix("X")
 switch(arguments[1],
   glmnet = predict_splits(X, glmnet_predictions, arguments[2], arguments[3]),
+  cox = predict_splits(X, cox_predictions, arguments[2]),
+  coxph = cox_effects(X),
   fine_map = fine_map(X)
 )

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 SCRIPT = Path(__file__).with_suffix(".R")
 
@@ -52,6 +53,20 @@ def glmnet_regressor(X, y, splits, *, alpha):
     """Return each split's test predictions, and the seconds for all splits."""
     predictions, seconds = _predictions(X, y, splits, "glmnet", "gaussian", alpha)
     return [part[:, 0] for part in predictions], seconds
+
+
+def glmnet_cox(X, y, splits, *, alpha, factors=None):
+    """Return each split's risks, training rows first, and the seconds for all splits."""
+    # glmnet refuses a time of 0, and only the times' order matters to it.
+    table = np.column_stack([rankdata(y["time"], "dense"), y["event"]])
+    risks, seconds = _predictions(X, table, splits, "cox", alpha, factors=factors)
+    return [part[:, 0] for part in risks], seconds
+
+
+def coxph(X, y):
+    """Return each column's log hazard ratio and 90% limits, with Breslow's ties."""
+    table = np.column_stack([y["time"], y["event"]])
+    return _run({"X": X, "y": table}, "coxph")["effects"]
 
 
 def susie_fine_mapping(X, traits):

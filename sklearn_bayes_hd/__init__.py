@@ -6,7 +6,7 @@ from .bias_correction import (
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
 )
-from .ensemble import AutoBayesClassifier, PanelClassifier
+from .ensemble import AutoBayesClassifier, AutoBayesSurvival, PanelClassifier
 from .interactions import CompressedInteractionLogistic
 from .voting_gibbs import (
     VotingGibbsClassifier,
@@ -16,6 +16,7 @@ from .voting_gibbs import (
 
 __all__ = [
     "AutoBayesClassifier",
+    "AutoBayesSurvival",
     "BiasCorrectedGaussianNB",
     "BiasCorrectedMixture",
     "BiasCorrectedNaiveBayes",

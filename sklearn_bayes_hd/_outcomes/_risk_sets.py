@@ -61,6 +61,14 @@ class RiskSets:
         before = np.full((1, *scores.shape[1:]), -np.inf)
         return np.logaddexp.accumulate(np.concatenate([before, increments]), axis=0)
 
+    def log_hazard_variances(self, scores: FloatArray) -> FloatArray:
+        """Return the posterior variances of `log_hazards`, given one score a row."""
+        # Var log H = sum(d_k / sum_k^2) / H^2
+        squares = np.logaddexp.accumulate(
+            np.log(self.n_events) - 2 * self.log_sums(scores)
+        )
+        return np.append(0.0, np.exp(squares - 2 * self.log_hazards(scores)[1:]))
+
     def expected_events(self, scores: FloatArray) -> FloatArray:
         """Return each row's cumulative hazard at its own time."""
         return np.exp(self.log_hazards(scores)[self.passed] + scores)

@@ -3,5 +3,6 @@
 from ._auto import AutoBayesClassifier
 from ._panel import PanelClassifier
 from ._pooled import report_of as report_of
+from ._survival import AutoBayesSurvival
 
-__all__ = ["AutoBayesClassifier", "PanelClassifier"]
+__all__ = ["AutoBayesClassifier", "AutoBayesSurvival", "PanelClassifier"]

@@ -1,6 +1,6 @@
 """The classifier that pools sparse, independent and dense models."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -139,44 +139,6 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
-
-    def _check_params(self) -> None:
-        self._member_names()
-        super()._check_params()
-
-    def _member_names(self) -> list[str]:
-        """Return the chosen members, in an order that does not depend on the user's."""
-        if isinstance(self.members, str) and self.members in ("all", "fast"):
-            return list(self._kinds)[self.members == "fast" :]
-        is_list = isinstance(self.members, list | tuple | set | np.ndarray)
-        given = list(map(str, self.members)) if is_list else []
-        names = [name for name in self._kinds if name in given]
-        if not names or len(names) < len(given):
-            raise ValueError(
-                "members must be 'all', 'fast' or a list of distinct names from "
-                f"{list(self._kinds)}; got {self.members!r}."
-            )
-        return names
-
-    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit the model. An error or an interrupt leaves the estimator as it was.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Training data. NaN means that nothing is known of an entry.
-        y : array-like of shape (n_samples,)
-            The class labels.
-        groups : array-like of shape (n_samples,), default=None
-            Each row's patient, litter or batch. A group stays in one inner fold, and
-            the more alike its rows are, the less each counts.
-
-        Returns
-        -------
-        self : object
-            The fitted estimator.
-        """
-        return self._check_and_fit(X, y, groups)
 
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         check_splits(splits, rows.y, self.classes_.tolist())

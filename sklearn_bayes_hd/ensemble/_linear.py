@@ -22,10 +22,7 @@ def fit_likelihood(
     design: LinearMap, outcome: Outcome, penalty: float, row_scales: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Minimise -sum_i log p(y_i | b + s_i B z_i) + penalty |B|^2 / 2."""
-    contrasts, targets = (
-        outcome.contrasts(max(outcome.n_outputs - 1, 1)),
-        outcome.targets,
-    )
+    contrasts = outcome.contrasts(max(outcome.n_outputs - 1, 1))
     steps = 1 / np.sqrt(_CURVATURE * design.squares(axis=0) + penalty)
     intercept_step = 1 / np.sqrt(_CURVATURE * len(row_scales))
     null_intercept = contrasts @ outcome.null_scores()
@@ -38,7 +35,7 @@ def fit_likelihood(
         raise_if_stopped()
         coef, intercept = unpack(variables)
         linear = design.predict(coef) * row_scales + intercept[:, None]
-        loss, errors = outcome.loss(contrasts.T @ linear, targets)
+        loss, errors = outcome.misfit(contrasts.T @ linear)
         loss, errors = loss + penalty * np.sum(coef**2) / 2, contrasts @ errors
         of_coef = (design.correlate(errors * row_scales) + penalty * coef) * steps
         of_intercept = errors.sum(axis=1) * intercept_step

@@ -121,11 +121,7 @@ def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     null = np.broadcast_to(null_scores[:, None], scores.shape[1:])
     parts = np.concatenate([scores, null[None]]).transpose(1, 2, 0)
     mix = np.vstack([weights.T, np.ones(len(weights))])
-    total = np.zeros(len(weights))
-    for cases in row_batches(len(counts), len(weights) * outcome.n_predictors):
-        terms = outcome.take(cases).log_likelihoods(parts[:, cases], mix)
-        total += counts[cases] @ terms
-    return total
+    return outcome.total_log_likelihood(parts, mix, counts)
 
 
 def held_out_means(
@@ -150,9 +146,11 @@ def held_out_means(
 
 def mean_loss(means: FloatArray, held_out: HeldOut) -> float:
     """Return minus the mean log-likelihood of the cases, under these means."""
-    outcome = held_out.outcome
-    losses = -outcome.log_likelihoods(outcome.link(means)[:, :, None])[:, 0]
-    return float(np.average(losses, weights=held_out.counts))
+    outcome, counts = held_out.outcome, held_out.counts
+    total = outcome.total_log_likelihood(
+        outcome.link(means)[:, :, None], np.eye(1), counts
+    )
+    return float(-total[0] / counts.sum())
 
 
 def loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:

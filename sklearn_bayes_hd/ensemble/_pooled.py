@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 
@@ -52,12 +53,14 @@ _PREDICTED_ROWS = 2048
 class PooledModel(BaseModel):
     """A subclass names its `_outcome` and `_kinds`, and has the parameters below.
 
-    A kind whose name starts with "rank_" sees the columns' ranks.
+    A kind whose name starts with "rank_" sees the columns' ranks. Only the first
+    kind samples, and "fast" leaves it out.
     """
 
     _kinds: ClassVar[dict[str, MemberKind]]
     _drops_wild_rows = True
 
+    members: Any = "all"
     always_include: Any = None
     blocks: Any = None
     cv: Any
@@ -72,13 +75,44 @@ class PooledModel(BaseModel):
         return tags
 
     def _check_params(self) -> None:
+        self._member_names()
         check_blocks(self.blocks)
         check_cv_parameter(self.cv)
         check_run_parameters(self)
 
     def _member_names(self) -> list[str]:
-        """Return the names of the kinds to fit."""
-        return list(self._kinds)
+        """Return the chosen members, in an order that does not depend on the user's."""
+        if isinstance(self.members, str) and self.members in ("all", "fast"):
+            return list(self._kinds)[self.members == "fast" :]
+        is_list = isinstance(self.members, list | tuple | set | np.ndarray)
+        given = list(map(str, self.members)) if is_list else []
+        names = [name for name in self._kinds if name in given]
+        if not names or len(names) < len(given):
+            raise ValueError(
+                "members must be 'all', 'fast' or a list of distinct names from "
+                f"{list(self._kinds)}; got {self.members!r}."
+            )
+        return names
+
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the model. An error or an interrupt leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Training data. NaN means that nothing is known of an entry.
+        y : array-like of shape (n_samples,) or (n_samples, 2)
+            The class labels, or for survival the events and times.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's patient, litter or batch. A group stays in one inner fold, and
+            the more alike its rows are, the less each counts.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._check_and_fit(X, y, groups)
 
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         """Raise if these splits cannot test the members."""

@@ -4,6 +4,7 @@ A member's state is a list of stages. A stage holds scaled columns, in which the
 row has length 1, and two linear models of them.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,20 +20,28 @@ Stage = dict[str, Any]
 
 
 MODELS_PER_STAGE = 2
-_PENALTY, _CAUTIOUS_PENALTY = 0.03, 1.0
 # Columns below this share of the mean variance are left out, to save time.
 _LEAST_VARIANCE = 0.1
 _LENGTH_FLOOR, _LENGTH_LIMIT = 0.3, 3.0
 _MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
 
 
+@dataclass(frozen=True)
 class Ridge:
-    """A `MemberKind`. Columns get like variances, but less if they have outliers."""
+    """A `MemberKind`. Columns get like variances, but less if they have outliers.
 
-    concentration, n_models = 0.15, MODELS_PER_STAGE
+    A penalty is the prior precision of an average row's score, in a stage's two models.
+    """
+
+    penalties: tuple[float, float] = (0.03, 1.0)
+    concentration = 0.15
+
+    @property
+    def n_models(self) -> int:
+        return MODELS_PER_STAGE
 
     def fit(self, training: Training) -> list[Stage]:
-        return [_fit_stage(training, evenness(training.rows))]
+        return [_fit_stage(training, evenness(training.rows), self.penalties)]
 
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
         models = []
@@ -65,19 +74,26 @@ class Ridge:
         return state
 
 
+@dataclass(frozen=True)
 class WeightedRidge(Ridge):
-    """Prior variances follow t^4, and then that fit's squared coefficients."""
+    """Prior variances follow t^4, and in a second stage that fit's squared effects."""
 
-    n_models = 2 * MODELS_PER_STAGE
+    has_second_stage: bool = True
+
+    @property
+    def n_models(self) -> int:
+        return MODELS_PER_STAGE * (1 + self.has_second_stage)
 
     def fit(self, training: Training) -> list[Stage]:
         rows = training.rows
         strengths = squared_t(rows) ** 2
         # Each class gets an equal share, or the most distinct would take it all.
         strengths /= np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)
-        first = _fit_stage(training, strengths.sum(axis=0))
+        first = _fit_stage(training, strengths.sum(axis=0), self.penalties)
+        if not self.has_second_stage:
+            return [first]
         sizes = self.importances([first], rows.X.shape[1])[0, varying_columns(rows)[0]]
-        return [first, _fit_stage(training, sizes**2)]
+        return [first, _fit_stage(training, sizes**2, self.penalties)]
 
 
 def _row_scales(design: LinearMap) -> FloatArray:
@@ -88,7 +104,9 @@ def _row_scales(design: LinearMap) -> FloatArray:
     return 1 / np.sqrt(design.squares(axis=1).clip(max=_LENGTH_LIMIT) + _LENGTH_FLOOR)
 
 
-def _fit_stage(training: Training, variances: FloatArray) -> Stage:
+def _fit_stage(
+    training: Training, variances: FloatArray, penalties: tuple[float, float]
+) -> Stage:
     """Fit a model, and a discriminant or else a more cautious model.
 
     `variances` are the relative prior variances of the standardized coefficients.
@@ -104,12 +122,12 @@ def _fit_stage(training: Training, variances: FloatArray) -> Stage:
     Z = scaled_columns(rows.by_row, **scaling, is_reused=not rotates)
     components = PrincipalComponents(Z) if rotates and len(columns) else None
     design = components or Z
-    fits = [fit_likelihood(design, outcome, _PENALTY, _row_scales(design))]
+    fits = [fit_likelihood(design, outcome, penalties[0], _row_scales(design))]
     if components and isinstance(outcome, Classes):
         fits.append(fit_discriminant(components, rows.y))
     else:
         ones = np.ones(len(rows.y))
-        fits.append(fit_likelihood(design, outcome, _CAUTIOUS_PENALTY, ones))
+        fits.append(fit_likelihood(design, outcome, penalties[1], ones))
     coef, intercept = map(np.array, zip(*fits, strict=True))
     if components:
         coef = components.unrotate(np.concatenate(coef)).reshape(*intercept.shape, -1)

@@ -1,0 +1,187 @@
+"""The pool for times to an event."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.optimize import brentq
+from scipy.special import ndtri
+from sklearn.utils import gen_batches
+
+from .._base import BaseSurvival, MemberKind, check_stored_array, survival_at
+from .._numerics import single_threaded_blas
+from .._outcomes import RiskSets, Survival
+from .._rows import Rows
+from .._typing import FloatArray, IntArray, Matrix, Seed
+from ..voting_gibbs import SparseMember, VotingGibbsSurvival
+from ._folds import Split
+from ._pooled import PooledModel
+from ._ridges import Ridge, WeightedRidge
+
+_SPARSE = SparseMember(VotingGibbsSurvival)
+# A log hazard seldom spreads as widely as log odds do.
+_RIDGE = Ridge((0.25, 4.0))
+_WEIGHTED_RIDGE = WeightedRidge((1.5, 6.0), has_second_stage=False)
+_MOST_VARIANCE = 4.0
+_DRAWN_ROWS = 256
+
+
+class AutoBayesSurvival(PooledModel, BaseSurvival):
+    """A prognosis from wide data, which learns whether the signal is sparse or dense.
+
+    It pools Cox models that suit a few strong features and many weak ones, as
+    :class:`AutoBayesClassifier` pools classifiers. y holds each row's event and time,
+    in two columns or fields. Read more in the :ref:`manual <survival>`.
+
+    Parameters
+    ----------
+    members : {"all", "fast"} or list of str, default="all"
+        The members to pool, from "voting_gibbs", "ridge", "weighted_ridge",
+        "rank_ridge" and "rank_weighted_ridge". "fast" is all but the first.
+    always_include : list of int, str or bool, or callable, default=None
+        The covariates, such as age and stage. They get a model of their own.
+    blocks : dict, default=None
+        The columns of each assay, by its name. Each gets ridges of its own.
+    cv : int, cross-validation splitter or iterable, default=5
+        The inner folds. An integer shares out the events evenly, and keeps each
+        patient's rows together.
+    n_jobs : int or None, default=None
+        The number of folds to fit at once. It does not change the result.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the folds, the chains and the draws of the weights.
+    verbose : int, default=0
+        1 shows a progress bar.
+
+    Attributes
+    ----------
+    unique_times_ : ndarray of shape (n_unique_times,)
+        The distinct training times, censored or not.
+    member_weights_ : dict
+        Each member's posterior mean share of the pool, by name.
+    block_weights_ : dict
+        With `blocks`, each block's share.
+    cv_risk_ : ndarray of shape (n_samples,)
+        Each training row's risk, from members that were fitted without it. It is NaN
+        for a row that `cv` never holds out.
+    covariate_cv_risk_ : ndarray of shape (n_samples,)
+        With `always_include`, the same from the covariates alone.
+    feature_importances_ : ndarray of shape (n_features,)
+        How much the pool relies on each feature, as shares that are free of units.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had names that are all strings.
+
+    See Also
+    --------
+    VotingGibbsSurvival : The sparse member, which also tells which features matter.
+
+    Examples
+    --------
+    >>> from sklearn_bayes_hd import AutoBayesSurvival
+    >>> from sklearn_bayes_hd.datasets import make_sparse_survival
+    >>> X, y = make_sparse_survival(200, 300, random_state=0)
+    >>> model = AutoBayesSurvival(random_state=0).fit(X[:120], y[:120])
+    >>> model.score(X[120:], y[120:]) > 0.7
+    True
+    """
+
+    _kinds: ClassVar[dict[str, MemberKind]] = {
+        "voting_gibbs": _SPARSE,
+        "ridge": _RIDGE,
+        "weighted_ridge": _WEIGHTED_RIDGE,
+        "rank_ridge": _RIDGE,
+        "rank_weighted_ridge": _WEIGHTED_RIDGE,
+    }
+
+    def __init__(
+        self,
+        members: str | list[str] = "all",
+        *,
+        always_include: ArrayLike | None = None,
+        blocks: dict[str, Any] | None = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.members = members
+        self.always_include = always_include
+        self.blocks = blocks
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _check_splits(self, splits: list[Split], rows: Rows) -> None:
+        if not splits:
+            raise ValueError("cv holds out no row, so the members cannot be tested.")
+
+    def _fit(self, rows: Rows, rng: np.random.Generator | None = None) -> None:
+        super()._fit(rows, rng)
+        assert isinstance(rows.outcome, Survival)
+        self.cv_risk_ = self._cv_means_[:, 0]
+        if hasattr(self, "_covariate_cv_means_"):
+            self.covariate_cv_risk_ = self._covariate_cv_means_[:, 0]
+        # New rows are like held-out ones, and not like those that were fitted.
+        risk_sets, fitted = rows.outcome.risk_sets(), self._risks(rows.by_row)
+        held_out = np.where(np.isnan(self.cv_risk_), fitted, self.cv_risk_)
+        self._log_hazards_ = risk_sets.log_hazards(held_out)
+        of_members = _variance_from_influence(risk_sets, held_out, fitted)
+        self._variances_ = {
+            "members": of_members,
+            "baseline": risk_sets.log_hazard_variances(held_out),
+        }
+
+    def _risks(self, X: Matrix) -> FloatArray:
+        return self._mean_scores(X)[0]
+
+    def _survival(self, X: Matrix, passed: IntArray) -> FloatArray:
+        return survival_at(self._risks(X)[:, None] + self._log_hazards_[passed])
+
+    def _survival_limits(
+        self, X: Matrix, passed: IntArray, levels: tuple[float, float]
+    ) -> FloatArray:
+        X = X.tocsr() if sparse.issparse(X) else X
+        with single_threaded_blas():
+            parts = [(d[0].mean(1), d[0].var(1)) for _, d in self._score_draws(X)]
+            risks, variances = np.hstack(parts)
+            variances += self._member_variances(X)
+        spreads = np.sqrt(variances[:, None] + self._variances_["baseline"][passed])
+        centres = risks[:, None] + self._log_hazards_[passed]
+        return survival_at(centres[..., None] - spreads[..., None] * ndtri(levels))
+
+    def _member_variances(self, X: Matrix) -> FloatArray:
+        """Where Voting Gibbs leads, its own draws know the members' errors best."""
+        variances = np.full(X.shape[0], self._variances_["members"])
+        for member in self._team().members:
+            if member.kind is _SPARSE and member.block is None:
+                trust = self.member_weights_[member.name] ** 2
+                for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
+                    draws = _SPARSE.score_draws(member.state, member.read(X[rows]))[0]
+                    variances[rows] += trust * (draws.var(axis=1) - variances[rows])
+        return variances
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        for curve in (self._log_hazards_, self._variances_["baseline"]):
+            shape = self._cohort_["kaplan_meier"].shape
+            check_stored_array(curve, "the baseline", dtype=float, shape=shape)
+
+
+def _variance_from_influence(
+    risk_sets: RiskSets, held_out: FloatArray, fitted: FloatArray
+) -> float:
+    """Return the variance v of a true risk, by how far a row's own time moves its own."""
+    expected = risk_sets.expected_events(held_out)
+    residuals = risk_sets.event - expected
+
+    def excess(variance: float) -> float:
+        # fitted - held out = v residual / (1 + v expected events)
+        moves = variance * residuals / (1 + variance * expected)
+        return float((moves - (fitted - held_out)) @ residuals)
+
+    if excess(0) >= 0 or excess(_MOST_VARIANCE) <= 0:
+        return 0.0 if excess(0) >= 0 else _MOST_VARIANCE
+    return brentq(excess, 0, _MOST_VARIANCE)
