@@ -80,7 +80,7 @@ cdef class Cox(Likelihood):
         seen = np.asarray(self.weights)[:self.n_rows] * risk_sets.event
         self.passed = risk_sets.passed
         self.n_events = np.bincount(risk_sets.passed, seen)[1:]
-        self.latest_first = np.argsort(-risk_sets.passed, kind="stable")
+        self.latest_first = risk_sets.latest_first
         self.log_sums, self.log_hazards = np.zeros((2, len(risk_sets.times) + 1))
 
     cdef double along_line(

@@ -1,20 +1,18 @@
 """Who is at risk at each event, and the estimates that need no more than that."""
 
-from functools import cached_property
-
 import numpy as np
-from scipy import sparse
 
 from .._typing import BoolArray, FloatArray
 
 # Rows further below the highest score than this count as if they were no lower.
-_WIDEST_RANGE = 600.0
+_WIDEST_RANGE = 300.0
 
 
 class RiskSets:
     """`passed` counts for each row the distinct event times up to its own time.
 
-    A row is at risk at just those. Scores have a row for each row, and any columns.
+    A row is at risk at just those. Scores have the rows on their last axis. A curve has
+    an entry for each value of `passed`.
     """
 
     def __init__(
@@ -24,56 +22,58 @@ class RiskSets:
         self.weights = np.ones(len(time)) if weights is None else weights
         self.times = np.unique(time[event])
         self.passed = np.searchsorted(self.times, time, side="right")
-        self.n_events = np.bincount(
-            self.passed, self.weights * event, len(self.times) + 1
-        )[1:]
-
-    @cached_property
-    def _leavers(self) -> sparse.csr_array:
-        """The weight of each row, under the last event time at which it is at risk."""
-        places = self.passed, np.arange(len(self.passed))
-        shape = len(self.times) + 1, len(self.passed)
-        return sparse.csr_array((self.weights, places), shape=shape)[1:]
-
-    def log_sums(self, scores: FloatArray) -> FloatArray:
-        """Return log sum(weight exp(score)) over the rows at risk, by event time."""
-        top = scores.max(axis=0)
-        leaving = self._leavers @ np.exp(np.maximum(scores - top, -_WIDEST_RANGE))
-        return top + np.log(np.cumsum(leaving[::-1], axis=0)[::-1])
+        counts = np.bincount(self.passed, self.weights * event, len(self.times) + 1)
+        self.n_events: FloatArray = counts[1:].astype(float)
+        self.latest_first = np.argsort(-time, kind="stable")
+        self._last_at_risk = np.cumsum(np.bincount(self.passed)[:0:-1])[::-1] - 1
 
     def log_likelihood(self, scores: FloatArray) -> FloatArray:
         """Return Cox's partial log-likelihood, with Breslow's ties."""
-        scores = np.maximum(scores, scores.max(axis=0) - _WIDEST_RANGE)
-        return (self.weights * self.event) @ scores - self.n_events @ self.log_sums(
-            scores
-        )
-
-    def log_hazards(
-        self, scores: FloatArray, n_events: FloatArray | None = None
-    ) -> FloatArray:
-        """Return Breslow's log cumulative hazard at a score of 0, by `passed`.
-
-        Gamma variates in the place of `n_events` make that a draw from its posterior.
-        """
-        counts = self.n_events if n_events is None else n_events
-        # h_k = d_k / sum(weight exp(score))
-        increments = (np.log(counts.clip(1e-300)).T - self.log_sums(scores).T).T
-        before = np.full((1, *scores.shape[1:]), -np.inf)
-        return np.logaddexp.accumulate(np.concatenate([before, increments]), axis=0)
-
-    def log_hazard_variances(self, scores: FloatArray) -> FloatArray:
-        """Return the posterior variances of `log_hazards`, given one score a row."""
-        # Var log H = sum(d_k / sum_k^2) / H^2
-        squares = np.logaddexp.accumulate(
-            np.log(self.n_events) - 2 * self.log_sums(scores)
-        )
-        return np.append(0.0, np.exp(squares - 2 * self.log_hazards(scores)[1:]))
+        scores = _below_zero(scores)
+        own = scores @ (self.weights * self.event)
+        return own - np.log(self._at_risk(np.exp(scores))) @ self.n_events
 
     def expected_events(self, scores: FloatArray) -> FloatArray:
         """Return each row's cumulative hazard at its own time."""
-        return np.exp(self.log_hazards(scores)[self.passed] + scores)
+        ratios = np.exp(_below_zero(scores))
+        return ratios * _curve(self.n_events / self._at_risk(ratios))[self.passed]
+
+    def log_hazards(
+        self, scores: FloatArray, counts: FloatArray | None = None
+    ) -> FloatArray:
+        """Return the log of Breslow's cumulative hazard, for a score of 0.
+
+        Gamma variates as the `counts` of events make it a draw from its posterior.
+        """
+        counts = self.n_events if counts is None else counts
+        # H = sum over event times of d / sum(weight exp(score))
+        hazards = _curve(counts / self._at_risk(np.exp(_below_zero(scores))))
+        with np.errstate(divide="ignore"):
+            return np.log(hazards) - scores.max(axis=-1, keepdims=True)
+
+    def log_hazard_variances(self, scores: FloatArray) -> FloatArray:
+        """Return the posterior variances of `log_hazards`."""
+        sums = self._at_risk(np.exp(_below_zero(scores)))
+        increments = self.n_events / sums
+        # Var log H = sum(d / sum^2) / H^2
+        return np.append(0.0, np.cumsum(increments / sums) / np.cumsum(increments) ** 2)
 
     def kaplan_meier(self) -> FloatArray:
-        """Return the probability of no event, by `passed`."""
-        at_risk = np.cumsum(self._leavers.sum(axis=1)[::-1])[::-1]
-        return np.append(1.0, np.cumprod((1 - self.n_events / at_risk).clip(0)))
+        """Return the curve of the probability of no event."""
+        hazards = self.n_events / self._at_risk(np.ones(len(self.event)))
+        return np.append(1.0, np.cumprod((1 - hazards).clip(0)))
+
+    def _at_risk(self, values: FloatArray) -> FloatArray:
+        """Return their weighted sum over the rows at risk, by event time."""
+        ordered = (values * self.weights).take(self.latest_first, axis=-1)
+        return np.cumsum(ordered, axis=-1).take(self._last_at_risk, axis=-1)
+
+
+def _below_zero(scores: FloatArray) -> FloatArray:
+    return np.maximum(scores - scores.max(axis=-1, keepdims=True), -_WIDEST_RANGE)
+
+
+def _curve(increments: FloatArray) -> FloatArray:
+    sums = np.zeros((*increments.shape[:-1], increments.shape[-1] + 1))
+    np.cumsum(increments, axis=-1, out=sums[..., 1:])
+    return sums

@@ -77,5 +77,7 @@ class Survival(Numbers):
     ) -> FloatArray:
         risk_sets = self.risk_sets(counts)
         batches = gen_batches(mix.shape[1], 1 + _BATCH_VALUES // len(counts))
-        parts = [risk_sets.log_likelihood(scores[0] @ mix[:, some]) for some in batches]
+        parts = [
+            risk_sets.log_likelihood(mix.T[some] @ scores[0].T) for some in batches
+        ]
         return np.concatenate(parts)

@@ -166,7 +166,7 @@ class VotingGibbsSurvival(JumpModel, BaseSurvival):
             counts = rng.gamma(
                 risk_sets.n_events, size=(scores.shape[1], len(curves) - 1)
             )
-            curves[:, some] = risk_sets.log_hazards(scores, counts.T)
+            curves[:, some] = risk_sets.log_hazards(scores.T, counts).T
         self._baselines_: dict[str, Any] = {"draws": kept, "log_hazards": curves}
 
     @classmethod

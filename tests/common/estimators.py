@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
+    AutoBayesSurvival,
     BiasCorrectedGaussianNB,
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
@@ -13,11 +14,13 @@ from sklearn_bayes_hd import (
     PanelClassifier,
     VotingGibbsClassifier,
     VotingGibbsRegressor,
+    VotingGibbsSurvival,
 )
 
-VOTING_GIBBS = [VotingGibbsClassifier, VotingGibbsRegressor]
+SURVIVAL = [VotingGibbsSurvival, AutoBayesSurvival]
+VOTING_GIBBS = [VotingGibbsClassifier, VotingGibbsRegressor, VotingGibbsSurvival]
 SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixture]
-ENSEMBLES = [AutoBayesClassifier, PanelClassifier]
+ENSEMBLES = [AutoBayesClassifier, AutoBayesSurvival, PanelClassifier]
 WIDE = [*VOTING_GIBBS, *SCREENED, *ENSEMBLES]
 ALL = [*WIDE, CompressedInteractionLogistic]
 
@@ -42,8 +45,8 @@ def quick(Estimator, **parameters):
     if Estimator in SAMPLED:
         chains = {"n_chains": 2, "n_warmup": 10, "n_draws": 20, "random_state": 0}
         parameters = chains | parameters
-    elif Estimator is AutoBayesClassifier:
-        members = ["naive_bayes", "ridge", "rank_weighted_ridge"]
+    elif Estimator in (AutoBayesClassifier, AutoBayesSurvival):
+        members = ["naive_bayes", "ridge", "rank_weighted_ridge"][Estimator in SURVIVAL :]
         parameters = {"members": members, "cv": 2, "random_state": 0} | parameters
     elif Estimator is PanelClassifier:
         full = quick(VotingGibbsClassifier, n_chains=1)
@@ -68,8 +71,16 @@ def make_data(n_samples=40, n_features=5, *, n_classes=2, seed=0):
 
 
 def predictions(model, X):
-    """Return a classifier's probabilities, or a regressor's means."""
+    """Return the probabilities of classes or of an early event, or else the means."""
+    if type(model) in SURVIVAL:
+        return 1 - model.predict_survival(X, model.unique_times_[0])[:, 0]
     return getattr(model, "predict_proba", model.predict)(X)
+
+
+def as_times(y):
+    """Return events and times for labels or numbers. Higher values end sooner."""
+    order = np.unique(y, return_inverse=True)[1]
+    return np.column_stack([(order > 0) | (order.max() == 0), 2 + order.max() - order])
 
 
 def fitted_predictions(Estimator, X, y, **parameters):
@@ -78,7 +89,9 @@ def fitted_predictions(Estimator, X, y, **parameters):
 
 
 def accuracy(model, X, y):
-    """Return the share of 0/1 labels that a classifier or a regressor gets right."""
+    """Return the share of 0/1 labels that a model gets right."""
+    if type(model) in SURVIVAL:
+        return np.mean((model.predict(X) > 0) == y)
     return np.mean((model.predict(X) > 0.5) == y)
 
 

@@ -27,6 +27,7 @@ OF_VOTING_GIBBS = "coef_ intercept_ inclusion_probabilities_ inclusion_errors_"
 OF_SCREENING = "scores_ feature_importances_ temperature_"
 NUMERIC_RESULTS = {
     "AutoBayesClassifier": "feature_importances_ cv_proba_",
+    "AutoBayesSurvival": "feature_importances_ cv_risk_",
     "BiasCorrectedGaussianNB": f"{OF_SCREENING} class_prior_",
     "BiasCorrectedMixture": f"{OF_SCREENING} memberships_ alpha_posterior_",
     "BiasCorrectedNaiveBayes": f"{OF_SCREENING} class_prior_ alpha_posterior_",
@@ -34,6 +35,7 @@ NUMERIC_RESULTS = {
     "PanelClassifier": "",
     "VotingGibbsClassifier": OF_VOTING_GIBBS,
     "VotingGibbsRegressor": OF_VOTING_GIBBS,
+    "VotingGibbsSurvival": OF_VOTING_GIBBS,
 }
 
 
