@@ -13,22 +13,24 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
+    AutoBayesSurvival,
     BiasCorrectedGaussianNB,
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
     VotingGibbsClassifier,
     VotingGibbsRegressor,
+    VotingGibbsSurvival,
 )
 from sklearn_bayes_hd.datasets import make_windows
-from sklearn_bayes_hd.metrics import expected_error_rate
+from sklearn_bayes_hd.metrics import brier_skill_scorer, expected_error_rate
 
 from .common import print_table, timed
 from .peers import TUNING, tuned_l1
 
 N_DECOYS = 10_000
 N_PATIENTS = 100
-N_DIABETES_DECOYS = 2000
+N_FEWER_DECOYS = 2000
 N_DIABETICS = 150
 N_WINDOWS = 1000
 ORDER = 20
@@ -98,7 +100,7 @@ def hidden_measurements():
 def disease_progression():
     X, y = load_diabetes(return_X_y=True)
     X_train, X_test, y_train, y_test = train_test_split(
-        with_decoys(X, N_DIABETES_DECOYS), y, train_size=N_DIABETICS, random_state=0
+        with_decoys(X, N_FEWER_DECOYS), y, train_size=N_DIABETICS, random_state=0
     )
     regressors = {
         "VotingGibbsRegressor": VotingGibbsRegressor(random_state=0),
@@ -109,9 +111,33 @@ def disease_progression():
         _, seconds = timed(lambda r=regressor: r.fit(X_train, y_train))
         rows.append([name, r2_score(y_test, regressor.predict(X_test)), seconds])
     print_table(
-        f"Diabetes: {X.shape[1]} measurements among {N_DIABETES_DECOYS:,} shuffled "
+        f"Diabetes: {X.shape[1]} measurements among {N_FEWER_DECOYS:,} shuffled "
         f"copies, {N_DIABETICS} training rows",
         ["", "R squared", "CPU s"],
+        rows,
+    )
+
+
+def survival_times():
+    """No survival data come with scikit-learn, so times are drawn for real tumours."""
+    tumours, rng = load_breast_cancer().data, np.random.default_rng(0)
+    radius = StandardScaler().fit_transform(tumours)[:, 0]
+    time, end = rng.exponential(np.exp(-radius)), rng.uniform(0, 3, len(radius))
+    X_train, X_test, y_train, y_test = train_test_split(
+        with_decoys(tumours, N_FEWER_DECOYS),
+        np.column_stack([time <= end, np.minimum(time, end)]),
+        train_size=N_PATIENTS,
+        random_state=0,
+    )
+    rows = []
+    for model in AutoBayesSurvival(random_state=0), VotingGibbsSurvival(random_state=0):
+        _, seconds = timed(lambda m=model: m.fit(X_train, y_train))
+        scores = model.score(X_test, y_test), brier_skill_scorer(model, X_test, y_test)
+        rows.append([type(model).__name__, *scores, seconds])
+    print_table(
+        f"Survival: simulated times for real tumours, among {N_FEWER_DECOYS:,} "
+        f"shuffled copies, {N_PATIENTS} training rows",
+        ["", "concordance", "Brier skill", "CPU s"],
         rows,
     )
 
@@ -144,4 +170,5 @@ def english_text():
 if __name__ == "__main__":
     hidden_measurements()
     disease_progression()
+    survival_times()
     english_text()

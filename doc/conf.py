@@ -44,6 +44,7 @@ GALLERY = [
     "plot_auto.py",
     "plot_credible_sets.py",
     "plot_fine_mapping.py",
+    "plot_survival.py",
     "plot_relevant_features.py",
     "plot_tic_tac_toe.py",
     "plot_grid_search.py",

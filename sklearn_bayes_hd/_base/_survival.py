@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, check_consistent_length
 
-from .._input import check_bool, check_level, read_times
+from .._input import check_bool, check_level, read_times, read_weights
 from .._numerics import ignore_underflow
 from .._outcomes import Survival, concordance
 from .._rows import Rows
@@ -191,7 +191,9 @@ class BaseSurvival(BaseModel):
         X = self._check_new_rows(X)
         return self._survival_limits(X, self._passed(times), check_level(level))
 
-    def score(self, X: Matrix, y: ArrayLike) -> float:
+    def score(
+        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return Harrell's concordance: see :func:`~metrics.concordance_index`.
 
         Parameters
@@ -200,6 +202,8 @@ class BaseSurvival(BaseModel):
             Test rows.
         y : array-like of shape (n_samples, 2), or structured array
             Their events and times.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
 
         Returns
         -------
@@ -208,7 +212,10 @@ class BaseSurvival(BaseModel):
         """
         risks, outcome = self.predict(X), Survival(Survival.read(y, self))
         check_consistent_length(risks, outcome.y)
-        return concordance(outcome.time, outcome.event, risks)
+        weights = (
+            None if sample_weight is None else read_weights(sample_weight, len(risks))
+        )
+        return concordance(outcome.time, outcome.event, risks, weights)
 
 
 def cohort_of(model: BaseSurvival) -> Cohort:

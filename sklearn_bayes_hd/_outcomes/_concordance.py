@@ -8,25 +8,36 @@ from .._typing import BoolArray, FloatArray, IntArray
 _BLOCK_ROWS = 512
 
 
-def concordance(time: FloatArray, event: BoolArray, risks: FloatArray) -> float:
-    """Return the share of comparable pairs that the risks order rightly, or else 0.5."""
+def concordance(
+    time: FloatArray,
+    event: BoolArray,
+    risks: FloatArray,
+    weights: FloatArray | None = None,
+) -> float:
+    """Return the share of comparable pairs that the risks order rightly, or 0.5."""
+    weights = np.ones(len(time)) if weights is None else weights
     # An event is compared with later rows, and with rows censored at its own time.
     steps = 2 * np.unique(time, return_inverse=True)[1] + ~event
-    n_pairs = np.sum(
-        len(steps) - np.searchsorted(np.sort(steps), steps[event], "right")
+    right, wrong, every = (
+        _count_lower(steps, event, values, weights)
+        for values in (risks, -risks, -1.0 * steps)
     )
-    lead = _count_lower(steps, event, risks) - _count_lower(steps, event, -risks)
-    return float(0.5 + lead / (2 * max(int(n_pairs), 1)))
+    return 0.5 + (right - wrong) / (2 * every) if every else 0.5
 
 
-def _count_lower(steps: IntArray, event: BoolArray, risks: FloatArray) -> int:
-    """Count the pairs of an event and a row of a later step that has a lower risk."""
-    # Latest first. Within a step the risks fall, so that none of its pairs counts.
-    order = np.lexsort((risks, steps))[::-1]
-    event, risks, later, count = event[order], risks[order], risks[:0], 0
+def _count_lower(
+    steps: IntArray, event: BoolArray, values: FloatArray, weights: FloatArray
+) -> float:
+    """Weigh the pairs of an event and a row of a later step that has a lower value."""
+    # Latest first. Within a step the values fall, so that none of its pairs counts.
+    order = np.lexsort((values, steps))[::-1]
+    event, values, weights = event[order], values[order], weights[order]
+    later, count = np.empty(0, dtype=np.intp), 0.0
     for block in gen_batches(len(order), _BLOCK_ROWS):
-        own, is_event = risks[block], event[block]
-        count += int(np.searchsorted(later, own[is_event]).sum())
-        count += int(np.tril(own < own[:, None])[is_event].sum())
-        later = np.sort(np.append(later, own), kind="stable")
+        own, sums = values[block], np.append(0, np.cumsum(weights[later]))
+        lower = sums[np.searchsorted(values[later], own)]
+        lower += np.tril(own < own[:, None]) @ weights[block]
+        count += float(lower @ (event * weights)[block])
+        later = np.append(later, np.arange(block.start, block.stop))
+        later = later[np.argsort(values[later], kind="stable")]
     return count

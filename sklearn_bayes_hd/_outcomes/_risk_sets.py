@@ -1,11 +1,13 @@
 """Who is at risk at each event, and the estimates that need no more than that."""
 
 import numpy as np
+from scipy.special import digamma
 
 from .._typing import BoolArray, FloatArray
 
 # Rows further below the highest score than this count as if they were no lower.
 _WIDEST_RANGE = 300.0
+_FEW_LEAVERS = 1e-6
 
 
 class RiskSets:
@@ -41,22 +43,38 @@ class RiskSets:
     def log_hazards(
         self, scores: FloatArray, counts: FloatArray | None = None
     ) -> FloatArray:
-        """Return the log of Breslow's cumulative hazard, for a score of 0.
+        """Return the log of the cumulative hazard, for a score of 0.
 
         Gamma variates as the `counts` of events make it a draw from its posterior.
         """
         counts = self.n_events if counts is None else counts
-        # H = sum over event times of d / sum(weight exp(score))
-        hazards = _curve(counts / self._at_risk(np.exp(_below_zero(scores))))
+        hazards = _curve(counts * self._hazard_per_event(scores))
         with np.errstate(divide="ignore"):
             return np.log(hazards) - scores.max(axis=-1, keepdims=True)
 
     def log_hazard_variances(self, scores: FloatArray) -> FloatArray:
         """Return the posterior variances of `log_hazards`."""
-        sums = self._at_risk(np.exp(_below_zero(scores)))
-        increments = self.n_events / sums
-        # Var log H = sum(d / sum^2) / H^2
-        return np.append(0.0, np.cumsum(increments / sums) / np.cumsum(increments) ** 2)
+        rates = self._hazard_per_event(scores)
+        increments = self.n_events * rates
+        # Var log H = sum(d rate^2) / H^2
+        return np.append(
+            0.0, np.cumsum(increments * rates) / np.cumsum(increments) ** 2
+        )
+
+    def _hazard_per_event(self, scores: FloatArray) -> FloatArray:
+        """That is 1 / sum(weight exp(score)) over the rows at risk, but for ties.
+
+        Tied rows leave one after another (Efron 1977). Were they all to stay at risk,
+        times in whole years would make survival look better than it is.
+        """
+        ratios, d = np.exp(_below_zero(scores)), self.n_events
+        totals = self._at_risk(ratios)
+        with_later = self._at_risk(ratios * self.event)
+        leaving = -np.diff(with_later, append=0, axis=-1)
+        shares = (leaving / totals).clip(_FEW_LEAVERS, 1)
+        # The mean over j < d of 1 / (1 - share j / d)
+        factors = (digamma(d / shares + 1) - digamma(d / shares - d + 1)) / shares
+        return factors / totals
 
     def kaplan_meier(self) -> FloatArray:
         """Return the curve of the probability of no event."""

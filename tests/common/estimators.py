@@ -77,6 +77,12 @@ def predictions(model, X):
     return getattr(model, "predict_proba", model.predict)(X)
 
 
+def limits_of(model, X):
+    """Return `predict_interval`, which for survival is at the first time."""
+    times = [model.unique_times_[0]] if type(model) in SURVIVAL else []
+    return model.predict_interval(X, *times)
+
+
 def as_times(y):
     """Return events and times for labels or numbers. Higher values end sooner."""
     order = np.unique(y, return_inverse=True)[1]

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifier
+from sklearn_bayes_hd import (
+    CompressedInteractionLogistic,
+    VotingGibbsClassifier,
+    VotingGibbsRegressor,
+)
 
 from ..monte_carlo import assert_unbiased
 from .estimators import (
@@ -82,9 +86,9 @@ def test_all_columns_constant(Estimator, value):
 @short_chains
 @for_each(VOTING_GIBBS)
 def test_identical_columns_are_included_equally(Estimator):
-    X, y = make_data()
+    X, y = make_data(100)
     X[:, 1] = X[:, 0]
-    sparse_only = {} if Estimator in CLASSIFIERS else {"dense_scale": 0}
+    sparse_only = {"dense_scale": 0} if Estimator is VotingGibbsRegressor else {}
     fits = [
         quick(Estimator, **sparse_only, n_draws=200, random_state=seed).fit(X, y)
         for seed in range(10)

@@ -1,6 +1,7 @@
 """Bad input gets an error that names the cause, and leaves the estimator as it was."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from .estimators import (
     WIDE,
     assert_same_state,
     for_each,
+    limits_of,
     make_data,
     quick,
     short_chains,
@@ -126,8 +128,11 @@ def test_other_values_where_zeros_and_ones_are_promised(Estimator):
 def test_bad_rows_at_prediction(Estimator):
     frame = pd.DataFrame(X, columns=list("abcde"))
     model = quick(Estimator).fit(frame, y)
-    methods = ["predict", "predict_interval", "staged_predict_proba"]
-    for method in [getattr(model, name) for name in methods if hasattr(model, name)]:
+    methods = ["predict", "predict_survival_function", "staged_predict_proba"]
+    methods = [getattr(model, name) for name in methods if hasattr(model, name)]
+    if hasattr(model, "predict_interval"):
+        methods.append(partial(limits_of, model))
+    for method in methods:
         for rows, message in [
             (frame[list("edcba")], "must be in the same order"),
             (frame.rename(columns={"a": "z"}), "unseen at fit time"),

@@ -58,4 +58,4 @@ def test_no_tag_switches_checks_off(Estimator):
     tags = get_tags(Estimator())
     assert not tags.non_deterministic
     assert not tags.no_validation
-    assert not (tags.classifier_tags or tags.regressor_tags).poor_score
+    assert not getattr(tags.classifier_tags or tags.regressor_tags, "poor_score", False)

@@ -4,6 +4,7 @@ import copy
 import signal
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from .estimators import (
     SCREENED,
     assert_same_state,
     for_each,
+    limits_of,
     make_data,
     quick,
     short_chains,
@@ -105,5 +107,5 @@ def test_prediction(Estimator):
         n_rows = 10**6
     model.fit(huge_table(20, 12), np.arange(20) % 2)
     # The regressor's mean is one product, but its intervals take time.
-    method = model.predict if Estimator in CLASSIFIERS else model.predict_interval
+    method = model.predict if Estimator in CLASSIFIERS else partial(limits_of, model)
     assert_interruptible(method, huge_table(n_rows, 12))

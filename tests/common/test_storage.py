@@ -21,6 +21,7 @@ from .estimators import (
     assert_same_state,
     fitted_state,
     for_each,
+    limits_of,
     make_data,
     predictions,
     quick,
@@ -68,7 +69,7 @@ def test_round_trip(Estimator, round_trip, tmp_path):
     assert_array_equal(predictions(loaded, X), predictions(model, X))
     assert_array_equal(loaded.predict(X), model.predict(X))
     if Estimator in SAMPLED:
-        assert_array_equal(loaded.predict_interval(X), model.predict_interval(X))
+        assert_array_equal(limits_of(loaded, X), limits_of(model, X))
         loaded.set_params(warm_start=True, n_draws=30).fit(X, y)
         assert_same_state(loaded, with_discards(Estimator, n_draws=30).fit(X, y))
 

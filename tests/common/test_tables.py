@@ -23,6 +23,7 @@ from .estimators import (
     WIDE,
     fitted_predictions,
     for_each,
+    limits_of,
     make_data,
     predictions,
     quick,
@@ -185,8 +186,10 @@ def test_harmless_underflow_is_no_error(Estimator):
     with np.errstate(all="raise"):
         model = quick(Estimator).fit(X + 20 * y[:, None], y)
         found = predictions(model, far)
-        for name in ("predict", "decision_function", "predict_interval"):
+        for name in ("predict", "decision_function"):
             assert np.isfinite(getattr(model, name, model.predict)(far)).all()
+        if hasattr(model, "predict_interval"):
+            assert np.isfinite(limits_of(model, far)).all()
     assert_array_equal(found, predictions(model, far))
 
 

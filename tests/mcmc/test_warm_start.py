@@ -12,6 +12,7 @@ from sklearn_bayes_hd import (
     CompressedInteractionLogistic,
     VotingGibbsClassifier,
     VotingGibbsRegressor,
+    VotingGibbsSurvival,
 )
 from sklearn_bayes_hd._mcmc._resume import checksum
 
@@ -85,6 +86,7 @@ def test_equal_values_of_other_types_are_the_same_run(Estimator):
 OTHER_MODEL = {
     VotingGibbsClassifier: {"coef_scale": 1.0},
     VotingGibbsRegressor: {"coef_scale": 1.0},
+    VotingGibbsSurvival: {"coef_scale": 1.0},
     BiasCorrectedMixture: {"alpha_scale": 1.0},
     CompressedInteractionLogistic: {"coef_prior": "gaussian"},
 }

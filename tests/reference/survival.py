@@ -1,7 +1,7 @@
 """Survival formulas, row by row and pair by pair."""
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import digamma, logsumexp
 
 
 def partial_log_likelihood(scores, time, event, weights=None):
@@ -20,5 +20,9 @@ def mean_survival(scores, new_scores, time, event, horizon, weights):
     for at in np.unique(time[event & (time <= horizon)]):
         at_risk = np.exp(scores) @ (weights * (time >= at))
         n_events = weights @ (event & (time == at))
-        log_survival -= n_events * np.log1p(np.exp(new_scores) / at_risk[:, None])
+        leaving = np.exp(scores) @ (weights * (event & (time == at)))
+        # Efron's mean over j < d of 1 / (at risk - leaving j / d), for any real d
+        x = n_events * at_risk / leaving
+        rates = (digamma(x + 1) - digamma(x + 1 - n_events)) / leaving
+        log_survival -= n_events * np.log1p(np.exp(new_scores) * rates[:, None])
     return np.exp(log_survival)

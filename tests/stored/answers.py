@@ -2,14 +2,17 @@
 
 import numpy as np
 
-OF_ROWS = ["predict_proba", "predict_interval"]
+OF_ROWS = ["predict_proba", "predict_survival", "predict_interval"]
 OF_THE_FIT = ["get_support", "coef_interval"]
 
 
 def answers_of(model, X):
     """Return the numeric results of a fit's methods and public attributes, by name."""
+    times = [[1.5, 3]] if hasattr(model, "predict_survival") else []
     answers = {
-        name: getattr(model, name)(X) for name in OF_ROWS if hasattr(model, name)
+        name: getattr(model, name)(X, *times)
+        for name in OF_ROWS
+        if hasattr(model, name)
     }
     answers |= {
         name: getattr(model, name)() for name in OF_THE_FIT if hasattr(model, name)

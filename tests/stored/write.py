@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_bayes_hd._base import FORMAT_VERSION
 
-from ..common.estimators import ALL, SCREENED, TWO_CLASS, make_data, quick
+from ..common.estimators import ALL, SCREENED, SURVIVAL, TWO_CLASS, make_data, quick
 from .answers import answers_of
 
 CURRENT = Path(__file__).parent / f"format_{FORMAT_VERSION}"
@@ -26,6 +26,8 @@ def as_frame(X):
 
 def training_data(Estimator):
     X, y = make_data(30, 4, n_classes=2 if Estimator in TWO_CLASS else 3)
+    if Estimator in SURVIVAL:
+        return as_frame(X), np.column_stack([X[:, 3] < 1, np.exp(X[:, 2]) + 3 - y])
     is_classifier = hasattr(Estimator, "predict_proba")
     return as_frame(X), np.array(["a", "b", "c"])[y] if is_classifier else y + X[:, 2]
 

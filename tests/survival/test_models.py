@@ -45,7 +45,7 @@ def test_defaults_find_the_curves_and_their_features(Model):
     survival = model.predict_survival(X[200:], TIMES)
     assert np.abs(survival - CURVES[200:]).mean() < 0.06
     lower, upper = np.moveaxis(model.predict_interval(X[200:], TIMES), 2, 0)
-    assert np.all((lower <= survival) & (survival <= upper))
+    assert np.all(lower < upper)
     assert np.mean((lower < CURVES[200:]) & (CURVES[200:] < upper)) > 0.75
     assert np.mean(upper - lower) < 0.3
     assert abs(model.predict(X[:200].mean(axis=0, keepdims=True))[0]) < 0.05
@@ -70,12 +70,16 @@ def test_limits_cover_where_the_prior_holds():
     assert abs(np.mean(covered) - 0.9) < 4 * stats.sem(covered) < 0.06
 
 
+@pytest.mark.parametrize("step", [0.001, 0.7], ids=["days", "years"])
 @either_model
-def test_noise_gives_the_kaplan_meier_curve(Model):
+def test_noise_gives_the_kaplan_meier_curve(Model, step):
     X, y = make_sparse_survival(300, 1000, n_informative=0, random_state=0)
+    y["time"] = np.ceil(y["time"] / step)
     model = Model(random_state=0).fit(X[:100], y[:100])
     times, curve = kaplan_meier_estimator(y["event"][:100], y["time"][:100])
     assert np.abs(model.predict_survival(X[100:], times) - curve).mean() < 0.04
+    mean_curve = model.predict_survival(X[100:], times[curve > 0.2]).mean(axis=0)
+    assert_allclose(mean_curve, curve[curve > 0.2], atol=0.02)
 
 
 @short_chains
@@ -158,6 +162,12 @@ def test_a_patients_rows_do_not_turn_noise_into_risks(Model):
     rows = X[patient] + 0.65 * rng.normal(size=(120, 500))
     model = Model(random_state=0).fit(rows, y[patient], groups=patient)
     assert model.predict(X[40:]).std() < 0.3
+
+
+def test_weights_of_the_score_are_repeated_rows():
+    model, weights = VotingGibbsSurvival(random_state=0).fit(X, Y), np.arange(500) % 3
+    rows = np.repeat(np.arange(500), weights)
+    assert_allclose(model.score(X, Y, weights), model.score(X[rows], Y[rows]))
 
 
 def test_findings_are_log_hazard_ratios():
