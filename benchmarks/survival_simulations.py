@@ -7,6 +7,8 @@ import sys
 import tracemalloc
 
 import numpy as np
+from scipy import stats
+from sklearn.base import clone
 from sksurv.util import Surv
 from threadpoolctl import threadpool_limits
 
@@ -45,44 +47,42 @@ def signals():
     print_table("Brier skill after 150 x 2,000", ["signal", *methods], rows)
 
 
+def few_effects(rng):
+    """Draw up to ten effects of 200, as the prior of Voting Gibbs has them."""
+    chances = np.arange(1.0, 12) ** -2
+    size = rng.choice(11, p=chances / chances.sum())
+    effects = rng.normal(size=size) * rng.lognormal(0, 0.4) / max(size, 1) ** 0.5
+    return np.pad(effects, (0, 200 - size))
+
+
+def many_effects(rng):
+    return rng.normal(size=200) * rng.lognormal(0, 0.4) / 200**0.5
+
+
+def coverages(draw_effects, rng):
+    """Return each model's coverage and width. The last column is a covariate."""
+    times, coef = np.array([0.3, 0.7, 1.2]), np.append(draw_effects(rng), rng.normal())
+    X = rng.normal(size=(250, len(coef)))
+    time, end = rng.exponential(np.exp(-X @ coef)), rng.uniform(0, 3, len(X))
+    y = Surv.from_arrays(time <= end, np.minimum(time, end))
+    truth = np.exp(-np.outer(np.exp(X[150:] @ coef), times))
+    for model in MODELS.values():
+        fit = clone(model).set_params(always_include=[200]).fit(X[:150], y[:150])
+        lower, upper = np.moveaxis(fit.predict_interval(X[150:], times), 2, 0)
+        yield np.mean((lower <= truth) & (truth <= upper)), np.mean(upper - lower)
+
+
 def limits():
-    """The signal's size and its features are drawn as Voting Gibbs's prior has them."""
-    times, rng, rows = np.array([0.3, 0.7, 1.2]), np.random.default_rng(0), []
-    sizes = np.arange(11)
-    chances = (sizes + 1.0) ** -2 / np.sum((sizes + 1.0) ** -2)
-    covered = {name: [] for name in MODELS}
-    for _ in range(40):
-        X, coef, size = (
-            rng.normal(size=(250, 200)),
-            np.zeros(200),
-            rng.choice(sizes, p=chances),
-        )
-        coef[:size] = (
-            rng.normal(size=size) * rng.lognormal(0, 0.4) / max(size, 1) ** 0.5
-        )
-        # A covariate, so that no fit has only the baseline to find.
-        coef[-1] = 0.5 * rng.normal()
-        time, end = rng.exponential(np.exp(-X @ coef)), rng.uniform(0, 3, len(X))
-        y = Surv.from_arrays(time <= end, np.minimum(time, end))
-        truth = np.exp(-np.outer(np.exp(X[150:] @ coef), times))
-        for name, model in MODELS.items():
-            model.set_params(always_include=[199]).fit(X[:150], y[:150])
-            lower, upper = np.moveaxis(model.predict_interval(X[150:], times), 2, 0)
-            covered[name].append(
-                [np.mean((lower <= truth) & (truth <= upper)), np.mean(upper - lower)]
+    rng, rows = np.random.default_rng(0), []
+    for draw_effects, n_replicates in [(few_effects, 60), (many_effects, 20)]:
+        results = [[*coverages(draw_effects, rng)] for _ in range(n_replicates)]
+        for name, own in zip(MODELS, np.swapaxes(results, 0, 1), strict=True):
+            coverage, width = own.mean(axis=0)
+            rows.append(
+                [draw_effects.__name__, name, coverage, stats.sem(own[:, 0]), width]
             )
-            model.set_params(always_include=None)
-    for name, results in covered.items():
-        (coverage, width), error = (
-            np.mean(results, axis=0),
-            np.std(results, axis=0)[0] / 40**0.5,
-        )
-        rows.append([name, coverage, error, width])
-    print_table(
-        "90% limits of survival probabilities",
-        ["model", "coverage", "error", "width"],
-        rows,
-    )
+    header = ["signal", "model", "coverage", "error", "width"]
+    print_table("90% limits of survival probabilities, after 150 rows", header, rows)
 
 
 def fine_mapping():
