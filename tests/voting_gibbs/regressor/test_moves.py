@@ -196,6 +196,11 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part):
         make_model(X, y, priors, N_ROWS) for y in np.eye(N_ROWS + 1, N_ROWS, -1)
     )
     rotation = np.array([each.rows.outcomes for each in of_rows])
+    # Jumps come last in a step, so with many of them a fault of theirs stays in view.
+    ones = Rates.of(np.ones(1))
+    tuning, n_steps = (
+        (TUNINGS["full"], 8) if has_dense_part else (Tuning(ones, ones, 1, 6), 4)
+    )
     summaries = []
     for _ in range(4000):
         scales = np.array([np.interp(rng.random(), cdf, grid) for cdf in cdfs])
@@ -217,11 +222,7 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part):
         )
         coef = np.append(coef, shifts)
         run(
-            moved,
-            Position(coef != 0, coef, scales),
-            TUNINGS["full"],
-            rng.bit_generator,
-            8,
+            moved, Position(coef != 0, coef, scales), tuning, rng.bit_generator, n_steps
         )
 
         coef, shifts = np.split(coef, [N_COLUMNS])
