@@ -78,6 +78,30 @@ def test_tied_times_match_enumeration(convert, is_weighted, standardize):
     assert_unbiased(estimates, exact, max_error=0.015)
 
 
+@short_chains
+def test_a_strong_effect_has_its_whole_spread():
+    """The baseline then depends on the effect, and so must be drawn, not estimated."""
+    x = stats.zscore(np.arange(12.0))
+    time = stats.rankdata(-x + 0.3 * np.random.default_rng(0).normal(size=12))
+    grid, event = np.linspace(-2, 14, 400), np.ones(12, dtype=bool)
+    log_masses = partial_log_likelihood(np.outer(grid, x), time, event) - grid**2 / 18
+    masses = np.exp(log_masses) / np.exp(log_masses).sum()
+    model = VotingGibbsSurvival(
+        coef_scale=3, always_include=[0], n_chains=16, n_draws=1000
+    )
+    draws = (
+        model.set_params(random_state=0)
+        .fit(x[:, None], np.c_[event, time])
+        .coef_draws([0])
+    )
+    deviations, exact = draws[:, :, 0, 0] - masses @ grid, grid - masses @ grid
+    moments = [
+        deviations.mean(axis=1),
+        (deviations**2).mean(axis=1) / (masses @ exact**2),
+    ]
+    assert_unbiased(np.transpose(moments), [0, 1], max_error=0.03)
+
+
 def ranked(scores, rng):
     """Draw an order of events. Its chance is the partial likelihood."""
     ranks = stats.rankdata(rng.exponential(size=len(scores)) / np.exp(scores))
