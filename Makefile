@@ -64,9 +64,10 @@ bench: $(VENV)/built
 		prevalidation calibration mixture_lengths sequence categorical interaction_lengths)
 
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
-bench-r: $(VENV)/built $(R_PEERS)/bin/Rscript
+bench-r: $(VENV)/with-test $(R_PEERS)/bin/Rscript
 	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; \
-	$(call benchmarks,wide voting_gibbs fine_mapping regression spoiled_findings)
+	$(call benchmarks,wide voting_gibbs fine_mapping regression spoiled_findings \
+		survival survival_simulations)
 
 bench-speed: $(VENV)/built
 	$(call benchmarks,speed_naive_bayes speed_prediction interaction_speed compression growth)
@@ -78,7 +79,7 @@ clean:
 
 $(R_PEERS)/bin/Rscript:
 	$(CONDA) create --yes --prefix $(abspath $(R_PEERS)) --override-channels \
-		--channel conda-forge r-glmnet r-susier
+		--channel conda-forge r-glmnet r-susier r-survival
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -56,7 +56,7 @@ def glmnet_regressor(X, y, splits, *, alpha):
 
 
 def glmnet_cox(X, y, splits, *, alpha, factors=None):
-    """Return each split's risks, training rows first, and the seconds for all splits."""
+    """Return each split's risks, training rows first, and the seconds for all."""
     # glmnet refuses a time of 0, and only the times' order matters to it.
     table = np.column_stack([rankdata(y["time"], "dense"), y["event"]])
     risks, seconds = _predictions(X, table, splits, "cox", alpha, factors=factors)

@@ -83,8 +83,8 @@ class BaseSurvival(BaseModel):
         assert isinstance(outcome, Survival)
         if not outcome.event.any():
             raise ValueError(
-                f"y holds no event: all {len(rows.y)} times are censored. An event is 1 "
-                "or True."
+                f"y holds no event: all {len(rows.y)} times are censored. An event is "
+                "1 or True."
             )
         risk_sets = outcome.risk_sets(rows.weights)
         self.unique_times_ = np.unique(outcome.time)

@@ -45,8 +45,9 @@ def read_survival(y: Any) -> tuple[FloatArray, BoolArray]:
     (name, events), (_, times) = named if could_be[0] else named[::-1]
     if any(word in name.lower() for word in _WORDS_FOR_NO_EVENT):
         warn(
-            f"The events are read from {name}, where 1 or True is taken as an event. If "
-            "it means that there was none, pass the opposite. Rename it to end this warning."
+            f"The events are read from {name}, where 1 or True is taken as an event. "
+            "If it means that there was none, pass the opposite. Rename it to end this "
+            "warning."
         )
     return read_times(times, "The times in y"), events.astype(bool)
 

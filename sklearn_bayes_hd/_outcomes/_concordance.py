@@ -20,7 +20,7 @@ def concordance(
     steps = 2 * np.unique(time, return_inverse=True)[1] + ~event
     right, wrong, every = (
         _count_lower(steps, event, values, weights)
-        for values in (risks, -risks, -1.0 * steps)
+        for values in (risks, -risks, -steps.astype(np.float64))
     )
     return 0.5 + (right - wrong) / (2 * every) if every else 0.5
 

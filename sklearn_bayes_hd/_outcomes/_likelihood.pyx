@@ -87,7 +87,7 @@ cdef class Likelihood:
         return False
 
     cdef void draw_offsets(self, bitgen_t* rng) noexcept nogil:
-        """Draw any parameters that make the rows independent. `total` is without them."""
+        """Draw whatever makes the rows independent. `total` integrates it out."""
 
     cdef void open(self, Py_ssize_t output) noexcept nogil:
         """Set `summands` for one output, given the others, each in its turn."""

@@ -26,7 +26,7 @@ def make_sparse_survival(
 ) -> tuple[Any, ...]:
     """Generate times to an event under proportional hazards, with random censoring.
 
-    The probability of no event by time t is ``exp(-exp(X @ coef + intercept) * t**1.5)``.
+    The chance of no event by time t is ``exp(-exp(X @ coef + intercept) * t**1.5)``.
 
     Parameters
     ----------
@@ -83,7 +83,7 @@ def make_sparse_survival(
     ) / _SHAPE
     time, end = np.exp(log_times), np.inf
     if censored_share:
-        # Follow-up is uniform up to a length L, and ends before t with the chance t / L.
+        # Follow-up is uniform up to L, and so ends before t with the chance t / L.
         log_length = brentq(
             lambda at: np.exp(np.minimum(log_times - at, 0)).mean() - censored_share,
             log_times.min(),

@@ -60,12 +60,12 @@ class AutoBayesSurvival(PooledModel, BaseSurvival):
     member_weights_ : dict
         Each member's posterior mean share of the pool, by name.
     block_weights_ : dict
-        With `blocks`, each block's share.
+        Each block's share, by name. Empty without `blocks`.
     cv_risk_ : ndarray of shape (n_samples,)
         Each training row's risk, from members that were fitted without it. It is NaN
         for a row that `cv` never holds out.
-    covariate_cv_risk_ : ndarray of shape (n_samples,)
-        With `always_include`, the same from the covariates alone.
+    covariate_cv_risk_ : ndarray of shape (n_samples,) or None
+        The same from the covariates alone. None without `always_include`.
     feature_importances_ : ndarray of shape (n_features,)
         How much the pool relies on each feature, as shares that are free of units.
     n_features_in_ : int
@@ -122,14 +122,14 @@ class AutoBayesSurvival(PooledModel, BaseSurvival):
         super()._fit(rows, rng)
         assert isinstance(rows.outcome, Survival)
         self.cv_risk_ = self._cv_means_[:, 0]
-        if hasattr(self, "_covariate_cv_means_"):
-            self.covariate_cv_risk_ = self._covariate_cv_means_[:, 0]
+        alone = self._covariate_cv_means_
+        self.covariate_cv_risk_ = None if alone is None else alone[:, 0]
         # New rows are like held-out ones, and not like those that were fitted.
         risk_sets, fitted = rows.outcome.risk_sets(), self._risks(rows.by_row)
         held_out = np.where(np.isnan(self.cv_risk_), fitted, self.cv_risk_)
         self._log_hazards_ = risk_sets.log_hazards(held_out)
         of_members = _variance_from_influence(risk_sets, held_out, fitted)
-        self._variances_ = {
+        self._variances_: dict[str, Any] = {
             "members": of_members,
             "baseline": risk_sets.log_hazard_variances(held_out),
         }
@@ -173,7 +173,7 @@ class AutoBayesSurvival(PooledModel, BaseSurvival):
 def _variance_from_influence(
     risk_sets: RiskSets, held_out: FloatArray, fitted: FloatArray
 ) -> float:
-    """Return the variance v of a true risk, by how far a row's own time moves its own."""
+    """Return the variance v of a true risk, by how far a row's own time moves it."""
     expected = risk_sets.expected_events(held_out)
     residuals = risk_sets.event - expected
 

@@ -107,7 +107,7 @@ def brier_skill_scorer(estimator: Any, X: Matrix, y: ArrayLike) -> float:
     Parameters
     ----------
     estimator : estimator
-        A fitted survival model of this package, or a pipeline or search that ends in one.
+        A fitted survival model, or a pipeline or search that ends in one.
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
         Test rows.
     y : array-like of shape (n_samples, 2), or structured array
@@ -126,7 +126,8 @@ def brier_skill_scorer(estimator: Any, X: Matrix, y: ArrayLike) -> float:
     >>> from sklearn_bayes_hd.metrics import brier_skill_scorer
     >>> X, y = make_sparse_survival(150, 20, random_state=0)
     >>> model = VotingGibbsSurvival(random_state=0)
-    >>> bool(cross_val_score(model, X, y, cv=2, scoring=brier_skill_scorer).mean() > 0.1)
+    >>> skills = cross_val_score(model, X, y, cv=2, scoring=brier_skill_scorer)
+    >>> bool(skills.mean() > 0.1)
     True
     """
     model, earlier_steps = unwrap(estimator)
@@ -151,7 +152,8 @@ def _probabilities(values: ArrayLike, name: str, shapes: list[Any]) -> FloatArra
     table = check_array(values, ensure_2d=False, dtype=float, input_name=name)
     if table.shape not in shapes:
         raise ValueError(
-            f"{name} must have the shape {shapes[0]}, by row and time; got {table.shape}."
+            f"{name} must have the shape {shapes[0]}, by row and time; got "
+            f"{table.shape}."
         )
     if table.min() < 0 or table.max() > 1:
         raise ValueError(f"{name} must hold probabilities, between 0 and 1.")

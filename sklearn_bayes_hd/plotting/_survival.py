@@ -34,7 +34,7 @@ _NAMES = {
 
 
 class SurvivalDisplay:
-    """Predicted curves of risk groups beside their Kaplan-Meier curves, or of a patient.
+    """Predicted curves of risk groups beside the observed ones, or of one patient.
 
     Where a group's two curves agree, the predictions are calibrated. Use rows that the
     model was not fitted to. Make one with :meth:`from_estimator`.

@@ -96,7 +96,7 @@ class VotingGibbsSurvival(JumpModel, BaseSurvival):
     --------
     >>> from sklearn_bayes_hd import VotingGibbsSurvival
     >>> from sklearn_bayes_hd.datasets import make_sparse_survival
-    >>> X, y, truth = make_sparse_survival(200, 1000, return_params=True, random_state=0)
+    >>> X, y, truth = make_sparse_survival(200, return_params=True, random_state=0)
     >>> model = VotingGibbsSurvival(random_state=0).fit(X, y)
     >>> model.get_support(indices=True).tolist() == truth.support.tolist()
     True

@@ -46,7 +46,9 @@ def quick(Estimator, **parameters):
         chains = {"n_chains": 2, "n_warmup": 10, "n_draws": 20, "random_state": 0}
         parameters = chains | parameters
     elif Estimator in (AutoBayesClassifier, AutoBayesSurvival):
-        members = ["naive_bayes", "ridge", "rank_weighted_ridge"][Estimator in SURVIVAL :]
+        members = ["naive_bayes", "ridge", "rank_weighted_ridge"][
+            Estimator in SURVIVAL :
+        ]
         parameters = {"members": members, "cv": 2, "random_state": 0} | parameters
     elif Estimator is PanelClassifier:
         full = quick(VotingGibbsClassifier, n_chains=1)

@@ -88,8 +88,8 @@ def _best_gain(
         candidates, seen
     )
     weights = fits.n * fits.shares
-    slopes = ((outcome.targets - outcome.means(scores)) * weights)[-draw.n_predictors :]
-    roots = np.sqrt(outcome.variances(scores) * weights)[-draw.n_predictors :]
+    slopes = (-outcome.misfit(scores)[1] * weights)[-draw.n_predictors :]
+    roots = np.sqrt(outcome.curvatures(scores) * weights)[-draw.n_predictors :]
     gains = []
     for k, (slope, root) in enumerate(zip(slopes, roots, strict=True)):
         held = draw.matrix[[k]].indices[1:] - 1
