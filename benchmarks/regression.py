@@ -64,21 +64,15 @@ def predictions():
 def outlier():
     rows = []
     for name, (X, y) in load_sets("regression").items():
-        errors = np.empty((2, len(y)))
+        errors = np.empty(len(y))
         for train, test in KFold(5, shuffle=True, random_state=0).split(X):
-            raised = y[train] + 10 * y.std() * (
-                np.arange(len(train)) == len(train) // 2
-            )
-            for row, outlier_prob in zip(errors, ["auto", 0], strict=True):
-                model = clone(DEFAULT).set_params(outlier_prob=outlier_prob)
-                with warnings.catch_warnings(action="ignore"):
-                    row[test] = model.fit(X[train], raised).predict(X[test]) - y[test]
-        rows.append([name, *np.mean(errors**2, axis=1) / y.var()])
-    print_table(
-        "The error, with one training outcome raised by 10 standard deviations",
-        ["set", "default", "outlier_prob=0"],
-        rows,
-    )
+            is_raised = np.arange(len(train)) == len(train) // 2
+            with warnings.catch_warnings(action="ignore"):
+                fit = clone(DEFAULT).fit(X[train], y[train] + 10 * y.std() * is_raised)
+            errors[test] = fit.predict(X[test]) - y[test]
+        rows.append([name, np.mean(errors**2) / y.var()])
+    title = "With one training outcome raised by 10 standard deviations"
+    print_table(title, ["set", "error"], rows)
 
 
 def fine_mapping():
