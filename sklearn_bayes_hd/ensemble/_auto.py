@@ -28,7 +28,7 @@ from ._ridges import Ridge, WeightedRidge
 
 _SPARSE = SparseMember(VotingGibbsClassifier)
 _DRAWN_ROWS = 256
-_MOST_COMPARED_ROWS = 6000
+_COMPARED_ROWS, _COMPARED_VALUES = (200, 6000), 2**25
 
 
 class AutoBayesClassifier(PooledModel, BaseClassifier):
@@ -150,8 +150,9 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         self.covariate_cv_proba_ = self._covariate_cv_means_
         # Keep the variance that `predict_interval` allows for the members' errors.
         seen = np.flatnonzero(~np.isnan(self.cv_proba_[:, 0]))
-        if len(seen) > _MOST_COMPARED_ROWS:
-            seen = rng.choice(seen, _MOST_COMPARED_ROWS, replace=False)
+        per_row = 1 + X.size // len(y)
+        if len(seen) > (most := np.clip(_COMPARED_VALUES // per_row, *_COMPARED_ROWS)):
+            seen = rng.choice(seen, most, replace=False)
         log_proba = self._mean_scores(X[seen] if len(seen) < len(y) else X)
         fitted = np.exp(log_proba[y[seen], np.arange(len(seen))])
         variance = variance_from_influence(self.cv_proba_[seen, y[seen]], fitted)

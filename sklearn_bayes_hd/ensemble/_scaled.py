@@ -13,6 +13,8 @@ from ._tile import fill_tile
 
 _TILE_VALUES, _KEPT_VALUES = 2**16, 2**19
 _LEAST_TILE_LENGTH = 256
+# Beyond this, products in single precision save time. The penalties hide the error.
+_EXACT_VALUES = 2**23
 # A sparse column whose mean is this many times its spread has next to no zeros.
 _FULL_COLUMN_OFFSET = 8.0
 
@@ -114,7 +116,9 @@ class _Tiled:
     def gram(self) -> FloatArray:
         is_wide = self.shape[0] <= self.shape[1]
         result = np.zeros((min(self.shape),) * 2)
-        for _, _, tile in self._tiles():
+        dtype = np.float32 if np.prod(self.shape) > _EXACT_VALUES else np.float64
+        for _, _, exact in self._tiles():
+            tile = exact.astype(dtype, copy=False)
             result += tile @ tile.T if is_wide else tile.T @ tile
         return result
 

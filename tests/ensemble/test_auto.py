@@ -20,7 +20,7 @@ from sklearn_bayes_hd._base import Training
 from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd._tasks import Progress
-from sklearn_bayes_hd.ensemble import _ridges
+from sklearn_bayes_hd.ensemble import _ridges, _scaled
 from sklearn_bayes_hd.ensemble._folds import inner_splits, relatives_of
 from sklearn_bayes_hd.ensemble._lineup import line_up
 from sklearn_bayes_hd.ensemble._members import Member, Team
@@ -148,6 +148,20 @@ def test_the_solver_for_large_data_predicts_about_as_well(container, monkeypatch
     direct = loss()
     monkeypatch.setattr(_ridges, "_MOST_COMPONENTS", 0)
     assert 0 < abs(loss() - direct) < 0.05
+
+
+@pytest.mark.parametrize("shape", [(40, 300), (200, 30)])
+def test_single_precision_for_large_data_predicts_the_same(shape, monkeypatch):
+    rows, labels = make_data(*shape)
+    rows[:, 3] = rows[:, 4]
+    model = fast(["ridge", "weighted_ridge"], cv=2)
+    exact = model.fit(rows, labels).predict_proba(0.9 * rows)
+    monkeypatch.setattr(_scaled, "_EXACT_VALUES", 0)
+    assert (
+        0
+        < np.abs(model.fit(rows, labels).predict_proba(0.9 * rows) - exact).max()
+        < 0.01
+    )
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
