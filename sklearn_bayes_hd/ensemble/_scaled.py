@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from .._rows import filled
@@ -118,7 +119,7 @@ class _Tiled:
         result = np.zeros((min(self.shape),) * 2)
         dtype = np.float32 if np.prod(self.shape) > _EXACT_VALUES else np.float64
         for _, _, exact in self._tiles():
-            tile = exact.astype(dtype, copy=False)
+            tile: NDArray[Any] = exact.astype(dtype, copy=False)
             result += tile @ tile.T if is_wide else tile.T @ tile
         return result
 
