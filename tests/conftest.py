@@ -27,7 +27,7 @@ def labels_stand_for_times(request, monkeypatch):
     tests of y, which call their parameter `Model`.
     """
     given = request.node.callspec.params if hasattr(request.node, "callspec") else {}
-    if given.get("Estimator", type(given.get("estimator"))) in SURVIVAL:
+    if given.get("Estimator") in SURVIVAL or request.path.parent.name == "common":
         read = Survival.read
 
         def read_plain(y, estimator):

@@ -19,6 +19,7 @@ from sklearn_bayes_hd import (
 from .estimators import (
     ALL,
     CLASSIFIERS,
+    ENSEMBLES,
     SAMPLED,
     SCREENED,
     assert_same_state,
@@ -100,7 +101,7 @@ def test_prediction(Estimator):
     if Estimator is CompressedInteractionLogistic:
         model.set_params(order=4)
         n_rows = 30_000
-    elif Estimator is AutoBayesClassifier:
+    elif Estimator in ENSEMBLES:
         n_rows = 10**6
     elif Estimator in SAMPLED:
         model.set_params(n_draws=1000)

@@ -82,6 +82,7 @@ def test_processes():
         assert_same_state(model, quick(type(model)).fit(X, y))
 
 
+@pytest.mark.slow
 def test_dask_cluster(tmp_path):
     wide, _ = make_data(len(y), 80_000)
     with (

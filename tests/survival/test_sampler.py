@@ -108,6 +108,7 @@ def ranked(scores, rng):
     return Survival(np.where(ranks <= 6, ranks, -6.0))
 
 
+@pytest.mark.slow
 def test_a_learned_scale_keeps_the_joint_distribution():
     """Steps that alternate with fresh times must leave the prior intact."""
     rng = np.random.default_rng(0)
@@ -140,6 +141,7 @@ def test_a_learned_scale_keeps_the_joint_distribution():
     assert_unbiased(deviations, 0, max_error=0.04)
 
 
+@pytest.mark.slow
 def test_forced_effects_in_tall_data_are_those_of_maximum_likelihood():
     X, y = make_sparse_survival(400, 3, correlation=0.5, random_state=0)
     y["time"] = y["time"].round(1)

@@ -184,6 +184,7 @@ def test_outliers_at_a_given_rate(density, dense_scale):
     assert_unbiased([f.outlier_probabilities_ for f in fits], chances, max_error=0.01)
 
 
+@pytest.mark.slow
 def test_outliers_at_a_learned_rate():
     X, y, X_new = make_problem(8, 3)
     y[2] += 70

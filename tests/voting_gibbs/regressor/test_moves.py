@@ -170,6 +170,7 @@ def test_double_swaps_weigh_two_rival_pairs():
 
 
 @pytest.mark.parametrize("has_dense_part", [False, True])
+@pytest.mark.slow
 def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part):
     """Drawing y from the model, then taking a step, must leave the prior unchanged."""
     rng = np.random.default_rng(1)

@@ -203,6 +203,7 @@ def test_hopeless_scales_give_an_error(seed):
 
 @pytest.mark.filterwarnings("ignore:.* are copies of other rows")
 @pytest.mark.parametrize("outlier_prob", [0, "auto"])
+@pytest.mark.slow
 def test_whole_weights_are_repeated_rows(outlier_prob):
     X, y = one_cause(30, 8)
     weights = np.arange(30) % 4
