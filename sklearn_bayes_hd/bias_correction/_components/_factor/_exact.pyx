@@ -9,6 +9,7 @@ component's ones fall at random among its cases.
 """
 
 from libc.math cimport log, log1p
+from libc.stdint cimport int64_t
 from scipy.linalg.cython_blas cimport dgemm
 
 from ._hypergeometric cimport Hypergeometric, sum_equals, sum_reaches
@@ -18,6 +19,29 @@ import numpy as np
 cdef double NEGLIGIBLE = 1e-15
 cdef double TINY = 1e-140  # the product of two masses must not be subnormal
 cdef Py_ssize_t BLOCK_ROWS = 32
+
+# SciPy's BLAS takes either, and only its newer releases have a name for the type.
+ctypedef fused blas_int:
+    int
+    int64_t
+
+
+cdef inline void multiply(
+    void (*gemm)(
+        char*, char*, blas_int*, blas_int*, blas_int*, double*, double*, blas_int*,
+        double*, blas_int*, double*, double*, blas_int*,
+    ) noexcept nogil,
+    Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t n_terms,
+    double* block, double* table, Py_ssize_t table_step, double* product,
+) noexcept nogil:
+    """Write block @ table.T. In Fortran's order, the others have BLOCK_ROWS rows."""
+    cdef blas_int m = n_rows, n = n_columns, k = n_terms
+    cdef blas_int step = table_step, block_step = BLOCK_ROWS
+    cdef double one = 1, zero = 0
+    gemm(
+        "N", "T", &m, &n, &k, &one, block, &block_step, table, &step,
+        &zero, product, &block_step,
+    )
 
 
 cdef class BetaBinomial:
@@ -178,15 +202,10 @@ cdef class LabelFactor:
                 self.weighted[node, row - start] = (
                     self.weights[node] * self.counts0.mass[node, row]
                 )
-        cdef int n_columns = high - low + 1, n_rows = stop - start
-        cdef int n_nodes = last - first + 1, block_step = BLOCK_ROWS
-        cdef int step = self.counts1.mass.shape[1]
-        cdef double one = 1, zero = 0
-        dgemm(
-            "N", "T", &n_rows, &n_columns, &n_nodes,
-            &one, &self.weighted[first, 0], &block_step,
-            &self.counts1.mass[first, low], &step,
-            &zero, &self.joint[0, 0], &block_step,
+        multiply(
+            dgemm, stop - start, high - low + 1, last - first + 1,
+            &self.weighted[first, 0], &self.counts1.mass[first, low],
+            self.counts1.mass.shape[1], &self.joint[0, 0],
         )
         return low, high
 
