@@ -1,5 +1,6 @@
 """Measures of predicted probabilities, risks and survival curves."""
 
+from ._performance import performance_table
 from ._probabilities import calibration_table, expected_error_rate, voting_error
 from ._survival import brier_skill, brier_skill_scorer, concordance_index
 
@@ -9,5 +10,6 @@ __all__ = [
     "calibration_table",
     "concordance_index",
     "expected_error_rate",
+    "performance_table",
     "voting_error",
 ]

@@ -33,7 +33,7 @@ def expected_error_rate(y_proba: ArrayLike) -> float:
     >>> expected_error_rate([0.25, 1.0])
     0.125
     """
-    return float(np.mean(1 - _check_proba(y_proba).max(axis=1)))
+    return float(np.mean(1 - check_proba(y_proba).max(axis=1)))
 
 
 def voting_error(y_proba: ArrayLike, n_votes: int) -> float:
@@ -62,7 +62,7 @@ def voting_error(y_proba: ArrayLike, n_votes: int) -> float:
     [0.32, 0.262, 0.2]
     """
     check_int(n_votes, "n_votes", low=1)
-    proba = _check_proba(y_proba)
+    proba = check_proba(y_proba)
     if proba.shape[1] != 2:
         raise ValueError(
             f"voting_error needs two classes, but y_proba has {proba.shape[1]} columns."
@@ -107,7 +107,7 @@ def calibration_table(
     (array([1, 3]), array([0.1, 0.7]), array([0.  , 0.67]))
     """
     check_int(n_bins, "n_bins", low=1)
-    proba = _check_proba(y_proba)
+    proba = check_proba(y_proba)
     labels = read_labels(y_true, estimator=None)
     check_consistent_length(labels, proba)
     classes = _column_labels(labels, proba.shape[1])
@@ -146,16 +146,16 @@ def _column_labels(labels: NDArray[Any], n_columns: int) -> list[Any]:
     return [0, 1] if n_columns == 2 and set(classes) < {0, 1} else classes
 
 
-def _check_proba(y_proba: ArrayLike) -> FloatArray:
+def check_proba(y_proba: ArrayLike, name: str = "y_proba") -> FloatArray:
     """Return probabilities with one column for each class."""
-    proba = check_array(y_proba, ensure_2d=False, dtype=float, input_name="y_proba")
+    proba = check_array(y_proba, ensure_2d=False, dtype=float, input_name=name)
     if proba.min() < 0 or proba.max() > 1:
-        raise ValueError("y_proba must hold probabilities, between 0 and 1.")
+        raise ValueError(f"{name} must hold probabilities, between 0 and 1.")
     if proba.ndim == 1:
         return np.column_stack([1 - proba, proba])
     if proba.shape[1] < 2 or not np.allclose(proba.sum(axis=1), 1, atol=1e-4):
         raise ValueError(
-            "Each row of y_proba must sum to 1 over two or more classes. Pass a single "
+            f"Each row of {name} must sum to 1 over two or more classes. Pass a single "
             "class's probabilities as a one-dimensional array."
         )
     return proba

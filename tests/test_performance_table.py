@@ -1,0 +1,102 @@
+"""The table's values are scikit-learn's, and its limits cover."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from scipy.special import expit, logit, softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
+
+from sklearn_bayes_hd.metrics import _performance, performance_table
+
+
+def expected_values(y, proba):
+    is_class, slopes = y[:, None] == np.unique(y), []
+    for of_class, p in zip(is_class.T, proba.T, strict=True):
+        fit = LogisticRegression(C=1e12, tol=1e-10).fit(logit(p)[:, None], of_class)
+        slopes.append(fit.coef_.item())
+    brier = np.sum((is_class - proba) ** 2) / len(y) / (2 if len(slopes) == 2 else 1)
+    return [roc_auc_score(is_class, proba), log_loss(y, proba), brier, np.mean(slopes)]
+
+
+def cohort(rng, n_patients, n_rows=1):
+    patients = np.arange(n_patients).repeat(n_rows)
+    signal = 1.5 * rng.normal(size=n_patients)
+    y = rng.logistic(signal) > 0
+    return y[patients], expit(rng.normal(signal[patients], 0.2)), patients
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_values_are_the_usual_ones(n_classes):
+    rng = np.random.default_rng(0)
+    logits = rng.integers(3, size=(80, n_classes)) * 1.3
+    y = np.array([*"abcd"])[rng.gumbel(logits).argmax(axis=1)]
+    proba, other = softmax([2 * logits, rng.normal(logits)], axis=2)
+    table = performance_table(y, proba, against=other, random_state=0)
+    own, others = np.array([expected_values(y, p) for p in (proba, other)])
+    assert_allclose(table["value"], [*own, *(own - others)], atol=1e-5)
+    assert list(table["metric"][[0, 5]]) == ["AUC", "log loss difference"]
+    alone = performance_table(
+        y, proba[:, 1] if n_classes == 2 else proba, random_state=0
+    )
+    assert_allclose(alone["lower"], table["lower"][:4], atol=0.01)
+
+
+@pytest.mark.parametrize(("n_patients", "n_rows"), [(60, 1), (30, 3)])
+def test_the_limits_cover(n_patients, n_rows, monkeypatch):
+    monkeypatch.setattr(_performance, "_N_DRAWS", 100)
+    rng, n_cohorts, counts = np.random.default_rng(0), 300, 0
+    y, p, _ = cohort(rng, 100_000)
+    truth = expected_values(y, np.column_stack([1 - p, p]))
+    for _ in range(n_cohorts):
+        y, p, groups = cohort(rng, n_patients, n_rows)
+        table = performance_table(y, p, groups=groups, random_state=rng)
+        counts += (table["lower"] < truth) & (truth < table["upper"])
+    least, most = stats.binom.interval(0.9999, n_cohorts, 0.9)
+    assert np.all((least <= counts) & (counts <= most))
+
+
+def test_three_cases_that_all_rank_first_prove_little():
+    y, proba = np.arange(60) >= 57, np.linspace(0.01, 0.4, 60)
+    table = performance_table(y, proba, random_state=0)
+    assert_array_equal(table["value"][[0, 3]], [1, np.inf])
+    assert table["lower"][0] < 0.8
+
+
+def test_differences_are_paired():
+    y, p, _ = cohort(np.random.default_rng(0), 100)
+    table = performance_table(y, p, against=expit(0.9 * logit(p)), random_state=0)
+    widths = table["upper"] - table["lower"]
+    assert widths[4] == 0
+    assert 0 < widths[5] < widths[1] / 4
+
+
+@given(
+    st.lists(st.sampled_from([0, 1e-300, 1e-9, 0.3, 0.5, 1]), min_size=2, max_size=9)
+)
+def test_any_probabilities_have_limits(proba):
+    y = np.arange(len(proba)) % 2
+    table = performance_table(y, proba, random_state=0)
+    is_known = [True] * 3 + [np.ptp(proba) > 1e-200]
+    assert_array_equal(table["lower"] <= table["value"], is_known)
+    assert_array_equal(table["value"] <= table["upper"], is_known)
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "message"),
+    [
+        ([1, 1, 1], {}, "Every class needs a row"),
+        ([0, 1, 2], {}, "proba is of 2 classes"),
+        ([0, 1], {}, "inconsistent numbers"),
+        ([0, 1, 1], {"against": [0, 1, 2]}, "against must hold probabilities"),
+        ([0, 1, 1], {"against": [0, 1, np.nan]}, "against contains NaN"),
+        ([0, 1, 1], {"groups": [*"aaa"]}, "at least two patients"),
+        ([0, 1, 1], {"level": 90}, "level must be"),
+    ],
+)
+def test_bad_input(y, options, message):
+    with pytest.raises(ValueError, match=message):
+        performance_table(y, [0.2, 0.5, 0.7], **options)
