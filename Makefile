@@ -60,14 +60,14 @@ check-release: dist
 	PYTHON=$(PYTHON) .ci/check-release sdist wheel git
 
 bench: $(VENV)/built
-	$(call benchmarks,wide auto_simulations auto_intervals spoiled panel voting_gibbs \
-		prevalidation calibration mixture_lengths sequence categorical interaction_lengths)
+	$(call benchmarks,wide auto_simulations auto_intervals spoiled voting_gibbs \
+		performance_limits prevalidation calibration mixture_lengths sequence categorical interaction_lengths)
 
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
 bench-r: $(VENV)/with-test $(R_PEERS)/bin/Rscript
 	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; \
 	$(call benchmarks,wide studies voting_gibbs fine_mapping regression spoiled_findings \
-		survival survival_simulations)
+		survival survival_simulations panel)
 
 bench-speed: $(VENV)/built
 	$(call benchmarks,speed_naive_bayes speed_prediction interaction_speed compression growth)

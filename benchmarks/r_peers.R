@@ -46,6 +46,17 @@ cox_predictions <- function(X, y, X_test, alpha) {
   predict(fit, rbind(X, X_test), s = "lambda.min")
 }
 
+stopped_cox <- function(X, y, X_test, most) {
+  factors <- drop(read_matrix("factors"))
+  fit <- glmnet::glmnet(
+    X, survival::Surv(y[, 1], y[, 2]), family = "cox", penalty.factor = factors,
+    nlambda = 400, dfmax = as.integer(most) + sum(factors == 0), pmax = ncol(X)
+  )
+  sizes <- colSums(as.matrix(fit$beta)[factors > 0, , drop = FALSE] != 0)
+  last <- sum(cumprod(sizes <= as.integer(most)))
+  predict(fit, rbind(X, X_test), s = fit$lambda[last])
+}
+
 cox_effects <- function(X) {
   y <- read_matrix("y")
   fit <- survival::coxph(survival::Surv(y[, 1], y[, 2]) ~ X, ties = "breslow")
@@ -79,6 +90,7 @@ X <- read_matrix("X")
 switch(arguments[1],
   glmnet = predict_splits(X, glmnet_predictions, arguments[2], arguments[3]),
   cox = predict_splits(X, cox_predictions, arguments[2]),
+  stopped_cox = predict_splits(X, stopped_cox, arguments[2]),
   coxph = cox_effects(X),
   fine_map = fine_map(X)
 )

@@ -55,11 +55,15 @@ def glmnet_regressor(X, y, splits, *, alpha):
     return [part[:, 0] for part in predictions], seconds
 
 
-def glmnet_cox(X, y, splits, *, alpha, factors=None):
-    """Return each split's risks, training rows first, and the seconds for all."""
+def glmnet_cox(X, y, splits, *, alpha=None, most=None, factors=None):
+    """Return each split's risks, training rows first, and the seconds for all.
+
+    In place of an `alpha`, give the `most` penalized features at which a lasso stops.
+    """
     # glmnet refuses a time of 0, and only the times' order matters to it.
     table = np.column_stack([rankdata(y["time"], "dense"), y["event"]])
-    risks, seconds = _predictions(X, table, splits, "cox", alpha, factors=factors)
+    method = ("cox", alpha) if most is None else ("stopped_cox", most)
+    risks, seconds = _predictions(X, table, splits, *method, factors=factors)
     return [part[:, 0] for part in risks], seconds
 
 

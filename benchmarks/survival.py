@@ -12,7 +12,7 @@ from sksurv.nonparametric import kaplan_meier_estimator
 from sksurv.util import Surv
 from threadpoolctl import threadpool_limits
 
-from sklearn_bayes_hd import AutoBayesSurvival, VotingGibbsSurvival
+from sklearn_bayes_hd import AutoBayesSurvival, PanelSurvival, VotingGibbsSurvival
 from sklearn_bayes_hd.metrics import brier_skill, concordance_index
 
 from .common import data_path, five_folds, print_table, timed, warnings_of
@@ -75,10 +75,10 @@ def covariates_alone(study, splits):
     return fitted(AutoBayesSurvival(random_state=0), alone, splits)
 
 
-def glmnet(study, splits, alpha):
+def glmnet(study, splits, **penalty):
     """The covariates have no penalty, and the baseline is Breslow's."""
     factors = np.arange(study.X.shape[1])[None] >= study.n_covariates
-    risks, seconds = glmnet_cox(study.X, study.y, splits, alpha=alpha, factors=factors)
+    risks, seconds = glmnet_cox(study.X, study.y, splits, factors=factors, **penalty)
     parts = []
     for (train, _), risk in zip(splits, risks, strict=True):
         y, (known, new) = study.y[train], np.split(risk - risk.mean(), [len(train)])
@@ -97,6 +97,8 @@ METHODS = {
     "covariates": covariates_alone,
     "glmnet": partial(glmnet, alpha=0.05),
     "lasso": partial(glmnet, alpha=1),
+    "panel": partial(fitted, PanelSurvival(random_state=0)),
+    "stopped_lasso": partial(glmnet, most=10),
     "forest": partial(
         fitted, RandomSurvivalForest(200, min_samples_leaf=5, random_state=0)
     ),
@@ -120,12 +122,12 @@ def evaluate(method, study, splits):
     return skill, np.mean(concordances), seconds
 
 
-def main():
+def main(arguments=None):
     names = sorted(path.stem for path in data_path("survival").glob("*.npz"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", help=f"any of {', '.join(METHODS)}")
     parser.add_argument("--sets", nargs="+", choices=names, default=names)
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     methods = options.methods or list(METHODS)
     results = np.full((len(options.sets), len(methods), 3), np.nan)
     for rows, study in zip(results, map(load, options.sets), strict=True):

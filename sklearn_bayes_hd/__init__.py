@@ -6,7 +6,13 @@ from .bias_correction import (
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
 )
-from .ensemble import AutoBayesClassifier, AutoBayesSurvival, PanelClassifier
+from .ensemble import (
+    AutoBayesClassifier,
+    AutoBayesSurvival,
+    PanelClassifier,
+    PanelRegressor,
+    PanelSurvival,
+)
 from .interactions import CompressedInteractionLogistic
 from .voting_gibbs import (
     VotingGibbsClassifier,
@@ -22,6 +28,8 @@ __all__ = [
     "BiasCorrectedNaiveBayes",
     "CompressedInteractionLogistic",
     "PanelClassifier",
+    "PanelRegressor",
+    "PanelSurvival",
     "VotingGibbsClassifier",
     "VotingGibbsRegressor",
     "VotingGibbsSurvival",

@@ -1,14 +1,48 @@
-"""Finding the model inside a pipeline or a search."""
+"""Reaching the model inside a pipeline or a search."""
 
 from typing import Any
 
+from sklearn import config_context
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+
+def fit_with_groups(estimator: Any, X: Any, y: Any, groups: Any) -> None:
+    """Fit in place. Any groups go to each model and splitter inside that takes them."""
+    if groups is not None and has_fit_parameter(estimator, "groups"):
+        estimator.fit(X, y, groups=groups)
+    elif groups is not None and _asks_for_groups(estimator):
+        with config_context(enable_metadata_routing=True):
+            estimator.fit(X, y, groups=groups)
+    else:
+        estimator.fit(X, y)
+
+
+def _asks_for_groups(estimator: Any) -> bool:
+    """Make the inner models ask, unless the user has said; tell if anything does."""
+    parts = list(estimator.get_params().values())
+    if any(hasattr(part, "fit_resample") for part in parts):
+        parts = []  # The groups would not follow the resampled rows.
+    with config_context(enable_metadata_routing=True):
+        for part in parts:
+            if (
+                isinstance(part, BaseEstimator)
+                and has_fit_parameter(part, "groups")
+                and part.get_metadata_routing().fit.requests["groups"] is None
+            ):
+                part.set_fit_request(groups=True)
+        try:
+            return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+        except NotImplementedError:  # As AdaBoost says, which routes nothing.
+            return False
 
 
 def transformed(steps: list[Any], X: Any) -> Any:
-    """Pass new rows through a pipeline's steps. One that resamples acts only in fit."""
+    """Pass new rows through a pipeline's steps."""
     for step in steps:
-        X = X if hasattr(step, "fit_resample") else step.transform(X)
+        X = step.transform(X)
     return X
 
 
@@ -19,5 +53,10 @@ def unwrap(estimator: Any) -> tuple[Any, list[Any]]:
     if not isinstance(estimator, Pipeline):
         return estimator, []
     model, inner_steps = unwrap(estimator[-1])
-    steps = [step for _, step in estimator.steps[:-1]]
-    return model, [s for s in steps if s not in (None, "passthrough")] + inner_steps
+    # A step that resamples acts only in fit.
+    steps = [
+        step
+        for _, step in estimator.steps[:-1]
+        if step not in (None, "passthrough") and not hasattr(step, "fit_resample")
+    ]
+    return model, steps + inner_steps

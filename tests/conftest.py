@@ -31,6 +31,8 @@ def labels_stand_for_times(request, monkeypatch):
         read = Survival.read
 
         def read_plain(y, estimator):
+            if getattr(getattr(y, "dtype", None), "names", None):  # From a panel.
+                return read(y, estimator)
             return read(as_times(read_outcomes(y, estimator)), estimator)
 
         monkeypatch.setattr(Survival, "read", staticmethod(read_plain))

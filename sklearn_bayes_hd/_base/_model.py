@@ -14,6 +14,7 @@ from .._input import (
     check_column_count,
     check_column_names,
     chosen_columns,
+    column_labels,
     evaluate_selectors,
     flatten_rounding_noise,
     read_groups,
@@ -62,11 +63,11 @@ class BaseModel(BaseEstimator, ABC):
     def _warn_of_fit(self, rows: Rows) -> None:
         """Warn of whatever a finished fit shows to be amiss. Overrides call this."""
 
-    def _held_out_means(self) -> FloatArray | None:
+    def _held_out_means(self, rows: Rows) -> FloatArray | None:
         """Return what a panel may use in place of cross-validating this model.
 
-        That is the expected targets of the training rows, by output and row, from fits
-        that lacked the row. NaN stands for an unknown one, and no rows for no need.
+        That is the expected targets of these rows, by output and row, from fits that
+        lacked the row. NaN stands for an unknown one, and no rows for no need.
         """
         return None
 
@@ -100,9 +101,13 @@ class BaseModel(BaseEstimator, ABC):
     def _inspect(self, rows: Rows) -> None:
         """Warn of odd training values, and keep what tells odd new ones."""
         is_wild = wild_rows(rows)
-        covariates = np.zeros(0, dtype=np.intp)
+        covariates = {}
         if getattr(self, "always_include", None) is not None:
-            covariates = np.flatnonzero(chosen_columns(self, "always_include"))
+            names, is_forced = (
+                column_labels(self),
+                chosen_columns(self, "always_include"),
+            )
+            covariates = {j: names[j] for j in np.flatnonzero(is_forced).tolist()}
         warn_of_oddities(
             rows, is_wild, covariates, drops_wild_rows=self._drops_wild_rows
         )

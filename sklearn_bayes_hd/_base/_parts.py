@@ -41,6 +41,9 @@ class MemberKind(Protocol):
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
         """Return the scores of checked rows, by model, output and row."""
 
+    def terms(self, state: Any, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
+        """Return what a row adds to the scores of NaN, by model, output and feature."""
+
     def importances(self, state: Any, n_features: int) -> FloatArray:
         """Return sizes that are free of units, by model and feature."""
 
@@ -60,11 +63,15 @@ class Teacher(NamedTuple):
     held_out: FloatArray | None
 
 
-def as_teacher(model: BaseModel, *, takes_arrays: bool) -> Teacher:
-    """Return a view of the model. If it `takes_arrays`, it asks for no column names."""
+def as_teacher(model: BaseModel, rows: Rows | None) -> Teacher:
+    """Return a view of the model, for a panel of these rows.
+
+    It then asks for no column names. None stands for rows that a pipeline changes.
+    """
     view = object.__new__(type(model))
     shift = getattr(model, "_log_prior_ratio_", 0.0)
     view.__dict__ = vars(model) | {"_log_prior_ratio_": np.zeros_like(shift)}
-    if takes_arrays:
-        forget_column_names(view)
-    return Teacher(view, shift, model._held_out_means())
+    if rows is None:
+        return Teacher(view, shift, None)
+    forget_column_names(view)
+    return Teacher(view, shift, model._held_out_means(rows))

@@ -54,7 +54,7 @@ class SurvivalCurve:
 
 
 class BaseSurvival(BaseModel):
-    """A proportional hazards model, defined by `_fit` and three methods of new rows."""
+    """A proportional hazards model, defined by `_fit` and two methods of new rows."""
 
     _outcome = Survival
 
@@ -65,12 +65,6 @@ class BaseSurvival(BaseModel):
     @abstractmethod
     def _survival(self, X: Matrix, passed: IntArray) -> FloatArray:
         """Return the probabilities of no event, after so many distinct event times."""
-
-    @abstractmethod
-    def _survival_limits(
-        self, X: Matrix, passed: IntArray, levels: tuple[float, float]
-    ) -> FloatArray:
-        """Return those probabilities' quantiles, along a last axis."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -168,29 +162,6 @@ class BaseSurvival(BaseModel):
             return table
         return np.array([SurvivalCurve(self.unique_times_, row) for row in table])
 
-    @ignore_underflow
-    def predict_interval(
-        self, X: Matrix, times: ArrayLike, level: float = 0.9
-    ) -> FloatArray:
-        """Return credible limits of each row's true probability of no event.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Rows to predict.
-        times : float or array-like of shape (n_times,)
-            As for :meth:`predict_survival`.
-        level : float, default=0.9
-            Posterior probability between the limits.
-
-        Returns
-        -------
-        limits : ndarray of shape (n_samples, n_times, 2)
-            Lower and upper limits.
-        """
-        X = self._check_new_rows(X)
-        return self._survival_limits(X, self._passed(times), check_level(level))
-
     def score(
         self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
@@ -216,6 +187,39 @@ class BaseSurvival(BaseModel):
             None if sample_weight is None else read_weights(sample_weight, len(risks))
         )
         return concordance(outcome.time, outcome.event, risks, weights)
+
+
+class BayesianSurvival(BaseSurvival):
+    """A model that also knows how sure it is of a curve."""
+
+    @abstractmethod
+    def _survival_limits(
+        self, X: Matrix, passed: IntArray, levels: tuple[float, float]
+    ) -> FloatArray:
+        """Return those probabilities' quantiles, along a last axis."""
+
+    @ignore_underflow
+    def predict_interval(
+        self, X: Matrix, times: ArrayLike, level: float = 0.9
+    ) -> FloatArray:
+        """Return credible limits of each row's true probability of no event.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows to predict.
+        times : float or array-like of shape (n_times,)
+            As for :meth:`predict_survival`.
+        level : float, default=0.9
+            Posterior probability between the limits.
+
+        Returns
+        -------
+        limits : ndarray of shape (n_samples, n_times, 2)
+            Lower and upper limits.
+        """
+        X = self._check_new_rows(X)
+        return self._survival_limits(X, self._passed(times), check_level(level))
 
 
 def cohort_of(model: BaseSurvival) -> Cohort:

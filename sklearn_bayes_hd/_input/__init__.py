@@ -15,7 +15,14 @@ from ._column_choice import (
 from ._column_names import check_column_count, check_column_names, forget_column_names
 from ._constant_columns import flatten_rounding_noise
 from ._features import canonical_sparse, read_numbers
-from ._frames import as_frame, column_values, is_categorical, like_frame, row_index
+from ._frames import (
+    as_frame,
+    column_values,
+    is_categorical,
+    like_frame,
+    row_index,
+    unannotated,
+)
 from ._labels import (
     read_groups,
     read_labels,
@@ -28,6 +35,7 @@ from ._parameters import (
     check_bool,
     check_int,
     check_level,
+    check_n_jobs,
     check_option,
     check_real,
     check_run_parameters,

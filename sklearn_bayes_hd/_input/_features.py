@@ -19,6 +19,7 @@ from ._frames import (
     object_columns,
     plain_columns,
     take_columns,
+    unannotated,
 )
 from ._sequences import SPLIT_ADVICE, refuse_bare_strings
 from ._values import is_missing, unmasked
@@ -37,6 +38,7 @@ def read_numbers(
     X: Matrix, *, estimator: BaseEstimator, dtypes: tuple[type, ...], allow_nan: bool
 ) -> Matrix:
     """Return X as a dense array of one of `dtypes`, or as a canonical sparse array."""
+    X = unannotated(X)
     # Sparse input comes first, since a change of dtype would trust the indices.
     X = (
         canonical_sparse(X)

@@ -1,4 +1,4 @@
-"""Data frames of any library: the only module that looks inside one."""
+"""Data frames of any library, and AnnData: the only module that looks inside one."""
 
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -25,6 +25,19 @@ def as_frame(X: Any) -> Any:
     return frame
 
 
+def _is_annotated(X: Any) -> bool:
+    return all(hasattr(type(X), name) for name in ("X", "obs_names", "var_names"))
+
+
+def unannotated(X: Any) -> Any:
+    """Return the matrix of an AnnData, and anything else as it is."""
+    if not _is_annotated(X):
+        return X
+    if (matrix := (X.to_memory() if X.isbacked else X).X) is None:
+        raise ValueError("This AnnData has no X. Assign one of its layers to it.")
+    return matrix
+
+
 def only_column(table: Any) -> Any:
     """Return a frame of one column as a series, and anything else as it is."""
     frame = as_frame(table)
@@ -36,6 +49,8 @@ def frame_labels(X: Any) -> list[Hashable] | None:
     """Return the labels of a frame's columns, which pandas lets be of any type."""
     if isinstance(X, np.ndarray) and X.dtype.names:
         return list(X.dtype.names)
+    if _is_annotated(X):
+        return list(X.var_names)
     frame = as_frame(X)
     return None if frame is None else list(frame.columns)
 
@@ -44,6 +59,8 @@ def row_index(table: Any) -> Any:
     """Return the index of a frame or a series, or None if it has none."""
     if isinstance(table, np.ndarray | list | tuple):
         return None
+    if _is_annotated(table):
+        return table.obs_names
     if (wrapped := as_frame(table)) is None:
         wrapped = nw.from_native(table, series_only=True, pass_through=True)
     is_wrapped = isinstance(wrapped, nw.DataFrame | nw.Series)
@@ -62,12 +79,17 @@ def plain_columns(frame: Any) -> BoolArray:
     Others are hazards: pyarrow, for one, gives a dictionary's nulls a value.
     """
     if not frame.implementation.is_pandas_like():
-        dtypes = frame.schema.values()
-        return np.array([d.is_numeric() or d == nw.Boolean for d in dtypes], dtype=bool)
+        return np.array([_is_plain(d) for d in frame.schema.values()], dtype=bool)
     dtypes = frame.to_native().dtypes
     return np.array(
         [d.kind in "biufc" and not hasattr(d, "fill_value") for d in dtypes], dtype=bool
     )
+
+
+def _is_plain(dtype: Any) -> bool:
+    # NumPy has no integers so wide.
+    is_wide = dtype in (nw.Int128, nw.UInt128)
+    return (dtype.is_numeric() and not is_wide) or dtype == nw.Boolean
 
 
 def as_sparse(frame: Any) -> Any:
@@ -103,7 +125,9 @@ def column_values(frame: Any, position: int) -> NDArray[Any]:
     """Return a column as numbers if its type is a plain numeric one, or as objects."""
     column = frame[:, position]
     if column.dtype.is_float() or (
-        column.dtype.is_integer() and not column.null_count()
+        column.dtype.is_integer()
+        and _is_plain(column.dtype)
+        and not column.null_count()
     ):
         return column.to_numpy()
     return np.fromiter(column.to_list(), dtype=object, count=len(column))

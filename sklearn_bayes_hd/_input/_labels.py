@@ -1,6 +1,8 @@
 """Reading y and groups, which have an entry for each row."""
 
+from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from ._values import is_missing, plain_text, unmasked
 
 # Single precision, in which the samplers sum over rows, counts no further.
 _MOST_TOTAL_WEIGHT = 1e7
+_composed = partial(normalize, "NFC")
 
 
 def read_labels(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
@@ -108,8 +111,9 @@ def _as_vector(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
         )
     if fields := getattr(getattr(y, "dtype", None), "names", None):
         raise ValueError(
-            f"y is a structured array, with the fields {fields}. Survival outcomes "
-            f"are not supported: pass one field, such as y[{fields[0]!r}]."
+            f"y is a structured array, with the fields {fields}. Pass one field, "
+            f"such as y[{fields[0]!r}]. Survival outcomes need a survival model, such "
+            "as AutoBayesSurvival."
         )
     values = y if sparse.issparse(y) else _plain_values(y, "y")
     values = check_array(
@@ -148,15 +152,17 @@ def _warn_of_spellings(labels: list[str]) -> None:
     seen: dict[str, str] = {}
     for label in labels:
         if (other := seen.setdefault(_meaning(label), label)) != label:
+            # An accent may be one character or two, which print alike.
+            show = repr if _composed(other) != _composed(label) else ascii
             warn(
-                f"y holds both {other!r} and {label!r}, which count as two classes. "
-                "If they are one, spell them alike."
+                f"y holds both {show(other)} and {show(label)}, which count as two "
+                "classes. If they are one, spell them alike."
             )
 
 
 def _meaning(label: str) -> str:
-    """Return what is left of a label without its spacing and capitals."""
-    words = plain_text(" ".join(label.split()))
+    """Return what is left of a label without its spacing, capitals and Unicode form."""
+    words = plain_text(" ".join(normalize("NFKC", label).split()))
     # Case tells genotypes apart, as in "Aa" and "AA", but not words.
     is_word = len(set(words.lower())) > 2 or words.lower() == "no"
     return words.lower() if is_word else words

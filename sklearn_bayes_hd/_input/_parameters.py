@@ -75,7 +75,7 @@ def check_bool(value: Any, name: str) -> None:
         raise TypeError(_refusal(name, "True or False", value))
 
 
-def _check_n_jobs(value: Any) -> None:
+def check_n_jobs(value: Any) -> None:
     """Require what joblib takes for a number of workers."""
     message = _refusal("n_jobs", "None or a non-zero integer", value)
     if isinstance(value, bool) or not isinstance(value, Integral | None):
@@ -106,7 +106,7 @@ def check_run_parameters(estimator: Any) -> None:
     check_seed(estimator.random_state)
     if not isinstance(estimator.verbose, bool):
         check_int(estimator.verbose, "verbose", low=0)
-    _check_n_jobs(estimator.n_jobs)
+    check_n_jobs(estimator.n_jobs)
 
 
 def as_generator(random_state: Seed) -> np.random.Generator:

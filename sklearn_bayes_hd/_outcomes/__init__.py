@@ -3,6 +3,6 @@
 from ._classes import Classes
 from ._concordance import concordance
 from ._numbers import Numbers
-from ._outcome import Outcome
+from ._outcome import Outcome, along_path
 from ._risk_sets import RiskSets
 from ._survival import Survival

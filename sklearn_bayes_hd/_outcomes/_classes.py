@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import helmert
+from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from .._input import read_labels
@@ -97,6 +98,13 @@ class Classes(Outcome):
         # In logs, which still rank rows whose probabilities round to 0.
         total = log_sum_exp(cls.normalized(scores), axis=-1)
         return total - np.log(scores.shape[-1])
+
+    @classmethod
+    def average_slopes(cls, scores: FloatArray) -> FloatArray:
+        # d log mean(p_k) / d logit_l of a draw = its share of sum(p_k) ([k = l] - p_l)
+        log_proba = cls.normalized(scores)
+        shares = softmax(log_proba, axis=1)[:, None]
+        return shares * (np.eye(len(scores))[..., None] - np.exp(log_proba))
 
     @staticmethod
     def contrasts(n_contrasts: int) -> FloatArray:

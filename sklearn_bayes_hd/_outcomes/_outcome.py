@@ -1,6 +1,7 @@
 """The contract between a kind of y and the methods that model it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,6 +14,15 @@ from .._input import read_outcomes
 from .._typing import FloatArray, IntArray
 
 _BATCH_VALUES = 2**16
+_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(16)
+
+
+def along_path(
+    function: Callable[[FloatArray], FloatArray], start: FloatArray, end: FloatArray
+) -> FloatArray:
+    """Return a function's mean on the straight line from `start` to `end`."""
+    values = (function(start + (end - start) * (node + 1) / 2) for node in _NODES)
+    return sum(map(np.multiply, values, _NODE_WEIGHTS / 2), np.zeros(()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +147,15 @@ class Outcome(ABC):
     def average(cls, scores: FloatArray) -> FloatArray:
         """Return the scores of the mean prediction, over draws on the last axis."""
         return cls.link(cls.means(scores).mean(axis=-1))
+
+    @classmethod
+    def average_slopes(cls, scores: FloatArray) -> FloatArray:
+        """Return the derivatives of `average` in one row's scores by output and draw.
+
+        A first axis has the outputs of the average.
+        """
+        at_average = cls.variances(cls.average(scores))[:, None]
+        return (cls.variances(scores) / at_average / scores.shape[1])[None]
 
     @staticmethod
     def contrasts(n_contrasts: int) -> FloatArray:

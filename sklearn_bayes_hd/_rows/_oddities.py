@@ -18,6 +18,7 @@ _WILD = [(10, 0.4, 6.0), (15, 0.1, 15.0), (3, 0.5, 20.0)]
 _MOST_NAMED, _LEAST_CODED_ROWS = 10, 10
 # These are suspect even in one column.
 _USUAL_CODES, _MOST_CODE_SHARE = [-9999, -999, -99, 999, 9999], 0.2
+_LONE_RANGES = 3.0
 _LEAST_COUNTED_COLUMNS, _LEAST_USUAL_COUNT, _MOST_DEPTH_RATIO = 20, 3, 3.0
 
 
@@ -41,9 +42,9 @@ def wild_rows(rows: Rows) -> BoolArray:
 
 
 def warn_of_oddities(
-    rows: Rows, is_wild: BoolArray, covariates: IntArray, *, drops_wild_rows: bool
+    rows: Rows, is_wild: BoolArray, covariates: dict[int, str], *, drops_wild_rows: bool
 ) -> None:
-    """Warn of raw counts, of wild rows, and of a code for missing values."""
+    """Warn of raw counts, wild rows, a code for missing values and typing errors."""
     values = values_at(rows.X, sampled_columns(rows.X))
     if (ratio := _depth_ratio(values)) > _MOST_DEPTH_RATIO:
         warn(
@@ -58,9 +59,19 @@ def warn_of_oddities(
             f"out in most features that they {fate}. Check that they are logged and "
             "scaled like the others, and that their missing values are NaN."
         )
-    values = np.hstack([values, values_at(rows.X, covariates)])[~is_wild]
-    if len(values) >= _LEAST_CODED_ROWS and (code := _stray_code(values)) is not None:
+    tame = np.flatnonzero(~is_wild)
+    if len(tame) < _LEAST_CODED_ROWS:
+        return
+    forced = values_at(rows.X, np.array([*covariates], dtype=np.intp))[tame]
+    if (code := _stray_code(np.hstack([values[tame], forced]))) is not None:
         warn_of_a_code(code)
+    for name, column in zip(covariates.values(), forced.T, strict=True):
+        if (row := _lone_value(column)) is not None and column[row] != code:
+            warn(
+                f"The covariate {name!r} is {column[row]:g} at "
+                f"{_named(rows, tame[[row]])}, far from all its other values. That can "
+                "hide its effect. Correct a typing error, or take logs if it is skewed."
+            )
 
 
 def warn_of_a_code(code: float) -> None:
@@ -82,6 +93,18 @@ def _named(rows: Rows, positions: IntArray) -> str:
     if index is None or (labels := index[positions].tolist()) == positions.tolist():
         return text
     return f"{text} (index {listed(labels)})"
+
+
+def _lone_value(values: FloatArray) -> int | None:
+    """Return the place of a value that lies several times the others' range away."""
+    ordered = np.sort(values[values == values])
+    if len(np.unique(ordered)) < _LEAST_CODED_ROWS:
+        return None
+    if ordered[-1] - ordered[-2] > _LONE_RANGES * (ordered[-2] - ordered[0]):
+        return int(np.nanargmax(values))
+    if ordered[1] - ordered[0] > _LONE_RANGES * (ordered[-1] - ordered[1]):
+        return int(np.nanargmin(values))
+    return None
 
 
 def _depth_ratio(values: FloatArray) -> float:

@@ -9,7 +9,7 @@ from .._numerics import log_sum_exp
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
 from ._gaussian._model import Features
-from ._gaussian._predictive import log_likelihood
+from ._gaussian._predictive import log_densities, log_likelihood
 from ._gaussian_nb import BiasCorrectedGaussianNB
 from ._shared._columns import take_columns
 
@@ -31,6 +31,13 @@ class NaiveBayesMember:
         by_class = log_sum_exp(joint, axis=2)
         by_class -= by_class.max(axis=1, keepdims=True)
         return (by_class / state["temperature"] + np.log(state["shares"])).T[None]
+
+    def terms(self, state: Any, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
+        features, g = Features(**state["features"]), state["log_masses"].argmax()
+        terms = np.zeros((1, len(state["shares"]), row.size))
+        values = row[0, state["kept"]]
+        terms[..., state["kept"]] = log_densities(values, features, state["gs"][g])
+        return terms / state["temperature"]
 
     def importances(self, state: Any, n_features: int) -> FloatArray:
         sizes = np.zeros((1, n_features))

@@ -5,6 +5,7 @@ from ._interactions import make_interactions
 from ._logistic import make_sparse_logistic
 from ._regression import make_sparse_regression
 from ._sequences import make_windows, split_sequences
+from ._study import make_study
 from ._survival import make_sparse_survival
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "make_sparse_logistic",
     "make_sparse_regression",
     "make_sparse_survival",
+    "make_study",
     "make_windows",
     "split_sequences",
 ]

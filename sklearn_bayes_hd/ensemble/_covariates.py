@@ -43,6 +43,12 @@ class Covariates:
         linear = Z.predict(state["coef"]) + state["intercept"][:, None]
         return (outcome.contrasts(len(linear)).T @ linear)[None]
 
+    def terms(self, state: Any, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
+        Z = scaled_columns(row, state["columns"], state["center"], state["factor"])
+        linear = np.zeros((len(state["coef"]), row.size))
+        linear[:, state["columns"]] = state["coef"] * Z.correlate(np.eye(1))
+        return (outcome.contrasts(len(linear)).T @ linear)[None]
+
     def importances(self, state: Any, n_features: int) -> FloatArray:
         sizes = np.zeros((1, n_features))
         sizes[0, state["columns"]] = np.linalg.norm(state["coef"], axis=0)

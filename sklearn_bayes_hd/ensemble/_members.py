@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -38,13 +39,19 @@ class Member(NamedTuple):
         """Return this member's columns."""
         return X if self.columns is None else X[:, self.columns]
 
+    def widened(self, values: FloatArray, n_features: int) -> FloatArray:
+        """Spread a last axis of this member's columns over all, with 0 for the rest."""
+        if self.columns is None:
+            return values
+        wide = np.zeros((*values.shape[:-1], n_features))
+        wide[..., self.columns] = values
+        return wide
+
     def importances(self, n_features: int) -> FloatArray:
         """Return each feature's share of each model, by model and feature."""
-        columns = np.arange(n_features) if self.columns is None else self.columns
-        own = self.kind.importances(self.state, len(columns))
-        shares = np.zeros((len(own), n_features))
-        shares[:, columns] = normalized(own)
-        return shares
+        n_columns = n_features if self.columns is None else len(self.columns)
+        own = self.kind.importances(self.state, n_columns)
+        return self.widened(normalized(own), n_features)
 
     def reliance(self, n_features: int) -> FloatArray:
         """Return about each feature's share of each model's variance."""
@@ -73,15 +80,7 @@ class Team(NamedTuple):
     ) -> FloatArray:
         """Return what each model adds to the null scores, by model, output and row."""
 
-        def scores_of(X: Matrix) -> FloatArray:
-            parts = [
-                member.kind.scores(member.state, view, outcome)
-                for members, view in self._views(X)
-                for member in members
-            ]
-            by_output = outcome.normalized(np.concatenate(parts).swapaxes(0, 1))
-            return by_output.swapaxes(0, 1) - null_scores[:, None]
-
+        scores_of = partial(self._plain_scores, outcome, null_scores)
         batches = gen_batches(X.shape[0], _BATCH_ROWS)
         scores = np.concatenate([scores_of(X[rows]) for rows in batches], axis=2)
         if not has_nan(X):
@@ -92,6 +91,31 @@ class Team(NamedTuple):
         gaps = _gaps(X)
         missed = [gaps @ member.reliance(X.shape[1]).T for member in self.members]
         return scores - np.hstack(missed).T[:, None] * blank
+
+    def terms(
+        self, row: FloatArray, outcome: type[Outcome], null_scores: FloatArray
+    ) -> FloatArray:
+        """Return what each feature adds to `scores`, by model, output and feature."""
+        parts = []
+        for members, view in self._views(row):
+            for member in members:
+                own = member.kind.terms(member.state, view.astype(float), outcome)
+                parts.append(member.widened(own, row.size))
+        # Being known at all brings the evidence that `scores` withdraws for a gap.
+        blank = self._plain_scores(outcome, null_scores, row * np.nan)
+        reliance = np.vstack([member.reliance(row.size) for member in self.members])
+        return np.concatenate(parts) + blank * (reliance * ~np.isnan(row))[:, None]
+
+    def _plain_scores(
+        self, outcome: type[Outcome], null_scores: FloatArray, X: Matrix
+    ) -> FloatArray:
+        parts = [
+            member.kind.scores(member.state, view, outcome)
+            for members, view in self._views(X)
+            for member in members
+        ]
+        by_output = outcome.normalized(np.concatenate(parts).swapaxes(0, 1))
+        return by_output.swapaxes(0, 1) - null_scores[:, None]
 
     def _views(self, X: Matrix) -> Iterator[tuple[list[Member], Matrix]]:
         """Yield each run of members that see the same, and what they see."""

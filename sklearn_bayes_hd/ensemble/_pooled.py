@@ -11,8 +11,9 @@ from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 
 from .._base import (
-    BaseModel,
+    ExplainedModel,
     MemberKind,
+    Terms,
     check_stored,
     check_stored_array,
     check_stored_floats,
@@ -26,7 +27,9 @@ from .._input import (
     chosen_columns,
     column_labels,
 )
+from .._mcmc import checksum
 from .._numerics import ignore_underflow, single_threaded_blas
+from .._outcomes import along_path
 from .._rows import N_KNOTS, Knots, Rows, design_effects, wild_rows
 from .._tasks import progress_of
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
@@ -50,7 +53,7 @@ _SPEED_ADVICE = 'To shorten it, raise n_jobs or set members="fast".'
 _PREDICTED_ROWS = 2048
 
 
-class PooledModel(BaseModel):
+class PooledModel(ExplainedModel):
     """A subclass names its `_outcome` and `_kinds`, and has the parameters below.
 
     A kind whose name starts with "rank_" sees the columns' ranks. Only the first
@@ -141,6 +144,7 @@ class PooledModel(BaseModel):
         self._knots_ = team.knots and team.knots._asdict()
         self._fences_ = team.fences and team.fences._asdict()
         self._null_scores_ = rows.outcome.null_scores()
+        self._training_checksum_: str | None = checksum(rows.X, rows.y)
         cases = np.concatenate([test for _, test in splits])
         split_of = np.repeat(range(len(splits)), [len(test) for _, test in splits])
         scores[:, :, is_wild[cases]] = 0
@@ -234,8 +238,9 @@ class PooledModel(BaseModel):
         shares = normalized(self._weights_ @ parts.T).T
         return dict(zip(self._block_parts_, shares, strict=True))
 
-    def _held_out_means(self) -> FloatArray:
-        return self._cv_means_.T
+    def _held_out_means(self, rows: Rows) -> FloatArray | None:
+        is_same = checksum(rows.X, rows.y) == self._training_checksum_
+        return self._cv_means_.T if is_same else None
 
     @ignore_underflow
     def _check_new_rows(self, X: Matrix) -> Matrix:
@@ -263,6 +268,21 @@ class PooledModel(BaseModel):
         with single_threaded_blas():
             parts = [self._outcome.average(s + shift) for _, s in self._score_draws(X)]
         return np.hstack(parts)
+
+    def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
+        team, outcome, null = self._team(), self._outcome, self._null_scores_
+        moved = null + getattr(self, "_log_prior_ratio_", 0.0)
+
+        def draws_at(row: FloatArray) -> FloatArray:
+            scores = team.scores(row, outcome, null)
+            return pooled_scores(self._weights_, scores, moved)[:, 0]
+
+        start = draws_at(np.full((1, self.n_features_in_), np.nan))
+        for row in rows:
+            slopes = along_path(outcome.average_slopes, start, draws_at(row))
+            of_models = (slopes @ self._weights_).swapaxes(1, 2)
+            terms = np.tensordot(of_models, team.terms(row, outcome, null), axes=2)
+            yield Terms(outcome.average(start), terms)
 
     def _check_stored(self) -> None:
         super()._check_stored()

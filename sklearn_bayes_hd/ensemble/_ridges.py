@@ -53,6 +53,16 @@ class Ridge:
             models.extend(linear + stage["intercept"][:, :, None])
         return outcome.contrasts(len(models[0])).T @ np.array(models)
 
+    def terms(self, state: Any, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
+        coef = state[0]["coef"]
+        linear = np.zeros((len(state), *coef.shape[:2], row.size))
+        for of_stage, stage in zip(linear, state, strict=True):
+            scaling = stage["columns"], stage["center"], stage["factor"]
+            Z = scaled_columns(row, *scaling)
+            of_stage[..., stage["columns"]] = stage["coef"] * Z.correlate(np.eye(1))
+            of_stage[0] *= _row_scales(Z)
+        return outcome.contrasts(coef.shape[1]).T @ np.concatenate(linear)
+
     def importances(self, state: Any, n_features: int) -> FloatArray:
         sizes = np.zeros((len(state), MODELS_PER_STAGE, n_features))
         for of_stage, stage in zip(sizes, state, strict=True):

@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtri
 from sklearn.utils import gen_batches
 
-from .._base import BaseSurvival, MemberKind, check_stored_array, survival_at
+from .._base import BayesianSurvival, MemberKind, check_stored_array, survival_at
 from .._numerics import single_threaded_blas
 from .._outcomes import RiskSets, Survival
 from .._rows import Rows
@@ -27,7 +27,7 @@ _MOST_VARIANCE = 4.0
 _DRAWN_ROWS = 256
 
 
-class AutoBayesSurvival(PooledModel, BaseSurvival):
+class AutoBayesSurvival(PooledModel, BayesianSurvival):
     """A prognosis from wide data, which learns whether the signal is sparse or dense.
 
     It pools Cox models that suit a few strong features and many weak ones, as

@@ -1,5 +1,6 @@
 """Figures of fitted estimators. They need matplotlib, from the ``plot`` extra."""
 
+from ._contributions import ContributionDisplay
 from ._credible_sets import CredibleSetDisplay
 from ._effects import EffectDisplay
 from ._inclusion import InclusionDisplay
@@ -11,6 +12,7 @@ from ._survival import SurvivalDisplay
 from ._trace import TraceDisplay
 
 __all__ = [
+    "ContributionDisplay",
     "CredibleSetDisplay",
     "EffectDisplay",
     "InclusionDisplay",

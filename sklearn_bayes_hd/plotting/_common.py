@@ -1,14 +1,11 @@
-"""What the displays share: the fitted model, its features' names, axes and colours."""
+"""What the displays share: the fitted model, axes and colours."""
 
 from collections.abc import Iterable, Iterator
 from inspect import isabstract
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._input import column_labels
 from .._optional import import_optional
 from .._wrapped import unwrap
 
@@ -51,36 +48,9 @@ def new_axes(display: object, width: float = 6.4, height: float = 4.0) -> "Axes"
     return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
-def checked_names(names: ArrayLike | None, n_features: int) -> NDArray[Any]:
-    """Return one name for each feature, making up "x0", "x1" and so on for None."""
-    if names is None:
-        return np.array([f"x{j}" for j in range(n_features)], dtype=object)
-    if np.shape(names) != (n_features,):
-        raise ValueError(
-            f"feature_names must hold {n_features} names, one for each feature; got "
-            f"{np.size(names)}."
-        )
-    return np.array([str(name) for name in np.asarray(names)], dtype=object)
-
-
-def names_of(estimator: Any, given: ArrayLike | None) -> NDArray[Any]:
-    """Return the given names, or those that reach the model through a pipeline."""
-    model, earlier_steps = unwrap(estimator)
-    if given is None and not hasattr(model, "feature_names_in_"):
-        try:
-            for step in earlier_steps:
-                given = step.get_feature_names_out(given)
-        except AttributeError:  # This step cannot name what it makes.
-            given = None
-    names = column_labels(model) if given is None else given
-    return checked_names(names, model.n_features_in_)
-
-
-def renamed(labels: ArrayLike, estimator: Any, given: ArrayLike | None) -> NDArray[Any]:
-    """Return the feature names of a model's table as `names_of` has them."""
-    own = column_labels(unwrap(estimator)[0])
-    name_of = dict(zip(own, names_of(estimator, given), strict=True))
-    return np.array([name_of[label] for label in np.asarray(labels)], dtype=object)
+def width_for(labels: Iterable[str], others: float) -> float:
+    """Return the inches for these labels of rows, and so many for all else."""
+    return others + 0.085 * max(map(len, labels), default=0)
 
 
 def open_frame(ax: "Axes") -> None:
@@ -103,3 +73,19 @@ def legend_above(ax: "Axes", handles: list[Any], n_columns: int) -> None:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
+
+
+def print_column(ax: "Axes", offset: float, title: str, cells: list[str]) -> None:
+    """Write a column of text, `offset` points to the right of the axes."""
+    for row, text in enumerate([title, *cells], -1):
+        ax.annotate(
+            text.replace("-", "\N{MINUS SIGN}"),
+            (1, row),
+            xycoords=ax.get_yaxis_transform(),
+            xytext=(offset, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize="small",
+            fontweight="bold" if row < 0 else "normal",
+            annotation_clip=False,
+        )

@@ -10,16 +10,8 @@ from .._input import values_by_name
 from .._typing import Matrix
 from .._wrapped import transformed, unwrap
 from ..voting_gibbs import VotingGibbs, findings_of
-from ._common import (
-    COLOURS,
-    GREY,
-    checked_names,
-    fitted_model,
-    legend_above,
-    names_of,
-    new_axes,
-    open_frame,
-)
+from ._common import COLOURS, GREY, fitted_model, legend_above, new_axes, open_frame
+from ._names import SHORT, checked_names, names_of, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +19,7 @@ if TYPE_CHECKING:
 _MARKERS = "osD^v"
 # More points than this would make a vector image slow to open.
 _MOST_VECTOR_POINTS = 5000
+_HALF_LINE = 44
 
 
 class CredibleSetDisplay:
@@ -165,8 +158,9 @@ class CredibleSetDisplay:
                 f"got shape {places.shape} and type {places.dtype}."
             )
         labels = self._labels()
+        n_columns = 2 if max(map(len, labels), default=0) <= _HALF_LINE else 1
         if ax is None:
-            ax = new_axes(self, width=7, height=3 + 0.1 * len(labels))
+            ax = new_axes(self, width=7.4, height=3 + 0.2 * len(labels) / n_columns)
 
         self.scatter_ = ax.scatter(places, heights, s=10, color=GREY, linewidths=0)
         self.scatter_.set_rasterized(len(heights) > _MOST_VECTOR_POINTS)
@@ -185,7 +179,7 @@ class CredibleSetDisplay:
             for i, found in enumerate(self.credible_sets)
         ]
         if labels:
-            legend_above(ax, self.set_scatters_, 2)
+            legend_above(ax, self.set_scatters_, n_columns)
         ax.set(ylim=(-0.04, 1.06), ylabel="Posterior inclusion probability")
         ax.set_xlabel("Column" if self.positions is None else "Position")
         ax.margins(x=0.02)
@@ -195,14 +189,18 @@ class CredibleSetDisplay:
 
     def _labels(self) -> list[str]:
         names = checked_names(self.feature_names, np.size(self.inclusion_probabilities))
-        labels = []
-        for number, found in enumerate(self.credible_sets, 1):
+        sets, labels = self.credible_sets, []
+        firsts = shortened(
+            found["names"][0]
+            if self.feature_names is None
+            else names[found["features"][0]]
+            for found in sets
+        )
+        classes = shortened((found.get("class") for found in sets), SHORT)
+        for k, (found, first) in enumerate(zip(sets, firsts, strict=True)):
             features = found["features"]
-            first = names[features[0]]
-            if self.feature_names is None:
-                first = found["names"][0]
             others = f" + {len(features) - 1} more" * (len(features) > 1)
-            of_class = f" ({found['class']})" if "class" in found else ""
+            of_class = f" ({classes[k]})" if "class" in found else ""
             probability = f"probability {found['probability']:.2f}"
-            labels.append(f"Set {number}{of_class}: {first}{others}, {probability}")
+            labels.append(f"Set {k + 1}{of_class}: {first}{others}, {probability}")
         return labels

@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike
 from .._base import BaseSurvival
 from .._input import check_bool, check_int
 from ..voting_gibbs import VotingGibbs, findings_of
-from ._common import BLUE, GREY, fitted_model, new_axes, open_frame, renamed
+from ._common import (
+    BLUE,
+    GREY,
+    fitted_model,
+    new_axes,
+    open_frame,
+    print_column,
+    width_for,
+)
+from ._names import SHORT, case_and_control, renamed, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +41,8 @@ class EffectDisplay:
         The posterior probability between the table's limits.
     of_hazards : bool, default=False
         Whether the effects are log hazard ratios.
+    control : int, str or bool, default=None
+        The class that the table's one class is compared with.
 
     Attributes
     ----------
@@ -57,11 +68,17 @@ class EffectDisplay:
     """
 
     def __init__(
-        self, table: Mapping[str, Any], *, level: float = 0.9, of_hazards: bool = False
+        self,
+        table: Mapping[str, Any],
+        *,
+        level: float = 0.9,
+        of_hazards: bool = False,
+        control: Any = None,
     ) -> None:
         self.table = table
         self.level = level
         self.of_hazards = of_hazards
+        self.control = control
 
     @classmethod
     def from_estimator(
@@ -71,6 +88,7 @@ class EffectDisplay:
         max_features: int = 10,
         level: float = 0.9,
         odds_ratios: bool = False,
+        pos_label: Any = None,
         feature_names: ArrayLike | None = None,
         ax: "Axes | None" = None,
         **kwargs: Any,
@@ -88,6 +106,8 @@ class EffectDisplay:
         odds_ratios : bool, default=False
             Whether to draw the exponentials of the weights, on a log axis. Those of a
             survival model are hazard ratios.
+        pos_label : int, str or bool, default=None
+            Which of two classes is the case. None is the second of ``classes_``.
         feature_names : array-like of shape (n_features,), default=None
             None takes the names seen in ``fit``, as a pipeline's steps pass them on.
         ax : matplotlib Axes, default=None
@@ -106,7 +126,17 @@ class EffectDisplay:
         n_forced = int(findings.is_forced.sum()) * len(findings.by_predictor)
         table = model.summary(n_forced + int(max_features), level)
         table["feature"] = renamed(table["feature"], estimator, feature_names)
-        display = cls(table, level=level, of_hazards=isinstance(model, BaseSurvival))
+        case, control, sign = case_and_control(model, pos_label)
+        if sign < 0:
+            table |= {
+                "class": np.full(len(table["coef"]), case),
+                "coef": -table["coef"],
+                "lower": -table["upper"],
+                "upper": -table["lower"],
+                "probability_positive": 1 - table["probability_positive"],
+            }
+        of_hazards = isinstance(model, BaseSurvival)
+        display = cls(table, level=level, of_hazards=of_hazards, control=control)
         return display.plot(ax, odds_ratios=odds_ratios, **kwargs)
 
     def plot(
@@ -139,8 +169,13 @@ class EffectDisplay:
             )
         rows, is_forced = np.arange(is_known.sum()), table["forced"]
         inclusion = table["inclusion_probability"]
+        labels, what = self._labels(table, odds_ratios)
         if ax is None:
-            ax = new_axes(self, width=7, height=1.1 + 0.27 * max(len(rows), 3))
+            ax = new_axes(
+                self,
+                width=width_for(labels, 6.4),
+                height=1.3 + 0.27 * max(len(rows), 3),
+            )
 
         ax.axvline(int(odds_ratios), color="black", linewidth=0.8)
         colours = np.where(is_forced, GREY, BLUE).tolist()
@@ -153,27 +188,32 @@ class EffectDisplay:
         if odds_ratios:
             _use_log_axis(ax)
 
-        labels = [str(name) for name in table["feature"]]
-        classes = np.unique(table.get("class", []))
-        what = "Odds ratio" if odds_ratios else "Log odds ratio"
-        if len(classes) > 1:
-            pairs = zip(labels, table["class"], strict=True)
-            labels = [f"{name} ({label})" for name, label in pairs]
-        elif self.of_hazards:
-            what = "Hazard ratio" if odds_ratios else "Log hazard ratio"
-        else:
-            what = f"{what} of {classes[0]}" if len(classes) else "Effect"
-        ax.set_xlabel(f"{what} for each unit, if included", parse_math=False)
+        ax.set_xlabel(f"{what}\nfor each unit, if included", parse_math=False)
         ax.set_yticks(rows, labels, parse_math=False)
         ax.set_ylim(max(len(rows), 1) - 0.4, -0.6)
         open_frame(ax)
 
         estimates = ["{} ({} to {})".format(*map(_three_digits, e)) for e in effects.T]
-        _print_column(ax, 76, f"Estimate ({100 * self.level:g}% limits)", estimates)
+        print_column(ax, 76, f"Estimate ({100 * self.level:g}% limits)", estimates)
         shares = np.where(is_forced, "forced", [f"{p:.2f}" for p in inclusion])
-        _print_column(ax, 8, "P(included)", shares.tolist())
+        print_column(ax, 8, "P(included)", shares.tolist())
         self.ax_, self.figure_ = ax, ax.figure
         return self
+
+    def _labels(
+        self, table: dict[str, Any], odds_ratios: bool
+    ) -> tuple[list[str], str]:
+        """Return the rows' labels, and what the effects are."""
+        labels, classes = shortened(table["feature"]), table.get("class", [])
+        ratio = "hazard ratio" if self.of_hazards else "odds ratio"
+        what = ratio.capitalize() if odds_ratios else f"Log {ratio}"
+        if len(np.unique(classes)) > 1:
+            pairs = zip(labels, shortened(classes, SHORT), strict=True)
+            return [f"{name} ({label})" for name, label in pairs], what
+        if len(classes):
+            named = [classes[0], self.control][: 2 - (self.control is None)]
+            return labels, f"{what} of {' against '.join(shortened(named, SHORT))}"
+        return labels, what if self.of_hazards else "Effect"
 
 
 def _as_odds_ratios(weights: Any, *, are_logs: bool) -> Any:
@@ -206,19 +246,3 @@ def _use_log_axis(ax: "Axes") -> None:
         ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()
-
-
-def _print_column(ax: "Axes", offset: float, title: str, cells: list[str]) -> None:
-    """Write a column of text, `offset` points to the right of the axes."""
-    for row, text in enumerate([title, *cells], -1):
-        ax.annotate(
-            text.replace("-", "\N{MINUS SIGN}"),
-            (1, row),
-            xycoords=ax.get_yaxis_transform(),
-            xytext=(offset, 0),
-            textcoords="offset points",
-            va="center",
-            fontsize="small",
-            fontweight="bold" if row < 0 else "normal",
-            annotation_clip=False,
-        )

@@ -11,13 +11,13 @@ from ._common import (
     BLUE,
     GREY,
     RED,
-    checked_names,
     fitted_model,
     legend_above,
-    names_of,
     new_axes,
     open_frame,
+    width_for,
 )
+from ._names import SHORT, case_and_control, checked_names, names_of, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,6 +91,7 @@ class InclusionDisplay:
         estimator: Any,
         *,
         max_features: int = 20,
+        pos_label: Any = None,
         feature_names: ArrayLike | None = None,
         ax: "Axes | None" = None,
         **kwargs: Any,
@@ -103,6 +104,8 @@ class InclusionDisplay:
             A fitted Voting Gibbs estimator, or a pipeline or search that ends in one.
         max_features : int, default=20
             The most features to draw, besides at most as many forced columns.
+        pos_label : int, str or bool, default=None
+            Which of two classes is the case. None is the second of ``classes_``.
         feature_names : array-like of shape (n_features,), default=None
             None takes the names seen in ``fit``, as a pipeline's steps pass them on.
         ax : matplotlib Axes, default=None
@@ -119,12 +122,13 @@ class InclusionDisplay:
         findings = findings_of(model)
         by_class = findings.by_predictor
         is_leading = by_class >= np.maximum(by_class.max(axis=0) / 2, _LEAST_SIGNED)
+        case, _, sign = case_and_control(model, pos_label)
         display = cls(
             model.inclusion_probabilities_,
             feature_names=names_of(estimator, feature_names),
             forced=findings.is_forced,
-            signs=np.sign(model.coef_) * is_leading,
-            classes=findings.classes,
+            signs=sign * np.sign(model.coef_) * is_leading,
+            classes=findings.classes if sign > 0 else [case],
         )
         return display.plot(ax, max_features=max_features, **kwargs)
 
@@ -157,11 +161,14 @@ class InclusionDisplay:
         free = order[~is_forced[order]][:max_features]
         shown = np.concatenate([forced, free])
         rows = np.arange(len(shown)) + 0.6 * (len(forced) > 0) * ~is_forced[shown]
-        if ax is None:
-            ax = new_axes(self, height=1 + 0.22 * max(len(shown), 5))
-
         signs = np.zeros((1, len(names))) if self.signs is None else self.signs
         signs = np.atleast_2d(signs)
+        labels = shortened(names[shown])
+        effects = [self._effect(signs[:, j]) for j in shown]
+        if ax is None:
+            width = width_for(labels, width_for(effects, 5.4))
+            ax = new_axes(self, width=width, height=1 + 0.22 * max(len(shown), 5))
+
         if not kwargs.keys() & {"color", "facecolor", "fc"}:
             kwargs["color"] = [_colour(signs[:, j]) for j in free]
         self.bars_ = ax.barh(rows[len(forced) :], probabilities[free], **kwargs)
@@ -177,14 +184,14 @@ class InclusionDisplay:
             legend_above(ax, [self.forced_bars_], 1)
         ax.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
         # A dollar sign in a name must not start a formula.
-        ax.set_yticks(rows, names[shown].tolist(), parse_math=False)
+        ax.set_yticks(rows, labels, parse_math=False)
         ax.set(xlim=(0, 1), ylim=(rows[-1] + 0.6, -0.6))
         ax.set_xlabel("Posterior inclusion probability")
         if len(free) < (n_free := np.sum(~is_forced)):
             ax.set_ylabel(f"Top {len(free)} of {n_free:,} features")
-        for row, j in zip(rows, shown, strict=True):
+        for row, j, effect in zip(rows, shown, effects, strict=True):
             ax.annotate(
-                self._effect(signs[:, j]),
+                effect,
                 (probabilities[j], row),
                 xytext=(4, 0),
                 textcoords="offset points",
@@ -199,9 +206,8 @@ class InclusionDisplay:
 
     def _effect(self, signs: NDArray[Any]) -> str:
         """Return the signs, each followed by its classes."""
-        classes = np.asarray(
-            [""] * len(signs) if self.classes is None else self.classes
-        )
+        given = [""] * len(signs) if self.classes is None else np.asarray(self.classes)
+        classes = np.array(shortened(given, SHORT))
         parts = []
         for symbol, has_sign in ("+", signs > 0), ("\N{MINUS SIGN}", signs < 0):
             if listed := [str(label) for label in classes[has_sign]]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from .._input import check_level
 from ..ensemble import AutoBayesClassifier, report_of
-from ._common import BLUE, RED, fitted_model, new_axes
+from ._common import BLUE, RED, fitted_model, new_axes, width_for
+from ._names import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -131,14 +132,17 @@ class MembersDisplay:
         names, losses = list(self.shares), self.log_losses
         is_block = np.isin(names, self.blocks)
         rows = np.arange(len(names)) + 0.6 * is_block
+        labels = shortened(names)
         if ax is None:
-            ax = new_axes(self, height=1.4 + 0.3 * len(names))
+            ax = new_axes(
+                self, width=width_for(labels, 5.6), height=1.4 + 0.3 * len(names)
+            )
         colors = np.where(is_block, RED, BLUE).tolist()
         style: dict[str, Any] = {"color": colors, "alpha": 0.6, "height": 0.6}
         self.bars_ = ax.barh(rows, list(self.shares.values()), **style | kwargs)
         lower, upper = np.transpose([self.limits[name] for name in names])
         self.lines_ = ax.hlines(rows, lower, upper, color="black", linewidth=1.2)
-        ax.set_yticks(rows, names)
+        ax.set_yticks(rows, labels, parse_math=False)
         ax.set(xlim=(0, 1), ylim=(rows.max() + 0.6, -0.6), xlabel="Share of the pool")
         alone = ax.secondary_yaxis("right")
         alone.set_yticks(

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..ensemble import PanelClassifier
-from ._common import BLUE, fitted_model, new_axes, open_frame, renamed
+from ..ensemble import PanelModel
+from ._common import BLUE, fitted_model, new_axes, open_frame, width_for
+from ._names import renamed, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ class PanelDisplay:
     Parameters
     ----------
     path : dict of array-like, or DataFrame
-        The ``path_`` of a :class:`~sklearn_bayes_hd.PanelClassifier`.
+        The ``path_`` of a panel.
 
     Attributes
     ----------
@@ -64,8 +65,7 @@ class PanelDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted :class:`~sklearn_bayes_hd.PanelClassifier`, or a pipeline or search
-            that ends in one.
+            A fitted panel, or a pipeline or search that ends in one.
         feature_names : array-like of shape (n_features,), default=None
             None takes the names seen in ``fit``, as a pipeline's steps pass them on.
         ax : matplotlib Axes, default=None
@@ -78,7 +78,7 @@ class PanelDisplay:
         display : PanelDisplay
             The values and the artists.
         """
-        path = fitted_model(estimator, cls, PanelClassifier).path_
+        path = fitted_model(estimator, cls, PanelModel).path_
         names = renamed(path["feature"], estimator, feature_names)
         return cls(path | {"feature": names}).plot(ax, **kwargs)
 
@@ -100,13 +100,15 @@ class PanelDisplay:
         is_forced = np.asarray(self.path["forced"])
         shares = np.append(0, self.path["share"])[is_forced.sum() :]
         sizes = np.arange(len(shares))
+        names = shortened(np.asarray(self.path["feature"])[~is_forced])
+        names = names if len(names) <= _MOST_NAMES else []
         if ax is None:
-            ax = new_axes(self, height=3.6)
+            slant = 0.7 * width_for(names, 0)
+            ax = new_axes(self, width=6 + slant, height=3.2 + slant)
 
         (self.line_,) = ax.plot(sizes, shares, "o-", color=BLUE, clip_on=False)
         self.line_.set(**kwargs)
-        if len(sizes) <= _MOST_NAMES + 1:
-            names = [str(name) for name in np.asarray(self.path["feature"])[~is_forced]]
+        if names:
             ax.set_xticks(sizes)
             top = ax.secondary_xaxis("top")
             top.set_xticks(sizes[1:], names, parse_math=False, fontsize="small")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 
-from .._base import BaseSurvival
+from .._base import BaseSurvival, BayesianSurvival
 from .._input import check_int, read_survival
 from .._outcomes import RiskSets
 from .._typing import Matrix
@@ -140,7 +140,8 @@ class SurvivalDisplay:
                 raise ValueError(
                     f"Without y, X must be one patient's row; got {len(survival)} rows."
                 )
-            limits = model.predict_interval(X, times, level)[0]
+            has_limits = isinstance(model, BayesianSurvival)
+            limits = model.predict_interval(X, times, level)[0] if has_limits else None
             return cls(times, survival, limits=limits, level=level).plot(ax, **kwargs)
         (time, event), risks = read_survival(y), model.predict(X)
         check_consistent_length(risks, time)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._base import check_stored, check_stored_indices
+from .._base import Terms, check_stored, check_stored_indices
 from .._input import check_int, check_option
 from .._mcmc import SampledClassifier
 from .._numerics import ignore_underflow
@@ -263,6 +263,15 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         return self._chosen_voters().log_shares(X, self._row_keys(X))
+
+    def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
+        if self._votes_are_hard_:
+            raise ValueError(
+                "Hard votes are drawn by chance, which no feature explains. Fit with "
+                'voting="soft".'
+            )
+        draws, shift = self._all_draws().select(self._voters_), self._log_prior_ratio_
+        return (self._mean_terms(draws, self._sources, row, shift) for row in rows)
 
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
         return self._voters(self._all_draws()).each_vote

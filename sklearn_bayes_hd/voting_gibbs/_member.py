@@ -41,6 +41,9 @@ class SparseMember:
         """Return the scores of checked rows, by output, row and draw."""
         return self.estimator._score_draws(*_posterior(state), X)
 
+    def terms(self, state: Any, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
+        return self.estimator._mean_terms(*_posterior(state), row).by_feature[None]
+
     def importances(self, state: Any, n_features: int) -> FloatArray:
         return state["inclusion"][None]
 

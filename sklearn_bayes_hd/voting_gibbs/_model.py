@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import check_stored_array
+from .._base import ExplainedModel, check_stored_array
 from .._input import (
     check_column_count,
     check_int,
@@ -34,7 +34,7 @@ from ._tally import class_shares, inclusion_precision, mean_inclusion
 _N_LEADING = 10
 
 
-class VotingGibbs(SampledModel):
+class VotingGibbs(SampledModel, ExplainedModel):
     """A model over subsets of features, whose chains keep `Draws` and a `Tally`.
 
     Its `_fit` sets `_columns_`, `_is_forced_` and `coef_`, and ends with

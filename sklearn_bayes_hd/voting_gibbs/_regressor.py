@@ -1,5 +1,6 @@
 """The Voting Gibbs regressor."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, ClassVar
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import BaseRegressor
+from .._base import BaseRegressor, Terms
 from .._input import check_level, check_real
 from .._mcmc import (
     Arrays,
@@ -370,6 +371,20 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         median, lower, upper = np.quantile(draws, [0.5, low, high], axis=1)
         names = np.array(SCALE_NAMES, dtype=object)
         return {"scale": names, "median": median, "lower": lower, "upper": upper}
+
+    def _held_out_means(self, rows: Rows) -> FloatArray | None:
+        training = self._training_
+        if training["is_weighted"] or checksum(rows.y) != training["outcomes_checksum"]:
+            return None
+        # The average over subsets allows for their selection, as in the classifier.
+        with single_threaded_blas():
+            means = self._posterior.left_out_means(rows.X, rows.y, _MOST_ASSESSED_DRAWS)
+        return means[None]
+
+    def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
+        columns, start = self._sources, np.array([self._training_["at_means"]])
+        means = np.bincount(columns.source, columns.fill, self.n_features_in_)
+        return (Terms(start, np.nan_to_num(row - means) * self.coef_) for row in rows)
 
     def _pointwise_log_likelihood(self, X: Matrix, y: FloatArray) -> FloatArray:
         with single_threaded_blas():

@@ -8,7 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from .._base import BaseSurvival, check_stored_array, check_stored_indices, survival_at
+from .._base import (
+    BayesianSurvival,
+    check_stored_array,
+    check_stored_indices,
+    survival_at,
+)
 from .._outcomes import Survival
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
@@ -20,7 +25,7 @@ _MOST_CURVES, _LEAST_CURVES, _MOST_CURVE_VALUES = 512, 64, 2**24
 _BATCH_VALUES = 2**21
 
 
-class VotingGibbsSurvival(JumpModel, BaseSurvival):
+class VotingGibbsSurvival(JumpModel, BayesianSurvival):
     """Cox regression averaged over subsets of features and their coefficients.
 
     y holds each row's event and time, in two columns or fields. Effects are log hazard

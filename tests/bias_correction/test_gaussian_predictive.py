@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 from sklearn_bayes_hd.bias_correction._gaussian._predictive import (
     Features,
+    log_densities,
     log_likelihood,
 )
 
@@ -28,3 +29,5 @@ def test_interpolation_agrees_with_one_g_at_a_time(sizes, strongest, log_g_range
     assert_allclose(
         together - together[:, :1, :1], alone - alone[:, :1, :1], rtol=0, atol=1e-8
     )
+    by_feature = [log_densities(row, features, gs[0]) for row in X]
+    assert_allclose(np.diff(np.sum(by_feature, 2)), np.diff(alone[..., 0]), atol=1e-8)

@@ -12,15 +12,18 @@ from sklearn_bayes_hd import (
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
     PanelClassifier,
+    PanelRegressor,
+    PanelSurvival,
     VotingGibbsClassifier,
     VotingGibbsRegressor,
     VotingGibbsSurvival,
 )
 
-SURVIVAL = [VotingGibbsSurvival, AutoBayesSurvival]
+SURVIVAL = [VotingGibbsSurvival, AutoBayesSurvival, PanelSurvival]
 VOTING_GIBBS = [VotingGibbsClassifier, VotingGibbsRegressor, VotingGibbsSurvival]
 SCREENED = [BiasCorrectedNaiveBayes, BiasCorrectedGaussianNB, BiasCorrectedMixture]
-ENSEMBLES = [AutoBayesClassifier, AutoBayesSurvival, PanelClassifier]
+PANELS = [PanelClassifier, PanelRegressor, PanelSurvival]
+ENSEMBLES = [AutoBayesClassifier, AutoBayesSurvival, *PANELS]
 WIDE = [*VOTING_GIBBS, *SCREENED, *ENSEMBLES]
 ALL = [*WIDE, CompressedInteractionLogistic]
 
@@ -50,8 +53,8 @@ def quick(Estimator, **parameters):
             Estimator in SURVIVAL :
         ]
         parameters = {"members": members, "cv": 2, "random_state": 0} | parameters
-    elif Estimator is PanelClassifier:
-        full = quick(VotingGibbsClassifier, n_chains=1)
+    elif Estimator in PANELS:
+        full = quick(VOTING_GIBBS[PANELS.index(Estimator)], n_chains=1)
         parameters = {
             "estimator": full,
             "n_features": 2,

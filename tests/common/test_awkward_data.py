@@ -37,6 +37,8 @@ NUMERIC_RESULTS = {
     "BiasCorrectedNaiveBayes": f"{OF_SCREENING} class_prior_ alpha_posterior_",
     "CompressedInteractionLogistic": "scales_ prior_scales_",
     "PanelClassifier": "",
+    "PanelRegressor": "",
+    "PanelSurvival": "coef_ intercept_ baseline_survival_",
     "VotingGibbsClassifier": OF_VOTING_GIBBS,
     "VotingGibbsRegressor": OF_VOTING_GIBBS,
     "VotingGibbsSurvival": OF_VOTING_GIBBS,

@@ -29,7 +29,7 @@ WORDS = np.array(["normal", "tumor"], dtype=object)[y]
 MULTICLASS = [E for E in CLASSIFIERS if E not in TWO_CLASS]
 
 
-@pytest.mark.parametrize("misspelt", ["tumor ", "Tumor"])
+@pytest.mark.parametrize("misspelt", ["tumor ", "Tumor", "\uff54umor"])
 @for_each(CLASSIFIERS)
 def test_two_spellings_of_a_label_are_shown(Estimator, misspelt):
     labels = WORDS.copy()
@@ -39,6 +39,13 @@ def test_two_spellings_of_a_label_are_shown(Estimator, misspelt):
     outcome = refused if Estimator in TWO_CLASS else nullcontext()
     with pytest.warns(UserWarning, match=both), outcome:
         quick(Estimator).fit(X, labels)
+
+
+def test_an_accent_in_two_forms_is_spelt_out():
+    X, y = make_data(n_classes=3)
+    labels = np.array(["sain", "l\xe9sion", "le\u0301sion"])[y]
+    with pytest.warns(UserWarning, match=r"'le\\u0301sion' and 'l\\xe9sion'"):
+        quick(MULTICLASS[0]).fit(X, labels)
 
 
 @for_each(MULTICLASS)

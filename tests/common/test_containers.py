@@ -12,12 +12,13 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sklearn_bayes_hd import CompressedInteractionLogistic, PanelClassifier
+from sklearn_bayes_hd import CompressedInteractionLogistic
 
 from ..monte_carlo import assert_unbiased
 from .estimators import (
     ALL,
     CLASSIFIERS,
+    PANELS,
     SCREENED,
     TWO_CLASS,
     VOTING_GIBBS,
@@ -118,6 +119,39 @@ def test_any_shape_dtype_and_layout(Estimator, data, layout):
     assert_allclose(predictions(model, held[-1:]), proba[-1:], rtol=0, atol=1e-12)
 
 
+@for_each(ALL)
+def test_polars_integers_of_128_bits(Estimator):
+    X, y = make_data()
+    frame = pl.DataFrame((64 * X).astype(int), orient="row")
+    expected = fitted_predictions(Estimator, frame, y)
+    assert_allclose(fitted_predictions(Estimator, frame.cast(pl.Int128), y), expected)
+
+
+class AnnData:
+    """The part of anndata's class that matters. That package would hold pandas back."""
+
+    X = obs_names = var_names = None
+    isbacked = False
+
+    def __init__(self, X, frame):
+        self.X, self.obs_names, self.var_names = X, frame.index, frame.columns
+
+
+@for_each(ALL)
+def test_an_anndata_is_its_matrix_under_its_names(Estimator):
+    X, y = make_data()
+    frame = pd.DataFrame(X).add_prefix("gene")
+    matrix = sparse.csr_array(X) if Estimator in WIDE else X
+    model = quick(Estimator).fit(AnnData(matrix, frame), y)
+    assert list(model.feature_names_in_) == list(frame)
+    expected = fitted_predictions(Estimator, matrix, y)
+    assert_allclose(predictions(model, AnnData(matrix, frame)), expected)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(AnnData(matrix, frame.iloc[:, ::-1]))
+    with pytest.raises(ValueError, match="This AnnData has no X"):
+        model.predict(AnnData(None, frame))
+
+
 def with_wide_indices(X):
     X = sparse.csr_array(X)
     X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
@@ -161,7 +195,7 @@ def test_sparse_container(Estimator, container):
     before = held.data.copy(), held.indices.copy(), held.indptr.copy()
     proba = predictions(quick(Estimator).fit(held, y), held)
     np.testing.assert_equal((held.data, held.indices, held.indptr), before)
-    if Estimator in (*VOTING_GIBBS, PanelClassifier) and container.startswith("untidy"):
+    if Estimator in (*VOTING_GIBBS, *PANELS) and container.startswith("untidy"):
         # Stored zeros change the rounding, and with it the chains' paths.
         assert_same_posterior(Estimator, held, X, y)
     else:

@@ -13,13 +13,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
     CompressedInteractionLogistic,
-    PanelClassifier,
 )
 
 from .estimators import (
     ALL,
     CLASSIFIERS,
     ENSEMBLES,
+    PANELS,
     SAMPLED,
     SCREENED,
     assert_same_state,
@@ -94,7 +94,7 @@ def test_screening(Estimator):
 
 
 # A panel predicts with one small product.
-@for_each([Estimator for Estimator in ALL if Estimator is not PanelClassifier])
+@for_each([Estimator for Estimator in ALL if Estimator not in PANELS])
 def test_prediction(Estimator):
     # Each of these predictions would take several seconds.
     model, n_rows = quick(Estimator), 10**7

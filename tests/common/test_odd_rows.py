@@ -29,6 +29,17 @@ def with_row(values, X=X):
     return X
 
 
+@containers
+@pytest.mark.parametrize("typed", [580, -58])
+def test_a_typing_error_in_a_covariate_is_named(container, typed):
+    ages = 50.0 + np.arange(60) % 20
+    model = quick(PanelClassifier, estimator=fit(X), always_include=[0, 1])
+    model.fit(container(np.c_[ages, np.arange(60) == 3, X]), y)
+    ages[7] = typed
+    with pytest.warns(UserWarning, match=rf"'x0' is {typed} at positions \[7\]"):
+        model.fit(container(np.c_[ages, np.arange(60) == 3, X]), y)
+
+
 @for_each(WIDE)
 def test_wild_training_rows_and_new_rows_in_other_units(Estimator):
     with pytest.warns(UserWarning, match=r"training rows at positions \[7\] "):

@@ -114,3 +114,14 @@ def test_dask_cluster(tmp_path):
     assert_array_equal(scores, search_scores(n_jobs=None))
     for model in models:
         assert_same_state(model, quick(type(model), n_chains=12).fit(X, y))
+
+
+@for_each([E for E in ALL if "random_state" in E().get_params()])
+def test_a_generators_state_alone_decides_the_fit(Estimator):
+    jumped, restored = np.random.Philox(key=1).jumped(), np.random.Philox()
+    restored.state = jumped.state
+    first, second = (
+        quick(Estimator, random_state=np.random.Generator(bits)).fit(X, y)
+        for bits in (jumped, restored)
+    )
+    assert_same_state(first, second)

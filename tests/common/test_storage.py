@@ -10,7 +10,7 @@ import skops.io
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
-from sklearn_bayes_hd import VotingGibbsClassifier
+from sklearn_bayes_hd import PanelRegressor, VotingGibbsClassifier, VotingGibbsRegressor
 from sklearn_bayes_hd._base import FORMAT_VERSION
 
 from .estimators import (
@@ -103,6 +103,8 @@ def test_a_fit_does_not_carry_the_training_data(Estimator):
     # The regressor's dense part needs the rows' span for its predictive variance.
     small = {"order": 1, "dense_scale": 0}
     parameters = {k: v for k, v in small.items() if k in Estimator().get_params()}
+    if Estimator is PanelRegressor:
+        parameters = {"estimator": quick(VotingGibbsRegressor, dense_scale=0)}
     model = with_discards(Estimator, **parameters).fit(X, y)
     for leaf in leaves(fitted_state(model)):
         if isinstance(leaf, np.ndarray):

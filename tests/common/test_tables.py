@@ -18,6 +18,7 @@ from sklearn_bayes_hd import CompressedInteractionLogistic
 
 from .estimators import (
     ALL,
+    SURVIVAL,
     TAKES_NAN,
     TWO_CLASS,
     WIDE,
@@ -173,7 +174,7 @@ def test_rows_in_another_order_than_their_labels(Estimator):
     quick(Estimator).fit(table.set_axis(100 + table.index), labels)
 
 
-@for_each(ALL)
+@for_each([E for E in ALL if E not in SURVIVAL])
 def test_survival_outcomes_are_refused(Estimator):
     outcomes = np.rec.fromarrays([y == 1, X[:, 0]], names="event,time")
     with pytest.raises(ValueError, match="Survival outcomes"):

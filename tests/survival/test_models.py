@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sksurv import metrics as peer
 from sksurv.nonparametric import kaplan_meier_estimator
 
-from sklearn_bayes_hd import AutoBayesSurvival, VotingGibbsSurvival
+from sklearn_bayes_hd import AutoBayesSurvival, PanelSurvival, VotingGibbsSurvival
 from sklearn_bayes_hd.datasets import make_sparse_survival
 from sklearn_bayes_hd.metrics import brier_skill, brier_skill_scorer, concordance_index
 
@@ -36,7 +36,7 @@ def test_the_generator_has_the_stated_hazard_and_censoring():
     assert stats.binomtest(events.sum(), 4000, 0.3).pvalue > 1e-4
 
 
-@either_model
+@pytest.mark.parametrize("Model", [VotingGibbsSurvival, AutoBayesSurvival])
 def test_defaults_find_the_curves_and_their_features(Model):
     model = Model(random_state=0).fit(X[:200], Y[:200])
     assert_array_equal(
@@ -101,7 +101,9 @@ def test_functions_arrays_and_times_agree(Model):
 @either_model
 def test_searches_pipelines_and_scorers(Model):
     few, y = X[:120, [*TRUTH.support, 0]], Y[:120]
-    model = make_pipeline(StandardScaler(), quick(Model))
+    # A panel must have room for the three causes.
+    room = {"n_features": 3} if Model is PanelSurvival else {}
+    model = make_pipeline(StandardScaler(), quick(Model, **room))
     assert cross_val_score(model, few, y, cv=2).min() > 0.65
     grid = {f"{model.steps[-1][0]}__always_include": [None, [0]]}
     folds = [*StratifiedKFold(2).split(few, y["event"])]

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+from sklearn_bayes_hd import PanelSurvival
 from sklearn_bayes_hd.datasets import make_sparse_survival
 
 from ..common.estimators import SURVIVAL, quick, short_chains
@@ -22,8 +23,10 @@ TIMES = [0, 20, 60]
 
 def answers(Model, y, X=X, times=TIMES):
     model = quick(Model).fit(X, y)
-    limits = model.predict_interval(X, times).reshape(len(X), -1)
-    return np.column_stack([model.predict(X), model.predict_survival(X, times), limits])
+    columns = [model.predict(X), model.predict_survival(X, times)]
+    if Model is not PanelSurvival:
+        columns.append(model.predict_interval(X, times).reshape(len(X), -1))
+    return np.column_stack(columns)
 
 
 SAME = {
@@ -124,7 +127,8 @@ def test_awkward_times_give_finite_answers(Model, name):
 def test_times_before_the_first_event_and_after_the_last_visit(Model):
     model, last = quick(Model).fit(X, np.c_[EVENT, 1 + DAYS]), 1 + DAYS.max()
     assert_array_equal(model.predict_survival(X, [0, 1]), 1)
-    assert_array_equal(model.predict_interval(X, 1), 1)
+    if Model is not PanelSurvival:
+        assert_array_equal(model.predict_interval(X, 1), 1)
     with pytest.warns(UserWarning, match="past the last follow-up"):
         late = model.predict_survival(X, 10 * last)
     assert_array_equal(late, model.predict_survival(X, last))

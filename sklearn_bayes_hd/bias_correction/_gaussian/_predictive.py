@@ -53,23 +53,39 @@ def _points_needed(features: Features, largest_g: float, radius: float) -> int:
     )
 
 
-def _log_likelihood_at(X: Matrix, features: Features, gs: FloatArray) -> FloatArray:
+def log_densities(row: FloatArray, features: Features, g: float) -> FloatArray:
+    """Return the terms of a row's log-likelihood, by class and feature. NaN has 0."""
+    n = features.counts.sum(axis=0)
+    slopes, shifts = _students(features, slice(None), n, np.array([g]))
+    z = (row - features.means) * features.inverse_scales
+    terms = np.log(slopes) - n * np.log(np.hypot(1, z * slopes - shifts))
+    return np.where(np.isnan(row), 0, terms - terms.mean(axis=0))
+
+
+def _students(
+    features: Features, columns: slice | IntArray, n: int | IntArray, gs: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Return slopes and shifts, with a row for each class and g.
+
+    A feature is Student's t with n - 1 degrees of freedom and squared scale
+    residual * widening / (n - 1).
+    """
     g = gs[:, None]
     shrinkage = g / (1 + g)
+    counts = np.maximum(features.counts[:, None, columns], 1)
+    widening = 1 + shrinkage / counts + (1 - shrinkage) / n
+    slopes = 1 / np.sqrt(residual_share(features.between[columns], g) * widening)
+    shifts = slopes * shrinkage * features.effects[:, None, columns]
+    shape = len(counts) * len(gs), slopes.shape[2]
+    slopes, shifts = (np.ascontiguousarray(v.reshape(shape)) for v in (slopes, shifts))
+    return slopes, shifts
+
+
+def _log_likelihood_at(X: Matrix, features: Features, gs: FloatArray) -> FloatArray:
     total = np.zeros((X.shape[0], len(features.counts) * gs.size))
     X = X.tocsc() if sparse.issparse(X) else X
     for columns, n in _tiles(features.counts.sum(axis=0)):
-        # Arrays here are by class, g and feature. A feature is Student's t with n - 1
-        # degrees of freedom and squared scale residual * widening / (n - 1).
-        counts = np.maximum(features.counts[:, None, columns], 1)
-        widening = 1 + shrinkage / counts + (1 - shrinkage) / n
-        slopes = 1 / np.sqrt(residual_share(features.between[columns], g) * widening)
-        shifts = slopes * shrinkage * features.effects[:, None, columns]
-        slopes, shifts = (
-            np.ascontiguousarray(v.reshape(total.shape[1], -1))
-            for v in (slopes, shifts)
-        )
-
+        slopes, shifts = _students(features, columns, n, gs)
         tile, means = X[:, columns], features.means[columns]
         tile = np.asarray(tile.toarray() if sparse.issparse(tile) else tile, float)
         log_slopes = np.log(slopes)

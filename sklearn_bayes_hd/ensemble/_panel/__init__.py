@@ -2,3 +2,5 @@
 
 from ._estimator import PanelClassifier
 from ._model import PanelModel
+from ._regressor import PanelRegressor
+from ._survival import PanelSurvival

@@ -1,10 +1,9 @@
-"""The classifier that needs only a few columns."""
+"""The classifier that needs only a few columns. Stored fits name this module."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -37,6 +36,8 @@ class PanelClassifier(PanelModel, BaseClassifier):
     class_prior : array-like of shape (n_classes,) or dict, default=None
         The class probabilities in the population to be predicted, if the training rows
         were sampled by class. None follows `estimator`'s ``class_prior``.
+    n_jobs : int or None, default=None
+        The number of cores, for the full model's chains or folds.
     random_state : int, RandomState, Generator or None, default=None
         Seeds the rows on which the formula is fitted, and `estimator` unless that has a
         seed of its own.
@@ -85,12 +86,14 @@ class PanelClassifier(PanelModel, BaseClassifier):
         *,
         always_include: ArrayLike | None = None,
         class_prior: Any = None,
+        n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.n_features = n_features
         self.always_include = always_include
         self.class_prior = class_prior
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -107,14 +110,7 @@ class PanelClassifier(PanelModel, BaseClassifier):
         )
 
     def _check_params(self) -> None:
-        estimator = self._full_estimator()
-        needs = ("get_params", "__sklearn_tags__", "predict_proba")
-        is_usable = all(hasattr(estimator, name) for name in needs)
-        if isinstance(estimator, type) or not (is_usable and is_classifier(estimator)):
-            raise TypeError(
-                "estimator must be None or a classifier that has predict_proba; got "
-                f"{estimator!r}."
-            )
+        self._check_estimator("a classifier that has predict_proba", "predict_proba")
         super()._check_params()
 
     def _ask(self, model: Any, X: Matrix) -> FloatArray:
@@ -128,26 +124,6 @@ class PanelClassifier(PanelModel, BaseClassifier):
         proba = np.asarray(model.predict_proba(X), dtype=np.float64).T[order]
         return proba / proba.sum(axis=0)
 
-    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit the full model, and then the panel.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_columns)
-            Training data. It may hold NaN if `estimator` takes that.
-        y : array-like of shape (n_samples,)
-            The class labels.
-        groups : array-like of shape (n_samples,), default=None
-            Rows with the same value, such as one patient's, stay in one inner fold.
-            So do the copies of a row, and without groups its near-copies.
-
-        Returns
-        -------
-        self : object
-            The fitted estimator.
-        """
-        return self._check_and_fit(X, y, groups)
-
     def _fit(self, rows: Rows) -> None:
         full = self._imitate(rows, self.classes_[rows.y])
         if self.class_prior is None:
@@ -158,16 +134,15 @@ class PanelClassifier(PanelModel, BaseClassifier):
     def panel_(self) -> LogisticRegression:
         """The formula on the panel's columns, as a plain scikit-learn model."""
         check_is_fitted(self)
-        columns, coef = self._columns_, self._weights_.copy()
+        coef = self._weights_.copy()
         intercept = self._intercepts_ - coef @ self._means_ + self._log_prior_ratio_
         if len(self.classes_) == 2:
             coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
         panel = LogisticRegression()
-        panel.classes_, panel.n_features_in_ = self.classes_.copy(), len(columns)
+        panel.classes_ = self.classes_.copy()
         panel.coef_, panel.intercept_ = coef, intercept
         panel.n_iter_ = np.zeros(1, dtype=np.int32)
-        if hasattr(self, "feature_names_in_"):
-            panel.feature_names_in_ = self.feature_names_in_[columns]
+        self._set_columns_of(panel)
         return panel
 
     def _log_proba(self, X: Matrix) -> FloatArray:

@@ -1,85 +1,77 @@
 """Fitting and questioning the model, of any kind, that a panel imitates."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils.validation import has_fit_parameter
 
 from ..._base import BaseModel, as_teacher
-from ..._input import like_frame
+from ..._input import check_column_count, check_column_names, like_frame
 from ..._rows import Rows
+from ..._tasks import run_tasks
 from ..._typing import FloatArray, IntArray, Matrix
 from ..._warnings import muted
-from ..._wrapped import transformed, unwrap
-from .._folds import inner_splits, relatives_of
+from ..._wrapped import fit_with_groups, transformed, unwrap
+from .._folds import Split, inner_splits, relatives_of
 
 _N_FOLDS = 5
 
 
-def seeded_clone(estimator: Any, seed: int) -> Any:
-    """Return a clone in which every `random_state` of None is `seed`."""
-    if isinstance(estimator, FrozenEstimator):
-        return estimator
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
+class Lesson(NamedTuple):
+    """What a full model is fitted to, and how it is run.
+
+    `y` is in a form that any package's model reads. `ask` gets a fitted model's
+    expected targets for some rows, by output and row.
+    """
+
+    rows: Rows
+    y: NDArray[Any]
+    ask: Callable[[Any, Matrix], FloatArray]
+    seed: int
+    n_jobs: int | None
 
 
 class FullModel:
     """A fit of `estimator`, which answers for the population of its training rows.
 
-    A `FrozenEstimator` is not fitted again. `y` is as the user gave it, and `ask` gets
-    a model's means for some rows. `shift` is what the estimator's `class_prior` adds.
+    A `FrozenEstimator` is not fitted again. `shift` is what the estimator's
+    `class_prior` adds.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        rows: Rows,
-        y: NDArray[Any],
-        ask: Callable[[Any, Matrix], FloatArray],
-        *,
-        is_refit: bool = False,
-    ) -> None:
-        self._rows, self._y, self._ask = rows, y, ask
+    def __init__(self, estimator: Any, lesson: Lesson, *, is_refit: bool = False):
+        self._lesson, rows = lesson, lesson.rows
         if isinstance(estimator, FrozenEstimator):
             self.fitted = estimator.estimator
         else:
             # Only this package's models read the user's container as the panel does.
             is_whole = isinstance(estimator, BaseModel) and not is_refit
-            groups = {"groups": rows.groups}
-            if rows.groups is None or not has_fit_parameter(estimator, "groups"):
-                groups = {}
-            self.fitted = clone(estimator)
-            self.fitted.fit(
-                rows.given if is_whole else self._framed(rows.X), y, **groups
-            )
+            X = rows.given if is_whole else self._framed(rows.X)
+            self.fitted = _completed(estimator, lesson)
+            fit_with_groups(self.fitted, X, lesson.y, rows.groups)
         model, self._steps = unwrap(self.fitted)
         self._takes_arrays = model is self.fitted and isinstance(model, BaseModel)
+        if self._takes_arrays and isinstance(estimator, FrozenEstimator):
+            check_column_names(model, rows.given, reset=False)
+            check_column_count(model, rows.X.shape[1], reset=False)
         if isinstance(model, BaseModel):
-            teacher = as_teacher(model, takes_arrays=self._takes_arrays)
-            self._model, self.shift, held_out = teacher
-            self._held_out = held_out if self._takes_arrays else None
+            teacher = as_teacher(model, rows if self._takes_arrays else None)
+            self._model, self.shift, self._held_out = teacher
         else:
             self._model, self._steps = self.fitted, []
             self.shift, self._held_out = 0.0, None
 
     def _framed(self, X: Matrix) -> Matrix:
-        return X if sparse.issparse(X) else like_frame(X, self._rows.given)
+        return X if sparse.issparse(X) else like_frame(X, self._lesson.rows.given)
 
     def means(self, X: Matrix) -> FloatArray:
         """Return the expected targets of checked rows, by output and row."""
         X = X if self._takes_arrays else transformed(self._steps, self._framed(X))
         with muted():
-            means = self._ask(self._model, X)
+            means = self._lesson.ask(self._model, X)
         if not np.isfinite(means).all():
             raise ValueError(
                 f"{type(self.fitted).__name__} gave predictions that are not finite, "
@@ -95,14 +87,36 @@ class FullModel:
 
     def _cross_validate(self, rng: np.random.Generator) -> FloatArray:
         """Return held-out means, or NaN where a fold takes a whole class."""
-        rows = self._rows
+        rows, n_jobs = self._lesson.rows, self._lesson.n_jobs
         means = np.full(rows.outcome.targets.shape, np.nan)
-        for train, test in inner_splits(_N_FOLDS, rows, relatives_of(rows), rng):
-            part = rows.take(train)
-            if len(part.outcome.learnable()[0]) == len(means):
-                with muted():
-                    refit = FullModel(
-                        self.fitted, part, self._y[train], self._ask, is_refit=True
-                    )
-                means[:, test] = refit.means(rows.by_row[test])
+        splits = [
+            (train, test)
+            for train, test in inner_splits(_N_FOLDS, rows, relatives_of(rows), rng)
+            if len(train) and len(rows.outcome.take(train).learnable()[0]) == len(means)
+        ]
+        shared = clone(self.fitted), self._lesson._replace(n_jobs=None)
+        parts = list(run_tasks(_held_out, shared, splits, n_jobs=n_jobs))
+        for (_, test), part in zip(splits, parts, strict=True):
+            means[:, test] = part
         return means
+
+
+def _held_out(shared: tuple[Any, Lesson], split: Split) -> FloatArray:
+    (estimator, lesson), (train, test) = shared, split
+    part = lesson._replace(rows=lesson.rows.take(train), y=lesson.y[train])
+    with muted():
+        return FullModel(estimator, part, is_refit=True).means(lesson.rows.by_row[test])
+
+
+def _completed(estimator: Any, lesson: Lesson) -> Any:
+    """Return a clone with no seed of None, nor such an `n_jobs` of this package's."""
+    estimator = clone(estimator)
+    parameters = estimator.get_params()
+    for path, value in parameters.items():
+        owner, _, name = path.rpartition("__")
+        is_ours = isinstance(parameters.get(owner, estimator), BaseModel)
+        if value is None and name == "random_state":
+            estimator.set_params(**{path: lesson.seed})
+        elif value is None and name == "n_jobs" and is_ours:
+            estimator.set_params(**{path: lesson.n_jobs})
+    return estimator

@@ -1,19 +1,21 @@
 """A panel, for any outcome."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import BaseModel, check_stored_floats, check_stored_indices
+from ..._base import ExplainedModel, Terms, check_stored_floats, check_stored_indices
 from ..._input import (
     as_generator,
     check_int,
+    check_n_jobs,
     check_seed,
     chosen_columns,
     column_labels,
@@ -21,15 +23,18 @@ from ..._input import (
 from ..._numerics import single_threaded_blas
 from ..._rows import Rows, filled, has_nan
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
-from ._full_model import FullModel, seeded_clone
+from ._full_model import FullModel, Lesson
 from ._invented import InventedRows
 from ._projection import prevalidate, project
 
 
-class PanelModel(BaseModel):
-    """A subclass names its `_outcome`, and has `always_include` and these two."""
+class PanelModel(ExplainedModel):
+    """A subclass names its `_outcome`, and has `always_include` and the below."""
+
+    _added_parameters: ClassVar[dict[str, Any]] = {"n_jobs": None}
 
     n_features: int
+    n_jobs: int | None = None
     random_state: Seed
 
     @abstractmethod
@@ -38,7 +43,11 @@ class PanelModel(BaseModel):
 
     def _ask(self, model: Any, X: Matrix) -> FloatArray:
         """Return a fitted model's expected targets, by output and row."""
-        return np.asarray(model.predict(X), dtype=np.float64)[None]
+        return np.asarray(model.predict(X), dtype=np.float64).reshape(1, -1)
+
+    def _units(self, rows: Rows) -> tuple[float, float]:
+        """Return an origin and a unit of the scores, in which they are about 1."""
+        return 0.0, 1.0
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self._full_estimator())
@@ -49,11 +58,44 @@ class PanelModel(BaseModel):
 
     def _check_params(self) -> None:
         check_int(self.n_features, "n_features", low=1)
+        check_n_jobs(self.n_jobs)
         check_seed(self.random_state)
+
+    def _check_estimator(self, kind: str, *methods: str) -> None:
+        """Require an instance of a scikit-learn model, with these methods."""
+        estimator = self._full_estimator()
+        needs = ("get_params", "__sklearn_tags__", *methods)
+        if (
+            isinstance(estimator, type)
+            or not all(hasattr(estimator, name) for name in needs)
+            or get_tags(estimator).estimator_type != get_tags(self).estimator_type
+        ):
+            raise TypeError(f"estimator must be None or {kind}; got {estimator!r}.")
 
     def _takes_nan(self) -> bool:
         # A pipeline's tags do not tell that it imputes, so in `fit` it decides itself.
         return super()._takes_nan() or getattr(self, "_had_nan_", True)
+
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the full model, and then the panel.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_columns)
+            Training data. It may hold NaN if `estimator` takes that.
+        y : array-like of shape (n_samples,) or (n_samples, 2)
+            The class labels, the outcomes, or the events and times.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's patient. They go to every model and splitter in `estimator` that
+            takes groups, and a group stays in one inner fold. So do the copies of a
+            row, and without groups its near-copies.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._check_and_fit(X, y, groups)
 
     def _fit(self, rows: Rows) -> None:
         self._imitate(rows, rows.y)
@@ -66,12 +108,19 @@ class PanelModel(BaseModel):
         if isinstance(self.random_state, Integral):
             seed = int(self.random_state) % 2**32
         X, outcome, scaling = rows.by_row, rows.outcome, rows.standardization
-        full = FullModel(seeded_clone(self._full_estimator(), seed), rows, y, self._ask)
+        lesson = Lesson(rows, y, self._ask, seed, self.n_jobs)
+        full = FullModel(self._full_estimator(), lesson)
         seen, held_out = full.held_out_means(rng)
+        origin, unit = self._units(rows)
+        held_out = (held_out - origin) / unit
+
+        def means_of(X: Matrix) -> FloatArray:
+            return (full.means(X) - origin) / unit
+
         with single_threaded_blas():
             invented = InventedRows(X, scaling.means, scaling.sds, rng)
             size, n_forced = int(self.n_features), int(is_forced.sum())
-            formula = project(full.means, outcome, invented, scaling, is_forced, size)
+            formula = project(means_of, outcome, invented, scaling, is_forced, size)
             if len(seen):
                 Z = scaling.apply(X[:, formula.columns][seen], formula.columns)
                 formula = prevalidate(formula, outcome, Z, held_out, n_forced)
@@ -80,8 +129,8 @@ class PanelModel(BaseModel):
         order = np.argsort(formula.columns)
         self._columns_ = formula.columns[order]
         self._means_ = scaling.means[self._columns_]
-        self._weights_ = formula.weights[:, order] / scaling.sds[self._columns_]
-        self._intercepts_ = formula.intercepts
+        self._weights_ = unit * formula.weights[:, order] / scaling.sds[self._columns_]
+        self._intercepts_ = origin + unit * formula.intercepts
         self._had_nan_ = has_nan(X)
         self.path_ = {
             "feature": np.array(column_labels(self), dtype=object)[formula.columns],
@@ -93,11 +142,27 @@ class PanelModel(BaseModel):
 
     def _scores(self, X: Matrix) -> FloatArray:
         """Return the formula's scores of checked rows, by row and output."""
+        # Unlike BLAS, this sums each row alike, whatever rows come with it.
+        linear = np.einsum("ij,kj->ik", self._centred(X), self._weights_)
+        return linear + self._intercepts_
+
+    def _centred(self, X: Matrix) -> FloatArray:
         values = X[:, self._columns_]
         values = values.toarray() if sparse.issparse(values) else values
-        values = np.subtract(filled(values, self._means_), self._means_, order="C")
-        # Unlike BLAS, this sums each row alike, whatever rows come with it.
-        return np.einsum("ij,kj->ik", values, self._weights_) + self._intercepts_
+        return np.subtract(filled(values, self._means_), self._means_, order="C")
+
+    def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
+        start = self._intercepts_ + getattr(self, "_log_prior_ratio_", 0.0)
+        for row in rows:
+            by_feature = np.zeros((len(start), self.n_features_in_))
+            by_feature[:, self._columns_] = self._weights_ * self._centred(row)
+            yield Terms(start, by_feature)
+
+    def _set_columns_of(self, panel: Any) -> None:
+        """Make a model take the panel's columns alone."""
+        panel.n_features_in_ = len(self._columns_)
+        if hasattr(self, "feature_names_in_"):
+            panel.feature_names_in_ = self.feature_names_in_[self._columns_]
 
     def _check_stored(self) -> None:
         super()._check_stored()

@@ -12,6 +12,7 @@ from ..._input import (
     column_values,
     is_categorical,
     refuse_bare_strings,
+    unannotated,
     unmasked,
 )
 from ._values import INFINITY_ERROR, as_level
@@ -43,7 +44,7 @@ def as_table(X: Any, estimator: Any) -> Any:
     # NumPy would turn a list's numbers into strings if it held any string.
     dtype = object if isinstance(X, list | tuple) else None
     return check_array(
-        unmasked(X),
+        unmasked(unannotated(X)),
         dtype=dtype,
         ensure_all_finite=False,
         estimator=estimator,

@@ -127,6 +127,20 @@ class Posterior(NamedTuple):
             densities.append(given.log_densities(outcomes[some], rates[some]))
         return np.concatenate(densities) - np.log(units.scale)
 
+    def left_out_means(self, X: Matrix, y: FloatArray, most_draws: int) -> FloatArray:
+        """Return the training rows' means, with their own y out of the dense part."""
+        predictive, units = self.predictive(most_draws), self.units
+        outcomes = np.tile(units.standardize(y)[:, None], len(predictive.noise_scales))
+        shifts = predictive.coef[:, self.n_features :]
+        outcomes[self.training["suspects"]] -= shifts.T.toarray()
+        parts = []
+        for some, part in predictive.normals(X):
+            own = part.left_out(outcomes[some])
+            # By precision, since a draw with next to no noise magnifies rounding.
+            weights = own.noise / (own.variances + own.noise)
+            parts.append(np.average(own.means, axis=1, weights=weights))
+        return units.mean + units.scale * np.concatenate(parts)
+
     def _outlier_rates(self, n_shifts: FloatArray, n_left_out: int = 0) -> FloatArray:
         prior = OutlierRate(**self.training["outlier_rate"])
         return prior.given(n_shifts, self.training["n_samples"] - n_left_out)

@@ -1,15 +1,17 @@
 """Voting Gibbs for any outcome that has a `Likelihood`."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._base import Terms
 from ..._input import check_real, column_labels
 from ..._mcmc import Precision, pooled_precision, probe_rows, standard_errors
-from ..._outcomes import Outcome
+from ..._outcomes import Outcome, along_path
 from ..._rows import Rows
 from ..._typing import FloatArray, Matrix
 from .._candidates import Candidates, check_subset_parameters, choose_candidates
@@ -172,11 +174,35 @@ class JumpModel(VotingGibbs):
         """Return the scores of the draws' mean prediction, by output and row."""
         return cls._outcome.average(cls._score_draws(draws, columns, X))
 
+    @classmethod
+    def _mean_terms(
+        cls,
+        draws: Draws,
+        columns: Sources,
+        row: FloatArray,
+        shift: FloatArray | float = 0.0,
+    ) -> Terms:
+        """Return the terms of `_mean_scores`, with each draw's scores moved."""
+        # A format 1 fit may lack its columns' means.
+        columns = columns._replace(fill=np.nan_to_num(columns.fill))
+        ends = cls._score_draws(draws, columns, np.vstack([row * np.nan, row]))
+        start, end = ends.swapaxes(0, 1) + np.reshape(shift, (-1, 1))
+        slopes = along_path(cls._outcome.average_slopes, start, end)
+        by_line = slopes[:, -draws.n_predictors :].swapaxes(1, 2)
+        weights = (by_line.reshape(len(slopes), -1) @ draws.matrix)[:, 1:]
+        steps = (row[0, columns.source] - columns.fill) / columns.scale
+        terms = np.zeros((len(slopes), row.size))
+        terms[:, columns.source] = weights * np.nan_to_num(steps)
+        return Terms(cls._outcome.average(start), terms)
+
+    def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
+        return map(partial(self._mean_terms, self._all_draws(), self._sources), rows)
+
     def _pointwise_log_likelihood(self, X: Matrix, y: NDArray[Any]) -> FloatArray:
         scores = self._score_draws(self._all_draws(), self._sources, X)
         return self._new_outcome(y).log_likelihoods(scores)
 
-    def _held_out_means(self) -> FloatArray:
+    def _held_out_means(self, rows: Rows) -> FloatArray:
         # The average over subsets of features already allows for their selection.
         return np.empty((0, 0))
 

@@ -1,0 +1,124 @@
+"""The regressor that needs only a few columns."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.linear_model import LinearRegression
+from sklearn.utils.validation import check_is_fitted
+
+from ..._base import BaseRegressor, check_stored_floats
+from ..._numerics import ignore_underflow
+from ..._rows import Rows, standardization_of
+from ..._typing import FloatArray, Matrix, Seed
+from ...voting_gibbs import VotingGibbsRegressor
+from ._model import PanelModel
+
+
+class PanelRegressor(PanelModel, BaseRegressor):
+    """A linear formula on a few columns, such as an age clock, from a model of all.
+
+    This fits `estimator` on every column, and then finds the formula on `n_features`
+    columns whose predictions are nearest to its own. Read more in the
+    :ref:`manual <panel>`.
+
+    Parameters
+    ----------
+    estimator : regressor, default=None
+        The full model. None means a :class:`VotingGibbsRegressor` with the same
+        `always_include`. To reuse a fitted one, wrap it in ``FrozenEstimator``.
+    n_features : int, default=10
+        The number of columns to choose, besides the forced ones. If fewer vary, all of
+        those are taken.
+    always_include : list of int, str or bool, default=None
+        Indices, names or a mask of the columns that the panel must hold.
+    n_jobs : int or None, default=None
+        The number of cores, for the full model's chains or folds.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the rows on which the formula is fitted, and `estimator` unless that has a
+        seed of its own.
+
+    Attributes
+    ----------
+    panel_ : LinearRegression
+        The formula, on the columns of :meth:`get_support` alone, in their order in X
+        and in their own units. It can be used and stored without this package.
+    path_ : dict of ndarray
+        The panel in order of entry, as for :class:`PanelClassifier`.
+    estimator_ : estimator
+        The fitted full model.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_columns,)
+        Their names, if X had names that are all strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_bayes_hd import PanelRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(80, 200))
+    >>> y = rng.normal(50 + 6 * X[:, 7] - 3 * X[:, 42])
+    >>> model = PanelRegressor(n_features=2, random_state=0).fit(X, y)
+    >>> model.get_support(indices=True), model.panel_.coef_.round()
+    (array([ 7, 42]), array([ 6., -3.]))
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_features: int = 10,
+        *,
+        always_include: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features = n_features
+        self.always_include = always_include
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _full_estimator(self) -> Any:
+        if self.estimator is not None:
+            return self.estimator
+        return VotingGibbsRegressor(always_include=self.always_include)
+
+    def _check_params(self) -> None:
+        self._check_estimator("a regressor", "predict")
+        super()._check_params()
+
+    def _units(self, rows: Rows) -> tuple[float, float]:
+        (mean,), (sd,), *_ = standardization_of(rows.y[:, None])
+        return mean, sd
+
+    # Made on demand, so that a stored fit does not depend on scikit-learn's version.
+    @property
+    def panel_(self) -> LinearRegression:
+        """The formula on the panel's columns, as a plain scikit-learn model."""
+        check_is_fitted(self)
+        panel = LinearRegression()
+        panel.coef_ = self._weights_[0].copy()
+        panel.intercept_ = np.float64(self._intercepts_[0] - panel.coef_ @ self._means_)
+        self._set_columns_of(panel)
+        return panel
+
+    @ignore_underflow
+    def predict(self, X: Matrix) -> FloatArray:
+        """Return the formula's prediction.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_columns)
+            Rows with all the columns. NaN is read as the column's mean in training.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            The predicted outcomes.
+        """
+        return self._scores(self._check_new_rows(X))[:, 0]
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        check_stored_floats(self._intercepts_, "the intercept", (1,))

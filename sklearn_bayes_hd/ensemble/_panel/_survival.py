@@ -1,0 +1,174 @@
+"""The prognosis that needs only a few columns."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from ..._base import (
+    BaseSurvival,
+    check_stored_array,
+    check_stored_floats,
+    survival_at,
+)
+from ..._outcomes import Survival
+from ..._rows import Rows
+from ..._typing import FloatArray, IntArray, Matrix, Seed
+from ..._wrapped import transformed, unwrap
+from .._survival import AutoBayesSurvival
+from ._model import PanelModel
+
+_LEAST_PROBABILITY = 1e-7
+
+
+class PanelSurvival(PanelModel, BaseSurvival):
+    """A Cox formula on a few columns, a prognostic signature, from a model of all.
+
+    This fits `estimator` on every column, and then finds the formula on `n_features`
+    columns whose log hazard ratios are nearest to its own. The probability of no event
+    is ``baseline_survival_ ** exp(X @ coef_ + intercept_)``. Read more in the
+    :ref:`manual <panel>`.
+
+    Parameters
+    ----------
+    estimator : survival model, default=None
+        The full model, which must have ``predict_survival_function``. None means an
+        :class:`AutoBayesSurvival` with the same `always_include`. To reuse a fitted
+        one, wrap it in ``FrozenEstimator``.
+    n_features : int, default=10
+        The number of columns to choose, besides the forced ones. If fewer vary, all of
+        those are taken.
+    always_include : list of int, str or bool, default=None
+        Indices, names or a mask of the columns that the panel must hold.
+    n_jobs : int or None, default=None
+        The number of cores, for the full model's chains or folds.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the rows on which the formula is fitted, and `estimator` unless that has a
+        seed of its own.
+
+    Attributes
+    ----------
+    panel_ : PanelSurvival
+        The same formula, on the columns of :meth:`get_support` alone.
+    coef_ : ndarray of shape (n_columns,)
+        The log hazard ratio for each unit of a column, and 0 outside the panel.
+    intercept_ : float
+        What gives an average training row a risk of 0.
+    unique_times_ : ndarray of shape (n_unique_times,)
+        The distinct training times, censored or not.
+    baseline_survival_ : ndarray of shape (n_unique_times,)
+        The probability of no event by each of them, at a risk of 0.
+    path_ : dict of ndarray
+        The panel in order of entry, as for :class:`PanelClassifier`.
+    estimator_ : estimator
+        The fitted full model.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_columns,)
+        Their names, if X had names that are all strings.
+
+    Examples
+    --------
+    >>> from sklearn_bayes_hd import PanelSurvival
+    >>> from sklearn_bayes_hd.datasets import make_sparse_survival
+    >>> X, y = make_sparse_survival(200, 300, random_state=0)
+    >>> model = PanelSurvival(n_features=3, random_state=0).fit(X[:120], y[:120])
+    >>> model.panel_.score(X[120:, model.get_support()], y[120:]) > 0.7
+    True
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_features: int = 10,
+        *,
+        always_include: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features = n_features
+        self.always_include = always_include
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _full_estimator(self) -> Any:
+        if self.estimator is not None:
+            return self.estimator
+        return AutoBayesSurvival(always_include=self.always_include)
+
+    def _check_params(self) -> None:
+        self._check_estimator("a survival model", "predict")
+        super()._check_params()
+
+    def _fit(self, rows: Rows) -> None:
+        outcome = rows.outcome
+        assert isinstance(outcome, Survival)
+        y = np.empty(len(rows.y), dtype=[("event", bool), ("time", float)])
+        y["event"], y["time"] = outcome.event, outcome.time
+        self._imitate(rows, y)
+        self._intercepts_ = np.zeros(1)
+        self._log_hazards_ = outcome.risk_sets().log_hazards(self._risks(rows.X))
+
+    def _ask(self, model: Any, X: Matrix) -> FloatArray:
+        if isinstance(model, BaseSurvival):
+            return super()._ask(model, X)
+        # Another package's risks may be on any scale, but its curves tell the hazards.
+        model, steps = unwrap(model)
+        if not hasattr(model, "predict_survival_function"):
+            raise TypeError(
+                f"estimator must have predict_survival_function; got {model!r}."
+            )
+        times = self._cohort_["horizons"]
+        curves = model.predict_survival_function(transformed(steps, X))
+        survival = np.array([curve(times.clip(*curve.domain)) for curve in curves])
+        survival = survival.mean(axis=1).clip(
+            _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY
+        )
+        return np.log(-np.log(survival))[None]
+
+    def _risks(self, X: Matrix) -> FloatArray:
+        return self._scores(X)[:, 0]
+
+    def _survival(self, X: Matrix, passed: IntArray) -> FloatArray:
+        return survival_at(self._risks(X)[:, None] + self._log_hazards_[passed])
+
+    @property
+    def coef_(self) -> FloatArray:
+        """The log hazard ratios, which are 0 outside the panel."""
+        check_is_fitted(self)
+        coef = np.zeros(self.n_features_in_)
+        coef[self._columns_] = self._weights_[0]
+        return coef
+
+    @property
+    def intercept_(self) -> float:
+        """What gives an average training row a risk of 0."""
+        check_is_fitted(self)
+        return float(-self._weights_[0] @ self._means_)
+
+    @property
+    def baseline_survival_(self) -> FloatArray:
+        """The probability of no event by each of ``unique_times_``, at a risk of 0."""
+        check_is_fitted(self)
+        return survival_at(self._log_hazards_[self._passed(self.unique_times_)])
+
+    @property
+    def panel_(self) -> Self:
+        """The formula on the panel's columns alone, without the full model."""
+        check_is_fitted(self)
+        panel = type(self)(n_features=len(self._columns_))
+        kept = "cohort", "format_version", "intercepts", "log_hazards", "means"
+        for name in (*kept, "weights"):
+            setattr(panel, f"_{name}_", getattr(self, f"_{name}_"))
+        panel._columns_ = np.arange(len(self._columns_))
+        panel.unique_times_ = self.unique_times_
+        self._set_columns_of(panel)
+        return panel
+
+    def _check_stored(self) -> None:
+        super()._check_stored()
+        check_stored_floats(self._intercepts_, "the intercept", (1,))
+        shape = self._cohort_["kaplan_meier"].shape
+        check_stored_array(self._log_hazards_, "the baseline", dtype=float, shape=shape)

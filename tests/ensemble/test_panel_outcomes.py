@@ -1,0 +1,186 @@
+"""Panels for numbers and times, and what every panel passes to its full model."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sksurv.ensemble import RandomSurvivalForest
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+from sklearn_bayes_hd import (
+    AutoBayesClassifier,
+    PanelClassifier,
+    PanelRegressor,
+    PanelSurvival,
+    VotingGibbsRegressor,
+    VotingGibbsSurvival,
+)
+from sklearn_bayes_hd.datasets import make_sparse_survival
+from sklearn_bayes_hd.metrics import brier_skill
+
+from ..common.estimators import (
+    PANELS,
+    for_each,
+    make_data,
+    predictions,
+    quick,
+    short_chains,
+)
+
+pytestmark = short_chains
+
+
+def as_frame(X):
+    return pd.DataFrame(X).add_prefix("g")
+
+
+@pytest.mark.parametrize(("unit", "origin"), [(1, 0), (1e-9, 0), (1e6, 1e12)])
+def test_a_linear_formula_is_recovered_in_any_units(unit, origin):
+    X = as_frame(np.random.default_rng(0).normal(5, 3, size=(60, 12)))
+    y = origin + unit * (2 * X["g3"] - X["g8"])
+    model = PanelRegressor(LinearRegression(), 2, random_state=0).fit(X, y)
+    stored = pickle.dumps(model.panel_)
+    assert b"sklearn_bayes_hd" not in stored
+    panel = pickle.loads(stored)
+    assert_allclose(panel.coef_ / unit, [2, -1], rtol=1e-3)
+    assert_allclose(panel.predict(X[["g3", "g8"]]), model.predict(X))
+    assert_allclose((model.predict(X) - y) / unit, 0, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    "estimator", [Ridge(), quick(VotingGibbsRegressor, dense_scale=1, noise_scale=0.3)]
+)
+def test_a_regressor_that_remembers_noise_passes_on_little_of_it(estimator):
+    X, y = np.split(np.random.default_rng(0).normal(size=(1060, 301)), [300], axis=1)
+    model = PanelRegressor(estimator, random_state=0).fit(X[:60], y[:60, 0])
+    assert model.predict(X[60:]).var() < 0.05
+
+
+def test_the_printed_signature_is_the_prediction():
+    X, y = make_sparse_survival(120, 20, random_state=0)
+    X = as_frame(10 * X + 3)
+    model = quick(PanelSurvival, n_features=3, always_include=["g0"]).fit(X, y)
+    panel, measured = (
+        pickle.loads(pickle.dumps(model.panel_)),
+        X.loc[:, model.coef_ != 0],
+    )
+    assert list(panel.feature_names_in_) == list(measured)
+    risks = measured.to_numpy() @ panel.coef_ + panel.intercept_
+    assert_allclose(model.predict(X), risks)
+    assert_allclose(risks.mean(), 0, atol=1e-12)
+    curves = panel.baseline_survival_ ** np.exp(risks[:, None])
+    assert_allclose(model.predict_survival_function(X, return_array=True), curves)
+    assert_allclose(panel.predict_survival(measured, panel.unique_times_), curves)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        quick(VotingGibbsSurvival),
+        make_pipeline(StandardScaler(), CoxPHSurvivalAnalysis(alpha=1)),
+        RandomSurvivalForest(10, min_samples_leaf=10, max_features=None),
+    ],
+)
+def test_any_survival_model_gives_log_hazard_ratios(estimator):
+    X, y, truth = make_sparse_survival(1200, 6, return_params=True, random_state=0)
+    model = PanelSurvival(estimator, 3, random_state=0).fit(X[:200], y[:200])
+    assert_array_equal(model.get_support(indices=True), truth.support)
+    times = np.quantile(y["time"], [0.3, 0.5])
+    plain = CoxPHSurvivalAnalysis().fit(X[:200, truth.support], y[:200])
+    curves = plain.predict_survival_function(X[200:, truth.support])
+    best = brier_skill(y[200:], [curve(times) for curve in curves], times)
+    assert (
+        brier_skill(y[200:], model.predict_survival(X[200:], times), times) > 0.8 * best
+    )
+
+
+@pytest.mark.parametrize(
+    ("Panel", "estimator", "message"),
+    [
+        (PanelRegressor, LogisticRegression(), "None or a regressor"),
+        (PanelSurvival, Ridge(), "None or a survival model"),
+    ],
+)
+def test_the_full_model_must_be_of_the_same_outcome(Panel, estimator, message):
+    with pytest.raises(TypeError, match=message):
+        Panel(estimator).fit(*make_sparse_survival(20, 5, random_state=0))
+
+
+@for_each(PANELS)
+def test_the_full_model_gets_the_cores(Estimator):
+    X, y = make_data()
+    one, two = (quick(Estimator, n_jobs=n).fit(X, y) for n in (None, 2))
+    assert (two.estimator.n_jobs, two.estimator_.n_jobs) == (None, 2)
+    assert_array_equal(predictions(one, X), predictions(two, X))
+
+
+class Spy(LogisticRegression):
+    def fit(self, X, y, groups=None):
+        self.groups_ = groups
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        make_pipeline(StandardScaler(), Spy()),
+        GridSearchCV(Spy(), {"C": [1]}, cv=2),
+        GridSearchCV(make_pipeline(Spy()), {"spy__C": [1]}, cv=GroupKFold(2)),
+    ],
+)
+def test_groups_reach_a_wrapped_model(estimator):
+    (X, y), groups = make_data(), np.arange(40) // 2
+    model = PanelClassifier(estimator, 1).fit(X, y, groups=groups).estimator_
+    model = getattr(model, "best_estimator_", model)
+    assert_array_equal((model if isinstance(model, Spy) else model[-1]).groups_, groups)
+    assert not get_config()["enable_metadata_routing"]
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2)),
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        make_pipeline(AdaBoostClassifier(LogisticRegression(), n_estimators=2)),
+    ],
+)
+def test_groups_suit_models_that_take_none(estimator):
+    X, y = make_data()
+    model = PanelClassifier(estimator, 2, random_state=0)
+    assert model.fit(X, y, groups=np.arange(40) // 2).score(X, y) > 0.8
+
+
+def test_a_frozen_pool_is_fitted_again_only_for_other_rows(monkeypatch):
+    X, y = make_data()
+    X, pool, n_fits = as_frame(X), quick(AutoBayesClassifier), []
+    expected = PanelClassifier(pool, 2, random_state=0).fit(X, y)
+    frozen = PanelClassifier(FrozenEstimator(expected.estimator_), 2, random_state=0)
+    fit = AutoBayesClassifier._fit
+    monkeypatch.setattr(
+        AutoBayesClassifier, "_fit", lambda *given: n_fits.append(fit(*given))
+    )
+    assert_array_equal(clone(frozen).fit(X, y).panel_.coef_, expected.panel_.coef_)
+    assert not n_fits
+    assert clone(frozen).fit(X[::-1], y[::-1]).score(X, y) > 0.8
+    assert len(n_fits) == 5
+    with pytest.raises(ValueError, match="same order"):
+        frozen.fit(X.iloc[:, ::-1], y)
+
+
+def test_one_seed_gives_one_panel_of_a_frozen_model():
+    X, y = make_data()
+    frozen = FrozenEstimator(RandomForestClassifier(5).fit(X, y))
+    first, second = (
+        PanelClassifier(frozen, 2, n_jobs=n, random_state=0).fit(X, y) for n in (1, 2)
+    )
+    assert_array_equal(first.panel_.coef_, second.panel_.coef_)
