@@ -38,8 +38,9 @@ def performance_table(
 ) -> dict[str, NDArray[Any]]:
     """Return the AUC, log loss, Brier score and calibration slope, with limits.
 
-    The limits tell what many more patients of the same kind would give. Read more in
-    the :ref:`manual <performance>`.
+    The limits tell what many more patients of the same kind would give. For
+    cross-validated probabilities they are too narrow. Read more in the
+    :ref:`manual <performance>`.
 
     Parameters
     ----------
