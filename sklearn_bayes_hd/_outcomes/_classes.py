@@ -13,11 +13,10 @@ from sklearn.base import BaseEstimator
 from .._input import read_labels
 from .._numerics import log_sum_exp
 from .._typing import FloatArray, IntArray
-from ._logistic import Logistic
+from ._logistic import Logistic, losses_of_leads
 from ._outcome import Outcome
 
 _LEAST_LOG_PROBA = -1e100
-_MOST_LOG_ODDS = 600.0
 # A model that is surer than this is mostly wrong to be.
 _LEAST_PROBA = 1e-7
 
@@ -89,9 +88,18 @@ class Classes(Outcome):
         rivals = (self.y + np.arange(1, len(scores))[:, None]) % len(scores)
         rows = np.arange(len(self.y))
         leads = scores[rivals, rows] - scores[self.y, rows]
-        leads = leads if mix is None else leads @ mix
-        odds = np.exp(leads.clip(max=_MOST_LOG_ODDS, out=leads), out=leads)
-        return -np.log1p(odds.sum(axis=0))
+        leads = np.ascontiguousarray(leads if mix is None else leads @ mix)
+        losses_of_leads(leads.reshape(len(leads), -1))
+        return -leads[0]
+
+    @classmethod
+    def loss(cls, scores: FloatArray, targets: FloatArray) -> tuple[float, FloatArray]:
+        # As in any family, but with one exponential for the normalizer and the means.
+        top = scores.max(axis=0)
+        odds = np.exp(scores - top)
+        sums = odds.sum(axis=0)
+        total = (np.log(sums) + top).sum() - np.vdot(targets, scores)
+        return float(total), odds / sums - targets
 
     @classmethod
     def average(cls, scores: FloatArray) -> FloatArray:

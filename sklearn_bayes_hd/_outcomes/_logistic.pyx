@@ -5,6 +5,7 @@ from numpy.random cimport bitgen_t
 
 from .._numerics._lanes cimport padded
 from .._numerics._softmax cimport begin_sweep, complete_rivals, log_add_exp
+from .._numerics._vector_math cimport exp_in_place, log_in_place
 from ._likelihood cimport Likelihood, Summands
 from ._polya_gamma cimport polya_gamma
 
@@ -20,6 +21,19 @@ cdef extern from "_outcomes/_logistic_loops.h" nogil:
         const double* predictors, const float* signs, const float* weights,
         float* slopes, float* curvatures, Py_ssize_t n, double* total_curvature,
     ) noexcept
+
+
+def losses_of_leads(double[:, ::1] leads):
+    """Overwrite row 0 with log(1 + sum of exp(leads) down each column)."""
+    cdef Py_ssize_t k, i, n = leads.shape[1]
+    with nogil:
+        exp_in_place(&leads[0, 0], leads.shape[0] * n)
+        for k in range(1, leads.shape[0]):
+            for i in range(n):
+                leads[0, i] += leads[k, i]
+        for i in range(n):
+            leads[0, i] = min(1 + leads[0, i], 1e300)
+        log_in_place(&leads[0, 0], n)
 
 
 @cython.final
