@@ -1,12 +1,13 @@
 """The regressor's predictions beside glmnet's, and its credible sets beside susieR's.
 
-Name the parts to run: predictions, outlier, fine_mapping, lengths, size. The default is
-all.
+Name the parts to run: predictions, outlier, fine_mapping, lengths, size, very_wide.
+The default is all.
 """
 
 import sys
 import tracemalloc
 import warnings
+from functools import partial
 
 import numpy as np
 from sklearn.base import clone
@@ -14,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
-from sklearn_bayes_hd import VotingGibbsRegressor
+from sklearn_bayes_hd import VotingGibbsClassifier, VotingGibbsRegressor
 from sklearn_bayes_hd.datasets import make_sparse_regression
 
 from .common import load_sets, print_table, timed
@@ -77,6 +78,21 @@ def outlier():
 
 def fine_mapping():
     compare("95% credible sets of the continuous traits", MODELS, *load_genotypes())
+
+
+def very_wide():
+    rng, rows = np.random.default_rng(0), []
+    X = rng.standard_normal((200, 450_000), dtype=np.float32)
+    for name, coef in {
+        "clear": [1, 1, 1],
+        "doubtful": [1, 0.7, 0.55, 0.45, 0.4],
+    }.items():
+        y = rng.normal(X[:, : len(coef)] @ coef)
+        own = timed(partial(clone(DEFAULT).fit, X, y))[1]
+        peer = timed(partial(VotingGibbsClassifier(random_state=0).fit, X, y > 0))[1]
+        rows.append([name, own, peer, own / peer])
+    header = ["effects", "regressor", "classifier", "ratio"]
+    print_table("CPU seconds for 200 x 450,000", header, rows)
 
 
 def against_reference(model, X, y, reference):
@@ -152,7 +168,7 @@ def size():
 
 
 if __name__ == "__main__":
-    every = predictions, outlier, fine_mapping, lengths, size
+    every = predictions, outlier, fine_mapping, lengths, size, very_wide
     parts = {part.__name__: part for part in every}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:

@@ -13,7 +13,8 @@ from ._model import Model
 
 # A working set has about so many promising columns, and so many others.
 _N_PROMISING, _N_OTHERS = 75, 32
-_LEAST_RATE = 0.01
+# The least rates hold for up to so many columns. With more, a step sees no more.
+_LEAST_RATE, _WIDE = 0.01, 100_000
 # Warm-up must see every column a few times. Flips are cheap, and see most.
 _LEAST_WARMUP_RATE, _WARMUP_FLIP_FACTOR = 0.05, 4
 # The subset and the dense part compete for y, and many small turns settle that best.
@@ -52,6 +53,7 @@ def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
     promise, of_shifts = np.split(promise, [model.n_features])
     size, n_shifted = float(promise.sum()), float(of_shifts.sum())
     least = _LEAST_WARMUP_RATE if is_warmup else _LEAST_RATE
+    least *= _WIDE / max(len(promise), _WIDE)
     rates = promise * _N_PROMISING / (size + 1)
     rates += max(_N_OTHERS / max(len(promise), 1), least)
     # With many terms the flips do most of the work, and must reach more columns.
