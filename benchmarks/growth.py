@@ -40,6 +40,10 @@ def dense(n_samples, n_features, dtype=np.float64):
     return X, 1.5 * X[:, :5].sum(axis=1) > rng.logistic(size=n_samples)
 
 
+def times(n_samples, n_features):
+    return datasets.make_sparse_survival(n_samples, n_features, random_state=0)
+
+
 def words(n_samples, n_features, per_row):
     """Sparse indicators of words with Zipf's frequencies, of which twenty matter."""
     rng = np.random.default_rng(0)
@@ -104,6 +108,12 @@ GROWTH = [
     Case(AUTO, "dense", dense, (100, 2_000)),
     Case(VOTING, "dense", dense, (100, 2_000)),
     Case(REGRESSOR, "dense", dense, (100, 2_000)),
+    Case("PanelClassifier", "dense", dense, (100, 2_000)),
+    Case("PanelRegressor", "dense", dense, (100, 2_000)),
+    *(
+        Case(f"{name}Survival", "times", times, (100, 2_000))
+        for name in ("AutoBayes", "VotingGibbs", "Panel")
+    ),
     Case(BINARY_NB, "binary", binary, (500, 4_000)),
     Case(BINARY_NB, "dense", dense, (500, 4_000)),
     Case(GAUSSIAN_NB, "dense", dense, (500, 4_000)),

@@ -117,6 +117,12 @@ def report(sets, results, peer):
     )
     print()
     for name in others:
+        ratios = [
+            a.seconds / b.seconds
+            for a, b in zip(results[name], results[peer], strict=True)
+        ]
+        print(f"{name}'s time over {peer}'s has a median of {np.median(ratios):.2f}")
+    for name in others:
         gaps = dict(zip(sets, means[name] - means[peer], strict=True))
         lost = [f"{key} ({gap:+.3f})" for key, gap in gaps.items() if gap > 0]
         print(f"{name} loses to {peer} on: {', '.join(lost) or 'no set'}")

@@ -15,7 +15,6 @@ OF_PYTHON = {"_asdict", "_fields", "_getframe", "_make", "_replace"}
 OWNED = {
     "_input": {"_column_labels_", "_selections_"},
     "bias_correction": {"_fit_checked", "_remember"},
-    "voting_gibbs": {"_fit_checked"},
 }
 
 

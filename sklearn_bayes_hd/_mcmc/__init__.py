@@ -13,4 +13,5 @@ from ._diagnostics import (
 )
 from ._model import SampledModel, traces_of
 from ._resume import checksum
+from ._runner import run_one_chain
 from ._stopping import Budget

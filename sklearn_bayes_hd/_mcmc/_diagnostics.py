@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from arviz_stats.base import array_stats
 from scipy import sparse
 from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
@@ -21,6 +20,9 @@ _BATCHES_PER_CHAIN = 4
 
 def diagnose(trace: FloatArray) -> dict[str, float]:
     """Return the rank-normalized split R-hat and bulk ESS of (n_chains, n_draws)."""
+    # It is slow to import, and only a fit with chains of its own needs it.
+    from arviz_stats.base import array_stats
+
     n_chains, n_draws = trace.shape
     if n_draws < _MIN_DRAWS or not np.isfinite(trace).all():
         return {"r_hat": np.nan, "ess": np.nan}

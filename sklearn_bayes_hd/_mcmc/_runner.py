@@ -85,6 +85,16 @@ def _run_chain(
     return finished, has_reported
 
 
+def run_one_chain(open_chain: ChainOpener, schedule: Schedule, seed: int) -> SavedChain:
+    """Run a new chain inside a task, with no assessment and no progress of its own."""
+    checkpoints = new_checkpoints(np.random.default_rng(seed), 1)
+    (finished,) = run_chains(
+        open_chain, schedule, checkpoints, n_jobs=1, progress=Progress()
+    )
+    assert finished.saved is not None
+    return finished.saved
+
+
 def run_chains(
     open_chain: ChainOpener,
     schedule: Schedule,

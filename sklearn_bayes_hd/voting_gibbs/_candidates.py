@@ -37,11 +37,13 @@ class Candidates(NamedTuple):
     expected_size: float
     weights: FloatArray | None
 
-    def guides(self, targets: FloatArray) -> tuple[Pairs, NDArray[np.float32]]:
+    def guides(
+        self, targets: FloatArray, *, is_quick: bool = False
+    ) -> tuple[Pairs, NDArray[np.float32]]:
         """Return promising pairs, and the candidates' covariances with the targets."""
         fits = self.least_squares
         covariances = fits.covariances(fits.centred(targets))[:, : self.n_candidates]
-        return find_pairs(fits, targets), covariances
+        return find_pairs(fits, targets, is_quick=is_quick), covariances
 
     @property
     def least_squares(self) -> LeastSquares:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base import Training, check_stored_floats
+from .._mcmc import Schedule
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
 from ._design import Sources
@@ -22,17 +23,11 @@ class SparseMember:
     concentration, n_models = 1.0, 1
 
     def fit(self, training: Training) -> dict[str, Any]:
-        n_warmup, n_draws = (80, 300) if training.is_final else (40, 120)
+        n_warmup, n_draws = (50, 150) if training.is_final else (30, 50)
         # A step visits every class, and with many the ridges carry the pool anyway.
         divisor = 2 if training.rows.outcome.n_outputs > _FEW_OUTPUTS else 1
-        model = self.estimator().set_params(
-            n_chains=1,
-            n_warmup=n_warmup // divisor,
-            n_draws=n_draws // divisor,
-            n_jobs=1,
-            random_state=training.seed,
-        )
-        return _state(vars(model._fit_checked(training.rows)))
+        schedule = Schedule(n_warmup // divisor, n_draws // divisor)
+        return self.estimator()._short_run(training.rows, schedule, training.seed)
 
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
         return self.estimator._mean_scores(*_posterior(state), X)[None]
@@ -49,21 +44,17 @@ class SparseMember:
 
     def load(self, state: Any, n_features: int, n_outputs: int) -> dict[str, Any]:
         if "_format_version_" in state:  # Format 2 held the whole estimator.
-            state = _state(state)
+            state = {
+                "draws": state["_draws_"][0],
+                "columns": state["_columns_"],
+                "inclusion": state["inclusion_probabilities_"],
+            }
         columns, draws = Sources(**state["columns"]), state["draws"]
         columns.check_stored(n_features)
         n_predictors = 1 if n_outputs == 2 else n_outputs
         check_draws(draws, len(draws["sizes"]), n_predictors, len(columns.source))
         check_stored_floats(state["inclusion"], "the inclusion", (n_features,))
         return state
-
-
-def _state(attributes: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "draws": attributes["_draws_"][0],
-        "columns": attributes["_columns_"],
-        "inclusion": attributes["inclusion_probabilities_"],
-    }
 
 
 def _posterior(state: dict[str, Any]) -> tuple[Draws, Sources]:

@@ -19,7 +19,7 @@ _MOST_PAIRS = 64
 # columns that are most correlated with the target, given 150 rows.
 _ANCHOR_SHARE = 0.2
 _LEAST_ANCHORS = 128
-_MOST_PRODUCTS = 4e9
+_MOST_PRODUCTS, _QUICK_PRODUCTS = 4e9, 8e7
 _BLOCK_VALUES = 2**17
 _MOST_STRONG_COLUMNS = 4
 # Added to 1 - correlation^2, so that copies of a column do not explain rounding error.
@@ -36,14 +36,20 @@ class Pairs(NamedTuple):
 NO_PAIRS = Pairs(np.empty((0, 2), dtype=np.int32), np.empty(0))
 
 
-def find_pairs(fits: LeastSquares, targets: FloatArray) -> Pairs:
+def find_pairs(
+    fits: LeastSquares, targets: FloatArray, *, is_quick: bool = False
+) -> Pairs:
     """Score pairs by least squares on `targets`, by target and row.
 
     Each anchor, a candidate that is among the most correlated with what forced and
     plainly strong columns leave of a target, gets the partner that adds most to it.
+    A search that `is_quick` has fewer anchors on wide data.
     """
     n_candidates = fits.n_candidates
     n_anchors = _count_anchors(fits.design, n_candidates)
+    if is_quick:
+        affordable = int(_QUICK_PRODUCTS / fits.design.n_rows / max(n_candidates, 1))
+        n_anchors = min(n_anchors, max(affordable, _LEAST_ANCHORS // 2))
     if n_anchors == 0:
         return NO_PAIRS
     *_, correlations = fits.stepwise(targets, _MOST_STRONG_COLUMNS)

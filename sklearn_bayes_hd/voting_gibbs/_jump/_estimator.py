@@ -10,15 +10,24 @@ from numpy.typing import NDArray
 
 from ..._base import Terms
 from ..._input import check_real, column_labels
-from ..._mcmc import Precision, pooled_precision, probe_rows, standard_errors
+from ..._mcmc import (
+    Arrays,
+    Precision,
+    Schedule,
+    pooled_precision,
+    probe_rows,
+    run_one_chain,
+    standard_errors,
+)
 from ..._outcomes import Outcome, along_path
-from ..._rows import Rows
+from ..._rows import Rows, independent
 from ..._typing import FloatArray, Matrix
 from .._candidates import Candidates, check_subset_parameters, choose_candidates
 from .._design import Sources
 from .._draws import BYTES_PER_TERM, Draws
 from .._model import VotingGibbs
 from .._subset_prior import holder_log_odds
+from .._tally import mean_inclusion
 from .._totals import Total, find_totals
 from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
@@ -87,6 +96,17 @@ class JumpModel(VotingGibbs):
         self._set_inclusion()
         self._check_totals(totals, candidates, model, rows.X)
 
+    def _short_run(self, rows: Rows, schedule: Schedule, seed: int) -> Arrays:
+        """Return what one chain says, without the checks that findings would need."""
+        self._remember(rows)
+        rows = independent(rows, np.zeros(self.n_features_in_, dtype=bool))
+        candidates, _, model = self._build_model(rows, is_quick=True)
+        state, draws = run_one_chain(partial(JumpChain, model, 1), schedule, seed)
+        means, _ = mean_inclusion([state["tally"]], schedule.n_draws)
+        columns, inclusion = candidates.columns, np.zeros(self.n_features_in_)
+        inclusion[columns.source] = means
+        return {"draws": draws, "columns": columns._asdict(), "inclusion": inclusion}
+
     def _check_totals(
         self, totals: list[Total], candidates: Candidates, model: Model, X: Matrix
     ) -> None:
@@ -105,7 +125,9 @@ class JumpModel(VotingGibbs):
         super()._warn_of_fit(rows)
         warn_of_totals(self.diagnostics_["chains"], column_labels(self))
 
-    def _build_model(self, rows: Rows) -> tuple[Candidates, list[Total], Model]:
+    def _build_model(
+        self, rows: Rows, *, is_quick: bool = False
+    ) -> tuple[Candidates, list[Total], Model]:
         given = self.coef_scale, self.signal_scale, self.intercept_scale
         scales, n = (
             prior_scales(*given, self._signal_prior()),
@@ -117,7 +139,7 @@ class JumpModel(VotingGibbs):
         )
         shares = is_learnt and self.subset_prior == "auto" and n > 1
         targets = rows.outcome.targets[-n:]
-        pairs, products = candidates.guides(targets)
+        pairs, products = candidates.guides(targets, is_quick=is_quick)
         totals = find_totals(candidates.least_squares, targets)
         model = Model(
             candidates.design,
