@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.linear_model import LassoCV, LogisticRegressionCV
 from sklearn.metrics import log_loss, r2_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -18,6 +18,7 @@ from sklearn_bayes_hd import (
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
+    PanelClassifier,
     VotingGibbsClassifier,
     VotingGibbsRegressor,
     VotingGibbsSurvival,
@@ -71,6 +72,7 @@ def hidden_measurements():
         {
             "AutoBayesClassifier": auto,
             "VotingGibbsClassifier": voting,
+            "PanelClassifier, of ten": PanelClassifier(random_state=0),
             "BiasCorrectedNaiveBayes": BiasCorrectedNaiveBayes(),
             "BiasCorrectedGaussianNB": BiasCorrectedGaussianNB(),
             "BiasCorrectedMixture": BiasCorrectedMixture(random_state=0),
@@ -95,6 +97,19 @@ def hidden_measurements():
         f"{inclusion[n_real:].sum():.1f} copies in its model. L1 keeps "
         f"{np.sum(chosen < n_real)} and {np.sum(chosen >= n_real)}."
     )
+
+
+def searches():
+    X, y = load_breast_cancer(return_X_y=True)
+    X, y = with_decoys(X, N_FEWER_DECOYS)[::5], y[::5]
+    for model, name, values in [
+        (VotingGibbsClassifier(random_state=0), "n_votes", [1, 7, 51]),
+        (BiasCorrectedNaiveBayes(k="all"), "gamma", [0.1, 0.3, 0.5]),
+    ]:
+        search = GridSearchCV(model, {name: values}, scoring="neg_log_loss", cv=3)
+        losses = -search.fit(X, y).cv_results_["mean_test_score"]
+        title = f"GridSearchCV of {type(model).__name__}, on {len(y)} of those patients"
+        print_table(title, [name, "log loss"], zip(values, losses, strict=True))
 
 
 def disease_progression():
@@ -169,6 +184,7 @@ def english_text():
 
 if __name__ == "__main__":
     hidden_measurements()
+    searches()
     disease_progression()
     survival_times()
     english_text()

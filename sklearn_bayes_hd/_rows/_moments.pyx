@@ -100,11 +100,11 @@ cdef void tile_moments(
 
 
 def dense_moments(const floating[:, :] X, const double[::1] weights, double[:, :] out):
-    cdef Py_ssize_t tile, start
+    cdef Py_ssize_t tile, start, stop
     with nogil:
         for tile in range((X.shape[1] + TILE - 1) // TILE):
-            start = tile * TILE
-            tile_moments(X[:, start : start + TILE], weights, out[:, start : start + TILE])
+            start, stop = tile * TILE, (tile + 1) * TILE
+            tile_moments(X[:, start:stop], weights, out[:, start:stop])
 
 
 def sparse_moments(

@@ -153,7 +153,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     array([ 7, 42])
     """
 
-    _speed_advice = "To shorten it, raise n_jobs, lower n_draws or set dense_scale=0."
+    _speed_advice = "To shorten it, raise n_jobs or lower n_draws."
     _added_parameters: ClassVar[dict[str, Any]] = {"outlier_prob": 0}
 
     def __init__(
