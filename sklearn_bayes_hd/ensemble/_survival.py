@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from sklearn.utils import gen_batches
 
 from .._base import BayesianSurvival, MemberKind, check_stored_array, survival_at
+from .._mcmc import Schedule
 from .._numerics import single_threaded_blas
 from .._outcomes import RiskSets, Survival
 from .._rows import Rows
@@ -19,7 +20,8 @@ from ._folds import Split
 from ._pooled import PooledModel
 from ._ridges import Ridge, WeightedRidge
 
-_SPARSE = SparseMember(VotingGibbsSurvival)
+# The classifier's shorter chains lose Brier skill where few features matter.
+_SPARSE = SparseMember(VotingGibbsSurvival, Schedule(40, 120), Schedule(80, 300))
 # A log hazard seldom spreads as widely as log odds do.
 _RIDGE = Ridge((0.25, 4.0))
 _WEIGHTED_RIDGE = WeightedRidge((1.5, 6.0), has_second_stage=False)

@@ -12,6 +12,7 @@ from ._draws import Draws, check_draws
 from ._jump._estimator import JumpModel
 
 _FEW_OUTPUTS = 4
+_IN_FOLDS, _AT_LAST = Schedule(30, 50), Schedule(50, 150)
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,13 @@ class SparseMember:
     """A `MemberKind`: one short chain of an estimator with its default priors."""
 
     estimator: type[JumpModel]
+    in_folds: Schedule = _IN_FOLDS
+    at_last: Schedule = _AT_LAST
     # Held-out scores understate this member, which gains most from the last rows.
     concentration, n_models = 1.0, 1
 
     def fit(self, training: Training) -> dict[str, Any]:
-        n_warmup, n_draws = (50, 150) if training.is_final else (30, 50)
+        n_warmup, n_draws = self.at_last if training.is_final else self.in_folds
         # A step visits every class, and with many the ridges carry the pool anyway.
         divisor = 2 if training.rows.outcome.n_outputs > _FEW_OUTPUTS else 1
         schedule = Schedule(n_warmup // divisor, n_draws // divisor)

@@ -66,6 +66,7 @@ def assert_mean_log_alpha(fits, trace, exact):
         {"k": 4, "n_discarded": 300, **PRIOR},  # with a tie among the discards
     ],
 )
+@pytest.mark.slow
 def test_matches_the_sum_over_all_labellings(parameters):
     exact = mixture(X, Y, X_NEW, **parameters)
     uncorrected = mixture(X, Y, X_NEW, **parameters, correct_bias=False)

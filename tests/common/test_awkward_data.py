@@ -112,6 +112,7 @@ def test_identical_columns_score_equally(Estimator):
 @short_chains
 @pytest.mark.parametrize(("unit", "offset"), [(1e-8, 0), (1e8, 0), (1, 1e9)])
 @for_each(ALL)
+@pytest.mark.slow
 def test_units_and_offsets_do_not_matter(Estimator, unit, offset):
     X, y = make_data()
     X_new, _ = make_data(10, seed=1)
@@ -179,6 +180,7 @@ def test_unscaled_features(unit, offset, n_classes):
 
 @short_chains
 @for_each(ALL)
+@pytest.mark.slow
 def test_labels_unrelated_to_ten_thousand_features(Estimator):
     rng = np.random.default_rng(0)
     X, X_new = rng.normal(size=(100, 10_000)), rng.normal(size=(30, 10_000))

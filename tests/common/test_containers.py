@@ -257,6 +257,7 @@ def test_any_sparse_problem(Estimator, problem, format):
 
 @pytest.mark.parametrize("format", ["csr", "csc"])
 @for_each(WIDE)
+@pytest.mark.slow
 def test_sparse_input_is_never_densified(Estimator, format):
     n_samples, n_features = 400, 100_000
     rng = np.random.default_rng(0)

@@ -70,6 +70,7 @@ def test_fits_and_predictions_from_two_threads(Estimator):
 
 
 # Starting workers takes seconds, so each kind has a single test.
+@pytest.mark.slow
 def test_processes():
     # Every array reaches these workers as a read-only memory map.
     with parallel_config("loky", max_nbytes=0):

@@ -218,6 +218,7 @@ def csv_columns(Estimator):
 @for_each(ALL)
 @settings(max_examples=12, phases=[Phase.generate])
 @given(data=st.data())
+@pytest.mark.slow
 def test_a_csv_file_gives_the_same_predictions_through_any_reader(Estimator, data):
     drawn = data.draw(st.lists(csv_columns(Estimator), min_size=1, max_size=3))
     table = pl.DataFrame({f"c{j}": c for j, c in enumerate([X[:36, 0], *drawn])})

@@ -66,6 +66,17 @@ def test_a_regressor_that_remembers_noise_passes_on_little_of_it(estimator):
     assert model.predict(X[60:]).var() < 0.05
 
 
+def test_a_regressors_held_out_means_need_no_refit(monkeypatch):
+    """Some of its draws have next to no noise, and all but interpolate the rows."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1080, 300))
+    y = rng.normal(0.4 * X[:, :30] @ rng.normal(size=30))
+    full = quick(VotingGibbsRegressor, n_warmup=200, n_draws=200).fit(X[:80], y[:80])
+    monkeypatch.delattr(VotingGibbsRegressor, "_fit")
+    model = PanelRegressor(FrozenEstimator(full), random_state=0).fit(X[:80], y[:80])
+    assert model.score(X[80:], y[80:]) > full.score(X[80:], y[80:]) - 0.15
+
+
 def test_the_printed_signature_is_the_prediction():
     X, y = make_sparse_survival(120, 20, random_state=0)
     X = as_frame(10 * X + 3)

@@ -41,6 +41,7 @@ def assert_matches(replicates, reference, values, max_error):
         ("sequence", 3, 3, True),
     ],
 )
+@pytest.mark.slow
 def test_matches_the_uncompressed_posterior(
     structure, order, n_classes, compress, coef_prior
 ):

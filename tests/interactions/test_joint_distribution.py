@@ -133,6 +133,7 @@ def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, n_classes)
     ],
     ids=["two classes", "many small groups", "groups too large to redraw"],
 )
+@pytest.mark.slow
 def test_collapsed_moves_keep_the_joint_distribution(n_classes, copies, codes):
     joint = Joint(True, 4, True, n_classes, copies, codes)
     tallies = assert_step_keeps(joint, Work(1, n_collapsed=22))

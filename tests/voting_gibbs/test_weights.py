@@ -47,6 +47,7 @@ def worth(X, y, groups, weights=None, covariates=()):
 
 @for_each(VOTING_GIBBS)
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+@pytest.mark.slow
 def test_integer_weights_match_repeated_rows(Estimator, convert):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(48, 6)) * (rng.random((48, 6)) < 0.7)
