@@ -20,8 +20,6 @@ from ._probabilities import check_proba
 
 _METRICS = ("AUC", "log loss", "Brier score", "calibration slope")
 _N_DRAWS, _BATCH_VALUES = 2000, 2**17
-# The prior's mean number of patients in each class, whose predictions are at random.
-_PRIOR_PATIENTS = 0.5
 _EPSILON = np.finfo(float).eps
 _MOST_STEPS = 50
 
@@ -119,12 +117,12 @@ def _weights(
     """Return Bayesian bootstrap weights by class, draw and row (Rubin 1981).
 
     Resampling alone knows only the errors that it has seen, which a few cases may lack.
-    So in each class, a little weight goes to the prediction for any one row.
+    So the classes share one more patient, who has the prediction of any one row.
     """
     n_rows, sizes = len(patients), np.bincount(patients)
     weights = seen[:, None] * rng.exponential(size=(n_draws, len(sizes)))[:, patients]
     for of_class in weights:
-        prior = sizes.mean() * rng.gamma(_PRIOR_PATIENTS, size=n_draws)
+        prior = sizes.mean() * rng.gamma(1 / len(seen), size=n_draws)
         of_class[np.arange(n_draws), rng.integers(n_rows, size=n_draws)] += prior
     return weights
 

@@ -374,12 +374,14 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
 
     def _held_out_means(self, rows: Rows) -> FloatArray | None:
         training = self._training_
-        if training["is_weighted"] or checksum(rows.y) != training["outcomes_checksum"]:
+        is_whole = len(rows.y) == len(self.outlier_probabilities_)
+        is_same = is_whole and checksum(rows.y) == training["outcomes_checksum"]
+        if training["is_weighted"] or not is_same:
             return None
         # The average over subsets allows for their selection, as in the classifier.
         with single_threaded_blas():
             means = self._posterior.left_out_means(rows.X, rows.y, _MOST_ASSESSED_DRAWS)
-        return means[None]
+        return np.where(self.outlier_probabilities_ > 0.5, np.nan, means)[None]
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         columns, start = self._sources, np.array([self._training_["at_means"]])

@@ -19,6 +19,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
+    AutoBayesSurvival,
     PanelClassifier,
     PanelRegressor,
     PanelSurvival,
@@ -75,6 +76,32 @@ def test_a_regressors_held_out_means_need_no_refit(monkeypatch):
     monkeypatch.delattr(VotingGibbsRegressor, "_fit")
     model = PanelRegressor(FrozenEstimator(full), random_state=0).fit(X[:80], y[:80])
     assert model.score(X[80:], y[80:]) > full.score(X[80:], y[80:]) - 0.15
+
+
+@pytest.mark.parametrize("typed", [1e4, 1e9])
+def test_a_wild_outcome_does_not_reach_the_formula(typed):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 100))
+    y = rng.normal(3 * X[:, 0], 0.5)
+    y[7] = typed
+    with pytest.warns(UserWarning, match="y is wild in row 7"):
+        model = PanelRegressor(n_features=1, random_state=0).fit(X, y)
+    assert_allclose([*model.panel_.coef_, model.panel_.intercept_], [3, 0], atol=0.3)
+
+
+@pytest.mark.parametrize(
+    ("Estimator", "Full"),
+    [(PanelClassifier, AutoBayesClassifier), (PanelSurvival, AutoBayesSurvival)],
+)
+def test_a_wild_row_does_not_reach_the_formula(Estimator, Full):
+    X, y = make_data(100, 40)
+    X_new, spoiled = make_data(200, 40, seed=1)[0], X.copy()
+    spoiled[7] = -999
+    model = quick(Estimator, estimator=quick(Full))
+    expected = predictions(model.fit(X, y), X_new)
+    with pytest.warns(UserWarning, match="training rows at positions"):
+        model.fit(spoiled, y)
+    assert np.abs(predictions(model, X_new) - expected).mean() < 0.04
 
 
 def test_the_printed_signature_is_the_prediction():

@@ -21,7 +21,7 @@ from ..._input import (
     column_labels,
 )
 from ..._numerics import single_threaded_blas
-from ..._rows import Rows, filled, has_nan
+from ..._rows import Rows, filled, has_nan, wild_rows
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ._full_model import FullModel, Lesson
 from ._invented import InventedRows
@@ -107,18 +107,21 @@ class PanelModel(ExplainedModel):
         seed = int(rng.integers(2**32))
         if isinstance(self.random_state, Integral):
             seed = int(self.random_state) % 2**32
-        X, outcome, scaling = rows.by_row, rows.outcome, rows.standardization
+        is_wild = wild_rows(rows)
+        tame = rows.take(np.flatnonzero(~is_wild)) if is_wild.any() else rows
+        X, outcome, scaling = rows.by_row, rows.outcome, tame.standardization
         lesson = Lesson(rows, y, self._ask, seed, self.n_jobs)
         full = FullModel(self._full_estimator(), lesson)
         seen, held_out = full.held_out_means(rng)
         origin, unit = self._units(rows)
-        held_out = (held_out - origin) / unit
+        held_out = (held_out[:, ~is_wild[seen]] - origin) / unit
+        seen = seen[~is_wild[seen]]
 
         def means_of(X: Matrix) -> FloatArray:
             return (full.means(X) - origin) / unit
 
         with single_threaded_blas():
-            invented = InventedRows(X, scaling.means, scaling.sds, rng)
+            invented = InventedRows(tame.by_row, scaling.means, scaling.sds, rng)
             size, n_forced = int(self.n_features), int(is_forced.sum())
             formula = project(means_of, outcome, invented, scaling, is_forced, size)
             if len(seen):

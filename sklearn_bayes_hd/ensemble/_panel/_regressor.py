@@ -89,7 +89,10 @@ class PanelRegressor(PanelModel, BaseRegressor):
         super()._check_params()
 
     def _units(self, rows: Rows) -> tuple[float, float]:
-        (mean,), (sd,), *_ = standardization_of(rows.y[:, None])
+        # Without the extremes, where a typing error would be.
+        values = np.unique(rows.y)
+        usual = values[len(values) // 10 : len(values) - len(values) // 10]
+        (mean,), (sd,), *_ = standardization_of(usual[:, None])
         return mean, sd
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.

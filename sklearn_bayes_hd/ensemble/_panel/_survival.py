@@ -13,7 +13,7 @@ from ..._base import (
     survival_at,
 )
 from ..._outcomes import Survival
-from ..._rows import Rows
+from ..._rows import Rows, wild_rows
 from ..._typing import FloatArray, IntArray, Matrix, Seed
 from ..._wrapped import transformed, unwrap
 from .._survival import AutoBayesSurvival
@@ -109,7 +109,8 @@ class PanelSurvival(PanelModel, BaseSurvival):
         y["event"], y["time"] = outcome.event, outcome.time
         self._imitate(rows, y)
         self._intercepts_ = np.zeros(1)
-        self._log_hazards_ = outcome.risk_sets().log_hazards(self._risks(rows.X))
+        risks = np.where(wild_rows(rows), 0, self._risks(rows.X))
+        self._log_hazards_ = outcome.risk_sets().log_hazards(risks)
 
     def _ask(self, model: Any, X: Matrix) -> FloatArray:
         if isinstance(model, BaseSurvival):
