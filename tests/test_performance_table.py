@@ -14,12 +14,13 @@ from sklearn_bayes_hd.metrics import _performance, performance_table
 
 
 def expected_values(y, proba):
-    is_class, slopes = y[:, None] == np.unique(y), []
-    for of_class, p in zip(is_class.T, proba.T, strict=True):
-        fit = LogisticRegression(C=1e12, tol=1e-10).fit(logit(p)[:, None], of_class)
-        slopes.append(fit.coef_.item())
-    brier = np.sum((is_class - proba) ** 2) / len(y) / (2 if len(slopes) == 2 else 1)
-    return [roc_auc_score(is_class, proba), log_loss(y, proba), brier, np.mean(slopes)]
+    is_class = y[:, None] == np.unique(y)
+    is_binary = proba.shape[1] == 2
+    log_odds, labels = logit(proba)[:, int(is_binary) :], is_class[:, int(is_binary) :]
+    fit = LogisticRegression(C=1e12, tol=1e-10)
+    slope = fit.fit(log_odds.reshape(-1, 1), labels.ravel()).coef_.item()
+    brier = np.sum((is_class - proba) ** 2) / len(y) / (1 + is_binary)
+    return [roc_auc_score(is_class, proba), log_loss(y, proba), brier, slope]
 
 
 def cohort(rng, n_patients, n_rows=1):

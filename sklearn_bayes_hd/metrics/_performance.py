@@ -61,7 +61,8 @@ def performance_table(
     table : dict of ndarray
         Each "metric", its "value", and its "lower" and "upper" limits. With `against`,
         four more rows hold the differences: `proba`'s figure less the other's. With
-        more than two classes, the AUC and the slope are means over the classes.
+        more than two classes, each is set against the others: the AUC is their mean,
+        and one slope is fitted to them all.
 
     Examples
     --------
@@ -134,16 +135,16 @@ def _figures(weights: FloatArray, proba: FloatArray) -> FloatArray:
     log_losses = -np.log(proba.T.clip(_EPSILON))
     # sum over classes of ([class is true] - p)^2, halved for two as in scikit-learn
     squares = (1 - 2 * proba.T + np.sum(proba**2, axis=1)) / (1 + is_binary)
-    aucs, slopes = [], []
+    aucs, rivalries = [], []
     for k in range(is_binary, len(weights)):
         cases, controls = weights[k], np.delete(weights, k, axis=0).sum(axis=0)
         others = np.delete(proba, k, axis=1).sum(axis=1)
         log_odds = -log_losses[k] - np.log(others.clip(_EPSILON))
         aucs.append(_auc(cases, controls, proba[:, k]))
-        slopes.append(_slope(cases, controls, log_odds))
+        rivalries.append((cases, controls, log_odds))
     means = np.einsum("kdi,mki->md", weights, [log_losses, squares])
-    with np.errstate(invalid="ignore"):
-        return np.array([np.mean(aucs, axis=0), *means, np.mean(slopes, axis=0)])
+    slopes = _slope(*map(np.hstack, zip(*rivalries, strict=True)))
+    return np.array([np.mean(aucs, axis=0), *means, slopes])
 
 
 def _auc(cases: FloatArray, controls: FloatArray, scores: FloatArray) -> FloatArray:

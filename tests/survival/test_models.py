@@ -99,6 +99,8 @@ def test_functions_arrays_and_times_agree(Model):
 
 @short_chains
 @either_model
+# The scikit-survival that suits our oldest scikit-learn calls it.
+@pytest.mark.filterwarnings("ignore:`trapz` is deprecated:DeprecationWarning:sksurv")
 def test_searches_pipelines_and_scorers(Model):
     few, y = X[:120, [*TRUTH.support, 0]], Y[:120]
     # A panel must have room for the three causes.

@@ -155,7 +155,7 @@ def test_a_total_against_its_parts(monkeypatch):
     ("data", "parameters"),
     [
         (correlated(12, 4), {"coef_scale": "auto", "always_include": [2]}),
-        (correlated(6, 2, n_classes=3), {"subset_prior": "uniform", "n_draws": 600}),
+        (correlated(6, 2, n_classes=3), {"subset_prior": "uniform", "n_draws": 2000}),
         (with_rare_columns(), {"convert": sparse.csr_array, "n_draws": 1000}),
     ],
     ids=["dense", "three classes", "rare columns"],

@@ -145,12 +145,12 @@ def test_metadata_routing(Estimator):
     weights = 1 + groups % 3
     with config_context(enable_metadata_routing=True):
         model = quick(Estimator).set_fit_request(sample_weight=True, groups=True)
-        model.set_score_request(sample_weight=True)
         results = cross_validate(
             make_pipeline(FunctionTransformer(), model),
             X,
             y,
             cv=GroupKFold(3),
+            scoring=lambda fit, X, y: fit[-1].score(X, y),
             params={"sample_weight": weights, "groups": groups},
             return_estimator=True,
             return_indices=True,
