@@ -92,19 +92,22 @@ class Team(NamedTuple):
         missed = [gaps @ member.reliance(X.shape[1]).T for member in self.members]
         return scores - np.hstack(missed).T[:, None] * blank
 
-    def terms(
-        self, row: FloatArray, outcome: type[Outcome], null_scores: FloatArray
-    ) -> FloatArray:
-        """Return what each feature adds to `scores`, by model, output and feature."""
+    def terms(self, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
+        """Return what each value adds to `scores`, by model, output and feature."""
         parts = []
         for members, view in self._views(row):
             for member in members:
                 own = member.kind.terms(member.state, view.astype(float), outcome)
                 parts.append(member.widened(own, row.size))
-        # Being known at all brings the evidence that `scores` withdraws for a gap.
-        blank = self._plain_scores(outcome, null_scores, row * np.nan)
-        reliance = np.vstack([member.reliance(row.size) for member in self.members])
-        return np.concatenate(parts) + blank * (reliance * ~np.isnan(row))[:, None]
+        return np.concatenate(parts)
+
+    def terms_of_being_known(
+        self, n_features: int, outcome: type[Outcome], null_scores: FloatArray
+    ) -> FloatArray:
+        """Return the evidence that `scores` withdraws for a gap, in the same form."""
+        nothing = np.full((1, n_features), np.nan)
+        reliance = np.vstack([member.reliance(n_features) for member in self.members])
+        return self._plain_scores(outcome, null_scores, nothing) * reliance[:, None]
 
     def _plain_scores(
         self, outcome: type[Outcome], null_scores: FloatArray, X: Matrix

@@ -278,11 +278,12 @@ class PooledModel(ExplainedModel):
             return pooled_scores(self._weights_, scores, moved)[:, 0]
 
         start = draws_at(np.full((1, self.n_features_in_), np.nan))
+        if_known = team.terms_of_being_known(self.n_features_in_, outcome, null)
         for row in rows:
             slopes = along_path(outcome.average_slopes, start, draws_at(row))
             of_models = (slopes @ self._weights_).swapaxes(1, 2)
-            terms = np.tensordot(of_models, team.terms(row, outcome, null), axes=2)
-            yield Terms(outcome.average(start), terms)
+            terms = team.terms(row, outcome) + if_known * ~np.isnan(row)
+            yield Terms(outcome.average(start), np.tensordot(of_models, terms, axes=2))
 
     def _check_stored(self) -> None:
         super()._check_stored()

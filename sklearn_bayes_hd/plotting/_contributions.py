@@ -20,7 +20,14 @@ from ._common import (
     print_column,
     width_for,
 )
-from ._names import SHORT, case_and_control, checked_names, names_of, shortened
+from ._names import (
+    SHORT,
+    case_and_control,
+    checked_names,
+    comparison,
+    names_of,
+    shortened,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -142,8 +149,7 @@ class ContributionDisplay:
             case, control, sign = case_and_control(model, pos_label)
             parts, score = sign * parts, sign * score
             if case is not None:
-                both = " against ".join(shortened([case, control], SHORT))
-                quantity = f"Log odds of {both}"
+                quantity = f"Log odds of {comparison(case, control)}"
         names = names_of(estimator, feature_names)
         display = cls(parts, float(score), feature_names=names, quantity=quantity)
         return display.plot(ax, max_features=max_features, **kwargs)

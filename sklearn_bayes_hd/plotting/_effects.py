@@ -18,7 +18,7 @@ from ._common import (
     print_column,
     width_for,
 )
-from ._names import SHORT, case_and_control, renamed, shortened
+from ._names import SHORT, case_and_control, comparison, renamed, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -211,8 +211,7 @@ class EffectDisplay:
             pairs = zip(labels, shortened(classes, SHORT), strict=True)
             return [f"{name} ({label})" for name, label in pairs], what
         if len(classes):
-            named = [classes[0], self.control][: 2 - (self.control is None)]
-            return labels, f"{what} of {' against '.join(shortened(named, SHORT))}"
+            return labels, f"{what} of {comparison(classes[0], self.control)}"
         return labels, what if self.of_hazards else "Effect"
 
 

@@ -93,3 +93,9 @@ def case_and_control(model: Any, pos_label: Any) -> tuple[Any, Any, int]:
         return None, None, 1
     control, case = classes
     return (control, case, -1) if pos_label == control else (case, control, 1)
+
+
+def comparison(case: Any, control: Any) -> str:
+    """Name a class, and the one that it is compared with unless that is None."""
+    named = [case] if control is None else [case, control]
+    return " against ".join(shortened(named, SHORT))

@@ -46,10 +46,7 @@ def find_pairs(
     A search that `is_quick` has fewer anchors on wide data.
     """
     n_candidates = fits.n_candidates
-    n_anchors = _count_anchors(fits.design, n_candidates)
-    if is_quick:
-        affordable = int(_QUICK_PRODUCTS / fits.design.n_rows / max(n_candidates, 1))
-        n_anchors = min(n_anchors, max(affordable, _LEAST_ANCHORS // 2))
+    n_anchors = _count_anchors(fits.design, n_candidates, is_quick)
     if n_anchors == 0:
         return NO_PAIRS
     *_, correlations = fits.stepwise(targets, _MOST_STRONG_COLUMNS)
@@ -73,7 +70,7 @@ def find_pairs(
     return Pairs(pairs[kept].astype(np.int32), rates)
 
 
-def _count_anchors(design: Design, n_candidates: int) -> int:
+def _count_anchors(design: Design, n_candidates: int, is_quick: bool) -> int:
     if n_candidates < 2:
         return 0
     budget = max(_MOST_PRODUCTS, _LEAST_ANCHORS * len(design.values))
@@ -81,6 +78,9 @@ def _count_anchors(design: Design, n_candidates: int) -> int:
     if affordable < _LEAST_ANCHORS / 4:
         return 0  # The columns are many and sparse, and the search would read zeros.
     wanted = max(_ANCHOR_SHARE * n_candidates, _LEAST_ANCHORS)
+    if is_quick:
+        few = _QUICK_PRODUCTS / design.n_rows / n_candidates
+        wanted = min(wanted, max(few, _LEAST_ANCHORS // 2))
     return int(min(wanted, affordable, n_candidates))
 
 

@@ -78,11 +78,6 @@ class AutoBayesPoisson(RegressorMixin, PooledModel):
 class PanelPoisson(RegressorMixin, PanelModel):
     _outcome = Counts
 
-    def __init__(
-        self, estimator=None, n_features=10, always_include=None, random_state=None
-    ):
-        vars(self).update({k: v for k, v in locals().items() if k != "self"})
-
     def _full_estimator(self):
         return self.estimator or VotingGibbsPoisson(always_include=self.always_include)
 

@@ -89,12 +89,14 @@ class PanelClassifier(PanelModel, BaseClassifier):
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
-        self.estimator = estimator
-        self.n_features = n_features
-        self.always_include = always_include
+        super().__init__(
+            estimator,
+            n_features,
+            always_include=always_include,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
         self.class_prior = class_prior
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self._full_estimator())

@@ -29,13 +29,24 @@ from ._projection import prevalidate, project
 
 
 class PanelModel(ExplainedModel):
-    """A subclass names its `_outcome`, and has `always_include` and the below."""
+    """A subclass names its `_outcome`, and its default full model."""
 
     _added_parameters: ClassVar[dict[str, Any]] = {"n_jobs": None}
 
-    n_features: int
-    n_jobs: int | None = None
-    random_state: Seed
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_features: int = 10,
+        *,
+        always_include: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_features = n_features
+        self.always_include = always_include
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     @abstractmethod
     def _full_estimator(self) -> Any:

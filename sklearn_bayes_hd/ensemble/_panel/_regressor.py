@@ -3,14 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import BaseRegressor, check_stored_floats
 from ..._numerics import ignore_underflow
 from ..._rows import Rows, standardization_of
-from ..._typing import FloatArray, Matrix, Seed
+from ..._typing import FloatArray, Matrix
 from ...voting_gibbs import VotingGibbsRegressor
 from ._model import PanelModel
 
@@ -63,21 +62,6 @@ class PanelRegressor(PanelModel, BaseRegressor):
     >>> model.get_support(indices=True), model.panel_.coef_.round()
     (array([ 7, 42]), array([ 6., -3.]))
     """
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        n_features: int = 10,
-        *,
-        always_include: ArrayLike | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_features = n_features
-        self.always_include = always_include
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def _full_estimator(self) -> Any:
         if self.estimator is not None:

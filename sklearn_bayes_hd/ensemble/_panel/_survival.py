@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import (
@@ -14,7 +13,7 @@ from ..._base import (
 )
 from ..._outcomes import Survival
 from ..._rows import Rows, wild_rows
-from ..._typing import FloatArray, IntArray, Matrix, Seed
+from ..._typing import FloatArray, IntArray, Matrix
 from ..._wrapped import transformed, unwrap
 from .._survival import AutoBayesSurvival
 from ._model import PanelModel
@@ -77,21 +76,6 @@ class PanelSurvival(PanelModel, BaseSurvival):
     >>> model.panel_.score(X[120:, model.get_support()], y[120:]) > 0.7
     True
     """
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        n_features: int = 10,
-        *,
-        always_include: ArrayLike | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_features = n_features
-        self.always_include = always_include
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def _full_estimator(self) -> Any:
         if self.estimator is not None:
