@@ -1,7 +1,7 @@
 """A class label on each row."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -115,6 +115,7 @@ class Classes(Outcome):
         return shares * (np.eye(len(scores))[..., None] - np.exp(log_proba))
 
     @staticmethod
+    @cache
     def contrasts(n_contrasts: int) -> FloatArray:
         return helmert(n_contrasts + 1)
 

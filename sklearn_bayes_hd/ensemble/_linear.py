@@ -4,10 +4,9 @@ Both return a row of coefficients and an intercept for each of the outcome's con
 """
 
 import numpy as np
-from scipy.linalg import helmert
 from scipy.optimize import minimize
 
-from .._outcomes import Outcome
+from .._outcomes import Classes, Outcome
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray
 from ._scaled import LinearMap, PrincipalComponents
@@ -23,29 +22,31 @@ def fit_likelihood(
 ) -> tuple[FloatArray, FloatArray]:
     """Minimise -sum_i log p(y_i | b + s_i B z_i) + penalty |B|^2 / 2."""
     contrasts = outcome.contrasts(max(outcome.n_outputs - 1, 1))
-    steps = 1 / np.sqrt(_CURVATURE * design.squares(axis=0) + penalty)
-    intercept_step = 1 / np.sqrt(_CURVATURE * len(row_scales))
-    null_intercept = contrasts @ outcome.null_scores()
+    curvatures = _CURVATURE * design.squares(axis=0) + penalty
+    steps = np.append(_CURVATURE * len(row_scales), curvatures) ** -0.5
+    null_intercept = contrasts @ outcome.null_scores()[:, None]
 
     def unpack(variables: FloatArray) -> tuple[FloatArray, FloatArray]:
-        table = variables.reshape(len(contrasts), -1)
-        return table[:, 1:] * steps, null_intercept + table[:, 0] * intercept_step
+        table = variables.reshape(len(contrasts), -1) * steps
+        return table[:, 1:], table[:, :1] + null_intercept
 
     def loss_and_gradient(variables: FloatArray) -> tuple[float, FloatArray]:
         raise_if_stopped()
         coef, intercept = unpack(variables)
-        linear = design.predict(coef) * row_scales + intercept[:, None]
+        linear = design.predict(coef) * row_scales + intercept
         loss, errors = outcome.misfit(contrasts.T @ linear)
-        loss, errors = loss + penalty * np.sum(coef**2) / 2, contrasts @ errors
-        of_coef = (design.correlate(errors * row_scales) + penalty * coef) * steps
-        of_intercept = errors.sum(axis=1) * intercept_step
-        return loss, np.column_stack([of_intercept, of_coef]).ravel()
+        errors, pull = contrasts @ errors, penalty * coef
+        gradient = np.empty((len(contrasts), len(steps)))
+        gradient[:, 0] = errors.sum(axis=1)
+        gradient[:, 1:] = design.correlate(errors * row_scales) + pull
+        return loss + np.vdot(pull, coef) / 2, (gradient * steps).ravel()
 
-    start = np.zeros(len(contrasts) * (1 + design.shape[1]))
+    start = np.zeros(len(contrasts) * len(steps))
     fit = minimize(
         loss_and_gradient, start, jac=True, method="L-BFGS-B", options=_LBFGS
     )
-    return unpack(fit.x)
+    coef, intercept = unpack(fit.x)
+    return coef, intercept[:, 0]
 
 
 def fit_discriminant(
@@ -59,10 +60,11 @@ def fit_discriminant(
     """
     counts = np.bincount(y)
     n_rows, n_classes = len(y), len(counts)
-    contrasts = helmert(n_classes)
+    contrasts = Classes.contrasts(n_classes - 1)
     targets = contrasts[:, y] - (contrasts @ counts / n_rows)[:, None]
-    fits = [least_squares(design, targets, penalty) for penalty in _PENALTIES]
-    coef, held_out = min(fits, key=lambda fit: np.sum((fit[1] - targets) ** 2))
+    coefs, held_outs = least_squares(design, targets, _PENALTIES)
+    best = np.sum((held_outs - targets) ** 2, axis=(1, 2)).argmin()
+    coef, held_out = coefs[best], held_outs[best]
 
     means = held_out @ (y[:, None] == np.arange(n_classes)) / counts
     residuals = held_out - means[:, y]
@@ -77,16 +79,17 @@ def fit_discriminant(
 
 
 def least_squares(
-    design: PrincipalComponents, targets: FloatArray, penalty: float
+    design: PrincipalComponents, targets: FloatArray, penalties: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Return ridge coefficients, and each row's prediction by a fit to the others.
 
-    Both leave out the mean of the targets that were fitted. That mean falls when a
-    row's own target rises, which would make noise look like evidence against it.
+    Both go by penalty and target, and leave out the mean of the fitted targets. That
+    mean falls when a row's own target rises, so noise would seem to speak against it.
     """
     n_rows = design.shape[0]
-    inverse = 1 / (design.eigenvalues + penalty)
-    coef = design.correlate(targets) * inverse
-    leverages = inverse @ design.values**2 + 1 / n_rows
-    held_out = targets - (targets - design.predict(coef)) / (1 - leverages)
+    inverse = 1 / (design.eigenvalues + penalties[:, None])
+    coef = design.correlate(targets) * inverse[:, None]
+    fitted = design.predict(np.concatenate(coef)).reshape(len(coef), *targets.shape)
+    leverages = inverse.astype(design.squared.dtype) @ design.squared + 1 / n_rows
+    held_out = targets - (targets - fitted) / (1 - leverages[:, None])
     return coef, held_out + targets / (n_rows - 1)

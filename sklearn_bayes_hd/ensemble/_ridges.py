@@ -129,7 +129,9 @@ def _fit_stage(
     # All splits solve alike, so that a weight means the same in each.
     rank = min(training.n_rows, rows.X.shape[1])
     rotates = rank <= min(_MOST_COMPONENTS, _MOST_COMPONENT_VALUES / training.n_rows)
-    Z = scaled_columns(rows.by_row, **scaling, is_reused=not rotates)
+    # Among many rows a leverage can be nearer to 1 than single precision tells.
+    is_rough = not rotates or len(rows.y) <= len(columns)
+    Z = scaled_columns(rows.by_row, **scaling, is_reused=not rotates, is_rough=is_rough)
     components = PrincipalComponents(Z) if rotates and len(columns) else None
     design = components or Z
     fits = [fit_likelihood(design, outcome, penalties[0], _row_scales(design))]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from .._rows import filled
@@ -12,10 +11,10 @@ from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray, Matrix
 from ._tile import fill_tile
 
-_TILE_VALUES, _KEPT_VALUES = 2**16, 2**19
+_TILE_VALUES, _KEPT_VALUES = 2**17, 2**21
 _LEAST_TILE_LENGTH = 256
-# Beyond this, products in single precision save time. The penalties hide the error.
-_EXACT_VALUES = 2**23
+# Beyond this, a fit in single precision saves time. The penalties hide the error.
+_EXACT_VALUES = 2**15
 # A sparse column whose mean is this many times its spread has next to no zeros.
 _FULL_COLUMN_OFFSET = 8.0
 
@@ -52,25 +51,30 @@ def scaled_columns(
     factor: FloatArray,
     *,
     is_reused: bool = False,
+    is_rough: bool = False,
 ) -> ScaledColumns:
     """Return Z = (X[:, columns] - center) * factor, with 0 in place of NaN.
 
-    If it `is_reused`, dense tiles are kept even if they are many.
+    If it `is_reused`, dense tiles are kept even if they are many. If it `is_rough`,
+    all but small dense data are in single precision.
     """
     if sparse.issparse(X):
         return _Sparse(X[:, columns], center, factor)
     scaling = columns.astype(np.intp), *map(np.ascontiguousarray, (center, factor))
-    return _Tiled(X, scaling, is_reused)
+    is_single = is_rough and len(X) * len(columns) > _EXACT_VALUES
+    return _Tiled(X, scaling, is_reused, np.float32 if is_single else np.float64)
 
 
 class _Tiled:
     """Dense data, converted in tiles along its longer side."""
 
-    def __init__(self, X: Matrix, scaling: tuple[Any, ...], is_reused: bool) -> None:
-        self._X, self._scaling = X, scaling
+    def __init__(
+        self, X: Matrix, scaling: tuple[Any, ...], is_reused: bool, dtype: type
+    ) -> None:
+        self._X, self._scaling, self._dtype = X, scaling, dtype
         self.shape = (len(X), len(scaling[0]))
         self._kept: list[tuple[slice, slice, FloatArray]] = []
-        if is_reused or np.prod(self.shape) <= _KEPT_VALUES:
+        if is_reused or len(X) * self.shape[1] <= _KEPT_VALUES:
             self._kept = list(self._convert())
 
     def _convert(self) -> Iterator[tuple[slice, slice, FloatArray]]:
@@ -80,7 +84,9 @@ class _Tiled:
         for start in range(0, max(self.shape), length):
             part = slice(start, start + length)
             rows, own = (slice(None), part) if is_wide else (part, slice(None))
-            tile = np.empty((len(self._X[rows]), len(columns[own])))
+            tile: FloatArray = np.empty(
+                (len(self._X[rows]), len(columns[own])), self._dtype
+            )
             fill_tile(self._X[rows], columns[own], center[own], factor[own], tile)
             yield rows, own, tile
 
@@ -91,12 +97,14 @@ class _Tiled:
 
     def predict(self, coef: FloatArray) -> FloatArray:
         result = np.zeros((len(coef), self.shape[0]))
+        coef = coef.astype(self._dtype, copy=False)
         for rows, columns, tile in self._tiles():
             result[:, rows] += coef[:, columns] @ tile.T
         return result
 
     def correlate(self, targets: FloatArray) -> FloatArray:
         result = np.zeros((len(targets), self.shape[1]))
+        targets = targets.astype(self._dtype, copy=False)
         for rows, columns, tile in self._tiles():
             result[:, columns] += targets[:, rows] @ tile
         return result
@@ -116,10 +124,8 @@ class _Tiled:
 
     def gram(self) -> FloatArray:
         is_wide = self.shape[0] <= self.shape[1]
-        result = np.zeros((min(self.shape),) * 2)
-        dtype = np.float32 if np.prod(self.shape) > _EXACT_VALUES else np.float64
-        for _, _, exact in self._tiles():
-            tile: NDArray[Any] = exact.astype(dtype, copy=False)
+        result: FloatArray = np.zeros((min(self.shape),) * 2, self._dtype)
+        for _, _, tile in self._tiles():
             result += tile @ tile.T if is_wide else tile.T @ tile
         return result
 
@@ -178,16 +184,17 @@ class PrincipalComponents:
             if self._is_wide
             else design.predict(self._vectors)
         )
+        self.squared = np.square(self.values)
         self.shape = (design.shape[0], len(self.eigenvalues))
 
     def predict(self, coef: FloatArray) -> FloatArray:
-        return coef @ self.values
+        return coef.astype(self.values.dtype, copy=False) @ self.values
 
     def correlate(self, targets: FloatArray) -> FloatArray:
-        return targets @ self.values.T
+        return targets.astype(self.values.dtype, copy=False) @ self.values.T
 
     def squares(self, axis: int) -> FloatArray:
-        return np.square(self.values).sum(axis=0) if axis else self.eigenvalues
+        return self.squared.sum(axis=0) if axis else self.eigenvalues
 
     def unrotate(self, coef: FloatArray) -> FloatArray:
         """Return the coefficients of Z's own columns that predict the same."""

@@ -20,7 +20,7 @@ def varying_columns(rows: Rows) -> tuple[IntArray, FloatArray, FloatArray]:
 
 def _standardized(rows: Rows) -> ScaledColumns:
     columns, means, sds = varying_columns(rows)
-    return scaled_columns(rows.by_row, columns, means, 1 / sds)
+    return scaled_columns(rows.by_row, columns, means, 1 / sds, is_rough=True)
 
 
 def evenness(rows: Rows) -> FloatArray:

@@ -93,10 +93,10 @@ def test_closed_form_leave_one_out(shape):
     rng = np.random.default_rng(0)
     X, target = rng.normal(size=shape), stats.zscore(rng.normal(size=shape[0]))
     design = PrincipalComponents(centred(X))
-    _, held_out = _linear.least_squares(design, target[None], 3.0)
+    _, held_out = _linear.least_squares(design, target[None], np.array([0.5, 3.0]))
     for i, others in enumerate(~np.eye(len(X), dtype=bool)):
         refit = Ridge(alpha=3.0).fit(X[others], target[others]).predict(X[[i]])
-        assert_allclose(held_out[0, i], refit - target[others].mean())
+        assert_allclose(held_out[1, 0, i], refit - target[others].mean())
 
 
 def test_with_many_rows_the_discriminant_is_fishers():
