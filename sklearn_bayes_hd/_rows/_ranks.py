@@ -10,6 +10,7 @@ from sklearn.utils import gen_batches
 
 from .._typing import FloatArray, IntArray, Matrix
 from ._interpolation import N_KNOTS, positions
+from ._standardization import has_nan
 
 _LEVELS = (np.arange(N_KNOTS) + 0.5) / N_KNOTS
 _BATCH_VALUES = 2**16
@@ -69,7 +70,7 @@ def _neighbours(n_known: IntArray) -> IntArray:
 
 
 def _midpoints(pairs: FloatArray) -> FloatArray:
-    lower, upper = np.nan_to_num(pairs.astype(np.float64))
+    lower, upper = pairs.astype(np.float64)
     return np.where(lower == upper, lower, lower / 2 + upper / 2)
 
 
@@ -77,8 +78,12 @@ def _dense_knots(X: Matrix) -> Iterator[FloatArray]:
     for part in gen_batches(X.shape[1], max(16, _BATCH_VALUES // X.shape[0])):
         ordered = np.array(X[:, part].T, order="C")
         ordered.sort()
-        places = _neighbours(np.sum(ordered == ordered, axis=1))
-        yield _midpoints(np.take_along_axis(ordered[None], places, axis=2))
+        if has_nan(ordered[:, -1]):
+            places = _neighbours(np.sum(ordered == ordered, axis=1))
+            pairs = np.nan_to_num(np.take_along_axis(ordered[None], places, axis=2))
+        else:
+            pairs = ordered.T[_neighbours(np.array([len(X)]))[:, 0]].swapaxes(1, 2)
+        yield _midpoints(pairs)
 
 
 def _sparse_knots(X: Matrix) -> Iterator[FloatArray]:
@@ -95,4 +100,4 @@ def _sparse_knots(X: Matrix) -> Iterator[FloatArray]:
         is_after = places >= n_negative[part] + n_zeros[part]
         is_stored = is_after | (places < n_negative[part])
         stored = start + places - is_after * n_zeros[part]
-        yield _midpoints(ordered[np.where(is_stored, stored, -1)])
+        yield _midpoints(np.nan_to_num(ordered[np.where(is_stored, stored, -1)]))

@@ -86,12 +86,12 @@ def _of_columns(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
 def _within_groups(values: FloatArray, group: IntArray) -> FloatArray:
     """Return each column's correlation over all pairs of rows that share a group."""
     centred = values - values.mean(axis=0)
-    members = sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
     sizes = np.bincount(group)
+    is_paired = sizes[group] > 1
+    paired = centred[is_paired]
+    _, own = np.unique(group[is_paired], return_inverse=True)
+    members = sparse.csr_array((np.ones(len(own)), (own, np.arange(len(own)))))
     # The sum over a group's pairs of z_i z_j is (sum z)^2 - sum z^2.
-    products = ((members @ centred) ** 2).sum(axis=0) - (centred**2).sum(axis=0)
-    return (
-        products
-        / (sizes @ (sizes - 1))
-        / centred.var(axis=0).clip(np.finfo(float).tiny)
-    )
+    products = ((members @ paired) ** 2).sum(axis=0) - (paired**2).sum(axis=0)
+    variances = np.einsum("ij,ij->j", centred, centred) / len(group)
+    return products / (sizes @ (sizes - 1)) / variances.clip(np.finfo(float).tiny)
