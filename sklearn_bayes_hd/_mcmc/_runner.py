@@ -1,6 +1,8 @@
 """Running chains, with progress and resuming."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,14 +87,23 @@ def _run_chain(
     return finished, has_reported
 
 
-def run_one_chain(open_chain: ChainOpener, schedule: Schedule, seed: int) -> SavedChain:
-    """Run a new chain inside a task, with no assessment and no progress of its own."""
-    checkpoints = new_checkpoints(np.random.default_rng(seed), 1)
-    (finished,) = run_chains(
-        open_chain, schedule, checkpoints, n_jobs=1, progress=Progress()
-    )
-    assert finished.saved is not None
-    return finished.saved
+def run_one_chain(
+    open_chain: ChainOpener,
+    schedule: Schedule,
+    seed: int,
+    n_draws_after: Callable[[FloatArray], int],
+) -> SavedChain:
+    """Run a new chain inside a task, with no assessment and no progress of its own.
+
+    It then goes on to as many draws as its first traces call for.
+    """
+    run = partial(run_chains, open_chain, n_jobs=1, progress=Progress())
+    (chain,) = run(schedule, new_checkpoints(np.random.default_rng(seed), 1))
+    assert chain.traces is not None
+    if (n_draws := n_draws_after(chain.traces)) > schedule.n_draws:
+        (chain,) = run(schedule._replace(n_draws=n_draws), [chain])
+    assert chain.saved is not None
+    return chain.saved
 
 
 def run_chains(

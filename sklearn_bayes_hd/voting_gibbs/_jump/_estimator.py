@@ -44,6 +44,8 @@ _GOAL, _LIMIT = 0.028, 0.05
 # For the error that the subsets' size passes on to an inclusion probability.
 _SIZE_GOAL = 0.035
 
+_SMALL_SUBSET, _FIRST_SHARE = 8, 0.25
+
 
 class JumpModel(VotingGibbs):
     """A subclass names its `_outcome`, and has the parameters of the subset's prior."""
@@ -101,8 +103,16 @@ class JumpModel(VotingGibbs):
         self._remember(rows)
         rows = independent(rows, np.zeros(self.n_features_in_, dtype=bool))
         candidates, _, model = self._build_model(rows, is_quick=True)
-        state, draws = run_one_chain(partial(JumpChain, model, 1), schedule, seed)
-        means, _ = mean_inclusion([state["tally"]], schedule.n_draws)
+
+        def n_draws_after(traces: FloatArray) -> int:
+            # Large subsets make steps slow, and are where the ridges carry a pool.
+            size = traces[:, trace_names(model).index("model_size")].mean()
+            return int(schedule.n_draws * _SMALL_SUBSET / max(size, _SMALL_SUBSET))
+
+        first = schedule._replace(n_draws=int(_FIRST_SHARE * schedule.n_draws))
+        open_chain = partial(JumpChain, model, 1)
+        state, draws = run_one_chain(open_chain, first, seed, n_draws_after)
+        means, _ = mean_inclusion([state["tally"]], len(draws["sizes"]))
         columns, inclusion = candidates.columns, np.zeros(self.n_features_in_)
         inclusion[columns.source] = means
         return {"draws": draws, "columns": columns._asdict(), "inclusion": inclusion}
