@@ -46,6 +46,7 @@ class VotingGibbs(SampledModel, ExplainedModel):
     class_inclusion_probabilities_: FloatArray
     inclusion_errors_: FloatArray
     _is_forced_: BoolArray
+    _is_weighted_: bool
     _prior_log_odds_: FloatArray
     _columns_: dict[str, Any]
 
@@ -72,8 +73,8 @@ class VotingGibbs(SampledModel, ExplainedModel):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Training data.
-        y : array-like of shape (n_samples,)
-            The class labels, or a regressor's outcomes.
+        y : array-like of shape (n_samples,) or (n_samples, 2)
+            The class labels, a regressor's outcomes, or the events and times.
         sample_weight : array-like of shape (n_samples,), default=None
             How many times each row counts: a weight of 2 is the row entered twice.
         groups : array-like of shape (n_samples,), default=None
@@ -91,6 +92,10 @@ class VotingGibbs(SampledModel, ExplainedModel):
         check_column_count(self, rows.X.shape[1], reset=True)
         is_covariate = chosen_columns(self, "always_include")
         return super()._fit_checked(independent(rows, is_covariate))
+
+    def _remember(self, rows: Rows) -> None:
+        super()._remember(rows)
+        self._is_weighted_ = rows.weights is not None
 
     def _warn_of_fit(self, rows: Rows) -> None:
         super()._warn_of_fit(rows)
@@ -131,6 +136,7 @@ class VotingGibbs(SampledModel, ExplainedModel):
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
+        self._is_weighted_ = False
         self._prior_log_odds_ = prior_log_odds(self)
 
     def _check_stored(self) -> None:
@@ -337,6 +343,11 @@ class VotingGibbs(SampledModel, ExplainedModel):
         findings = findings_of(self)
         if (X is None) != (y is None):
             raise ValueError("to_arviz takes both X and y, or neither.")
+        if y is not None and self._is_weighted_:
+            raise ValueError(
+                "Leaving one row out needs independent rows of weight 1. Call to_arviz "
+                "without X and y, and compare such fits by cross-validation."
+            )
         if features is None:
             n_leading = self._is_forced_.sum() + _N_LEADING
             positions = findings.ranking(self.inclusion_probabilities_)[:n_leading]

@@ -44,7 +44,7 @@ from ._gaussian._warnings import (
 from ._model import VotingGibbs
 from ._tally import mean_inclusion
 
-_BUDGET = Budget(n_warmup=60, first_draws=256, most_draws=4096, most_warmup=2000)
+_BUDGET = Budget(n_warmup=60, first_draws=128, most_draws=4096, most_warmup=2000)
 # Steps are cheap then, and credible sets gain from every draw.
 _BUDGET_WITH_GRAM = _BUDGET._replace(first_draws=512, most_draws=8192)
 _MOST_PREDICTIVE_DRAWS = 4096
@@ -210,7 +210,6 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         if self.dense_scale != 0:
             check_dense_part_fits(*given.X.shape)
         rate = self._outlier_rate(given.y)
-        is_weighted = given.weights is not None
         rows, owners = repeated(given) if rate.outlying else (given, given.positions)
         weights = np.ones(len(owners)) if rows.weights is None else rows.weights
         candidates = choose_candidates(self, rows)
@@ -225,7 +224,6 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
             model, units, rate, owners[outcomes.suspects]
         ) | {
             "n_samples": len(weights),
-            "is_weighted": is_weighted,
             "outcomes_checksum": checksum(given.y),
         }
         n_forced = len(columns.source) - model.n_candidates
@@ -234,7 +232,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         self._sample(
             partial(GaussianChain, model, units),
             trace_names=TRACE_NAMES,
-            data=[given.X, given.y] + [given.weights] * is_weighted,
+            data=[given.X, given.y] + [given.weights] * self._is_weighted_,
             budget=_BUDGET if model.gram is None else _BUDGET_WITH_GRAM,
             assess=partial(self._assess, probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE)),
             bytes_per_draw=bytes_per_draw,
@@ -376,7 +374,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         training = self._training_
         is_whole = len(rows.y) == len(self.outlier_probabilities_)
         is_same = is_whole and checksum(rows.y) == training["outcomes_checksum"]
-        if training["is_weighted"] or not is_same:
+        if self._is_weighted_ or not is_same:
             return None
         # The average over subsets allows for their selection, as in the classifier.
         with single_threaded_blas():
@@ -396,6 +394,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         super()._migrate(version)
         self._training_ = migrated(self._training_, len(self._sources.source))
         self._draws_ = [draws | no_shifts(self.n_draws_) for draws in self._draws_]
+        for state in self._resume_["states"]:
+            state["moves"]["exchange"] = np.zeros(2, dtype=np.int64)
         self.outlier_probabilities_ = np.zeros(self._training_["n_samples"])
 
     def _check_stored(self) -> None:

@@ -128,6 +128,16 @@ def test_a_panel_of_noise_is_not_sure_of_new_patients():
     assert log_loss(y_new, panel.predict_proba(X_new)) <= 0.72
 
 
+@for_each(VOTING_GIBBS)
+@pytest.mark.parametrize("name", ["sample_weight", "groups"])
+def test_rows_that_count_unequally_give_no_likelihoods_to_leave_out(Estimator, name):
+    X, y, groups = patients(n_features=30)
+    model = quick(Estimator).fit(X, y, **{name: 1 + groups})
+    assert "coef" in model.to_arviz().posterior
+    with pytest.raises(ValueError, match="rows of weight 1"):
+        model.to_arviz(X, y)
+
+
 def test_the_member_of_a_pool_honours_groups():
     X, y, groups = patients(n_features=30)
     member, outcome = SparseMember(VotingGibbsClassifier), Classes.of(y)

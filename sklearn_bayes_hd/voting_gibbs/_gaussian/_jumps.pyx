@@ -28,7 +28,8 @@ cdef class Jumps:
     """
 
     def __init__(self, State state, model, tuning, inclusion, promise):
-        self.state, self.tableau = state, Tableau(state, tuning.capacity)
+        self.state = state
+        self.tableau = Tableau(state, tuning.capacity, state.n_columns)
         self.rates, self.hazards = tuning.jumps
         self.n_rounds, self.most_free = tuning.n_rounds, tuning.most_free
         # With kept inner products, changing a term costs little.

@@ -43,7 +43,6 @@ def migrated(training: Arrays, n_columns: int) -> Arrays:
         "flat": Flat(np.zeros(1), np.zeros((n_columns, 1)), root)._asdict(),
         "outlier_rate": OutlierRate.of(0)._asdict(),
         "suspects": np.empty(0, dtype=np.intp),
-        "is_weighted": False,
         "at_means": training["units"]["mean"],
     }
 
@@ -101,11 +100,6 @@ class Posterior(NamedTuple):
     def log_likelihoods(self, X: Matrix, y: FloatArray) -> FloatArray:
         """Return log p(y | draw) by row and draw. The row's shift is integrated out."""
         training, units, shifts = self.training, self.units, self.shifts()
-        if training["is_weighted"]:
-            raise ValueError(
-                "Leaving one row out needs independent rows of weight 1. Call to_arviz "
-                "without X and y, and compare such fits by cross-validation."
-            )
         is_training = checksum(y) == training["outcomes_checksum"]
         outcomes, own = (
             units.standardize(y)[:, None],

@@ -1,16 +1,17 @@
-"""One step: shifts and features flip one at a time, scales move, and terms jump."""
+"""One step: flips of shifts and features, moves of scales, jumps and an exchange."""
 
 cimport cython
 from libc.math cimport INFINITY, exp, sqrt
 from libc.stdint cimport int32_t
 
 from ..._numerics._random cimport exponential, normal, uniform
+from ._exchange cimport Exchange
 from ._flat_draws cimport FlatDraws
 from ._jumps cimport Jumps
 from ._scales cimport ScaleMoves
 from ._state cimport FLIP, State
 
-MOVES = ("flip", "birth", "death", "swap", "double_swap", "pair")
+MOVES = ("flip", "birth", "death", "swap", "double_swap", "pair", "exchange")
 # The Cauchy prior of an outlier's shift has this scale, in the units of the outcomes.
 SHIFT_SCALE = 3.0
 
@@ -22,6 +23,7 @@ cdef class Sampler:
     cdef State state
     cdef ScaleMoves scale_moves
     cdef Jumps jumps
+    cdef Exchange exchange
     cdef FlatDraws flat
     cdef const double[::1] flip_rates, flip_hazards
     cdef double[::1] inclusion, promise
@@ -34,6 +36,7 @@ cdef class Sampler:
         self.jumps = Jumps(
             self.state, model, tuning, tallies.inclusion, tallies.promise
         )
+        self.exchange = Exchange(self.state, self.scale_moves, model, tuning)
         self.flat = FlatDraws(self.state, model)
         self.flip_rates, self.flip_hazards = tuning.flips
         self.inclusion, self.promise = tallies.inclusion, tallies.promise
@@ -75,7 +78,8 @@ cdef class Sampler:
         for _ in range(self.n_sweeps):
             self._sweep_features()
             self.scale_moves.update()
-        return self.jumps.update()
+        self.jumps.update()
+        return self.exchange.update()
 
     cdef void _sweep_features(self) noexcept nogil:
         cdef Py_ssize_t i, j, n_others

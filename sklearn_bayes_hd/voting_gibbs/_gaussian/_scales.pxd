@@ -17,9 +17,10 @@ cdef class ScaleMoves:
 
     cdef void update(self) noexcept nogil
     cdef double log_likelihood(self) noexcept nogil
+    cdef double log_posterior(self) noexcept nogil
     cdef void _sum_residuals(self) noexcept nogil
     cdef void _stretch(self) noexcept nogil
     cdef double _slice(self, int direction) noexcept nogil
     cdef double _log_density(self, int direction, double distance) noexcept nogil
     cdef double _log_likelihood(self, const double* scales) noexcept nogil
-    cdef double _log_prior(self, int which) noexcept nogil
+    cdef double _log_prior(self, const double* scales, int which) noexcept nogil

@@ -56,6 +56,15 @@ cdef class ScaleMoves:
         cdef double n = self.n_noise_only + self.state.eigenvalues.shape[0]
         return self._log_likelihood(&self.state.scales[0]) - 0.5 * n * log(2 * M_PI)
 
+    cdef double log_posterior(self) noexcept nogil:
+        """Return the log-likelihood, plus the log priors of the effects' two scales."""
+        cdef const double* scales = &self.state.scales[0]
+        return (
+            self.log_likelihood()
+            + self._log_prior(scales, COEF)
+            + self._log_prior(scales, DENSE)
+        )
+
     cdef void _sum_residuals(self) noexcept nogil:
         cdef Py_ssize_t i
         cdef double squares = self.fixed_squares
@@ -119,25 +128,25 @@ cdef class ScaleMoves:
             scales[DENSE] *= growth * exp(distance)
             return (
                 self._log_likelihood(scales)
-                + self._log_prior(NOISE)
-                + self._log_prior(DENSE)
+                + self._log_prior(scales, NOISE)
+                + self._log_prior(scales, DENSE)
             )
         which = COEF if direction == STRETCH else direction
         scales[which] *= exp(distance)
         if direction == STRETCH:
             # The residuals become r - growth Z w.
             growth = expm1(distance)
-            return self._log_prior(COEF) + growth * (
+            return self._log_prior(scales, COEF) + growth * (
                 self.fit_cross - 0.5 * growth * self.fit_squares
             )
         if direction == COEF:
             size = self.state.n_selected + self.state.n_forced
             return (
-                self._log_prior(COEF)
+                self._log_prior(scales, COEF)
                 - size * distance
                 - 0.5 * self.coef_squares / scales[COEF] ** 2
             )
-        return self._log_prior(which) + self._log_likelihood(scales)
+        return self._log_prior(scales, which) + self._log_likelihood(scales)
 
     cdef double _log_likelihood(self, const double* scales) noexcept nogil:
         """-1/2 sum(log variance + residual^2 / variance)"""
@@ -151,9 +160,9 @@ cdef class ScaleMoves:
             )
         return -0.5 * total
 
-    cdef double _log_prior(self, int which) noexcept nogil:
+    cdef double _log_prior(self, const double* scales, int which) noexcept nogil:
         """See `ScalePrior`."""
-        cdef double scale = self.proposed[which], power = self.power[which]
+        cdef double scale = scales[which], power = self.power[which]
         return (
             power * log(scale)
             - 0.5 * (1 + power) * log1p((scale / self.high[which]) ** 2)

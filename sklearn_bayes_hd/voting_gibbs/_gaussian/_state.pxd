@@ -11,7 +11,7 @@ cdef enum:
 
 # The order of `MOVES`.
 cdef enum:
-    FLIP, BIRTH, DEATH, SWAP, DOUBLE_SWAP, PAIR
+    FLIP, BIRTH, DEATH, SWAP, DOUBLE_SWAP, PAIR, EXCHANGE
 
 
 @cython.final

@@ -29,15 +29,15 @@ cdef double LEAST_SHARE = 1e-13
 
 @cython.final
 cdef class Tableau:
-    def __init__(self, State state, Py_ssize_t capacity):
-        self.state, self.capacity = state, min(capacity, state.n_columns)
+    def __init__(self, State state, Py_ssize_t capacity, Py_ssize_t most_positions):
+        self.state, self.capacity = state, min(capacity, most_positions)
         self.terms = np.empty(self.capacity + 1, dtype=np.int32)
-        self.term_at = np.empty(state.n_columns + 1, dtype=np.int32)
+        self.term_at = np.empty(most_positions + 1, dtype=np.int32)
         self.effects = np.empty(self.capacity + 1)
         self.curvatures, self.slopes, self.floors, self.scratch, self.zeros = np.zeros(
-            (5, state.n_columns + 1)
+            (5, most_positions + 1)
         )
-        self.prior_variances = np.empty(state.n_columns + 1)
+        self.prior_variances = np.empty(most_positions + 1)
         self.storage = np.empty(1)
 
     cdef int open(
@@ -63,14 +63,21 @@ cdef class Tableau:
         return &self.storage[term * self.n_positions]
 
     cdef void add(self, Py_ssize_t position) noexcept nogil:
-        cdef Py_ssize_t i, term, n = self.n_positions
+        cdef Py_ssize_t i, term, first = 0, n = self.n_positions
         cdef double* new = self.row(self.size)
+        cdef const double* row
         cdef double root = sqrt(max(self.curvatures[position], self.floors[position]))
+        # The entries of the terms are 0, and need not be computed.
+        while self.term_at[first] != NOBODY:
+            first += 1
         # (A_j. - A_jR A_RR^-1 A_R.) / root
-        self.state.inner_products(self.columns[position], self.columns, n, new)
+        self.state.inner_products(
+            self.columns[position], self.columns + first, n - first, new + first
+        )
         for term in range(self.size):
-            subtract(new, self.row(term)[position], self.row(term), n)
-        for i in range(n):
+            row = self.row(term)
+            subtract(new + first, row[position], row + first, n - first)
+        for i in range(first, n):
             new[i] *= 1 / root
         for term in range(self.size):
             new[self.terms[term]] = 0

@@ -17,9 +17,11 @@ _N_PROMISING, _N_OTHERS = 75, 32
 _LEAST_RATE, _WIDE = 0.01, 100_000
 # Warm-up must see every column a few times. Flips are cheap, and see most.
 _LEAST_WARMUP_RATE, _WARMUP_FLIP_FACTOR = 0.05, 4
-# The subset and the dense part compete for y, and many small turns settle that best.
-_N_SWEEPS, _N_SWEEPS_WITH_DENSE_PART = 2, 6
-_MOST_FREE = 48
+_N_SWEEPS, _MOST_FREE = 2, 48
+# The subset and a dense part compete for y, and many small turns settle that best.
+_N_SWEEPS_IN_TURNS, _MOST_FREE_IN_TURNS, _MOST_ROUNDS_IN_TURNS = 4, 24, 8
+# Effects this many times the spread of y must cancel, as only collinear columns' can.
+_LEAST_EXCHANGED = 20.0
 # The flips see to most shifts. The jumps take about so many likely ones, and others.
 _N_FREE_SHIFTS = 3
 
@@ -38,7 +40,10 @@ class Rates(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    """With more than about `most_free` terms, the jumps hold some of them fixed."""
+    """With more than about `most_free` terms, the jumps hold some of them fixed.
+
+    Exchanges are tried while the effects' total scale exceeds `least_exchanged`.
+    """
 
     flips: Rates
     jumps: Rates
@@ -46,6 +51,7 @@ class Tuning(NamedTuple):
     n_rounds: int
     most_free: float = _MOST_FREE
     capacity: int = 2 * _MOST_FREE
+    least_exchanged: float = _LEAST_EXCHANGED
 
 
 def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
@@ -56,17 +62,20 @@ def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
     least *= _WIDE / max(len(promise), _WIDE)
     rates = promise * _N_PROMISING / (size + 1)
     rates += max(_N_OTHERS / max(len(promise), 1), least)
+    has_turns = len(model.rows.eigenvalues) > 0
+    most_free = _MOST_FREE_IN_TURNS if has_turns else _MOST_FREE
     # With many terms the flips do most of the work, and must reach more columns.
-    factor = max(_WARMUP_FLIP_FACTOR if is_warmup else 1, 4 * size / _MOST_FREE)
+    factor = max(_WARMUP_FLIP_FACTOR if is_warmup else 1, 4 * size / most_free)
     flips = Rates.of(np.append(factor * rates, np.ones(len(of_shifts))))
     rates[model.pairs.features] = 1
     shares = of_shifts / (n_shifted + 1) + 1 / max(len(of_shifts), 1)
     rates = np.append(rates, _N_FREE_SHIFTS * shares)
-    has_turns = len(model.rows.eigenvalues) > 0 and not is_warmup
-    n_sweeps = _N_SWEEPS_WITH_DENSE_PART if has_turns else _N_SWEEPS
-    n_terms = min(size, _MOST_FREE) + _N_FREE_SHIFTS * n_shifted / (n_shifted + 3)
-    n_rounds = 1 + math.ceil(n_terms / 1.5)
-    return Tuning(flips, Rates.of(rates), n_sweeps, n_rounds)
+    n_terms = min(size, most_free) + _N_FREE_SHIFTS * n_shifted / (n_shifted + 3)
+    n_sweeps, n_rounds = _N_SWEEPS, 1 + math.ceil(n_terms / 1.5)
+    if has_turns:
+        n_sweeps = _N_SWEEPS if is_warmup else _N_SWEEPS_IN_TURNS
+        n_rounds = min(n_rounds, _MOST_ROUNDS_IN_TURNS)
+    return Tuning(flips, Rates.of(rates), n_sweeps, n_rounds, most_free)
 
 
 def first_tuning(model: Model) -> Tuning:

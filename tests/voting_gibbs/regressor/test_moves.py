@@ -105,13 +105,14 @@ def test_each_tuning_matches_enumeration(name, dense_scale):
         max_error=0.008,
     )
     n_accepted = dict(zip(MOVES, runs[0].moves[:, 0], strict=True))
-    assert all(n_accepted[move] for move in MOVES[1:] if name == "jumps")
+    assert all(n_accepted[move] for move in MOVES[1:-1] if name == "jumps")
 
 
 @pytest.mark.parametrize(
     ("name", "dense_scale"),
     [("flips", 0.6), ("jumps", 0.0), ("held", 0.6), ("full", 0.0)],
 )
+@pytest.mark.slow
 def test_each_tuning_weighs_shifts_against_features(name, dense_scale):
     """Column 4 is nearly the indicator of row 0, so either may explain that outlier."""
     rng = np.random.default_rng(0)
@@ -169,9 +170,22 @@ def test_double_swaps_weigh_two_rival_pairs():
     )
 
 
-@pytest.mark.parametrize("has_dense_part", [False, True])
+ALL = Rates.of(np.ones(1))
+
+
+@pytest.mark.parametrize(
+    ("has_dense_part", "tuning", "n_steps"),
+    [
+        # Jumps come late in a step, so a fault in many of them stays in view.
+        (False, Tuning(ALL, ALL, 1, 6), 4),
+        (True, TUNINGS["full"], 8),
+        # Only exchanges move these scales, and they are tried in about half the states.
+        (True, Tuning(ALL, ALL, 0, 1, least_exchanged=8), 8),
+    ],
+    ids=["jumps", "full", "exchanges"],
+)
 @pytest.mark.slow
-def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part):
+def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part, tuning, n_steps):
     """Drawing y from the model, then taking a step, must leave the prior unchanged."""
     rng = np.random.default_rng(1)
     X = make_columns(rng)
@@ -197,12 +211,7 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part):
         make_model(X, y, priors, N_ROWS) for y in np.eye(N_ROWS + 1, N_ROWS, -1)
     )
     rotation = np.array([each.rows.outcomes for each in of_rows])
-    # Jumps come last in a step, so with many of them a fault of theirs stays in view.
-    ones = Rates.of(np.ones(1))
-    tuning, n_steps = (
-        (TUNINGS["full"], 8) if has_dense_part else (Tuning(ones, ones, 1, 6), 4)
-    )
-    summaries = []
+    summaries, n_exchanged = [], 0
     for _ in range(4000):
         scales = np.array([np.interp(rng.random(), cdf, grid) for cdf in cdfs])
         scales[1] *= has_dense_part
@@ -222,9 +231,9 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part):
             rows=rows, gram=model.gram and model.gram._replace(cross=cross)
         )
         coef = np.append(coef, shifts)
-        run(
-            moved, Position(coef != 0, coef, scales), tuning, rng.bit_generator, n_steps
-        )
+        position = Position(coef != 0, coef, scales)
+        tallies = run(moved, position, tuning, rng.bit_generator, n_steps)
+        n_exchanged += tallies.moves[MOVES.index("exchange"), 0]
 
         coef, shifts = np.split(coef, [N_COLUMNS])
         ranks = np.array([np.interp(scales[i], grid, cdfs[i]) for i in learned])
@@ -243,3 +252,4 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part):
             ]
         )
     assert_unbiased(batch_means(summaries), 0.5, max_error=0.011)
+    assert tuning.n_sweeps or n_exchanged > 2000

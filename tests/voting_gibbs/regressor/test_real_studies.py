@@ -228,8 +228,6 @@ def test_outliers_keep_their_places_among_weighted_rows():
         model = fit(X, y, np.arange(60) % 4)
     assert_array_equal(np.flatnonzero(model.outlier_probabilities_ > 0.5), [7])
     assert len(model.outlier_probabilities_) == 60
-    with pytest.raises(ValueError, match="rows of weight 1"):
-        model.to_arviz(X, y)
 
 
 def test_a_heavy_row_is_no_outlier():
