@@ -47,6 +47,7 @@ def test_the_values_are_the_usual_ones(n_classes):
 
 
 @pytest.mark.parametrize(("n_patients", "n_rows"), [(60, 1), (30, 3)])
+@pytest.mark.slow
 def test_the_limits_cover(n_patients, n_rows, monkeypatch):
     monkeypatch.setattr(_performance, "_N_DRAWS", 100)
     rng, n_cohorts, counts = np.random.default_rng(0), 300, 0

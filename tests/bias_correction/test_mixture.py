@@ -63,6 +63,7 @@ def test_screening_first_equals_passing_every_column(data):
     assert np.abs(hidden - expected).max() > 0.05
 
 
+@pytest.mark.slow
 def test_grid_search_finds_that_too_few_features_do_not_suffice(data):
     X, y, *_ = data
     grid = {"k": [1, 100], "gamma": [0.2, 0.95]}
@@ -200,6 +201,7 @@ def test_an_unmixed_alpha_warns_when_it_is_read(data):
         _ = model.alpha_posterior_
 
 
+@pytest.mark.slow
 def test_tall_data_get_the_same_posterior_from_a_cruder_surrogate(data, monkeypatch):
     X, y, *_ = data
 
@@ -311,6 +313,7 @@ def test_the_search_does_not_leave_weak_features_in_one_component():
     assert np.mean(model.memberships_.argmax(axis=1) == truth.z) > 0.9
 
 
+@pytest.mark.slow
 def test_chains_agree_on_data_with_many_clusters():
     X, y = load_digits(return_X_y=True)
     model = quick(k="all", n_chains=8, n_warmup=100).fit(X[:400], y[:400] < 5)

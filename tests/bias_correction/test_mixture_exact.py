@@ -149,6 +149,7 @@ def assert_stays_a_posterior_draw(screening, moves, n_steps, least_moved):
 
 
 @pytest.mark.parametrize("screening", [{"k": 3}, {"gamma": 0.6}])
+@pytest.mark.slow
 def test_steps_preserve_the_joint_distribution(screening):
     assert_stays_a_posterior_draw(screening, Move.ALL, n_steps=10, least_moved=0.8)
 

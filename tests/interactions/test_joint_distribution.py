@@ -119,6 +119,7 @@ def assert_step_keeps(joint, work):
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("cauchy", [True, False])
 @pytest.mark.parametrize(("sequence", "order"), [(True, 4), (False, 1), (False, 2)])
+@pytest.mark.slow
 def test_a_step_keeps_the_joint_distribution(sequence, order, cauchy, n_classes):
     tallies = assert_step_keeps(Joint(sequence, order, cauchy, n_classes), Work(6))
     assert (tallies["partial_ridge"][0] > N_REPLICATES / 10) == cauchy

@@ -23,6 +23,7 @@ def fit(random_state=0, **parameters):
     return model.fit(X, y)
 
 
+@pytest.mark.slow
 def test_the_reported_error_is_the_distance_from_a_long_run(monkeypatch):
     monkeypatch.setattr(_work, "_SUMS_PER_CHAIN", 0)
     reference = fit(n_draws=1_500, random_state=99).predict_proba(X_NEW)

@@ -72,6 +72,7 @@ def test_limits_cover_where_the_prior_holds():
 
 @pytest.mark.parametrize("step", [0.001, 0.7], ids=["days", "years"])
 @either_model
+@pytest.mark.slow
 def test_noise_gives_the_kaplan_meier_curve(Model, step):
     X, y = make_sparse_survival(300, 1000, n_informative=0, random_state=0)
     y["time"] = np.ceil(y["time"] / step)

@@ -92,6 +92,7 @@ def test_three_classes_that_share_features():
     assert_matches_enumeration(*data, coef_scale="auto", max_error=0.04)
 
 
+@pytest.mark.slow
 def test_more_rows_than_one_product_of_likelihoods_holds():
     X, y, X_test = correlated(530, 2)
     X[:, 0] -= 0.8 * y
@@ -102,6 +103,7 @@ def test_more_rows_than_one_product_of_likelihoods_holds():
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.slow
 def test_features_off_the_shortlist(monkeypatch, n_classes):
     revise = Tuning.revise
     monkeypatch.setattr(Tuning, "revise", lambda *arguments: revise(*arguments)[:0])
@@ -160,6 +162,7 @@ def test_a_total_against_its_parts(monkeypatch):
     ],
     ids=["dense", "three classes", "rare columns"],
 )
+@pytest.mark.slow
 def test_weights_are_powers_of_the_likelihood(data, parameters):
     weights = np.resize([0.1, 2.5, 0.6, 1.0, 0.3], len(data[1]))
     assert_matches_enumeration(*data, weights=weights, **parameters)

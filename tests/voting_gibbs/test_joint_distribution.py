@@ -151,6 +151,7 @@ def standard_normals(draws, signal, case):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_prior_is_left_intact(name, monkeypatch):
     case, rng = CASES[name], np.random.default_rng(0)
     if case.has_pairs or case.n_parts:  # Many single jumps would hide their faults.

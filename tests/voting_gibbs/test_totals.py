@@ -88,9 +88,8 @@ def test_a_total_that_is_the_cause_stays():
     assert fit(X, y).get_support(indices=True).tolist() == [2]
 
 
-@pytest.mark.parametrize(
-    "standardize", [True, pytest.param(False, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.slow
 def test_more_parts_than_a_move_holds_are_warned_of(standardize):
     X, y = with_total(20, 0.35, n_rows=4000)
     X = pd.DataFrame(X + 1).add_prefix("item").rename(columns={"item20": "score"})
