@@ -138,13 +138,14 @@ def main():
     known = [*GLMNET_ALPHAS, *classifiers(2)]
     parser.add_argument("names", nargs="*", help=f"of {known}; the first is the peer")
     parser.add_argument("--seed", type=int, default=0, help="of the folds")
+    parser.add_argument("--data", nargs="+", default=["wide"], help="folders of sets")
     arguments = parser.parse_args()
     peers = ["glmnet"] if has_r() else ["l2", "l1"]
     names = arguments.names or [*peers, "forest", "all", "fast"]
     if unknown := set(names) - set(known):
         parser.error(f"unknown classifiers: {sorted(unknown)}")
 
-    sets = load_sets("wide")
+    sets = {k: v for folder in arguments.data for k, v in load_sets(folder).items()}
     results = {name: [] for name in names}
     # Set by set, so that a change in the machine's load falls on all alike.
     for X, y in sets.values():
