@@ -45,9 +45,9 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         The members to pool, from "voting_gibbs", "naive_bayes", "ridge",
         "weighted_ridge", "rank_ridge" and "rank_weighted_ridge". "fast" is those that
         do not sample: all but the first.
-    always_include : list of int, str or bool, default=None
-        Indices, names or a mask of covariates, such as age. They get a model of their
-        own, which does not compete with the other columns for a share.
+    always_include : list of int, str or bool, or callable, default=None
+        Indices, names, a mask or a selector of covariates, such as age. They get a
+        model of their own, which does not compete with the other columns for a share.
     blocks : dict, default=None
         Each assay's name and its columns, which are given as for `always_include`. A
         block gets members of its own. Columns in none form the block "remainder".

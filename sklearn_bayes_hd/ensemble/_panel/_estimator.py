@@ -31,8 +31,8 @@ class PanelClassifier(PanelModel, BaseClassifier):
     n_features : int, default=10
         The number of columns to choose, besides the forced ones. If fewer vary, all of
         those are taken.
-    always_include : list of int, str or bool, default=None
-        Indices, names or a mask of the columns that the panel must hold.
+    always_include : list of int, str or bool, or callable, default=None
+        Indices, names, a mask or a selector of the columns that the panel must hold.
     class_prior : array-like of shape (n_classes,) or dict, default=None
         The class probabilities in the population to be predicted, if the training rows
         were sampled by class. None follows `estimator`'s ``class_prior``.

@@ -38,8 +38,8 @@ class PanelSurvival(PanelModel, BaseSurvival):
     n_features : int, default=10
         The number of columns to choose, besides the forced ones. If fewer vary, all of
         those are taken.
-    always_include : list of int, str or bool, default=None
-        Indices, names or a mask of the columns that the panel must hold.
+    always_include : list of int, str or bool, or callable, default=None
+        Indices, names, a mask or a selector of the columns that the panel must hold.
     n_jobs : int or None, default=None
         The number of cores, for the full model's chains or folds.
     random_state : int, RandomState, Generator or None, default=None
