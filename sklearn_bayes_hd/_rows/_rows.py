@@ -34,6 +34,11 @@ class Rows:
         return self.outcome.y
 
     @property
+    def arrays(self) -> tuple[Any, ...]:
+        """X, y and any weights: what a warm start knows its data by."""
+        return (self.X, self.y) + (() if self.weights is None else (self.weights,))
+
+    @property
     def positions(self) -> IntArray:
         """Where each row stands in the X that was given."""
         return (

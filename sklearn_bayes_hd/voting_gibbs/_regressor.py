@@ -232,7 +232,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         self._sample(
             partial(GaussianChain, model, units),
             trace_names=TRACE_NAMES,
-            data=[given.X, given.y] + [given.weights] * self._is_weighted_,
+            data=given.arrays,
             budget=_BUDGET if model.gram is None else _BUDGET_WITH_GRAM,
             assess=partial(self._assess, probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE)),
             bytes_per_draw=bytes_per_draw,

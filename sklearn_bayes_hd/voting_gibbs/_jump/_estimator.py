@@ -80,11 +80,10 @@ class JumpModel(VotingGibbs):
         self._columns_ = columns._asdict()
         n_terms = model.n_predictors * (model.n_fixed + candidates.expected_size)
         probes = probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE)
-        weights = [] if rows.weights is None else [rows.weights]
         self._sample(
             partial(JumpChain, model, self._n_chains),
             trace_names=trace_names(model),
-            data=(rows.X, rows.y, *weights),
+            data=rows.arrays,
             budget=chain_budget(model, self._least_draws()),
             assess=partial(self._assess, probes, rows.outcome),
             bytes_per_draw=BYTES_PER_TERM * n_terms,
