@@ -49,7 +49,7 @@ class SurvivalCurve:
     def __call__(self, times: ArrayLike) -> Any:
         values = read_times(times)
         _warn_if_late(values, self.x[-1])
-        steps = np.append(1.0, self.y)[np.searchsorted(self.x, values, side="right")]
+        steps = np.append([1.0], self.y)[np.searchsorted(self.x, values, side="right")]
         return steps if np.ndim(times) else steps[0]
 
 

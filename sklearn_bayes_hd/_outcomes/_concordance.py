@@ -34,7 +34,7 @@ def _count_lower(
     event, values, weights = event[order], values[order], weights[order]
     later, count = np.empty(0, dtype=np.intp), 0.0
     for block in gen_batches(len(order), _BLOCK_ROWS):
-        own, sums = values[block], np.append(0, np.cumsum(weights[later]))
+        own, sums = values[block], np.append([0], np.cumsum(weights[later]))
         lower = sums[np.searchsorted(values[later], own)]
         lower += np.tril(own < own[:, None]) @ weights[block]
         count += float(lower @ (event * weights)[block])

@@ -58,7 +58,7 @@ class RiskSets:
         increments = self.n_events * rates
         # Var log H = sum(d rate^2) / H^2
         return np.append(
-            0.0, np.cumsum(increments * rates) / np.cumsum(increments) ** 2
+            [0.0], np.cumsum(increments * rates) / np.cumsum(increments) ** 2
         )
 
     def _hazard_per_event(self, scores: FloatArray) -> FloatArray:
@@ -79,7 +79,7 @@ class RiskSets:
     def kaplan_meier(self) -> FloatArray:
         """Return the curve of the probability of no event."""
         hazards = self.n_events / self._at_risk(np.ones(len(self.event)))
-        return np.append(1.0, np.cumprod((1 - hazards).clip(0)))
+        return np.append([1.0], np.cumprod((1 - hazards).clip(0)))
 
     def _at_risk(self, values: FloatArray) -> FloatArray:
         """Return their weighted sum over the rows at risk, by event time."""

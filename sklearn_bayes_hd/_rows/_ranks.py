@@ -93,7 +93,7 @@ def _sparse_knots(X: Matrix) -> Iterator[FloatArray]:
     n_known = n_rows - np.bincount(columns[np.isnan(X.data)], minlength=n_columns)
     n_negative = np.bincount(columns[X.data < 0], minlength=n_columns)[:, None]
     n_zeros = (n_rows - n_stored)[:, None]
-    ordered = np.append(X.data[np.lexsort((X.data, columns))], 0)
+    ordered = np.append(X.data[np.lexsort((X.data, columns))], [0])
     for part in gen_batches(n_columns, _BATCH_VALUES // N_KNOTS):
         # The zeros that are not stored come after the negative values.
         places, start = _neighbours(n_known[part]), X.indptr[part][:, None]

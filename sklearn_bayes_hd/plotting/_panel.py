@@ -98,7 +98,7 @@ class PanelDisplay:
             This display.
         """
         is_forced = np.asarray(self.path["forced"])
-        shares = np.append(0, self.path["share"])[is_forced.sum() :]
+        shares = np.append([0], self.path["share"])[is_forced.sum() :]
         sizes = np.arange(len(shares))
         names = shortened(np.asarray(self.path["feature"])[~is_forced])
         names = names if len(names) <= _MOST_NAMES else []

@@ -133,7 +133,7 @@ class SurvivalDisplay:
             )
         X, known = transformed(unwrap(estimator)[1], X), model.unique_times_
         picks = np.linspace(0, len(known) - 1, _MOST_TIMES).astype(np.intp)
-        times = np.unique(np.append(0, known[picks]))
+        times = np.unique(np.append([0], known[picks]))
         survival = model.predict_survival(X, times)
         if y is None:
             if len(survival) != 1:

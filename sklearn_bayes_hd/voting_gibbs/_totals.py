@@ -110,7 +110,7 @@ def _judge(
     """Drop the parts that the target has no use for, and weigh the rest."""
     if len(parts) < 2:
         return None
-    values = fits.residuals(fits.columns(np.append(parts, whole)), forced)
+    values = fits.residuals(fits.columns(np.append(parts, [whole])), forced)
     target = target / np.sqrt(target**2 @ fits.shares)
     squares, cross = (values * fits.shares) @ values.T, values @ (target * fits.shares)
     squares += _RIDGE**2 * np.eye(len(values))

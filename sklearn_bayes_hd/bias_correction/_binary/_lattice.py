@@ -46,7 +46,7 @@ class ColumnLikelihood:
         self._size_rows = np.searchsorted(self._lengths, sizes)
         self._theta, self._log_weights = lattice.theta, np.log(lattice.weights)
         # The extra column, at theta = 1, is the beta-binomial's denominator.
-        self._shares = np.append(lattice.theta, 1.0)
+        self._shares = np.append(lattice.theta, [1.0])
         self._table = np.empty((self._lengths.size, self._shares.size))
 
     def __call__(self, alpha: float) -> tuple[FloatArray, FloatArray]:

@@ -61,7 +61,7 @@ def take_columns(X: Matrix, columns: IntArray) -> Matrix:
 
 def class_indicator(y: IntArray, n_classes: int, dtype: type) -> sparse.csr_array:
     """Return the (n_classes, n_samples) matrix that `class_sums` takes."""
-    starts = np.append(0, np.cumsum(np.bincount(y, minlength=n_classes)))
+    starts = np.append([0], np.cumsum(np.bincount(y, minlength=n_classes)))
     rows = np.argsort(y, kind="stable")
     return sparse.csr_array((np.ones(y.size, dtype), rows, starts), (n_classes, y.size))
 

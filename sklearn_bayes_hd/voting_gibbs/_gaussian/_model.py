@@ -96,7 +96,7 @@ def build_model(
     rows, flat = independent_rows(table, weights.sum(), shares)
     # The table had neither the features' shifts nor the covariates' gains.
     flat.slopes[:n_features, 0] += features.shift
-    gain = np.append(1.0, design.gain[n_features:])
+    gain = np.append([1.0], design.gain[n_features:])
     flat = Flat._make(np.ascontiguousarray(part / gain) for part in flat)
     unit = 1 / _root_mean_square(design.gain[: n_candidates or None])
     n_distinct = 1 / shares.max() if len(shares) else 1.0

@@ -78,7 +78,7 @@ def shift_draws(chains: list[Arrays], n_suspects: int) -> sparse.csr_array:
         np.concatenate([chain[name] for chain in chains])
         for name in ("n_shifts", "suspects", "shifts")
     )
-    parts = shifts, suspects, np.append(0, np.cumsum(counts))
+    parts = shifts, suspects, np.append([0], np.cumsum(counts))
     return sparse.csr_array(parts, shape=(len(counts), n_suspects))
 
 

@@ -84,7 +84,7 @@ def _best_gain(
     outcome, fits, prior = model.outcome, candidates.least_squares, model.subset_prior
     seen = draw.seen_columns()
     scores = np.zeros(outcome.targets.shape)
-    scores[-draw.n_predictors :] = draw.matrix[:, np.append(0, seen + 1)] @ _terms(
+    scores[-draw.n_predictors :] = draw.matrix[:, np.append([0], seen + 1)] @ _terms(
         candidates, seen
     )
     weights = fits.n * fits.shares

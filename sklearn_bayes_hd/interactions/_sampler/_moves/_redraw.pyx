@@ -52,7 +52,7 @@ cdef class Redraw:
         traits = np.array([firsts, lasts, model.group_sizes, tiers], np.int64)
         groups = np.lexsort(traits).astype(np.int32)
         starts = np.flatnonzero(np.diff(traits[:, groups], prepend=-1).any(axis=0))
-        self.groups, self.kind_start = groups, np.append(starts, p.n_groups)
+        self.groups, self.kind_start = groups, np.append(starts, [p.n_groups])
         self.first_orders, self.last_orders, _, self.tiers = np.ascontiguousarray(
             traits[:, groups[starts]]
         )
@@ -64,7 +64,7 @@ cdef class Redraw:
         rows = model.rows[_ranges(model.row_start[groups], lengths[groups])]
         first_cases = np.cumsum(copies) - copies
         self.cases = _ranges(first_cases[rows], copies[rows]).astype(np.int32)
-        self.case_start = np.append(0, np.cumsum(sizes[groups]))
+        self.case_start = np.append([0], np.cumsum(sizes[groups]))
 
         self.kinds, self.sides = np.empty((2, len(starts)), np.int32)
         n_lanes = p.n_groups + BATCH * (p.order + 2)
