@@ -174,7 +174,7 @@ def cohorts():
         scaled[groups == cohort] = StandardScaler().fit_transform(X[groups == cohort])
 
     def cell(X, train, test, groups=None):
-        model = clone(AUTO).fit(X[train], y[train], groups)
+        model = clone(AUTO).fit(X[train], y[train], groups=groups)
         proba, messages = warnings_of(lambda: model.predict_proba(X[test]))
         return f"{log_loss(y[test], proba):.3f}" + " warns" * bool(messages)
 

@@ -217,7 +217,7 @@ def on_new_patients(shift, seed):
     X_new, y_new, _ = biopsies(500, 1, shift, 100 + seed)
     given = (X[::3], y[::3]), (X, y), (X, y, groups)
     models = [fit(*data, random_state=seed)[0] for data in given]
-    models.append(PanelClassifier(random_state=seed).fit(X, y, groups))
+    models.append(PanelClassifier(random_state=seed).fit(X, y, groups=groups))
     losses = [log_loss(y_new, model.predict_proba(X_new)) for model in models]
     return [*losses, bool(models[2].credible_sets(X))]
 

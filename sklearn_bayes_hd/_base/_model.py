@@ -30,7 +30,7 @@ from .._typing import FloatArray, Matrix
 from ._stored import check_stored_indices
 
 # Raise this, and extend `_migrate`, when the meaning of fitted state changes.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class BaseModel(BaseEstimator, ABC):

@@ -221,7 +221,8 @@ class SampledModel(BaseModel):
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
-        self._resume_["states"] = []
+        if version < 3:
+            self._resume_["states"] = []
         if version < 2:
             self.n_warmup_ = int(self.n_warmup)
             self.n_draws_ = self._traces_["log_likelihood"].shape[1]

@@ -97,7 +97,7 @@ class PooledModel(ExplainedModel):
             )
         return names
 
-    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Fit the model. An error or an interrupt leaves the estimator as it was.
 
         Parameters

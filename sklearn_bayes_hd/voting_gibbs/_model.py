@@ -64,6 +64,7 @@ class VotingGibbs(SampledModel, ExplainedModel):
         self,
         X: Matrix,
         y: ArrayLike,
+        *,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
@@ -136,8 +137,9 @@ class VotingGibbs(SampledModel, ExplainedModel):
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
-        self._is_weighted_ = False
-        self._prior_log_odds_ = prior_log_odds(self)
+        if version < 3:
+            self._is_weighted_ = False
+            self._prior_log_odds_ = prior_log_odds(self)
 
     def _check_stored(self) -> None:
         super()._check_stored()

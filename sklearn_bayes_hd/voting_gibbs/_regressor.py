@@ -392,11 +392,10 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
-        self._training_ = migrated(self._training_, len(self._sources.source))
-        self._draws_ = [draws | no_shifts(self.n_draws_) for draws in self._draws_]
-        for state in self._resume_["states"]:
-            state["moves"]["exchange"] = np.zeros(2, dtype=np.int64)
-        self.outlier_probabilities_ = np.zeros(self._training_["n_samples"])
+        if version < 3:
+            self._training_ = migrated(self._training_, len(self._sources.source))
+            self._draws_ = [draws | no_shifts(self.n_draws_) for draws in self._draws_]
+            self.outlier_probabilities_ = np.zeros(self._training_["n_samples"])
 
     def _check_stored(self) -> None:
         super()._check_stored()

@@ -211,3 +211,10 @@ def test_an_order_that_would_exhaust_memory():
     model = quick(CompressedInteractionLogistic, order=30, max_groups=50_000)
     with pytest.raises(ValueError, match=r"max_groups=50000.*order"):
         model.fit(wide, y)
+
+
+@pytest.mark.parametrize("Estimator", ALL)
+def test_whatever_follows_y_is_given_by_name(Estimator):
+    X, y = make_data()
+    with pytest.raises(TypeError, match="positional"):
+        quick(Estimator).fit(X, y, np.arange(len(y)))

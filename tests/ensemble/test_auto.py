@@ -125,7 +125,7 @@ def test_noise_gives_about_the_class_frequencies(repeats):
         if repeats == "groups":
             rows += 0.1 * rng.normal(size=rows.shape)
         groups = {"none": None, "copies": np.arange(len(rows)), "groups": patients}
-        model = fast().fit(rows, labels, groups[repeats])
+        model = fast().fit(rows, labels, groups=groups[repeats])
         new_labels = np.arange(300) % 3 // 2
         loss = log_loss(new_labels, model.predict_proba(rng.normal(size=(300, 400))))
         losses = np.array([loss, log_loss(labels, model.cv_proba_)])
@@ -276,4 +276,4 @@ def test_a_group_that_holds_a_whole_class():
 )
 def test_bad_input(parameters, groups, message):
     with pytest.raises((TypeError, ValueError), match=message):
-        fast(**parameters).fit(X, y, groups)
+        fast(**parameters).fit(X, y, groups=groups)

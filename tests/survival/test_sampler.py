@@ -70,7 +70,7 @@ def test_tied_times_match_enumeration(convert, is_weighted, standardize):
     estimates = []
     for seed in range(16):
         model.set_params(n_chains=1, n_warmup=20, n_draws=500, random_state=seed)
-        model.fit(convert(X), np.c_[event, time], weights)
+        model.fit(convert(X), np.c_[event, time], sample_weight=weights)
         survival = model.predict_survival(X[:2], HORIZON)[:, 0]
         estimates.append(
             np.r_[model.inclusion_probabilities_, model.coef_ * sds, survival]

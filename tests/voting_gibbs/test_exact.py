@@ -42,7 +42,9 @@ def assert_matches_enumeration(
     ).set_params(**parameters)
     estimates = []
     for seed in range(N_FITS):
-        estimator.set_params(random_state=seed).fit(convert(X), y, weights)
+        estimator.set_params(random_state=seed).fit(
+            convert(X), y, sample_weight=weights
+        )
         proba = estimator.predict_proba(convert(X_test))
         coef = estimator.coef_ * X.std(axis=0)
         parts = estimator.inclusion_probabilities_, coef, proba

@@ -71,12 +71,14 @@ def test_integer_weights_match_repeated_rows(Estimator, convert):
 @for_each(VOTING_GIBBS)
 def test_warm_start_needs_the_same_weights(Estimator):
     (X, y), weights = make_data(), 1 + np.arange(40) % 2
-    model = quick(Estimator, warm_start=True).fit(X, y, weights)
-    model.set_params(n_draws=30).fit(X, y, weights)
-    assert_same_state(model, quick(Estimator, n_draws=30).fit(X, y, weights))
+    model = quick(Estimator, warm_start=True).fit(X, y, sample_weight=weights)
+    model.set_params(n_draws=30).fit(X, y, sample_weight=weights)
+    assert_same_state(
+        model, quick(Estimator, n_draws=30).fit(X, y, sample_weight=weights)
+    )
     for other in (None, weights[::-1]):
         with pytest.raises(ValueError, match="cannot continue"):
-            model.fit(X, y, other)
+            model.fit(X, y, sample_weight=other)
 
 
 def test_replicates_count_as_about_one_patient():
@@ -106,7 +108,9 @@ def test_a_row_without_weight_takes_none_from_its_group():
 def test_groups_are_weights(Estimator):
     X, y, groups = patients(n_features=30)
     names = np.array([f"patient {group}" for group in groups])
-    weighted = quick(Estimator).fit(X, y, worth(X, y, groups), groups=np.arange(120))
+    weighted = quick(Estimator).fit(
+        X, y, sample_weight=worth(X, y, groups), groups=np.arange(120)
+    )
     assert_allclose(quick(Estimator).fit(X, y, groups=names).coef_, weighted.coef_)
 
 
@@ -124,7 +128,7 @@ def test_unannounced_patients_are_warned_of(Estimator, n_rows):
 def test_a_panel_of_noise_is_not_sure_of_new_patients():
     X, y, groups = patients(n_features=1000, correlation=0.7)
     X_new, y_new, _ = patients(400, 1, 1000, seed=1)
-    panel = PanelClassifier(random_state=0).fit(X, y, groups)
+    panel = PanelClassifier(random_state=0).fit(X, y, groups=groups)
     assert log_loss(y_new, panel.predict_proba(X_new)) <= 0.72
 
 
@@ -166,5 +170,7 @@ def test_metadata_routing(Estimator):
             return_indices=True,
         )
     train = results["indices"]["train"][0]
-    direct = quick(Estimator).fit(X[train], y[train], weights[train], groups[train])
+    direct = quick(Estimator).fit(
+        X[train], y[train], sample_weight=weights[train], groups=groups[train]
+    )
     assert_same_state(results["estimator"][0][-1], direct)

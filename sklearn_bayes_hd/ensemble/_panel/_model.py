@@ -87,7 +87,7 @@ class PanelModel(ExplainedModel):
         # A pipeline's tags do not tell that it imputes, so in `fit` it decides itself.
         return super()._takes_nan() or getattr(self, "_had_nan_", True)
 
-    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Fit the full model, and then the panel.
 
         Parameters

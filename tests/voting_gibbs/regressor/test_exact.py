@@ -34,7 +34,9 @@ def make_problem(n_samples, n_features, density=1.0):
 def replicate(X, y, sample_weight=None, **params):
     params = {"n_chains": 1, "n_warmup": 20, "n_draws": 800, "outlier_prob": 0} | params
     return [
-        VotingGibbsRegressor(**params, random_state=seed).fit(X, y, sample_weight)
+        VotingGibbsRegressor(**params, random_state=seed).fit(
+            X, y, sample_weight=sample_weight
+        )
         for seed in range(N_FITS)
     ]
 

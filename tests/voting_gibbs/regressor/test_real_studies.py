@@ -13,8 +13,9 @@ short_chains = pytest.mark.filterwarnings("ignore:The chains disagree")
 either_model = pytest.mark.parametrize("dense_scale", [0, "auto"])
 
 
-def fit(X, y, *data, **params):
-    return VotingGibbsRegressor(**{"random_state": 0} | params).fit(X, y, *data)
+def fit(X, y, weights=None, groups=None, **params):
+    model = VotingGibbsRegressor(**{"random_state": 0} | params)
+    return model.fit(X, y, sample_weight=weights, groups=groups)
 
 
 def sets_of(model, X):
