@@ -296,6 +296,9 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
                 stride = chain.pop("stride")
                 chain["numbers"] = np.arange(0, self.n_draws_, stride, dtype=np.int64)
                 chain["n_made"] = self.n_draws_
+        if version < 4:
+            for state in self._resume_["states"]:
+                del state["logits"]
 
     def _check_stored(self) -> None:
         super()._check_stored()

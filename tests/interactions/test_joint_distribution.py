@@ -106,7 +106,7 @@ def assert_step_keeps(joint, work):
         model.group_successes[:] = hits[i] @ joint.design.T
         state["log_scales"][:], state["sums"][:] = log_scales[i], sums[i]
         state["scale_steps"][:] = steps[i]
-        reported[i] = sampler.step(0)
+        reported[i] = sampler.step()
         log_scales[i], sums[i] = state["log_scales"], state["sums"]
 
     np.testing.assert_allclose(reported, joint.log_likelihood(sums, labels), atol=1e-5)
@@ -198,7 +198,7 @@ def test_collapsed_steps_whose_size_follows_the_scale_keep_its_prior():
     sampler = Sampler(model, state, rng.bit_generator, Work(1, n_collapsed=100))
     offsets = np.empty(10_000)
     for step in range(len(offsets)):
-        sampler.step(step)
+        sampler.step()
         offsets[step] = (state["log_scales"][1] - np.log(0.3)) / 2
     moments = batch_means(np.column_stack([offsets, offsets**2]))
     assert_unbiased(moments, [0, 1], max_error=0.04)

@@ -29,9 +29,9 @@ class Annealing:
         """Take the chain's step of this index, and return the log-likelihood."""
         steps_left = self.round_length - index % self.round_length
         if steps_left == self.round_length:
-            self.state["sums"][:] = self.state["logits"][:] = 0
+            self.state["sums"][:] = 0
         lift = _FIRST_LIFT * steps_left / self.round_length
-        log_likelihood = self.sampler.step(index, adapt=True, lift=lift)
+        log_likelihood = self.sampler.step(adapt=True, lift=lift)
         if steps_left == 1 and log_likelihood > self.best_log_likelihood:
             self.best_log_likelihood = log_likelihood
             self.best = copy_arrays(self.state)

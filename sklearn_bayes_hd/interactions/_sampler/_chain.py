@@ -33,11 +33,7 @@ class InteractionChain:
         else:
             self.state = copy_arrays(saved.state)
             check_state(
-                self.state,
-                n_logits=n_logits,
-                n_groups=n_groups,
-                n_scales=n_scales,
-                n_rows=len(model.copies),
+                self.state, n_logits=n_logits, n_groups=n_groups, n_scales=n_scales
             )
             to_come = candidates[saved.draws["n_made"] :]
             candidates = np.concatenate([saved.draws["numbers"], to_come])
@@ -64,7 +60,7 @@ class InteractionChain:
             if step < self.annealing.n_steps:
                 traces[step - start, 0] = self.annealing.step(step)
             else:
-                traces[step - start, 0] = self.sampler.step(step, adapt=draw < 0)
+                traces[step - start, 0] = self.sampler.step(adapt=draw < 0)
             traces[step - start, 1:] = self.state["log_scales"][1:]
             if draw in self.slots:
                 self._store(self.slots[draw])

@@ -14,7 +14,6 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
     offsets[0] = 0
     return {
         "sums": np.zeros(model.group_successes.shape),
-        "logits": np.zeros(model.successes.shape),
         "log_scales": model.prior_log_scales + offsets,
         # Warm-up tunes these. The sign of a step is the direction of the next one.
         "scale_steps": np.full(n_scales, 0.3 * model.log_scale_sd),
@@ -25,18 +24,10 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
     }
 
 
-def check_state(
-    state: Arrays,
-    *,
-    n_logits: int,
-    n_groups: int,
-    n_scales: int,
-    n_rows: int | None = None,
-) -> None:
+def check_state(state: Arrays, *, n_logits: int, n_groups: int, n_scales: int) -> None:
     """Require a saved state to be one that `new_state` could have begun."""
     shapes = {
         "sums": (n_logits, n_groups),
-        "logits": (n_logits, n_rows),
         "log_scales": (n_scales,),
         "scale_steps": (n_scales,),
         "information_factor": (1,),

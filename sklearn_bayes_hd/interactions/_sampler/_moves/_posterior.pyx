@@ -42,7 +42,8 @@ cdef class Posterior:
         # One or two rows bound a sum on one side only, so they count for less.
         self.root_sizes = model.group_sizes / np.sqrt(model.group_sizes + 4)
 
-        self.sums, self.logits = state["sums"], state["logits"]
+        # No state keeps the rows' logits, which would tell who has which patterns.
+        self.sums, self.logits = state["sums"], np.zeros(model.successes.shape)
         self.log_scales = state["log_scales"]
         self.label_sds = state["label_sds"]
         self.spreads = np.empty(self.n_groups)

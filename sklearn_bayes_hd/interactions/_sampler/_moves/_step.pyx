@@ -9,8 +9,6 @@ from ._ridge_moves cimport RidgeMoves
 from ._scale_moves cimport ScaleMoves
 from ._sum_moves cimport SumMoves
 
-# The moves update the logits in place; this often they are summed afresh.
-cdef Py_ssize_t REFRESH_PERIOD = 16
 cdef double LEAST_LEARNING_RATE = 0.05
 # Collapsed moves leave the sums of large groups, so this often those catch up.
 cdef Py_ssize_t LIGHT_SWEEP_PERIOD = 7
@@ -41,8 +39,8 @@ cdef class Sampler:
         """For each of MOVES, the accepted and all proposals of the unadapted steps."""
         return np.array(self.p.tallies)
 
-    def step(self, Py_ssize_t index, bint adapt=False, double lift=0):
-        """Take the chain's step of this index, and return the log-likelihood.
+    def step(self, bint adapt=False, double lift=0):
+        """Take one step, and return the log-likelihood.
 
         A positive `lift` holds the log scales that far above their values.
         """
@@ -54,8 +52,7 @@ cdef class Sampler:
             self.n_tuned += lift == 0
         self.p.lift, self.p.is_tallied = lift, not adapt
         with nogil:
-            if index % REFRESH_PERIOD == 0:
-                self.p.refresh_logits()
+            self.p.refresh_logits()
             for _ in range(self.n_sweeps):
                 self.p.refresh_spreads()
                 self.sums.sweep(0, learning_rate)
