@@ -1,9 +1,11 @@
 """Harrell's concordance, without a table of all pairs."""
 
 import numpy as np
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import gen_batches
 
 from .._typing import BoolArray, FloatArray, IntArray
+from .._warnings import warn
 
 _BLOCK_ROWS = 512
 
@@ -14,7 +16,7 @@ def concordance(
     risks: FloatArray,
     weights: FloatArray | None = None,
 ) -> float:
-    """Return the share of comparable pairs that the risks order rightly, or 0.5."""
+    """Return the share of comparable pairs that the risks order rightly, or NaN."""
     weights = np.ones(len(time)) if weights is None else weights
     # An event is compared with later rows, and with rows censored at its own time.
     steps = 2 * np.unique(time, return_inverse=True)[1] + ~event
@@ -22,7 +24,13 @@ def concordance(
         _count_lower(steps, event, values, weights)
         for values in (risks, -risks, -steps.astype(np.float64))
     )
-    return 0.5 + (right - wrong) / (2 * every) if every else 0.5
+    if not every:
+        warn(
+            "No event comes before another row's time, so the concordance is NaN.",
+            UndefinedMetricWarning,
+        )
+        return np.nan
+    return 0.5 + (right - wrong) / (2 * every)
 
 
 def _count_lower(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -11,6 +12,7 @@ from .._base import BaseSurvival, cohort_of
 from .._input import read_survival, read_times
 from .._outcomes import RiskSets, concordance
 from .._typing import BoolArray, FloatArray, Matrix
+from .._warnings import warn
 from .._wrapped import transformed, unwrap
 
 
@@ -30,7 +32,7 @@ def concordance_index(y: ArrayLike, risk: ArrayLike) -> float:
     Returns
     -------
     float
-        Between 0 and 1. It is 0.5 by chance, and if no pair counts.
+        Between 0 and 1. It is 0.5 by chance, and NaN with a warning if no pair counts.
 
     Examples
     --------
@@ -55,7 +57,8 @@ def brier_skill(
 
     The error is the Brier score, averaged over `times`. Rows whose fate is known by a
     time are weighted by the inverse probability of not being censored before, so that
-    they also stand for the others.
+    they also stand for the others. A row that is censored at that very time is free of
+    the event.
 
     Parameters
     ----------
@@ -64,15 +67,15 @@ def brier_skill(
     survival : array-like of shape (n_samples, n_times)
         The predicted probabilities of no event, as from ``predict_survival``.
     times : float or array-like of shape (n_times,)
-        The horizons.
+        The horizons. None may lie past a last time that is censored.
     reference : array-like of shape (n_times,) or (n_samples, n_times), default=None
         The probabilities to beat. None is the Kaplan-Meier curve of `y`.
 
     Returns
     -------
     float
-        At most 1, and above 0 for predictions that beat the reference. It is 0 if the
-        reference has no error to remove.
+        At most 1, and above 0 for predictions that beat the reference. It is NaN, with
+        a warning, if the reference has no error to remove.
 
     Examples
     --------
@@ -81,28 +84,38 @@ def brier_skill(
     0.75
     """
     (time, event), horizons = read_survival(y), read_times(times)
+    if horizons.max() > (end := _end_of_follow_up(time, event)):
+        raise ValueError(
+            f"times holds {horizons.max():g}, but follow-up ends at {end:g}, and "
+            "nothing is known of the rows that were still free of the event."
+        )
     if reference is None:
         reference = _kaplan_meier(time, event, horizons)
     shape = len(time), len(horizons)
     predicted = _probabilities(survival, "survival", [shape])
     expected = _probabilities(reference, "reference", [shape, shape[1:]])
-    is_free = time[:, None] > horizons
+    is_free = np.where(
+        event[:, None], time[:, None] > horizons, time[:, None] >= horizons
+    )
     # The censoring curve G, in which an event comes just before a censoring at its time
     steps = np.unique(np.append(time, horizons), return_inverse=True)[1]
     ends = 2.0 * steps[: len(time)] + ~event
     at_event = _kaplan_meier(ends, ~event, ends)[:, None]
-    at_horizon = _kaplan_meier(ends, ~event, 2.0 * steps[len(time) :] + 1)
-    # weight = 1 / G(horizon) while a row is free of the event, then 1 / G(its time)
+    at_horizon = _kaplan_meier(ends, ~event, 2.0 * steps[len(time) :])
+    # weight = 1 / G(just before the horizon), or before the row's own event
     chances = np.where(is_free, at_horizon, np.where(event[:, None], at_event, np.inf))
     errors = [np.sum((is_free - p) ** 2 / chances) for p in (predicted, expected)]
-    return float(1 - errors[0] / errors[1]) if errors[1] > 0 else 0.0
+    if not errors[1]:
+        return _undefined("The reference makes no error")
+    return float(1 - errors[0] / errors[1])
 
 
 def brier_skill_scorer(estimator: Any, X: Matrix, y: ArrayLike) -> float:
     """Score a survival model by :func:`brier_skill`: pass this as ``scoring``.
 
     The reference is the Kaplan-Meier curve of the training rows. The seven horizons run
-    from the 20th to the 80th percentile of their event times, so any fold has a score.
+    from the 20th to the 80th percentile of their event times. Those past the end of
+    the test rows' follow-up are left out.
 
     Parameters
     ----------
@@ -138,9 +151,22 @@ def brier_skill_scorer(estimator: Any, X: Matrix, y: ArrayLike) -> float:
         )
     check_is_fitted(model)
     cohort = cohort_of(model)
-    survival = model.predict_survival(transformed(earlier_steps, X), cohort.horizons)
-    reference = cohort.kaplan_meier[cohort.passed(cohort.horizons)]
-    return brier_skill(y, survival, cohort.horizons, reference=reference)
+    times = cohort.horizons[cohort.horizons <= _end_of_follow_up(*read_survival(y))]
+    if not len(times):
+        return _undefined("The test rows' follow-up ends before the first horizon")
+    survival = model.predict_survival(transformed(earlier_steps, X), times)
+    reference = cohort.kaplan_meier[cohort.passed(times)]
+    return brier_skill(y, survival, times, reference=reference)
+
+
+def _end_of_follow_up(time: FloatArray, event: BoolArray) -> float:
+    """Return the last time, or infinity if all who were left by then had the event."""
+    return np.inf if event[time == time.max()].all() else float(time.max())
+
+
+def _undefined(cause: str) -> float:
+    warn(f"{cause}, so the Brier skill is NaN.", UndefinedMetricWarning)
+    return np.nan
 
 
 def _kaplan_meier(time: FloatArray, event: BoolArray, at: FloatArray) -> FloatArray:

@@ -5,10 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.exceptions import UndefinedMetricWarning
 from sksurv import metrics as peer
 from sksurv.util import Surv
 
-from sklearn_bayes_hd.metrics import brier_skill, concordance_index
+from sklearn_bayes_hd import VotingGibbsSurvival
+from sklearn_bayes_hd.datasets import make_sparse_survival
+from sklearn_bayes_hd.metrics import brier_skill, brier_skill_scorer, concordance_index
 
 
 def tied_data(seed, n_rows):
@@ -29,9 +32,10 @@ def test_concordance_with_ties(seed, n_rows):
 @given(st.integers(0, 10**6))
 def test_brier_skill_weighs_by_the_chance_of_no_censoring(seed):
     y, rng = tied_data(seed, 40)
-    # The peer counts a censoring at an event's own time as earlier.
+    # The peer counts a censoring at an event's own time as earlier, and drops a row
+    # that is censored at the horizon.
     y["time"] += 0.25 * ~y["event"]
-    times, (survival, reference) = [2.0, 4.25, 6.5], rng.random((2, 40, 3))
+    times, (survival, reference) = [2.0, 4.3, 6.5], rng.random((2, 40, 3))
     ours, theirs = (
         peer.brier_score(y, y, p, times)[1].sum() for p in (survival, reference)
     )
@@ -52,10 +56,34 @@ def test_the_kaplan_meier_curve_has_no_skill():
     assert_allclose(brier_skill(y, [[0.75, 0.375]] * 4, [2, 3.5]), 0, atol=1e-15)
 
 
-def test_rows_without_an_event_score_as_chance():
-    y = [(False, 2), (False, 3)]
-    assert concordance_index(y, [0, 1]) == 0.5
-    assert brier_skill(y, [[0.5], [0.5]], 9, reference=[0.2]) == 0
+def test_rows_without_a_comparable_pair_have_no_concordance():
+    with pytest.warns(UndefinedMetricWarning, match="concordance is NaN"):
+        assert np.isnan(concordance_index([(False, 2), (False, 3)], [0, 1]))
+
+
+def test_rows_censored_at_the_horizon_are_free_of_the_event():
+    y, all_die = [(True, 2), (True, 3), (False, 5), (False, 5)], np.zeros((4, 1))
+    assert brier_skill(y, all_die, 5) == brier_skill(y, all_die, 4.999) == -1
+    with pytest.raises(ValueError, match="follow-up ends at 5"):
+        brier_skill(y, all_die, 5.001)
+
+
+def test_a_reference_without_error_leaves_no_skill_to_measure():
+    with pytest.warns(UndefinedMetricWarning, match="makes no error"):
+        assert np.isnan(brier_skill([(True, 2), (True, 3)], [[0.5], [0.5]], 9))
+
+
+def test_the_scorer_keeps_to_the_follow_up_of_the_test_rows():
+    X, y = make_sparse_survival(60, 5, random_state=0)
+    model = VotingGibbsSurvival(random_state=0).fit(X, y)
+    horizons = np.quantile(y["time"][y["event"]], np.linspace(0.2, 0.8, 7))
+
+    def ended_at(end):
+        return np.c_[y["event"] & (y["time"] < end), y["time"].clip(max=end)]
+
+    assert brier_skill_scorer(model, X, ended_at(horizons[3])) > 0
+    with pytest.warns(UndefinedMetricWarning, match="before the first horizon"):
+        assert np.isnan(brier_skill_scorer(model, X, ended_at(horizons[0] / 2)))
 
 
 @pytest.mark.parametrize(
