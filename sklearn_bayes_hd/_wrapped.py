@@ -23,15 +23,19 @@ def fit_with_groups(estimator: Any, X: Any, y: Any, groups: Any) -> None:
 def _asks_for_groups(estimator: Any) -> bool:
     """Make the inner models ask, unless the user has said; tell if anything does."""
     parts = list(estimator.get_params().values())
-    if any(hasattr(part, "fit_resample") for part in parts):
-        parts = []  # The groups would not follow the resampled rows.
+    takers = [
+        part
+        for part in parts
+        if isinstance(part, BaseEstimator) and has_fit_parameter(part, "groups")
+    ]
+    if takers and any(hasattr(part, "fit_resample") for part in parts):
+        raise ValueError(
+            "groups cannot follow the rows through a step that resamples them. Drop "
+            "that step. To balance the classes, set class_prior."
+        )
     with config_context(enable_metadata_routing=True):
-        for part in parts:
-            if (
-                isinstance(part, BaseEstimator)
-                and has_fit_parameter(part, "groups")
-                and part.get_metadata_routing().fit.requests["groups"] is None
-            ):
+        for part in takers:
+            if part.get_metadata_routing().fit.requests["groups"] is None:
                 part.set_fit_request(groups=True)
         try:
             return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))

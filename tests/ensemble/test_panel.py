@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -224,3 +225,41 @@ def test_copies_stay_in_one_inner_fold_though_their_groups_differ():
 def test_the_estimator_must_give_probabilities(estimator):
     with pytest.raises(TypeError, match="a classifier that has predict_proba"):
         PanelClassifier(estimator).fit(*make_data())
+
+
+@pytest.mark.parametrize(
+    "estimator", [AutoBayesClassifier(["ridge"]), LogisticRegression(C=0.01)]
+)
+def test_a_covariate_is_not_lost_among_noise(estimator):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 1000))
+    y = rng.logistic(X[:, 0]) > 0
+    alone = LogisticRegression(C=1e9).fit(X[:, :1], y).coef_[0, 0]
+    model = fit(X, y, estimator, always_include=[0])
+    assert_allclose(model.panel_.coef_[0, 0], alone, rtol=0.2)
+    assert getattr(model.estimator_, "always_include", [0]) == [0]
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LinearDiscriminantAnalysis(priors=[0.95, 0.05]),
+        LogisticRegression(class_weight={0: 19, 1: 1}),
+        LogisticRegression(),
+    ],
+)
+def test_a_class_prior_replaces_that_of_another_package(estimator):
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(0.7 * y[:, None], size=(400, 2))
+    risks = fit(X, y, estimator, class_prior=[0.95, 0.05]).predict_proba(X)[:, 1]
+    assert_allclose(np.average(risks, weights=np.where(y, 1, 19)), 0.05, atol=0.005)
+
+
+def test_groups_are_refused_where_rows_are_resampled():
+    class Resampler(StandardScaler):
+        def fit_resample(self, X, y):
+            return X, y
+
+    panel = PanelClassifier(make_pipeline(Resampler(), VOTING))
+    with pytest.raises(ValueError, match="resamples"):
+        panel.fit(*make_data(), groups=np.arange(40) // 2)

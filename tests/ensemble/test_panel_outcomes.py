@@ -222,3 +222,12 @@ def test_one_seed_gives_one_panel_of_a_frozen_model():
         PanelClassifier(frozen, 2, n_jobs=n, random_state=0).fit(X, y) for n in (1, 2)
     )
     assert_array_equal(first.panel_.coef_, second.panel_.coef_)
+
+
+def test_a_covariate_keeps_its_weight_though_the_full_model_shrinks_it():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 600))
+    y = rng.normal(50 + 10 * X[:, 0], 5)
+    model = PanelRegressor(Ridge(), 2, always_include=[0], random_state=0).fit(X, y)
+    # Four standard errors
+    assert_allclose(model.panel_.coef_[0], 10, atol=2)

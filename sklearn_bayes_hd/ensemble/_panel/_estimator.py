@@ -26,8 +26,8 @@ class PanelClassifier(PanelModel, BaseClassifier):
     ----------
     estimator : classifier, default=None
         The full model, which must have ``predict_proba``. None means a
-        :class:`VotingGibbsClassifier` with the same `always_include`. To reuse a
-        model that is fitted already, wrap it in scikit-learn's ``FrozenEstimator``.
+        :class:`VotingGibbsClassifier`. To reuse a model that is fitted already, wrap
+        it in scikit-learn's ``FrozenEstimator``.
     n_features : int, default=10
         The number of columns to choose, besides the forced ones. If fewer vary, all of
         those are taken.
@@ -107,9 +107,10 @@ class PanelClassifier(PanelModel, BaseClassifier):
     def _full_estimator(self) -> Any:
         if self.estimator is not None:
             return self.estimator
-        return VotingGibbsClassifier(
-            always_include=self.always_include, class_prior=self.class_prior
-        )
+        return VotingGibbsClassifier(class_prior=self.class_prior)
+
+    def _has_prior(self) -> bool:
+        return self.class_prior is not None
 
     def _check_params(self) -> None:
         self._check_estimator("a classifier that has predict_proba", "predict_proba")

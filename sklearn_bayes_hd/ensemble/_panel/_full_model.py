@@ -10,10 +10,10 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from ..._base import BaseModel, as_teacher
-from ..._input import check_column_count, check_column_names, like_frame
+from ..._input import check_column_count, check_column_names, chosen_columns, like_frame
 from ..._rows import Rows
 from ..._tasks import run_tasks
-from ..._typing import FloatArray, IntArray, Matrix
+from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from ..._warnings import muted
 from ..._wrapped import fit_with_groups, transformed, unwrap
 from .._folds import Split, inner_splits, relatives_of
@@ -39,7 +39,7 @@ class FullModel:
     """A fit of `estimator`, which answers for the population of its training rows.
 
     A `FrozenEstimator` is not fitted again. `shift` is what the estimator's
-    `class_prior` adds.
+    `class_prior` adds. `is_ours` tells a model of this package with no wrapper.
     """
 
     def __init__(self, estimator: Any, lesson: Lesson, *, is_refit: bool = False):
@@ -53,23 +53,29 @@ class FullModel:
             self.fitted = _completed(estimator, lesson)
             fit_with_groups(self.fitted, X, lesson.y, rows.groups)
         model, self._steps = unwrap(self.fitted)
-        self._takes_arrays = model is self.fitted and isinstance(model, BaseModel)
-        if self._takes_arrays and isinstance(estimator, FrozenEstimator):
+        self.is_ours = model is self.fitted and isinstance(model, BaseModel)
+        if self.is_ours and isinstance(estimator, FrozenEstimator):
             check_column_names(model, rows.given, reset=False)
             check_column_count(model, rows.X.shape[1], reset=False)
         if isinstance(model, BaseModel):
-            teacher = as_teacher(model, rows if self._takes_arrays else None)
+            teacher = as_teacher(model, rows if self.is_ours else None)
             self._model, self.shift, self._held_out = teacher
         else:
             self._model, self._steps = self.fitted, []
             self.shift, self._held_out = 0.0, None
+
+    def forces(self, columns: BoolArray) -> bool:
+        """Tell whether the model is known to have these columns as covariates."""
+        if self.is_ours and hasattr(self.fitted, "always_include"):
+            columns = columns & ~chosen_columns(self.fitted, "always_include")
+        return not columns.any()
 
     def _framed(self, X: Matrix) -> Matrix:
         return X if sparse.issparse(X) else like_frame(X, self._lesson.rows.given)
 
     def means(self, X: Matrix) -> FloatArray:
         """Return the expected targets of checked rows, by output and row."""
-        X = X if self._takes_arrays else transformed(self._steps, self._framed(X))
+        X = X if self.is_ours else transformed(self._steps, self._framed(X))
         with muted():
             means = self._lesson.ask(self._model, X)
         if not np.isfinite(means).all():

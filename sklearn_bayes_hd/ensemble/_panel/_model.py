@@ -8,10 +8,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import ExplainedModel, Terms, check_stored_floats, check_stored_indices
+from ..._base import (
+    BaseModel,
+    ExplainedModel,
+    Terms,
+    check_stored_floats,
+    check_stored_indices,
+)
 from ..._input import (
     as_generator,
     check_int,
@@ -21,11 +28,12 @@ from ..._input import (
     column_labels,
 )
 from ..._numerics import single_threaded_blas
+from ..._outcomes import Outcome
 from ..._rows import Rows, filled, has_nan, wild_rows
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ._full_model import FullModel, Lesson
 from ._invented import InventedRows
-from ._projection import prevalidate, project
+from ._projection import prevalidate, project, refit_to_outcome
 
 
 class PanelModel(ExplainedModel):
@@ -59,6 +67,23 @@ class PanelModel(ExplainedModel):
     def _units(self, rows: Rows) -> tuple[float, float]:
         """Return an origin and a unit of the scores, in which they are about 1."""
         return 0.0, 1.0
+
+    def _in_units(self, outcome: Outcome, origin: float, unit: float) -> Outcome:
+        """Return the outcome on the scale that `_units` gave the scores."""
+        return outcome
+
+    def _has_prior(self) -> bool:
+        """Tell whether the panel predicts for class shares of its own."""
+        return False
+
+    def _with_covariates(self, estimator: Any) -> Any:
+        """Give the forced columns to a model of this package that has none."""
+        if (
+            isinstance(estimator, BaseModel)
+            and vars(estimator).get("always_include", ()) is None
+        ):
+            return clone(estimator).set_params(always_include=self.always_include)
+        return estimator
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self._full_estimator())
@@ -122,7 +147,7 @@ class PanelModel(ExplainedModel):
         tame = rows.take(np.flatnonzero(~is_wild)) if is_wild.any() else rows
         X, outcome, scaling = rows.by_row, rows.outcome, tame.standardization
         lesson = Lesson(rows, y, self._ask, seed, self.n_jobs)
-        full = FullModel(self._full_estimator(), lesson)
+        full = FullModel(self._with_covariates(self._full_estimator()), lesson)
         seen, held_out = full.held_out_means(rng)
         origin, unit = self._units(rows)
         held_out = (held_out[:, ~is_wild[seen]] - origin) / unit
@@ -138,6 +163,18 @@ class PanelModel(ExplainedModel):
             if len(seen):
                 Z = scaling.apply(X[:, formula.columns][seen], formula.columns)
                 formula = prevalidate(formula, outcome, Z, held_out, n_forced)
+            # A model that was not told of the covariates shrinks them as it does genes.
+            # And one with unknown priors must be brought back to the training shares,
+            # before the panel's own prior moves it.
+            lacks_covariates = not full.forces(is_forced)
+            if lacks_covariates or (self._has_prior() and not full.is_ours):
+                Z = scaling.apply(tame.X[:, formula.columns], formula.columns)
+                observed = self._in_units(tame.outcome, origin, unit)
+                n_free = n_forced if lacks_covariates else 0
+                refitted = refit_to_outcome(formula, observed, Z, n_free)
+                formula = formula._replace(weights=refitted.weights)
+                if self._has_prior():
+                    formula = refitted
 
         self.estimator_ = full.fitted
         order = np.argsort(formula.columns)

@@ -117,6 +117,35 @@ def prevalidate(
     return formula._replace(weights=weights, intercepts=best[2:])
 
 
+def refit_to_outcome(
+    formula: Projection, outcome: Outcome, Z: FloatArray, n_forced: int
+) -> Projection:
+    """Fit the intercepts and the first `n_forced` weights again, to y itself.
+
+    `Z` holds the formula's columns for the outcome's rows. The changes to those weights
+    have a normal prior, under which they add a variance of 1 to the scores.
+    """
+    offsets = formula.weights @ Z.T + formula.intercepts[:, None]
+    design = np.vstack([np.ones(len(Z)), Z[:, :n_forced].T])
+    penalties = np.append([0.0], np.full(n_forced, float(n_forced)))
+
+    def objective(flat: FloatArray) -> tuple[float, FloatArray]:
+        changes = flat.reshape(len(offsets), -1)
+        loss, slope = outcome.misfit(offsets + changes @ design)
+        penalty = np.sum(penalties * changes**2) / 2
+        return loss + penalty, (slope @ design.T + penalties * changes).ravel()
+
+    start = np.zeros(len(offsets) * len(design))
+    changes = optimize.minimize(
+        objective, start, jac=True, method="L-BFGS-B", options=_TOLERANCES
+    ).x.reshape(len(offsets), -1)
+    weights = formula.weights.copy()
+    weights[:, :n_forced] += changes[:, 1:]
+    return formula._replace(
+        weights=weights, intercepts=formula.intercepts + changes[:, 0]
+    )
+
+
 def _label(
     means_of: Callable[[Matrix], FloatArray],
     outcome: Outcome,

@@ -8,10 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._base import BaseRegressor, check_stored_floats
 from ..._numerics import ignore_underflow
+from ..._outcomes import Outcome
 from ..._rows import Rows, standardization_of
 from ..._typing import FloatArray, Matrix
 from ...voting_gibbs import VotingGibbsRegressor
 from ._model import PanelModel
+
+_MOST_UNITS = 8.0
 
 
 class PanelRegressor(PanelModel, BaseRegressor):
@@ -24,8 +27,8 @@ class PanelRegressor(PanelModel, BaseRegressor):
     Parameters
     ----------
     estimator : regressor, default=None
-        The full model. None means a :class:`VotingGibbsRegressor` with the same
-        `always_include`. To reuse a fitted one, wrap it in ``FrozenEstimator``.
+        The full model. None means a :class:`VotingGibbsRegressor`. To reuse a fitted
+        one, wrap it in ``FrozenEstimator``.
     n_features : int, default=10
         The number of columns to choose, besides the forced ones. If fewer vary, all of
         those are taken.
@@ -64,9 +67,7 @@ class PanelRegressor(PanelModel, BaseRegressor):
     """
 
     def _full_estimator(self) -> Any:
-        if self.estimator is not None:
-            return self.estimator
-        return VotingGibbsRegressor(always_include=self.always_include)
+        return VotingGibbsRegressor() if self.estimator is None else self.estimator
 
     def _check_params(self) -> None:
         self._check_estimator("a regressor", "predict")
@@ -78,6 +79,10 @@ class PanelRegressor(PanelModel, BaseRegressor):
         usual = values[len(values) // 10 : len(values) - len(values) // 10]
         (mean,), (sd,), *_ = standardization_of(usual[:, None])
         return mean, sd
+
+    def _in_units(self, outcome: Outcome, origin: float, unit: float) -> Outcome:
+        # Clipped, or a typing error would decide a covariate's weight.
+        return outcome.of(((outcome.y - origin) / unit).clip(-_MOST_UNITS, _MOST_UNITS))
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.
     @property

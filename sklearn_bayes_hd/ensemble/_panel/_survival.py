@@ -33,8 +33,8 @@ class PanelSurvival(PanelModel, BaseSurvival):
     ----------
     estimator : survival model, default=None
         The full model, which must have ``predict_survival_function``. None means an
-        :class:`AutoBayesSurvival` with the same `always_include`. To reuse a fitted
-        one, wrap it in ``FrozenEstimator``.
+        :class:`AutoBayesSurvival`. To reuse a fitted one, wrap it in
+        ``FrozenEstimator``.
     n_features : int, default=10
         The number of columns to choose, besides the forced ones. If fewer vary, all of
         those are taken.
@@ -78,9 +78,7 @@ class PanelSurvival(PanelModel, BaseSurvival):
     """
 
     def _full_estimator(self) -> Any:
-        if self.estimator is not None:
-            return self.estimator
-        return AutoBayesSurvival(always_include=self.always_include)
+        return AutoBayesSurvival() if self.estimator is None else self.estimator
 
     def _check_params(self) -> None:
         self._check_estimator("a survival model", "predict")
