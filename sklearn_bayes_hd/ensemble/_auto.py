@@ -4,12 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.special import expit, log_softmax
-from sklearn.utils import gen_batches
 
 from .._base import BaseClassifier, MemberKind, check_stored_floats, log_odds
-from .._input import as_generator, check_level
+from .._input import check_level
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import Classes
 from .._rows import Rows
@@ -17,18 +15,12 @@ from .._typing import FloatArray, Matrix, Seed
 from ..bias_correction import NaiveBayesMember
 from ..voting_gibbs import SparseMember, VotingGibbsClassifier
 from ._folds import Split, check_splits
-from ._intervals import (
-    log_odds_limits,
-    variance_from_influence,
-    variance_of_draws,
-    variance_of_shares,
-)
+from ._intervals import log_odds_limits, probits, variance_of_shares
 from ._pooled import PooledModel
 from ._ridges import Ridge, WeightedRidge
 
-_SPARSE = SparseMember(VotingGibbsClassifier)
-_DRAWN_ROWS = 256
-_COMPARED_ROWS, _COMPARED_VALUES = (200, 6000), 2**25
+# A logistic curve has the slope of a normal one whose variance is 8 / pi.
+_PROBIT_VARIANCE = np.pi / 8
 
 
 class AutoBayesClassifier(PooledModel, BaseClassifier):
@@ -69,7 +61,7 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
     classes_ : ndarray of shape (n_classes,)
         The class labels.
     member_weights_ : dict
-        Each member's posterior mean share of the pool, by name. They sum to 1. The
+        Each member's share of what the pool explains, by name. They sum to 1. The
         model of `always_include` is named "covariates".
     block_weights_ : dict
         Each block's share, by name. They sum to 1, and leave out covariates that are
@@ -107,13 +99,14 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
     """
 
     _kinds: ClassVar[dict[str, MemberKind]] = {
-        "voting_gibbs": _SPARSE,
+        "voting_gibbs": SparseMember(VotingGibbsClassifier),
         "naive_bayes": NaiveBayesMember(),
         "ridge": Ridge(),
         "weighted_ridge": WeightedRidge(),
         "rank_ridge": Ridge(),
         "rank_weighted_ridge": WeightedRidge(),
     }
+    _prior_variance = 4.0
     _added_parameters: ClassVar[dict[str, Any]] = {
         "always_include": None,
         "blocks": None,
@@ -143,46 +136,29 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         check_splits(splits, rows.y, self.classes_.tolist())
 
-    def _fit(self, rows: Rows, rng: np.random.Generator | None = None) -> None:
-        rng = as_generator(self.random_state)
-        super()._fit(rows, rng)
-        self.cv_proba_, X, y = self._cv_means_, rows.by_row, rows.y
+    def _fit(self, rows: Rows) -> None:
+        super()._fit(rows)
+        self.cv_proba_ = self._cv_means_
         self.covariate_cv_proba_ = self._covariate_cv_means_
-        # Keep the variance that `predict_interval` allows for the members' errors.
-        seen = np.flatnonzero(~np.isnan(self.cv_proba_[:, 0]))
-        per_row = 1 + X.size // len(y)
-        if len(seen) > (most := np.clip(_COMPARED_VALUES // per_row, *_COMPARED_ROWS)):
-            seen = rng.choice(seen, most, replace=False)
-        log_proba = self._mean_scores(X[seen] if len(seen) < len(y) else X)
-        fitted = np.exp(log_proba[y[seen], np.arange(len(seen))])
-        variance = variance_from_influence(self.cv_proba_[seen, y[seen]], fitted)
-        shares = np.exp(self._null_scores_)
-        self._variances_ = variance + variance_of_shares(shares, len(y))
+        of_shares = variance_of_shares(np.exp(self._null_scores_), len(rows.y))
+        self._variances_ = _PROBIT_VARIANCE * self._variances_ + of_shares
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         return self._mean_scores(X, self._log_prior_ratio_).T
 
-    def _member_variances(self, X: Matrix) -> FloatArray:
-        """Return the variance for the members' errors, by row and class."""
-        variances = np.tile(self._variances_, (X.shape[0], 1))
-        for member in self._team().members:
-            if member.kind is not _SPARSE or member.block is not None:
-                continue
-            # Where Voting Gibbs leads, its own draws know better: the pool's influence
-            # is then mostly that of members that overfit, but have little say.
-            trust = self.member_weights_[member.name] ** 2
-            for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
-                own = member.read(X[rows])
-                draws = _log_odds(_SPARSE.score_draws(member.state, own))
-                variances[rows] += trust * (variance_of_draws(draws) - variances[rows])
-        return variances
+    @staticmethod
+    def _against_rest(scores: FloatArray) -> FloatArray:
+        return _log_odds(scores).swapaxes(0, 1)
+
+    @staticmethod
+    def _normal_scale(scores: FloatArray) -> FloatArray:
+        return probits(_log_odds(scores)).swapaxes(0, 1)
 
     def _limits(
         self, draws: FloatArray, variances: FloatArray, quantiles: tuple[float, float]
     ) -> FloatArray:
         centres = _log_odds(Classes.average(draws))
-        variances = variances + variance_of_draws(_log_odds(draws))
-        limits = log_odds_limits(centres, variances, quantiles)
+        limits = log_odds_limits(centres, variances.T, quantiles)
         # The variances hold under the training shares. Others move all log odds alike.
         log_proba = Classes.average(draws + self._log_prior_ratio_[:, None, None])
         limits = expit(limits + (_log_odds(log_proba) - centres)[..., None])
@@ -195,10 +171,10 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
     def predict_interval(self, X: Matrix, level: float = 0.9) -> FloatArray:
         """Return approximate credible limits of each row's true class probabilities.
 
-        They allow for the members' errors and for the doubt about their weights, and
-        always hold the prediction. With few rows and many features they are wide. They
-        are too narrow if a signal is spread so thinly that no member detects it. See
-        the :ref:`manual <auto_intervals>`.
+        They allow for the members' errors, for the doubt about their weights and for
+        signal that so few rows could not reveal. They always hold the prediction. With
+        few rows and many features they are wide. See the
+        :ref:`manual <auto_intervals>`.
 
         Parameters
         ----------
@@ -214,16 +190,11 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         """
         X = self._check_new_rows(X)
         quantiles = check_level(level)
-        X = X.tocsr() if sparse.issparse(X) else X
-        limits = np.empty((X.shape[0], len(self.classes_), 2))
         with single_threaded_blas():
-            variances = self._member_variances(X)
-            for rows, draws in self._score_draws(X):
-                limits[rows] = self._limits(draws, variances[rows], quantiles)
-        return limits
+            parts = [self._limits(*part, quantiles) for part in self._posterior(X)]
+        return np.concatenate(parts)
 
     def _migrate(self, version: int) -> None:
-        super()._migrate(version)
         if version < 3:
             self._members_ = [
                 {"name": name, "columns": None, "block": None, "state": state}
@@ -234,11 +205,11 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
             self._knots_ = self._fences_ = self._training_checksum_ = None
             self._block_parts_, self._block_losses_, self.block_weights_ = {}, {}, {}
             self.covariate_cv_proba_ = self._covariate_cv_means_ = None
+        super()._migrate(version)
 
     def _check_stored(self) -> None:
         super()._check_stored()
         check_stored_floats(self._null_scores_, "the shares", self.classes_.shape)
-        check_stored_floats(self._variances_, "the variances", self.classes_.shape)
 
 
 def _log_odds(logits: FloatArray) -> FloatArray:

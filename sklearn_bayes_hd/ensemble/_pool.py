@@ -24,6 +24,8 @@ _TINY = 1e-150
 _BATCH_VALUES = 2**16
 # These pin a handful of weights down to well under 0.001 of log loss.
 _MOST_CASES = 6000
+# Beyond this a prediction is all but certain, and a larger score says no more.
+_DECISIVE_SCORE = 5.0
 
 
 class HeldOut(NamedTuple):
@@ -161,6 +163,22 @@ def loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
     fits = held_out.share_seen * log_likelihood(slopes, held_out)
     log_masses = fits - _NORMAL_GRID**2 / 2
     return mean_loss(held_out_means(slopes, held_out, log_masses), held_out)
+
+
+def explained_parts(weights: FloatArray, held_out: HeldOut) -> FloatArray:
+    """Divide the pool's sum of squares among the models, for each draw of the weights.
+
+    A model's part is its weight times its scores' covariance with the pool's, so one
+    that says nothing has none. The scale is that of a chi-squared statistic.
+    """
+    scores, outcome, counts, *_, null_scores = held_out
+    contrasts = outcome.contrasts(max(len(null_scores) - 1, 1))
+    null = np.broadcast_to(null_scores[:, None], scores.shape[1:])
+    information = counts * outcome.curvatures(null).sum(axis=0) / len(contrasts)
+    scores = contrasts @ scores.clip(-_DECISIVE_SCORE, _DECISIVE_SCORE)
+    scores -= np.average(scores, axis=2, weights=counts, keepdims=True)
+    products = np.tensordot(scores * information, scores, axes=([1, 2], [1, 2]))
+    return np.maximum(weights * (weights @ products), 0)
 
 
 def row_batches(n_rows: int, values_per_row: int) -> list[slice]:

@@ -33,14 +33,17 @@ from .._outcomes import along_path
 from .._rows import N_KNOTS, Knots, Rows, design_effects, wild_rows
 from .._tasks import progress_of
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from ..voting_gibbs import SparseMember
 from ._fences import Fences
 from ._folds import Split, check_cv_parameter, inner_splits, relatives_of
+from ._intervals import detection_limit, error_variance
 from ._lineup import COVARIATES, line_up, prior_of
 from ._members import Member, Team, normalized
 from ._pool import (
     HeldOut,
     caution,
     draw_weights,
+    explained_parts,
     held_out_means,
     loss_of_mixture,
     mean_loss,
@@ -50,7 +53,11 @@ from ._pool import (
 from ._prevalidation import prevalidate
 
 _SPEED_ADVICE = 'To shorten it, raise n_jobs or set members="fast".'
-_PREDICTED_ROWS = 2048
+_PREDICTED_ROWS, _DRAWN_ROWS = 2048, 256
+# A sample of the training rows is enough to measure their influence.
+_COMPARED_ROWS, _COMPARED_VALUES = (200, 6000), 2**25
+# Noise often explains this much, on the scale of a chi-squared statistic.
+_CHANCE_SQUARES = 10.0
 
 
 class PooledModel(ExplainedModel):
@@ -62,6 +69,8 @@ class PooledModel(ExplainedModel):
 
     _kinds: ClassVar[dict[str, MemberKind]]
     _drops_wild_rows = True
+    # Of the true scores, where the data cannot tell how much signal there is.
+    _prior_variance: ClassVar[float] = 1.0
 
     members: Any = "all"
     always_include: Any = None
@@ -120,8 +129,8 @@ class PooledModel(ExplainedModel):
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         """Raise if these splits cannot test the members."""
 
-    def _fit(self, rows: Rows, rng: np.random.Generator | None = None) -> None:
-        rng = rng or as_generator(self.random_state)
+    def _fit(self, rows: Rows) -> None:
+        rng = as_generator(self.random_state)
         is_covariate = chosen_columns(self, "always_include")
         blocks = chosen_blocks(self, is_covariate)
         kinds = {name: self._kinds[name] for name in self._member_names()}
@@ -158,7 +167,42 @@ class PooledModel(ExplainedModel):
             prior = prior_of(team.members, noise)
             self._weights_ = draw_weights(held_out, prior, pool_rng)
             self._describe_held_out(held_out, len(rows.y))
-            self._describe_shares(blocks)
+            self._describe_shares(held_out, blocks)
+        tested = np.setdiff1d(cases, np.flatnonzero(is_wild))
+        variance = self._error_variance(rows, tested, counts.sum(), rng)
+        self._variances_ = np.full(len(null), variance)
+
+    def _error_variance(
+        self, rows: Rows, tested: IntArray, n_effective: float, rng: np.random.Generator
+    ) -> float:
+        """Return that of `_against_rest` scores, from the `tested` rows' influence."""
+        if not len(tested):
+            return self._prior_variance
+        X, n_rows = rows.by_row, len(rows.y)
+        most = np.clip(_COMPARED_VALUES // (1 + X.size // n_rows), *_COMPARED_ROWS)
+        if len(tested) > most:
+            tested = rng.choice(tested, most, replace=False)
+        outcome = rows.outcome.take(tested)
+        held_out = outcome.link(self._cv_means_[tested].T)
+        fitted = self._mean_scores(X[tested] if len(tested) < n_rows else X)
+        fitted = outcome.link(outcome.means(fitted))  # As bounded as the others are
+        return error_variance(
+            self._against_rest(fitted) - self._against_rest(held_out),
+            -outcome.misfit(held_out)[1],
+            outcome.curvatures(held_out),
+            detection_limit(n_effective, rows.standardization[2].sum()),
+            self._prior_variance,
+        )
+
+    @staticmethod
+    def _against_rest(scores: FloatArray) -> FloatArray:
+        """Return each output's score against all the others, if there are any."""
+        return scores
+
+    @staticmethod
+    def _normal_scale(scores: FloatArray) -> FloatArray:
+        """Return the scores on the scale where their posterior is about normal."""
+        return scores
 
     def _describe_held_out(self, held_out: HeldOut, n_rows: int) -> None:
         cases, null = held_out.rows, held_out.null_scores[:, None]
@@ -190,22 +234,37 @@ class PooledModel(ExplainedModel):
             self._covariate_cv_means_ = by_row(means)
             self._log_losses_["covariates"] = mean_loss(means, held_out)
 
-    def _describe_shares(self, blocks: dict[str, IntArray]) -> None:
+    def _describe_shares(self, held_out: HeldOut, blocks: dict[str, IntArray]) -> None:
         members, n_features = self._team().members, self.n_features_in_
-        shares, owners = normalized(self._weights_).mean(axis=0), self._owners()
+        explained, owners = explained_parts(self._weights_, held_out), self._owners()
+        # Where little is explained, the weights divide the pool. The covariates' is
+        # left out, since it is near 1 whether they say anything or not.
+        competes = np.array([m.name not in COVARIATES for m in members])[owners]
+        by_weight = normalized(self._weights_ * (competes | ~competes.any()))
+        shares = normalized(explained + _CHANCE_SQUARES * by_weight)
+        is_sparse = np.array([_has_draws(member) for member in members])[owners]
+        self._sparse_share_ = float(np.mean(normalized(explained) @ is_sparse))
         pooled = (
-            shares[owners == k] @ m.importances(n_features)
+            shares.mean(axis=0)[owners == k] @ m.importances(n_features)
             for k, m in enumerate(members)
         )
         self.feature_importances_ = normalized(sum(pooled, np.zeros(n_features)))
-        self.member_weights_ = _means_of(self._share_draws())
         # A model of all columns is divided among the blocks as it relies on them.
         parts = [
             [reliance[:, columns].sum(axis=1) for columns in blocks.values()]
             for reliance in (m.reliance(n_features) for m in members if blocks)
         ]
-        self._block_parts_ = dict(zip(blocks, np.hstack(parts or [[]]), strict=True))
-        self.block_weights_ = _means_of(self._block_draws())
+        self._keep_shares(
+            shares, dict(zip(blocks, np.hstack(parts or [[]]), strict=True))
+        )
+        self.member_weights_ = _means_of(self._share_draws_)
+        self.block_weights_ = _means_of(self._block_draws_)
+
+    def _keep_shares(self, shares: FloatArray, parts: dict[str, FloatArray]) -> None:
+        """Sum draws of the models' shares by member, and by each block's `parts`."""
+        self._share_draws_ = {name: shares @ m for name, m in self._masks().items()}
+        by_block = shares @ np.reshape([*parts.values()], (-1, shares.shape[1])).T
+        self._block_draws_ = dict(zip(parts, normalized(by_block).T, strict=True))
 
     def _team(self) -> Team:
         kinds = self._kinds | COVARIATES
@@ -226,17 +285,6 @@ class PooledModel(ExplainedModel):
             for name in dict.fromkeys(names)
             if name is not None
         }
-
-    def _share_draws(self) -> dict[str, FloatArray]:
-        shares = normalized(self._weights_)
-        return {name: shares @ mask for name, mask in self._masks().items()}
-
-    def _block_draws(self) -> dict[str, FloatArray]:
-        parts = np.reshape(
-            [*self._block_parts_.values()], (-1, self._weights_.shape[1])
-        )
-        shares = normalized(self._weights_ @ parts.T).T
-        return dict(zip(self._block_parts_, shares, strict=True))
 
     def _held_out_means(self, rows: Rows) -> FloatArray | None:
         is_same = checksum(rows.X, rows.y) == self._training_checksum_
@@ -269,6 +317,21 @@ class PooledModel(ExplainedModel):
             parts = [self._outcome.average(s + shift) for _, s in self._score_draws(X)]
         return np.hstack(parts)
 
+    def _posterior(self, X: Matrix) -> Iterator[tuple[FloatArray, FloatArray]]:
+        """Yield a few rows' `pooled_scores`, and variances on the `_normal_scale`."""
+        X = X.tocsr() if sparse.issparse(X) else X
+        variances = np.tile(self._variances_[:, None], X.shape[0])
+        # As far as Voting Gibbs carries the pool, its own draws know the errors: the
+        # influence is then mostly that of members that overfit, but have little say.
+        for member in filter(_has_draws, self._team().members):
+            assert isinstance(member.kind, SparseMember)
+            for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
+                draws = member.kind.score_draws(member.state, member.read(X[rows]))
+                own = self._normal_scale(draws).var(axis=2)
+                variances[:, rows] += self._sparse_share_ * (own - variances[:, rows])
+        for rows, draws in self._score_draws(X):
+            yield draws, variances[:, rows] + self._normal_scale(draws).var(axis=2)
+
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         team, outcome, null = self._team(), self._outcome, self._null_scores_
         moved = null + getattr(self, "_log_prior_ratio_", 0.0)
@@ -284,6 +347,13 @@ class PooledModel(ExplainedModel):
             of_models = (slopes @ self._weights_).swapaxes(1, 2)
             terms = team.terms(row, outcome) + if_known * ~np.isnan(row)
             yield Terms(outcome.average(start), np.tensordot(of_models, terms, axes=2))
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 4:
+            parts = self.__dict__.pop("_block_parts_")
+            self._keep_shares(normalized(self._weights_), parts)
+            self._sparse_share_ = self.member_weights_.get("voting_gibbs", 0.0) ** 2
 
     def _check_stored(self) -> None:
         super()._check_stored()
@@ -305,6 +375,7 @@ class PooledModel(ExplainedModel):
             n_models = len(member.kind.importances(stored["state"], n_columns))
             check_stored(n_models == member.kind.n_models, "a member lacks a model")
         check_stored_floats(self._weights_, "the pool", (None, len(self._owners())))
+        check_stored_floats(self._variances_, "the variances", self._null_scores_.shape)
 
 
 class PoolReport(NamedTuple):
@@ -323,7 +394,12 @@ class PoolReport(NamedTuple):
 def report_of(model: PooledModel) -> PoolReport:
     """Return how the members and the blocks of a fitted pool did."""
     losses, block_losses = dict(model._log_losses_), dict(model._block_losses_)
-    return PoolReport(model._share_draws(), losses, model._block_draws(), block_losses)
+    shares, block_shares = dict(model._share_draws_), dict(model._block_draws_)
+    return PoolReport(shares, losses, block_shares, block_losses)
+
+
+def _has_draws(member: Member) -> bool:
+    return isinstance(member.kind, SparseMember) and member.block is None
 
 
 def _means_of(draws: dict[str, FloatArray]) -> dict[str, float]:

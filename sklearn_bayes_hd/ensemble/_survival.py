@@ -4,15 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.optimize import brentq
 from scipy.special import ndtri
-from sklearn.utils import gen_batches
 
 from .._base import BayesianSurvival, MemberKind, check_stored_array, survival_at
 from .._mcmc import Schedule
 from .._numerics import single_threaded_blas
-from .._outcomes import RiskSets, Survival
+from .._outcomes import Survival
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember, VotingGibbsSurvival
@@ -25,8 +22,6 @@ _SPARSE = SparseMember(VotingGibbsSurvival, Schedule(40, 120), Schedule(80, 300)
 # A log hazard seldom spreads as widely as log odds do.
 _RIDGE = Ridge((0.25, 4.0))
 _WEIGHTED_RIDGE = WeightedRidge((1.5, 6.0), has_second_stage=False)
-_MOST_VARIANCE = 4.0
-_DRAWN_ROWS = 256
 
 
 class AutoBayesSurvival(PooledModel, BayesianSurvival):
@@ -60,7 +55,7 @@ class AutoBayesSurvival(PooledModel, BayesianSurvival):
     unique_times_ : ndarray of shape (n_unique_times,)
         The distinct training times, censored or not.
     member_weights_ : dict
-        Each member's posterior mean share of the pool, by name.
+        Each member's share of what the pool explains, by name.
     block_weights_ : dict
         Each block's share, by name. Empty without `blocks`.
     cv_risk_ : ndarray of shape (n_samples,)
@@ -120,21 +115,18 @@ class AutoBayesSurvival(PooledModel, BayesianSurvival):
         if not splits:
             raise ValueError("cv holds out no row, so the members cannot be tested.")
 
-    def _fit(self, rows: Rows, rng: np.random.Generator | None = None) -> None:
-        super()._fit(rows, rng)
+    def _fit(self, rows: Rows) -> None:
+        super()._fit(rows)
         assert isinstance(rows.outcome, Survival)
         self.cv_risk_ = self._cv_means_[:, 0]
         alone = self._covariate_cv_means_
         self.covariate_cv_risk_ = None if alone is None else alone[:, 0]
         # New rows are like held-out ones, and not like those that were fitted.
-        risk_sets, fitted = rows.outcome.risk_sets(), self._risks(rows.by_row)
-        held_out = np.where(np.isnan(self.cv_risk_), fitted, self.cv_risk_)
-        self._log_hazards_ = risk_sets.log_hazards(held_out)
-        of_members = _variance_from_influence(risk_sets, held_out, fitted)
-        self._variances_: dict[str, Any] = {
-            "members": of_members,
-            "baseline": risk_sets.log_hazard_variances(held_out),
-        }
+        risk_sets, risks = rows.outcome.risk_sets(), self.cv_risk_.copy()
+        if len(untested := np.flatnonzero(np.isnan(risks))):
+            risks[untested] = self._risks(rows.by_row[untested])
+        self._log_hazards_ = risk_sets.log_hazards(risks)
+        self._baseline_variances_ = risk_sets.log_hazard_variances(risks)
 
     def _risks(self, X: Matrix) -> FloatArray:
         return self._mean_scores(X)[0]
@@ -145,45 +137,22 @@ class AutoBayesSurvival(PooledModel, BayesianSurvival):
     def _survival_limits(
         self, X: Matrix, passed: IntArray, levels: tuple[float, float]
     ) -> FloatArray:
-        X = X.tocsr() if sparse.issparse(X) else X
         with single_threaded_blas():
-            parts = [(d[0].mean(1), d[0].var(1)) for _, d in self._score_draws(X)]
-            risks, variances = np.hstack(parts)
-            variances += self._member_variances(X)
-        spreads = np.sqrt(variances[:, None] + self._variances_["baseline"][passed])
+            parts = [(d[0].mean(axis=1), v[0]) for d, v in self._posterior(X)]
+        risks, variances = np.hstack(parts)
+        spreads = np.sqrt(variances[:, None] + self._baseline_variances_[passed])
         centres = risks[:, None] + self._log_hazards_[passed]
         return survival_at(centres[..., None] - spreads[..., None] * ndtri(levels))
 
-    def _member_variances(self, X: Matrix) -> FloatArray:
-        """Where Voting Gibbs leads, its own draws know the members' errors best."""
-        variances = np.full(X.shape[0], self._variances_["members"])
-        for member in self._team().members:
-            if member.kind is _SPARSE and member.block is None:
-                trust = self.member_weights_[member.name] ** 2
-                for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
-                    draws = _SPARSE.score_draws(member.state, member.read(X[rows]))[0]
-                    variances[rows] += trust * (draws.var(axis=1) - variances[rows])
-        return variances
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 4:
+            variances = self.__dict__.pop("_variances_")
+            self._variances_ = np.array([variances["members"]], dtype=float)
+            self._baseline_variances_ = variances["baseline"]
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        for curve in (self._log_hazards_, self._variances_["baseline"]):
+        for curve in (self._log_hazards_, self._baseline_variances_):
             shape = self._cohort_["kaplan_meier"].shape
             check_stored_array(curve, "the baseline", dtype=float, shape=shape)
-
-
-def _variance_from_influence(
-    risk_sets: RiskSets, held_out: FloatArray, fitted: FloatArray
-) -> float:
-    """Return the variance v of a true risk, by how far a row's own time moves it."""
-    expected = risk_sets.expected_events(held_out)
-    residuals = risk_sets.event - expected
-
-    def excess(variance: float) -> float:
-        # fitted - held out = v residual / (1 + v expected events)
-        moves = variance * residuals / (1 + variance * expected)
-        return float((moves - (fitted - held_out)) @ residuals)
-
-    if excess(0) >= 0 or excess(_MOST_VARIANCE) <= 0:
-        return 0.0 if excess(0) >= 0 else _MOST_VARIANCE
-    return brentq(excess, 0, _MOST_VARIANCE)

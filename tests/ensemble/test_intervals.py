@@ -6,13 +6,12 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import expit, logit, ndtr, softmax
 from scipy.stats import norm
+from sklearn.model_selection import PredefinedSplit
 
-from sklearn_bayes_hd import AutoBayesClassifier
-from sklearn_bayes_hd.ensemble import _auto, _pooled
-from sklearn_bayes_hd.ensemble._intervals import (
-    log_odds_limits,
-    variance_from_influence,
-)
+from sklearn_bayes_hd import AutoBayesClassifier, AutoBayesSurvival
+from sklearn_bayes_hd.datasets import make_sparse_survival
+from sklearn_bayes_hd.ensemble import _pooled
+from sklearn_bayes_hd.ensemble._intervals import error_variance, log_odds_limits
 
 from ..common.estimators import make_data, quick
 
@@ -27,12 +26,23 @@ def model():
 
 
 @pytest.mark.parametrize("variance", [0.01, 0.5, 4])
-def test_a_known_posterior_is_recovered_from_its_influence(variance):
+def test_a_normal_posterior_is_recovered_from_its_influence(variance):
+    residuals = np.array([-1, 0.2, 1.5])
+    noise = np.array([0.5, 1, 2])
+    influences = residuals * variance / (variance + noise)
+    found = error_variance(influences, residuals / noise, 1 / noise, 1e-9, 4)
+    assert_allclose(found, variance, rtol=1e-5)
+
+
+def test_rows_that_could_detect_nothing_leave_the_prior_variance():
+    assert_allclose(error_variance(np.zeros(3), np.ones(3), np.ones(3), 1e9, 4), 4)
+
+
+@pytest.mark.parametrize("variance", [0.01, 0.5, 4])
+def test_the_limits_are_quantiles_about_a_mean_probability(variance):
     normals = norm.ppf((np.arange(100_000) + 0.5) / 100_000)
     p = ndtr(np.array([[-1], [0.2], [1.5]]) + np.sqrt(variance) * normals)
-    before, after = p.mean(axis=1), np.average(p, weights=p, axis=1)
-    assert_allclose(variance_from_influence(before, after), variance, rtol=1e-3)
-    limits = log_odds_limits(logit(before), np.full(3, variance), (0.05, 0.95))
+    limits = log_odds_limits(logit(p.mean(axis=1)), np.full(3, variance), (0.05, 0.95))
     assert_allclose(expit(limits), np.quantile(p, [0.05, 0.95], axis=1).T, atol=1e-3)
 
 
@@ -77,6 +87,27 @@ def test_the_limits_hold_the_true_probability(shape, n_relevant, n_classes, most
 
 
 @pytest.mark.slow
+def test_the_limits_hold_a_signal_too_thin_to_detect():
+    assert assess("all", (60, 500), 500, 2)[0] > 0.85
+
+
+def test_a_wild_row_does_not_move_the_limits_of_survival():
+    rows, times = make_sparse_survival(160, 100, random_state=0)
+    folds = np.arange(100) % 3
+
+    def width(kept):
+        model = AutoBayesSurvival(["ridge"], cv=PredefinedSplit(folds[kept]))
+        model.set_params(random_state=0).fit(rows[kept], times[kept])
+        return np.diff(model.predict_interval(rows[100:], np.median(times["time"])))
+
+    without = width(np.arange(1, 100)).mean()
+    for code in -999, 999:
+        rows[0] = code
+        with pytest.warns(UserWarning, match="left out"):
+            assert_allclose(width(np.arange(100)).mean(), without, atol=0.02)
+
+
+@pytest.mark.slow
 def test_the_sparse_member_narrows_the_limits_of_a_sparse_signal():
     coverage, width, _ = assess("all", (150, 100), 3, 2)
     assert coverage > LEAST_COVERAGE
@@ -97,7 +128,7 @@ def test_a_rows_limits_do_not_depend_on_the_others(model, monkeypatch):
     at_once = model.predict_interval(X)
     assert_allclose(model.predict_interval(X[7:8]), at_once[7:8], atol=1e-12)
     monkeypatch.setattr(_pooled, "_PREDICTED_ROWS", 20)
-    monkeypatch.setattr(_auto, "_DRAWN_ROWS", 7)
+    monkeypatch.setattr(_pooled, "_DRAWN_ROWS", 7)
     assert_allclose(model.predict_interval(sparse.csc_array(X)), at_once, atol=1e-9)
 
 

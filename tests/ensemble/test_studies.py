@@ -51,6 +51,16 @@ def test_covariates_are_not_lost_among_noise():
     assert set(model.feature_importances_.argsort()[-8:]) == set(range(8))
 
 
+@pytest.mark.parametrize("n_relevant", [0, 5])
+def test_covariates_of_noise_have_no_share(n_relevant):
+    shares = []
+    for seed in range(4):
+        X, y = shifted(120, 50, n_relevant, 1.0, seed)
+        model = fast(["ridge"], always_include=[48, 49]).fit(X, y)
+        shares.append(model.member_weights_["covariates"])
+    assert np.mean(shares) < 0.1
+
+
 def test_features_add_to_the_covariates_whose_own_score_ignores_them():
     X, y = shifted(100, 100, 22, 0.7)
     cv = list(KFold(4).split(X))
@@ -120,7 +130,7 @@ def test_the_sparse_member_sees_its_own_columns_beside_covariates_and_in_blocks(
     X, y = make_data(60, 12)
     model = fast(["voting_gibbs"], always_include=[5], blocks={"a": [0, 1, 2]}, cv=2)
     assert model.fit(X[:, ::-1], y).block_weights_["remainder"] > 0.7
-    assert set(model.feature_importances_.argsort()[-3:]) == {5, 10, 11}
+    assert set(model.feature_importances_.argsort()[-2:]) == {10, 11}
     assert np.diff(model.predict_interval(X[:, ::-1])).mean() < 0.5
 
 
