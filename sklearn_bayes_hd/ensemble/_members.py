@@ -12,9 +12,9 @@ from sklearn.utils import gen_batches
 
 from .._base import MemberKind, Training
 from .._outcomes import Outcome
-from .._rows import N_KNOTS, Knots, has_nan, knots_of, ranks_of
+from .._rows import Knots, has_nan, knots_of, ranks_of
 from .._typing import FloatArray, IntArray, Matrix
-from ._fences import Fences
+from ._winsorizing import WinsorizingLimits
 
 _BATCH_ROWS = 2048
 
@@ -59,11 +59,11 @@ class Member(NamedTuple):
 
 
 class Team(NamedTuple):
-    """Members, with the knots and the fences through which they see the columns."""
+    """Members, with the knots and the limits through which they see the columns."""
 
     members: list[Member]
     knots: Knots | None = None
-    fences: Fences | None = None
+    limits: WinsorizingLimits | None = None
 
     def fit(self, training: Training) -> "Team":
         rows, fitted = training.rows, []
@@ -73,7 +73,7 @@ class Team(NamedTuple):
             own = training._replace(rows=replace(rows, X=X))
             fitted += [m._replace(state=m.kind.fit(own)) for m in members]
             del own, X  # Or two views would be held at once.
-        return Team(fitted, knots, Fences.of(rows.X))
+        return Team(fitted, knots, WinsorizingLimits.of(rows.X))
 
     def scores(
         self, X: Matrix, outcome: type[Outcome], null_scores: FloatArray
@@ -136,14 +136,7 @@ class Team(NamedTuple):
         if self.knots is None or not member.sees_ranks:
             return values
         own = slice(None) if member.columns is None else member.columns
-        ranks = ranks_of(values, self.knots._replace(lines=self.knots.lines[own]))
-        if self.fences is not None:
-            # Ranks go on rising beyond the fences, so that such rows keep their order.
-            fences = Fences(*(limits[own] for limits in self.fences))
-            rows, columns, excess = fences.excess(values)
-            if len(rows):
-                ranks[rows, columns] += 2 * N_KNOTS * excess
-        return ranks
+        return ranks_of(values, self.knots._replace(lines=self.knots.lines[own]))
 
 
 def normalized(sizes: FloatArray) -> FloatArray:

@@ -34,7 +34,6 @@ from .._rows import N_KNOTS, Knots, Rows, design_effects, wild_rows
 from .._tasks import progress_of
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember
-from ._fences import Fences
 from ._folds import Split, check_cv_parameter, inner_splits, relatives_of
 from ._intervals import detection_limit, error_variance
 from ._lineup import COVARIATES, line_up, prior_of
@@ -51,6 +50,7 @@ from ._pool import (
     row_batches,
 )
 from ._prevalidation import prevalidate
+from ._winsorizing import WinsorizingLimits
 
 _SPEED_ADVICE = 'To shorten it, raise n_jobs or set members="fast".'
 _PREDICTED_ROWS, _DRAWN_ROWS = 2048, 256
@@ -151,7 +151,7 @@ class PooledModel(ExplainedModel):
             for member in team.members
         ]
         self._knots_ = team.knots and team.knots._asdict()
-        self._fences_ = team.fences and team.fences._asdict()
+        self._winsorizing_ = team.limits and team.limits._asdict()
         self._null_scores_ = rows.outcome.null_scores()
         self._training_checksum_: str | None = checksum(rows.X, rows.y)
         cases = np.concatenate([test for _, test in splits])
@@ -269,8 +269,8 @@ class PooledModel(ExplainedModel):
     def _team(self) -> Team:
         kinds = self._kinds | COVARIATES
         members = [Member(kind=kinds[m["name"]], **m) for m in self._members_]
-        fences = Fences(**self._fences_) if self._fences_ else None
-        return Team(members, Knots(**self._knots_) if self._knots_ else None, fences)
+        limits = WinsorizingLimits(**self._winsorizing_) if self._winsorizing_ else None
+        return Team(members, Knots(**self._knots_) if self._knots_ else None, limits)
 
     def _owners(self) -> IntArray:
         """Return the position of the member that each model belongs to."""
@@ -293,12 +293,16 @@ class PooledModel(ExplainedModel):
     @ignore_underflow
     def _check_new_rows(self, X: Matrix) -> Matrix:
         X = super()._check_new_rows(X)
-        members, _, fences = self._team()
-        if fences is None:
+        members, _, limits = self._team()
+        if limits is None:  # Fits from before format 3 have none.
             return X
+        X, outside = limits.clip(X)
         reliance = normalized(self.feature_importances_**2)
-        covariates = np.ravel([m.columns for m in members if m.name in COVARIATES])
-        return fences.tamed_for(X, reliance, covariates, partial(column_labels, self))
+        for member in members:
+            if member.name in COVARIATES:  # The user chose these, so each is notable.
+                reliance[member.columns] = 1
+        limits.warn_if_far(outside, X.shape[0], reliance, partial(column_labels, self))
+        return X
 
     def _score_draws(self, X: Matrix) -> Iterator[tuple[slice, FloatArray]]:
         """Yield so few rows that they fit in cache, and their `pooled_scores`."""
@@ -351,6 +355,7 @@ class PooledModel(ExplainedModel):
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
         if version < 4:
+            self._winsorizing_ = self.__dict__.pop("_fences_")
             parts = self.__dict__.pop("_block_parts_")
             self._keep_shares(normalized(self._weights_), parts)
             self._sparse_share_ = self.member_weights_.get("voting_gibbs", 0.0) ** 2
@@ -364,8 +369,8 @@ class PooledModel(ExplainedModel):
             check_stored_floats(table, "the knots", (None, N_KNOTS))
             check_stored_array(lines, "their lines", dtype=np.int32, shape=shape)
             check_stored_indices(lines, "the knots' lines", below=len(table))
-        for limits in team.fences or ():
-            check_stored_floats(limits, "the fences", shape)
+        for limits in team.limits or ():
+            check_stored_floats(limits, "the winsorizing limits", shape)
         for stored, member in zip(self._members_, team.members, strict=True):
             n_columns, n_outputs = self.n_features_in_, len(self._null_scores_)
             if member.columns is not None:

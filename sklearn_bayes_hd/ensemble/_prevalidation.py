@@ -49,8 +49,8 @@ def _run(
     if len(outputs):
         training = Training(replace(train, outcome=outcome), seed, False, len(rows.y))
         team = team.fit(training)
-        assert team.fences is not None
-        X_test = team.fences.tamed(rows.X[test])
+        assert team.limits is not None
+        X_test, _ = team.limits.clip(rows.X[test])
         # Against the split's own null, which moves away from what is held out.
         null = outcome.null_scores()
         scores[:, outputs] = team.scores(X_test, type(outcome), null)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.metrics import log_loss
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -179,15 +179,6 @@ def test_missing_markers_do_not_speak_for_the_larger_class(container):
     assert_allclose(proba[2], 0.25)
 
 
-def test_strong_features_rank_the_rows_of_a_shifted_batch():
-    rows, labels = make_data(280, 100)
-    rows[:, :2] += 2 * labels[:, None]
-    model = fast("all", cv=3).fit(rows[:80], labels[:80])
-    for shift in 10, 100, 1e6:
-        scores = model.decision_function(rows[80:] + shift * (np.arange(100) < 2))
-        assert roc_auc_score(labels[80:], scores) > 0.98
-
-
 def test_a_stored_fit_holds_no_rows():
     rows, labels = make_data(200, 300)
     rows += np.random.default_rng(0).random(rows.shape) / 64
@@ -207,7 +198,7 @@ def test_a_stored_fit_holds_no_rows():
         lambda model: model._members_[3]["state"].pop(),
         lambda model: model._members_.pop(),
         lambda model: model._knots_["lines"].fill(41),
-        lambda model: model._fences_["low"].fill(np.nan),
+        lambda model: model._winsorizing_["low"].fill(np.nan),
         lambda model: model._variances_.fill(np.nan),
     ],
 )

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedGroupKFold, cross_validate
 
-from sklearn_bayes_hd import AutoBayesClassifier, PanelClassifier
+from sklearn_bayes_hd import AutoBayesClassifier, AutoBayesSurvival, PanelClassifier
 from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd.ensemble._folds import inner_splits, relatives_of
@@ -214,41 +214,69 @@ def test_a_wild_training_row_is_left_out(spoil):
     assert_allclose(model.cv_proba_[5], 0.5)
 
 
-@pytest.fixture(scope="module")
-def markers():
-    X, y = shifted(120, 60, 6, 1.5)
-    X[:, 0] += 50
-    return fast("all", cv=3).fit(X[:100], y[:100]), X[100:], y[100:]
+@pytest.fixture(
+    scope="module",
+    params=[
+        (Model, covariates)
+        for Model in (AutoBayesClassifier, AutoBayesSurvival)
+        for covariates in (None, [3])
+    ],
+    ids=["classes", "classes-covariate", "times", "times-covariate"],
+)
+def marker(request):
+    """Return a fit in which column 3 decides and runs from 1 to 15, and its risk."""
+    Model, covariates = request.param
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 30))
+    X[:, 3] = np.linspace(1, 15, 80)
+    model = Model(always_include=covariates, cv=3, random_state=0)
+    if Model is AutoBayesClassifier:
+        y = X[:, 3] - 8 > rng.logistic(size=80)
+        return model.fit(X, y), model.decision_function, X
+    times = rng.exponential(np.exp(-X[:, 3] / 2))
+    y = np.rec.fromarrays([rng.random(80) < 0.8, times], names="event,time")
+    return model.fit(X, y), model.predict, X
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, sparse.csc_array])
-@pytest.mark.parametrize("value", [0, 150, -1e300])
-def test_one_wild_value_is_read_as_missing(markers, value, container):
-    model, X, _ = markers
-    wild, gap = X[:4].copy(), X[:4].copy()
-    wild[:, 0], gap[:, 0] = value, np.nan
-    given = container(wild.copy())
-    assert_allclose(model.predict_proba(given), model.predict_proba(gap))
-    assert_array_equal(sparse.csr_array(given).toarray(), wild)
+def test_the_risk_never_falls_as_the_marker_rises(marker, container):
+    model, risk, X = marker
+    values = [-1e300, -70, -3, 0, 1, 8, 15, 17, 19, 40, 70, 72, 1e6, 1e300]
+    rows = X[:5].repeat(len(values), axis=0)
+    rows[:, 3] = np.tile(values, 5)
+    given = container(rows.copy())
+    with pytest.warns(UserWarning, match="far outside"):
+        risks, parts = risk(given), model.feature_contributions(given)[:, 3]
+    for curves in risks.reshape(5, -1), parts.reshape(5, -1):
+        assert np.all(np.diff(curves) > -1e-9)
+        assert np.all(curves[:, 6] > curves[:, 4] + 2)
+        assert_allclose(curves[:, -1], curves[:, 8])
+    assert_array_equal(sparse.csr_array(given).toarray(), rows)
 
 
-def test_a_value_beyond_the_fence_counts_as_one_at_the_fence(markers):
-    model, X, _ = markers
-    rows = np.tile(X[0], (3, 1))
-    rows[:, 1] = 2, 8, 12
-    inside, near, far = model.decision_function(rows)
-    assert inside < near == pytest.approx(far)
+@pytest.mark.parametrize("value", [70, 72])
+def test_a_far_value_is_named(marker, value):
+    _, risk, X = marker
+    rows = X[:4].copy()
+    rows[2, 3] = value
+    with pytest.warns(UserWarning, match=f"{value} at position 2 .* 'x3' .* as 18.5"):
+        risk(rows)
 
 
-def test_a_column_in_other_units_is_named(markers):
-    model, X, _ = markers
-    with pytest.warns(UserWarning, match=r"\['x0'\] .* read as missing"):
-        model.predict(X * np.r_[12, np.ones(59)])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_zero_far_below_the_range_is_clipped_and_named(container):
+    X, y = shifted(60, 10, 1, 3)
+    X[:, 0] += 50
+    model, rows = fast(["ridge"]).fit(X, y), X[[0, 0]]
+    rows[:, 0] = 0, 44
+    with pytest.warns(UserWarning, match="value 0 at position 0 of the column 'x0'"):
+        assert_allclose(*model.decision_function(container(rows)))
 
 
-def test_covariates_in_other_units_do_not_bear_each_other_out():
-    X, y = make_data(60, 6)
-    model = quick(AutoBayesClassifier, always_include=[0, 1]).fit(X, y)
-    with pytest.warns(UserWarning, match="read as missing"):
-        proba = model.predict_proba(X + 100 * (np.arange(6) < 2))
-    assert_allclose(proba, 0.5, atol=0.2)
+def test_a_minor_column_is_named_only_if_most_rows_are_in_other_units():
+    X, y = shifted(60, 30, 2, 3)
+    model = fast().fit(X, y)
+    X[0, 20] = 100
+    model.predict(X)
+    with pytest.warns(UserWarning, match=r"columns \['x20'\], .* same units"):
+        model.predict(X + 100 * (np.arange(30) == 20))
