@@ -203,7 +203,8 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
             self._null_scores_ = np.log(self.__dict__.pop("_class_shares_"))
             self._cv_means_ = self.cv_proba_
             self._knots_ = self._fences_ = self._training_checksum_ = None
-            self._block_parts_, self._block_losses_, self.block_weights_ = {}, {}, {}
+            self._block_parts_: dict[str, FloatArray] = {}
+            self._block_losses_, self.block_weights_ = {}, {}
             self.covariate_cv_proba_ = self._covariate_cv_means_ = None
         super()._migrate(version)
 
