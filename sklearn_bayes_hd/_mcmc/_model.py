@@ -221,7 +221,7 @@ class SampledModel(BaseModel):
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
-        if version < 3:
+        if version < 4:
             self._resume_["states"] = []
         if version < 2:
             self.n_warmup_ = int(self.n_warmup)

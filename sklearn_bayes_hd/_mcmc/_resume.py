@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 
 # Raise this when a sampler's saved state changes. Older chains are then run anew, and
 # `SampledModel._migrate` drops their states.
-RESUME_VERSION = 3
+RESUME_VERSION = 4
 
 
 def _buffers(data: Any) -> Iterator[Any]:

@@ -26,19 +26,20 @@ from ._candidates import check_subset_parameters, choose_candidates
 from ._draws import BYTES_PER_TERM
 from ._gaussian._chain import TRACE_NAMES, GaussianChain
 from ._gaussian._copies import repeated
-from ._gaussian._model import SCALE_NAMES, build_model, dense_shares
+from ._gaussian._model import SCALE_NAMES, Model, build_model
 from ._gaussian._outliers import (
     MOST_OUTLYING_SHARE,
     OutlierRate,
     can_tell_outliers,
+    expected_shift,
     no_shifts,
 )
-from ._gaussian._posterior import Posterior, migrated, training_of
+from ._gaussian._posterior import Posterior
 from ._gaussian._predictive import linear_prediction
 from ._gaussian._rows import check_dense_part_fits
+from ._gaussian._stored import completed, toggle_seal, toggle_seals, without_rows
 from ._gaussian._warnings import (
     warn_if_exact,
-    warn_if_too_many_are_forced,
     warn_of_outcomes,
 )
 from ._model import VotingGibbs
@@ -47,7 +48,6 @@ from ._tally import mean_inclusion
 _BUDGET = Budget(n_warmup=60, first_draws=128, most_draws=4096, most_warmup=2000)
 # Steps are cheap then, and credible sets gain from every draw.
 _BUDGET_WITH_GRAM = _BUDGET._replace(first_draws=512, most_draws=8192)
-_MOST_PREDICTIVE_DRAWS = 4096
 _MOST_ASSESSED_DRAWS, _N_PROBES, _FOREIGN_SHARE = 2048, 24, 0.25
 # As shares of a new outcome's standard deviation. Their squares add to its variance.
 _GOAL, _LIMIT = 0.05, 0.15
@@ -75,19 +75,23 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     dense_scale : float or "auto", default="auto"
         Prior standard deviation of the sum of the small effects, in the units of y.
         Each of the p features that may be selected has one, with the variance
-        ``dense_scale ** 2 / p``. 0 leaves them out, as for fine-mapping.
+        ``dense_scale ** 2 / p``, but near-copies count as one feature. 0 leaves them
+        out, as for fine-mapping.
     noise_scale : float or "auto", default="auto"
         Standard deviation of the noise.
+    forced_scale : float or "auto", default="auto"
+        Prior standard deviation of a forced column's coefficient, in the units of y.
+        "auto" is a flat prior, or with more such columns than half the rows, a learned
+        scale.
     outlier_prob : float or "auto", default="auto"
         The prior probability, below 0.25, that a row's outcome has a shift of its own.
-        0 makes all noise normal. "auto" learns it, but is 0 if `noise_scale` is a
-        number or if half the rows have the same outcome.
+        0 makes all noise normal. "auto" learns it, but is 0 if half the rows have the
+        same outcome.
     standardize : bool, default=True
         Whether the priors apply to features of unit variance. Sparse input stays
         sparse.
     always_include : list of int, str or bool, or callable, default=None
         Indices, names, a mask or a selector of the columns that are in every subset.
-        Their coefficients have a flat prior, unless `coef_scale` is a number.
     n_chains : int, default=4
         The number of independent chains.
     n_warmup : int or "auto", default="auto"
@@ -109,7 +113,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     coef_ : ndarray of shape (n_features,)
         Posterior mean coefficients in the units of X, the dense part included.
     intercept_ : float
-        The posterior mean intercept, for X as it was given.
+        The posterior mean intercept, for X as it was given. It includes what a long
+        tail of outliers adds to the mean of y.
     inclusion_probabilities_ : ndarray of shape (n_features,)
         Each feature's posterior probability of being in the subset. See
         :ref:`findings`.
@@ -164,6 +169,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         coef_scale: float | str = "auto",
         dense_scale: float | str = "auto",
         noise_scale: float | str = "auto",
+        forced_scale: float | str = "auto",
         outlier_prob: float | str = "auto",
         standardize: bool = True,
         always_include: ArrayLike | None = None,
@@ -180,6 +186,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         self.coef_scale = coef_scale
         self.dense_scale = dense_scale
         self.noise_scale = noise_scale
+        self.forced_scale = forced_scale
         self.outlier_prob = outlier_prob
         self.standardize = standardize
         self.always_include = always_include
@@ -194,7 +201,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     def _check_params(self) -> None:
         super()._check_params()
         check_subset_parameters(self)
-        for name in SCALE_NAMES:
+        for name in (*SCALE_NAMES, "forced_scale"):
             closed = "left" if name == "dense_scale" else "neither"
             check_real(getattr(self, name), name, low=0, closed=closed, also=("auto",))
         check_real(
@@ -213,87 +220,107 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         rows, owners = repeated(given) if rate.outlying else (given, given.positions)
         weights = np.ones(len(owners)) if rows.weights is None else rows.weights
         candidates = choose_candidates(self, rows)
-        scales = [getattr(self, name) for name in SCALE_NAMES]
-        shares = dense_shares(rows.X, candidates, self.dense_scale)
-        model, outcomes = build_model(candidates, rows.y, weights, scales, shares, rate)
+        scales = [getattr(self, name) for name in (*SCALE_NAMES, "forced_scale")]
+        model, outcomes = build_model(candidates, rows.y, weights, scales, rate)
         units, columns = outcomes.units, candidates.columns
         # The draws' intercepts go with centred columns.
         self._columns_: Arrays = columns._replace(center=columns.fill)._asdict()
         self._is_forced_ = candidates.is_forced
-        self._training_: Arrays = training_of(
-            model, units, rate, owners[outcomes.suspects]
-        ) | {
+        self._training_: Arrays = {
+            "units": units._asdict(),
             "n_samples": len(weights),
+            "n_candidates": model.n_candidates,
+            "n_features": model.n_features,
+            "n_suspects": len(outcomes.suspects),
+            "dense_shares": model.dense_shares,
+            "outlier_rate": rate._asdict(),
             "outcomes_checksum": checksum(given.y),
         }
         n_forced = len(columns.source) - model.n_candidates
         bytes_per_draw = BYTES_PER_TERM * (1 + n_forced + candidates.expected_size)
         del candidates  # Its columns may be as large as the rotated ones.
+        probes = probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE)
+        self._toggle_seals(given.y)
         self._sample(
             partial(GaussianChain, model, units),
             trace_names=TRACE_NAMES,
             data=given.arrays,
             budget=_BUDGET if model.gram is None else _BUDGET_WITH_GRAM,
-            assess=partial(self._assess, probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE)),
+            assess=partial(self._assess, model, probes),
             bytes_per_draw=bytes_per_draw,
         )
-        self._set_coefficients()
+        chances, shifts = self._outliers(outcomes.suspects)
+        self._set_coefficients(model, expected_shift(rows.y, shifts, chances, weights))
         self._set_inclusion()
-        self._set_outliers(
-            owners, len(given.y if given.is_kept is None else given.is_kept)
-        )
+        n_given = len(given.y if given.is_kept is None else given.is_kept)
+        n_copies = np.bincount(owners, None, n_given).clip(1)
+        self.outlier_probabilities_ = np.bincount(owners, chances, n_given) / n_copies
+        shifts = np.bincount(owners, shifts, n_given) / n_copies
+        self._training_["shifts"] = toggle_seal(shifts, given.y, "means")
+        self._toggle_seals(given.y)
+
+    def _toggle_seals(self, y: FloatArray) -> None:
+        """Open the shifts of chains that are to be continued, or seal the new ones."""
+        if states := getattr(self, "_resume_", {}).get("states"):
+            self._resume_ = self._resume_ | {"states": toggle_seals(states, "coef", y)}
+            self._draws_ = toggle_seals(self._draws_, "shifts", y)
 
     def _outlier_rate(self, y: FloatArray) -> OutlierRate:
         if self.outlier_prob != "auto":
             return OutlierRate.of(float(self.outlier_prob))
-        is_learned = self.noise_scale == "auto" and can_tell_outliers(y)
-        return OutlierRate.of(None if is_learned else 0)
+        return OutlierRate.of(None if can_tell_outliers(y) else 0)
 
     @property
     def _posterior(self) -> Posterior:
         return Posterior(self._training_, self._draws_, self._traces_, self._sources)
 
-    def _set_coefficients(self) -> None:
-        columns, units = self._sources, self._posterior.units
-        at_means, coef = self._posterior.predictive().mean_coef()
-        self._training_["at_means"] = at_means = float(
-            units.mean + units.scale * at_means
-        )
+    def _set_coefficients(self, model: Model, shift: float) -> None:
+        """`shift` is a new row's expected one, in the sampler's units."""
+        posterior, columns, training = self._posterior, self._sources, self._training_
+        units, every = posterior.units, np.arange(posterior.n_draws)
+        at_means, coef = posterior.given(model.rows, model.flat, every).mean_coef()
+        training["expected_shift"] = units.scale * shift
+        training["at_means"] = float(units.mean + units.scale * (at_means + shift))
         self.coef_ = np.zeros(self.n_features_in_)
         self.coef_[columns.source] = coef = coef * units.scale / columns.scale
-        self.intercept_ = float(at_means - columns.fill @ coef)
-
-    def _set_outliers(self, owners: IntArray, n_given: int) -> None:
-        """`owners` tells which of the given rows each of the model's is a copy of."""
-        tallies = [state["tally"] for state in self._resume_["states"]]
-        chances = mean_inclusion(tallies, self.n_draws_)[0][
-            self._posterior.n_features :
-        ]
-        totals = np.bincount(self._training_["suspects"], chances, n_given)
-        self.outlier_probabilities_ = totals / np.bincount(owners, None, n_given).clip(
-            1
+        self.intercept_ = float(training["at_means"] - columns.fill @ coef)
+        training["dense_draws"] = (
+            posterior.dense_draws(model.rows, model.flat, self._prediction_seed_)
+            if len(model.dense_shares)
+            else {}
         )
+
+    def _outliers(self, suspects: IntArray) -> FloatArray:
+        """Return the chance of a shift in each of the model's rows, and its mean."""
+        tallies = [state["tally"] for state in self._resume_["states"]]
+        chances = mean_inclusion(tallies, self.n_draws_)[0]
+        by_row = np.zeros((2, self._training_["n_samples"]))
+        by_row[0, suspects] = chances[self._training_["n_features"] :]
+        by_row[1, suspects] = self._posterior.shifts().mean(axis=0)
+        return by_row
 
     def _warn_of_fit(self, rows: Rows) -> None:
         super()._warn_of_fit(rows)
-        posterior, chances = self._posterior, self.outlier_probabilities_
-        if self.coef_scale == "auto":
-            warn_if_too_many_are_forced(posterior)
         if self.noise_scale == "auto":
-            warn_if_exact(posterior, len(rows.y))
-        y, shifts = np.full(len(chances), np.nan), np.zeros(len(chances))
+            warn_if_exact(self._posterior, len(rows.y))
+        y = np.full(len(self.outlier_probabilities_), np.nan)
         y[rows.positions] = rows.y
-        shifts[self._training_["suspects"]] = posterior.shifts().mean(axis=0)
-        warn_of_outcomes(y, chances, shifts)
+        shifts = toggle_seal(self._training_["shifts"], rows.y, "means")
+        warn_of_outcomes(y, self.outlier_probabilities_, shifts)
 
-    def _assess(self, probes: Matrix) -> dict[str, Precision]:
-        parts = self._posterior.predictive(_MOST_ASSESSED_DRAWS).normals(probes)
+    def _assess(self, model: Model, probes: Matrix) -> dict[str, Precision]:
+        kept = self._posterior.thinned(_MOST_ASSESSED_DRAWS)
+        parts = self._posterior.given(model.rows, model.flat, kept).normals(probes)
         scaled = np.hstack([p.means.T / p.standard_deviations() for _, p in parts])
         by_chain = scaled.reshape(self._n_chains, -1, _N_PROBES)
         return {
             "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
             "inclusion_probabilities": self._inclusion_precision(),
         }
+
+    def _means(self, X: Matrix) -> FloatArray:
+        offsets = linear_prediction(X, self._sources, self.coef_)
+        return self._training_["at_means"] + offsets
 
     @ignore_underflow
     def predict(
@@ -318,12 +345,10 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         """
         X = self._check_new_rows(X)
         with single_threaded_blas():
-            offsets = linear_prediction(X, self._sources, self.coef_)
-            means = self._training_["at_means"] + offsets
+            means = self._means(X)
             if not return_std:
                 return means
-            parts = self._posterior.predictive(_MOST_PREDICTIVE_DRAWS).normals(X)
-            spreads = [part.standard_deviations() for _, part in parts]
+            spreads = [part.standard_deviations() for part in self._posterior.errors(X)]
         return means, self._posterior.units.scale * np.concatenate(spreads)
 
     @ignore_underflow
@@ -345,7 +370,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         X = self._check_new_rows(X)
         tail, _ = check_level(level)
         with single_threaded_blas():
-            return self._posterior.limits(X, tail, _MOST_PREDICTIVE_DRAWS)
+            centres = self._means(X) - self._training_["expected_shift"]
+            return centres[:, None] + self._posterior.limits(X, tail)
 
     @ignore_underflow
     def scale_summary(self, level: float = 0.9) -> dict[str, NDArray[Any]]:
@@ -377,9 +403,14 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         if self._is_weighted_ or not is_same:
             return None
         # The average over subsets allows for their selection, as in the classifier.
+        is_outlier, shift = (
+            self.outlier_probabilities_ > 0.5,
+            training["expected_shift"],
+        )
         with single_threaded_blas():
-            means = self._posterior.left_out_means(rows.X, rows.y, _MOST_ASSESSED_DRAWS)
-        return np.where(self.outlier_probabilities_ > 0.5, np.nan, means)[None]
+            y = np.where(is_outlier, self._means(rows.X) - shift, rows.y)
+            means = self._posterior.left_out_means(rows.X, y) + shift
+        return np.where(is_outlier, np.nan, means)[None]
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         columns, start = self._sources, np.array([self._training_["at_means"]])
@@ -387,17 +418,32 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         return (Terms(start, np.nan_to_num(row - means) * self.coef_) for row in rows)
 
     def _pointwise_log_likelihood(self, X: Matrix, y: FloatArray) -> FloatArray:
-        with single_threaded_blas():
-            return self._posterior.log_likelihoods(X, y)
+        raise ValueError(
+            "One row can change a regressor's subset too much for az.loo to leave it "
+            "out. Call to_arviz without X and y, and compare fits by cross-validation."
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "forced_scale" not in state:
+            # Before format 4, numbers for these two scales also set other priors.
+            state = state | {"forced_scale": state["coef_scale"]}
+            if state["noise_scale"] != "auto" and state.get("outlier_prob") == "auto":
+                state["outlier_prob"] = 0
+        super().__setstate__(state)
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)
         if version < 3:
-            self._training_ = migrated(self._training_, len(self._sources.source))
+            self._training_ = completed(self._training_, len(self._sources.source))
             self._draws_ = [draws | no_shifts(self.n_draws_) for draws in self._draws_]
             self.outlier_probabilities_ = np.zeros(self._training_["n_samples"])
+        if version < 4:
+            with single_threaded_blas():
+                self._training_ = without_rows(self._posterior, self._prediction_seed_)
+            for draws in self._draws_:
+                del draws["suspects"], draws["shifts"]
+            self._resume_["run"]["model"].pop("outlier_prob", None)
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        states, n_rows = self._resume_["states"], len(self.outlier_probabilities_)
-        self._posterior.check_stored(states, self.n_draws_, n_rows)
+        self._posterior.check_stored(self._resume_["states"])

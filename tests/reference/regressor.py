@@ -67,6 +67,14 @@ def shift_grid(n, most, scale, outlying, ordinary, n_points=12):
     return grid
 
 
+def dense_shares(X, weights):
+    """A column counts as a copy by how far its squared correlation exceeds 0.8."""
+    covariances = np.atleast_2d(np.cov(X.T, aweights=weights))
+    squares = covariances**2 / np.outer(*2 * [np.diag(covariances)])
+    shares = 1 / np.interp(squares, [0.8, 1], [0, 1]).sum(axis=0)
+    return shares / shares.sum()
+
+
 def posterior(
     X,
     y,
@@ -77,11 +85,14 @@ def posterior(
     inclusion_prob=0.5,
     always_include=(),
     standardize=True,
-    forced_are_flat=False,
+    forced_scale="auto",
     weights=None,
     shifts=None,
 ):
-    """Enumerate. `scale_grid` lists (log prior mass, coef, dense and noise scale)."""
+    """Enumerate. `scale_grid` lists (log prior mass, coef, dense and noise scale).
+
+    A fifth entry takes the place of a numeric `forced_scale`. "auto" is a flat prior.
+    """
     n, p = X.shape
     weights = np.ones(n) if weights is None else weights
     means = np.average(X, axis=0, weights=weights)
@@ -89,20 +100,21 @@ def posterior(
     units = sds if standardize else np.ones(p)
     Z, Z_new = (X - means) / units, (X_new - means) / units
     free = np.setdiff1d(np.arange(p), always_include)
-    flat = list(always_include) if forced_are_flat else []
+    flat = list(always_include) if forced_scale == "auto" else []
     F, F_new = (np.column_stack([np.ones(len(z)), z[:, flat]]) for z in (Z, Z_new))
     rates = np.broadcast_to(inclusion_prob, p)[free]
     of_shifts, variances = map(np.array, zip(*shifts or [(0, 0 * y)], strict=True))
-    parts = []
+    parts, shares = [], dense_shares(X[:, free], weights)
     for chosen in map(np.array, product([False, True], repeat=len(free))):
         included = np.ones(p, dtype=bool)
         included[free] = chosen
         log_prior = log_subset_prior(chosen, subset_prior, rates)
         for log_mass, *scales in scale_grid:
-            coef_scale, dense_scale, noise_scale = map(float, scales)
+            coef_scale, dense_scale, noise_scale = map(float, scales[:3])
             prior = included * coef_scale**2
-            prior[free] += dense_scale**2 / max(len(free), 1)
-            prior[flat] = 0
+            prior[free] += dense_scale**2 * shares
+            forced = 0 if forced_scale == "auto" else [*scales, forced_scale][3]
+            prior[list(always_include)] = forced**2
             # Generalized least squares, for every choice of shifts at once.
             own = np.eye(n) * (variances + noise_scale**2 / weights)[:, None]
             inverse = np.linalg.inv((Z * prior) @ Z.T + own)

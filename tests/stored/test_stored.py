@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from sklearn.base import clone
 from sklearn.utils import estimator_html_repr
 
@@ -54,6 +55,19 @@ def test_the_current_format_has_a_fit_of_each_estimator():
 SAMPLED_FILES = [p for p in FILES if p.stem in {E.__name__ for E in SAMPLED}]
 
 
+LOST_THEIR_ROWS = {f"format_{version}-VotingGibbsRegressor" for version in (2, 3)}
+
+
+def redrawn_limits_tolerance(model, X):
+    """Return four standard errors of a 5% quantile that draws of the mean now give."""
+    (errors,) = model._posterior.errors(X.to_numpy())
+    spreads, n_draws = np.sqrt(errors.noise), len(errors.noise)
+    z = (errors.limits(0.05)[:, :1] - errors.means) / spreads
+    density = np.mean(stats.norm.pdf(z) / spreads, axis=1)
+    error = stats.norm.cdf(z).std(axis=1) / np.sqrt(n_draws) / density
+    return 4 * model._posterior.units.scale * error.max()
+
+
 @for_each_file
 def test_a_stored_fit_answers_as_it_did(path):
     model, X, expected = load(path)
@@ -61,7 +75,10 @@ def test_a_stored_fit_answers_as_it_did(path):
         answers = answers_of(loaded, X)
         for name, values in expected.items():
             # The last digits depend on the processor and the compiler.
-            assert_allclose(answers[name], values, rtol=1e-9, atol=1e-12, err_msg=name)
+            atol = 1e-12
+            if name == "predict_interval" and label(path) in LOST_THEIR_ROWS:
+                atol = redrawn_limits_tolerance(loaded, X)
+            assert_allclose(answers[name], values, rtol=1e-9, atol=atol, err_msg=name)
 
 
 @for_each_file

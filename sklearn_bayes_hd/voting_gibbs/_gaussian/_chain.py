@@ -20,7 +20,7 @@ TRACE_NAMES = ("log_likelihood", "model_size", *SCALE_NAMES)
 _FIRST_WINDOW = 4
 # A dense part that has absorbed many large effects can keep them, however much better
 # the subset would fit. It takes what a subset leaves at once, so the subset goes first.
-_SPARSE_STEPS, _FIRST_SHARES = 12, (0.6, 0.02, 1)
+_SPARSE_STEPS, _FIRST_SHARES = 12, (0.6, 0.02, 1, 1)
 _SPARE_ENTRIES = 2**14
 
 
@@ -85,12 +85,10 @@ class GaussianChain:
         model = self._model
         if self._holds_scales(step):
             # A small coef_scale would let the subset imitate the dense part.
-            *priors, noise = model.scale_priors
-            held = [
-                prior._replace(value=value)
-                for prior, value in zip(priors, self._position.scales, strict=False)
-            ]
-            model = model._replace(scale_priors=(*held, noise))
+            coef, dense, *others = model.scale_priors
+            coef = coef._replace(value=self._position.scales[0])
+            dense = dense._replace(value=self._position.scales[1])
+            model = model._replace(scale_priors=(coef, dense, *others))
         self._sampler = Sampler(
             model, self._position, tuning, self._tallies, self._bit_generator
         )
@@ -183,7 +181,7 @@ def _check_finite(traces: FloatArray) -> None:
 
 def _first_position(model: Model, rng: np.random.Generator) -> Position:
     """Start with few terms or none, next to no dense part, and varied scales."""
-    shares = rng.uniform(0.5, 1, 3) * _FIRST_SHARES
+    shares = rng.uniform(0.5, 1, len(_FIRST_SHARES)) * _FIRST_SHARES
     scales = [
         prior.high * share if prior.value is None else prior.value
         for prior, share in zip(model.scale_priors, shares, strict=True)
@@ -202,16 +200,13 @@ def _reopen_position(state: Arrays, n_columns: int) -> Position:
 def check_stored_state(
     state: Arrays, forced: range, n_columns: int, n_draws: int
 ) -> None:
-    """Raise unless a chain could have saved this state."""
+    """Raise unless a chain could have saved this state, with sealed coefficients."""
     terms = state["members"]
     check_stored_indices(terms, "a chain's subset", below=n_columns)
     has_forced = np.isin(forced, terms).all()
     check_stored(has_forced, "a chain's subset lacks a forced column")
-    for name, shape in [
-        ("coef", terms.shape),
-        ("scales", (len(SCALE_NAMES),)),
-        ("promise", (n_columns,)),
-    ]:
+    check_stored_array(state["coef"], "a chain", dtype=np.uint64, shape=terms.shape)
+    for name, shape in [("scales", (len(_FIRST_SHARES),)), ("promise", (n_columns,))]:
         check_stored_array(state[name], f"a chain's {name}", dtype=float, shape=shape)
         check_stored(np.isfinite(state[name]).all(), f"a chain's {name} is not finite")
     is_valid = np.all(state["promise"] >= 0) and np.all(state["scales"] >= 0)

@@ -1,14 +1,21 @@
-"""Whole weights as copies of rows, each of which may be an outlier or not."""
+"""Copies: of rows, which may each be an outlier, and of columns, which count as one."""
 
 from dataclasses import replace
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from ..._rows import Rows
-from ..._typing import IntArray
+from ..._typing import FloatArray, IntArray
+from .._design import Design
+from ._blocks import BLOCK_VALUES
 
 # Beyond these, a row stays one, with one shift for all that it stands for.
 _MOST_ROWS, _MOST_VALUES = 2000, 2e7
+# Two columns begin to count as copies at this squared correlation.
+_ALIKE = 0.8
+# Only a large share of the columns can hide an effect, and a sample shows such a share.
+_MOST_PAIRS, _LEAST_COMPARED, _LEAST_BATCH = 2**22, 256, 32
 
 
 def repeated(rows: Rows) -> tuple[Rows, IntArray]:
@@ -19,3 +26,25 @@ def repeated(rows: Rows) -> tuple[Rows, IntArray]:
         return rows, rows.positions
     copies = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
     return replace(rows.take(copies), weights=None), rows.positions[copies]
+
+
+def dense_shares(design: Design, weights: FloatArray) -> FloatArray:
+    """Return each column's share of the dense part's variance.
+
+    Copies and near-copies split one share. Otherwise the dense part could hold a large
+    effect of theirs, which would then never be found.
+    """
+    n_columns, masses = len(design.starts), weights / weights.sum()
+    if n_columns < 2:
+        return np.ones(n_columns)
+    n_compared = max(_MOST_PAIRS // n_columns, _LEAST_COMPARED)
+    compared = np.random.default_rng(0).permutation(n_columns)[:n_compared]
+    size = max(BLOCK_VALUES // max(n_columns, design.n_rows), _LEAST_BATCH)
+    likeness = np.zeros(n_columns)
+    for batch in gen_batches(len(compared), size):
+        columns = design.standardized(compared[batch])
+        squares = design.products((columns - (columns @ masses)[:, None]) * masses) ** 2
+        squares[np.arange(len(columns)), compared[batch]] = 0
+        likeness += (squares - _ALIKE).clip(0).sum(axis=0) / (1 - _ALIKE)
+    shares = 1 / (1 + likeness * n_columns / len(compared))
+    return shares / shares.sum()

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from ..._base import check_stored_array
 from ..._typing import FloatArray
 
 # Columns are held to about 1e-7, so smaller shares of squares are rounding.
@@ -25,13 +24,6 @@ class Flat(NamedTuple):
     estimate: FloatArray
     slopes: FloatArray
     noise_root: FloatArray
-
-    def check_stored(self, n_columns: int) -> None:
-        """Raise unless these are whole, for so many other columns."""
-        n = len(self.estimate)
-        shapes = (n,), (n_columns, n), (n, n)
-        for name, values, shape in zip(self._fields, self, shapes, strict=True):
-            check_stored_array(values, name, dtype=float, shape=shape)
 
 
 class DensePull(NamedTuple):

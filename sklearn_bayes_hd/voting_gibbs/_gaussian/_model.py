@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._typing import FloatArray, Matrix
+from ..._typing import FloatArray, IntArray
 from .._candidates import Candidates
-from .._findings._correlations import label_copies
+from .._design import Design
 from .._pairs import Pairs
 from .._subset_prior import SubsetPrior
 from ._blocks import dense_columns
+from ._copies import dense_shares
 from ._flat import DensePull, Flat
 from ._outcomes import Outcomes, outcomes_of
 from ._outliers import OutlierRate
@@ -73,33 +74,30 @@ def build_model(
     y: FloatArray,
     weights: FloatArray,
     scales: list[float | str],
-    shares: FloatArray,
     rate: OutlierRate,
 ) -> tuple[Model, Outcomes]:
     """Return the model.
 
-    `scales` go by SCALE_NAMES, in the units of y or "auto". `shares` are the
-    candidates' of the dense part, and are empty without one.
+    `scales` go by SCALE_NAMES and then forced_scale, in the units of y or "auto".
     """
     regressors = _regressors(candidates, weights)
     design, n_candidates, covariates = regressors
-    n_flat = len(covariates) if scales[0] == "auto" else 1
+    n_flat = len(covariates) if scales[-1] == "auto" else 1
     n_features = len(design.starts) - (n_flat - 1)
     outcomes = outcomes_of(
         y, weights, regressors, n_flat=n_flat, has_outliers=rate.outlying > 0
     )
-    coef, dense, noise = map(outcomes.units.of_scale, SCALE_NAMES, scales)
+    names = (*SCALE_NAMES, "forced_scale")
+    coef, dense, noise, forced = map(outcomes.units.of_scale, names, scales)
+    shares = dense_shares(
+        design.select(np.arange(n_candidates * (dense != 0))), weights
+    )
     if len(shares) == 0:
         dense = 0.0
-    features, roots = design.select(np.arange(n_features)), np.sqrt(weights)
-    table = Table(features, covariates[:n_flat], outcomes.y, roots, outcomes.suspects)
-    rows, flat = independent_rows(table, weights.sum(), shares)
-    # The table had neither the features' shifts nor the covariates' gains.
-    flat.slopes[:n_features, 0] += features.shift
-    gain = np.append([1.0], design.gain[n_features:])
-    flat = Flat._make(np.ascontiguousarray(part / gain) for part in flat)
-    unit = 1 / _root_mean_square(design.gain[: n_candidates or None])
-    n_distinct = 1 / shares.max() if len(shares) else 1.0
+    rows, flat = rotate(
+        design, n_features, outcomes.y, weights, outcomes.suspects, shares
+    )
+    gains = np.split(design.gain[:n_features], [n_candidates])
     # Without a dense part all rows weigh the same, and inner products can be kept.
     has_gram = dense == 0 and 0 < n_features <= _MOST_GRAM_COLUMNS
     of_forced = np.zeros(n_features - n_candidates)
@@ -110,7 +108,7 @@ def build_model(
         dense_pull(rows, flat, shares),
         candidates.subset_prior,
         rate.shift_prior(weights, outcomes.suspects),
-        _scale_priors((coef, dense, noise), rows.n_samples, n_distinct, unit),
+        _scale_priors((coef, dense, noise, forced), rows.n_samples, shares, gains),
         candidates.guides(outcomes.unexplained[None])[0],
         gram_of(rows) if has_gram else None,
         np.concatenate([outcomes.first_coef, of_forced, outcomes.first_shifts]),
@@ -125,24 +123,33 @@ def _regressors(candidates: Candidates, weights: FloatArray) -> Regressors:
     design = design._replace(shift=design.shift - (columns.fill - columns.center))
     positions = np.arange(candidates.n_candidates, len(design.starts))
     are_few = 2 * len(positions) <= min(len(weights), weights.sum())
-    forced = design.select(positions if are_few else positions[:0])
-    values = (dense_columns(forced) + forced.shift[:, None]) / forced.gain[:, None]
-    covariates = np.vstack([np.ones(len(weights)), values])
+    covariates = _covariates(design.select(positions if are_few else positions[:0]))
     return Regressors(design, candidates.n_candidates, covariates)
 
 
-def dense_shares(X: Matrix, candidates: Candidates, scale: float | str) -> FloatArray:
-    """Return each candidate's share of the dense part's variance.
+def _covariates(design: Design) -> FloatArray:
+    """Return a row of ones, and each column as a row, without its gain."""
+    values = (dense_columns(design) + design.shift[:, None]) / design.gain[:, None]
+    return np.vstack([np.ones(design.n_rows), values])
 
-    Under a learned scale, copies of a column split one share. Otherwise the dense part
-    could hold a large effect of theirs, which would then never be found.
-    """
-    n_dense = candidates.n_candidates * (scale != 0)
-    if scale != "auto" or n_dense == 0:
-        return np.ones(n_dense) / n_dense
-    labels = label_copies(X, candidates.columns.source[:n_dense])
-    shares = 1 / np.bincount(labels)[labels]
-    return shares / shares.sum()
+
+def rotate(
+    design: Design,
+    n_features: int,
+    y: FloatArray,
+    weights: FloatArray,
+    suspects: IntArray,
+    shares: FloatArray,
+) -> tuple[IndependentRows, Flat]:
+    """Return independent rows. The design's columns after `n_features` are flat."""
+    parts = np.split(np.arange(len(design.starts)), [n_features])
+    features, forced = map(design.select, parts)
+    table = Table(features, _covariates(forced), y, np.sqrt(weights), suspects)
+    rows, flat = independent_rows(table, weights.sum(), shares)
+    # The table had neither the features' shifts nor the covariates' gains.
+    flat.slopes[:n_features, 0] += features.shift
+    gain = np.append([1.0], forced.gain)
+    return rows, Flat._make(np.ascontiguousarray(part / gain) for part in flat)
 
 
 def dense_pull(rows: IndependentRows, flat: Flat, shares: FloatArray) -> DensePull:
@@ -156,9 +163,17 @@ def dense_pull(rows: IndependentRows, flat: Flat, shares: FloatArray) -> DensePu
 
 
 def _scale_priors(
-    values: tuple[float | None, ...], n_samples: float, n_dense: float, unit: float
+    values: tuple[float | None, ...],
+    n_samples: float,
+    shares: FloatArray,
+    gains: list[FloatArray],
 ) -> tuple[ScalePrior, ...]:
-    coef, dense, noise = values
+    """`gains` are the candidates' spreads, and those of forced columns not flat."""
+    coef, dense, noise, forced = values
+    unit, n_forced = 1 / _root_mean_square(gains[0]), len(gains[1])
+    n_dense = 1 / shares.max() if len(shares) else 1.0
+    # At this scale, the forced columns together would explain all of y.
+    whole = 1 / _root_mean_square(gains[1]) / np.sqrt(max(n_forced, 1))
     # Smaller effects could not be told from none, so that including them would be free.
     detectable = 1 / np.sqrt(n_samples)
     # The dense part is for effects too small to see, which few columns cannot add up.
@@ -167,6 +182,7 @@ def _scale_priors(
         ScalePrior(coef, 0, detectable * unit, unit),
         ScalePrior(dense, 2, _LEAST_SCALE * unit, unseen * unit),
         ScalePrior(noise, 1, _LEAST_SCALE, 1),
+        ScalePrior(forced if n_forced else 1.0, 1, whole / 10, whole),
     )
 
 

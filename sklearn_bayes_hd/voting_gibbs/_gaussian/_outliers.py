@@ -20,6 +20,11 @@ MOST_OUTLYING_SHARE = 0.25
 _LEAST_SUSPECTS, _MOST_SUSPECTS, _SUSPICIOUS = 256, 1024, 3.0
 # About what an outlier costs in log probability, at three standard deviations.
 _LOG_COST = 6.0
+# In standard deviations of y, without its outliers.
+WILD_SHIFT, _CODE_GAP = 6.0, 3.0
+_LEAST_CODED, _LEAST_VALUES = 3, 10
+# In a long tail, a shift is seldom so many times the next smaller one.
+_TAIL_GAP = 4.0
 
 
 class OutlierRate(NamedTuple):
@@ -72,6 +77,37 @@ def shift_variances(rate: float, n_draws: int) -> FloatArray:
     return variances
 
 
+def expected_shift(
+    y: FloatArray, shifts: FloatArray, chances: FloatArray, weights: FloatArray
+) -> float:
+    """Return a new row's mean shift, given the rows' mean shifts and their chances.
+
+    New outcomes will have the long tail of a skewed y, but not its errors: a code, or
+    wild shifts beyond a gap. The tail's last shift may be an error too, so it counts as
+    the one before it, and a lone outlier counts as nothing.
+    """
+    shifts, total = np.where(y == code_in(y), 0, shifts), 0.0
+    for sign in (-1, 1):
+        sizes = (sign * shifts).clip(0)
+        tail = np.append([0, 0], np.sort(sizes[(chances > 0.5) & (sizes > 0)]))
+        is_gap = tail[1:] > np.maximum(_TAIL_GAP * tail[:-1], WILD_SHIFT)
+        last = np.append(is_gap, True).argmax()
+        counted = np.where(sizes > tail[last], 0, np.minimum(sizes, tail[last - 1]))
+        total += sign * np.average(counted, weights=weights)
+    return float(total)
+
+
+def code_in(y: FloatArray) -> float | None:
+    """Return an extreme value that several rows share, far from a continuous rest."""
+    for code in (y.min(), y.max()):
+        rest = y[y != code]
+        if len(y) - len(rest) >= _LEAST_CODED and len(np.unique(rest)) >= _LEAST_VALUES:
+            gaps = np.abs(rest / 2 - code / 2)
+            if (gaps / gaps.max()).std() * _CODE_GAP < gaps.min() / gaps.max():
+                return float(code)
+    return None
+
+
 def shift_draws(chains: list[Arrays], n_suspects: int) -> sparse.csr_array:
     """Return the chains' shifts in the sampler's units, by draw and suspect."""
     counts, suspects, shifts = (
@@ -89,12 +125,12 @@ def no_shifts(n_draws: int) -> Arrays:
 
 
 def check_stored_shifts(chain: Arrays, n_draws: int, n_suspects: int) -> None:
-    """Raise unless a chain could have drawn these shifts."""
+    """Raise unless a chain could have drawn these shifts, which are sealed."""
     counts = chain["n_shifts"]
     check_stored_array(counts, "the shifts", dtype=np.intp, shape=(n_draws,))
     check_stored_indices(counts, "the shifts", below=n_suspects + 1)
     check_stored_indices(chain["suspects"], "the shifts", below=n_suspects)
-    for name, dtype in [("suspects", np.int32), ("shifts", float)]:
+    for name, dtype in [("suspects", np.int32), ("shifts", np.uint64)]:
         check_stored_array(chain[name], name, dtype=dtype, shape=(int(counts.sum()),))
 
 

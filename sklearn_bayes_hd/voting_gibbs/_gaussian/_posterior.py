@@ -1,54 +1,43 @@
-"""What a fitted regressor keeps of its training, and reads from its chains' draws."""
+"""What a fitted regressor keeps of its training, and reads from its chains' draws.
 
+It keeps neither the rows nor any rotation of them. A few draws of all coefficients
+stand in for the dense part's covariance, which would show the rows' span.
+"""
+
+import hashlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import gen_batches
 
-from ..._base import check_stored, check_stored_array, check_stored_indices
-from ..._mcmc import Arrays, checksum
+from ..._base import check_stored, check_stored_array
+from ..._mcmc import Arrays
+from ..._rows import filled, standardization_of
 from ..._typing import FloatArray, IntArray, Matrix
-from .._design import Sources
+from .._design import Sources, prepare
 from .._draws import Draws
+from ._blocks import BLOCK_VALUES, batches
 from ._chain import check_stored_state
 from ._flat import Flat
-from ._model import Model
+from ._model import rotate
 from ._outcomes import Units
 from ._outliers import OutlierRate, check_stored_shifts, shift_draws, shift_variances
-from ._predictive import Normals, Predictive
-from ._rows import IndependentRows
+from ._predictive import Normals, Predictive, centred_batches
+from ._rows import LEAST_DENSE_DRAWS, IndependentRows
 
-
-def training_of(
-    model: Model, units: Units, rate: OutlierRate, suspects: IntArray
-) -> Arrays:
-    """Return what a fit must store of its model. `suspects` are given rows."""
-    return {
-        "units": units._asdict(),
-        "n_candidates": model.n_candidates,
-        "rows": model.rows.save() if len(model.rows.eigenvalues) else {},
-        "dense_shares": model.dense_shares,
-        "flat": model.flat._asdict(),
-        "outlier_rate": rate._asdict(),
-        "suspects": suspects,
-    }
-
-
-def migrated(training: Arrays, n_columns: int) -> Arrays:
-    """Complete what format 2 stored: it had no shifts, and only a flat intercept."""
-    root = np.full((1, 1), training["n_samples"] ** -0.5)
-    n_dense = training["n_candidates"] * bool(training["rows"])
-    return training | {
-        "dense_shares": np.ones(n_dense) / n_dense,
-        "flat": Flat(np.zeros(1), np.zeros((n_columns, 1)), root)._asdict(),
-        "outlier_rate": OutlierRate.of(0)._asdict(),
-        "suspects": np.empty(0, dtype=np.intp),
-        "at_means": training["units"]["mean"],
-    }
+_MOST_PREDICTIVE_DRAWS, _MOST_AVERAGED_DRAWS = 4096, 2048
+_MOST_DENSE_DRAWS = 512
+_BLOCK_COLUMNS = 1024
 
 
 class Posterior(NamedTuple):
-    """A view of a fit. `chains` holds each chain's draws."""
+    """A view of a fit. `chains` holds each chain's draws.
+
+    The sampler saw ``training["n_features"]`` of the `columns`. The others are flat.
+    """
 
     training: Arrays
     chains: list[Arrays]
@@ -60,99 +49,143 @@ class Posterior(NamedTuple):
         return Units(**self.training["units"])
 
     @property
-    def n_features(self) -> int:
-        """The number of columns that the sampler sees, and that are no shifts."""
-        return len(self.columns.source) + 1 - len(self.training["flat"]["estimate"])
+    def n_draws(self) -> int:
+        return self.traces["noise_scale"].size
 
     def shifts(self) -> sparse.csr_array:
-        """Return them by draw and suspect."""
-        return shift_draws(self.chains, len(self.training["suspects"]))
+        """Return them by draw and suspect. They must not be sealed."""
+        return shift_draws(self.chains, self.training["n_suspects"])
 
-    def predictive(self, most_draws: int | None = None) -> Predictive:
-        """Return the draws, thinned evenly in each chain to about `most_draws`."""
-        training, unit = self.training, self.units.scale
+    def thinned(self, most_draws: int) -> IntArray:
+        """Return about so many draws at most, evenly spaced in each chain."""
+        every = np.arange(self.n_draws).reshape(len(self.chains), -1)
+        return every[:, :: -(-every.size // most_draws)].ravel()
+
+    def _spaced(self, count: int) -> IntArray:
+        """Return just so many draws, with repeats if the chains have fewer."""
+        return np.arange(count) * self.n_draws // count
+
+    def _scales(self, name: str, kept: IntArray) -> FloatArray:
+        return self.traces[name].ravel()[kept] / self.units.scale
+
+    def given(self, rows: IndependentRows, flat: Flat, kept: IntArray) -> Predictive:
+        """Return some draws, joined to the training rows."""
+        n_features = self.training["n_features"]
         draws = Draws.from_chains(self.chains, len(self.columns.source))
-        every = np.arange(draws.n_draws).reshape(len(self.chains), -1)
-        kept = every[:, :: -(-every.size // (most_draws or every.size))].ravel()
-        coef = draws.select(kept).matrix[:, 1 : 1 + self.n_features] / unit
+        coef = draws.select(kept).matrix[:, 1 : 1 + n_features] / self.units.scale
+        if len(flat.slopes) > n_features:
+            coef = sparse.hstack([coef, self.shifts()[kept]], format="csr")
         return Predictive(
-            sparse.hstack([coef, self.shifts()[kept]], format="csr"),
-            self.traces["dense_scale"].ravel()[kept] / unit,
-            self.traces["noise_scale"].ravel()[kept] / unit,
-            IndependentRows.load(training["rows"]) if training["rows"] else None,
-            Flat(**training["flat"]),
+            coef,
+            self._scales("dense_scale", kept),
+            self._scales("noise_scale", kept),
+            rows,
+            flat,
             self.columns,
-            training["dense_shares"],
-            self.n_features,
+            self.training["dense_shares"],
+            n_features,
         )
 
-    def limits(self, X: Matrix, tail: float, most_draws: int) -> FloatArray:
-        """Return the limits of new outcomes, which may be outliers."""
-        predictive = self.predictive(most_draws)
-        rate = self._outlier_rates(np.diff(self.shifts().indptr)).mean()
-        variances = shift_variances(rate, len(predictive.noise_scales))
-        limits = [
-            part._replace(noise=part.noise + variances).limits(tail)
-            for _, part in predictive.normals(X)
-        ]
-        return self.units.mean + self.units.scale * np.concatenate(limits)
+    def dense_draws(self, rows: IndependentRows, flat: Flat, seed: int) -> Arrays:
+        """Return what a fit with a dense part stores in place of its rows."""
+        n_dense = len(self.training["dense_shares"])
+        # The draws vary little within the rows' span. If they filled all the directions
+        # outside it, it would stand out.
+        n_outside = n_dense - len(rows.outcomes)
+        most = n_outside // 2 if n_outside > 0 else _MOST_DENSE_DRAWS
+        most = min(most, BLOCK_VALUES // n_dense, _MOST_DENSE_DRAWS)
+        count = max(most, LEAST_DENSE_DRAWS)
+        # Whoever could repeat the random numbers could take them off the draws, which
+        # would leave sums of the rows. So their seed depends on the rows.
+        secret = hashlib.sha256(rows.design.values[:BLOCK_VALUES].tobytes())
+        secret.update((rows.outcomes > 0).tobytes())
+        rng = np.random.default_rng([seed, self.n_draws, *secret.digest()])
+        draws, units = self.given(rows, flat, self._spaced(count)).draw_coef(rng)
+        return {"coef": draws, "units": units}
 
-    def log_likelihoods(self, X: Matrix, y: FloatArray) -> FloatArray:
-        """Return log p(y | draw) by row and draw. The row's shift is integrated out."""
-        training, units, shifts = self.training, self.units, self.shifts()
-        is_training = checksum(y) == training["outcomes_checksum"]
-        outcomes, own = (
-            units.standardize(y)[:, None],
-            np.zeros((len(y), shifts.shape[0])),
-        )
-        if is_training:
-            own[training["suspects"]] = shifts.T.toarray()
-        rates = self._outlier_rates(np.diff(shifts.indptr) - (own != 0), is_training)
-        if not training["rows"]:
-            draws = Draws.from_chains(self.chains, len(self.columns.source))
-            means = units.standardize(draws.linear_predictors(X, self.columns)[0])
-            noise = (self.traces["noise_scale"].ravel() / units.scale) ** 2
-            given = Normals(means, 0 * noise, noise)
-            return given.log_densities(outcomes, rates) - np.log(units.scale)
-        # No draw holds the dense part, so it is integrated out given the other rows.
-        densities = []
-        for some, part in self.predictive().normals(X):
-            given = part.left_out(outcomes[some] - own[some]) if is_training else part
-            densities.append(given.log_densities(outcomes[some], rates[some]))
-        return np.concatenate(densities) - np.log(units.scale)
+    def errors(self, X: Matrix) -> Iterator[Normals]:
+        """Yield the law of y about its mean, without a shift, a few rows at a time."""
+        dense, kept = self.training["dense_draws"], self.thinned(_MOST_PREDICTIVE_DRAWS)
+        if dense:
+            kept = self._spaced(len(dense["coef"]))
+            parts = _dense_means(X, self.columns, dense["coef"], dense["units"])
+        else:
+            draws = Draws.from_chains(self.chains, len(self.columns.source)).select(
+                kept
+            )
+            X = X.tocsr() if sparse.issparse(X) else X
+            parts = (
+                draws.linear_predictors(X[some], self.columns)[0] / self.units.scale
+                for some in batches(X.shape[0], len(kept))
+            )
+        noise = self._scales("noise_scale", kept) ** 2
+        for means in parts:
+            means = means - means.mean(axis=1, keepdims=True)
+            yield Normals(means, np.zeros((len(means), 1)), noise)
 
-    def left_out_means(self, X: Matrix, y: FloatArray, most_draws: int) -> FloatArray:
-        """Return the training rows' means, with their own y out of the dense part."""
-        predictive, units = self.predictive(most_draws), self.units
-        outcomes = np.tile(units.standardize(y)[:, None], len(predictive.noise_scales))
-        shifts = predictive.coef[:, self.n_features :]
-        outcomes[self.training["suspects"]] -= shifts.T.toarray()
-        parts = []
-        for some, part in predictive.normals(X):
-            own = part.left_out(outcomes[some])
-            # By precision, since a draw with next to no noise magnifies rounding.
-            weights = own.noise / (own.variances + own.noise)
-            parts.append(np.average(own.means, axis=1, weights=weights))
-        return units.mean + units.scale * np.concatenate(parts)
-
-    def _outlier_rates(self, n_shifts: FloatArray, n_left_out: int = 0) -> FloatArray:
+    def limits(self, X: Matrix, tail: float) -> FloatArray:
+        """Return the limits of those errors, for new rows that may be outliers."""
+        n_shifts = np.mean([chain["n_shifts"] for chain in self.chains])
         prior = OutlierRate(**self.training["outlier_rate"])
-        return prior.given(n_shifts, self.training["n_samples"] - n_left_out)
+        rate = float(prior.given(n_shifts, self.training["n_samples"]))
+        limits = []
+        for means, none, noise in self.errors(X):
+            # It takes many draws to imitate a rare shift, so dense ones are repeated.
+            repeats = max(min(self.n_draws, _MOST_PREDICTIVE_DRAWS) // len(noise), 1)
+            shifts = shift_variances(rate, repeats * len(noise))
+            means, noise = means.repeat(repeats, axis=1), noise.repeat(repeats)
+            limits.append(Normals(means, none, noise + shifts).limits(tail))
+        return self.units.scale * np.concatenate(limits)
 
-    def check_stored(self, states: list[Arrays], n_draws: int, n_rows: int) -> None:
+    def left_out_means(self, X: Matrix, y: FloatArray) -> FloatArray:
+        """Return what the other training rows say of each. y must have no outliers."""
+        columns, training, units = self.columns, self.training, self.units
+        means = np.zeros(X.shape[1])
+        means[columns.source] = columns.fill
+        X = filled(X, means)
+        moments = standardization_of(X)
+        design = prepare(X, moments, standardize=True).select(columns.source)
+        gain = moments.sds[columns.source] / columns.scale
+        shift = (moments.means[columns.source] - columns.fill) / columns.scale
+        rows, flat = rotate(
+            design._replace(gain=gain, shift=design.shift * gain + shift),
+            training["n_features"],
+            units.standardize(y),
+            np.ones(len(y)),
+            np.empty(0, dtype=np.intp),
+            training["dense_shares"],
+        )
+        predictive = self.given(rows, flat, self.thinned(_MOST_AVERAGED_DRAWS))
+        return units.mean + units.scale * predictive.left_out_means(
+            X, units.standardize(y)
+        )
+
+    def check_stored(self, states: list[Arrays]) -> None:
         """Raise if a loaded fit, whose chains have these states, is damaged."""
-        training = self.training
-        suspects, n_candidates = training["suspects"], training["n_candidates"]
-        n_columns = self.n_features + len(suspects)
-        check_stored(0 <= n_candidates <= self.n_features, "its columns are miscounted")
-        check_stored_indices(suspects, "a suspect row", below=n_rows)
-        Flat(**training["flat"]).check_stored(n_columns)
-        if training["rows"]:
-            IndependentRows.load(training["rows"]).check_stored(n_columns)
-            shares = training["dense_shares"]
-            check_stored_array(shares, "the shares", dtype=float, shape=(n_candidates,))
-        for chain in self.chains:
-            check_stored_shifts(chain, n_draws, len(suspects))
-        forced = range(n_candidates, self.n_features)
-        for state in states:
-            check_stored_state(state, forced, n_columns, n_draws)
+        training, n_draws = self.training, self.n_draws // len(self.chains)
+        n_candidates, n_features = training["n_candidates"], training["n_features"]
+        n_suspects, n_columns = training["n_suspects"], len(self.columns.source)
+        is_counted = 0 <= n_candidates <= n_features <= n_columns
+        check_stored(is_counted, "its columns are miscounted")
+        if dense := training["dense_draws"]:
+            for name, values, dtype, shape in [
+                ("the shares", training["dense_shares"], float, (n_candidates,)),
+                ("a dense draw", dense["coef"], np.float32, (None, 1 + n_columns)),
+                ("their units", dense["units"], float, (1 + n_columns,)),
+            ]:
+                check_stored_array(values, name, dtype=dtype, shape=shape)
+        # A fit without states cannot be continued, and has kept no shifts.
+        for chain, state in zip(self.chains, states, strict=False):
+            check_stored_shifts(chain, n_draws, n_suspects)
+            forced = range(n_candidates, n_features)
+            check_stored_state(state, forced, n_features + n_suspects, n_draws)
+
+
+def _dense_means(
+    X: Matrix, columns: Sources, draws: NDArray[np.float32], units: FloatArray
+) -> Iterator[FloatArray]:
+    """Yield a few rows' means under each draw, in double precision."""
+    for _, batch in centred_batches(X, columns, _MOST_PREDICTIVE_DRAWS):
+        batch = np.column_stack([np.ones(len(batch)), batch]) * units
+        blocks = gen_batches(len(units), _BLOCK_COLUMNS)
+        yield np.sum([batch[:, some] @ draws[:, some].T for some in blocks], axis=0)

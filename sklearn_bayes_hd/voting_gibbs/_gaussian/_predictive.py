@@ -13,8 +13,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
-from scipy.special import ndtr, ndtri, voigt_profile
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import ndtr, ndtri
 from sklearn.utils import gen_batches
 
 from ..._rows import filled
@@ -22,9 +23,10 @@ from ..._typing import FloatArray, Matrix
 from .._design import Sources
 from ._flat import Flat
 from ._rows import IndependentRows
-from ._sampler import SHIFT_SCALE
 
-_BATCH_VALUES = 2**20
+_BATCH_VALUES, _LEAST_BATCH = 2**20, 16
+# A rotated row whose eigenvalue is a smaller share of the largest holds only rounding.
+_ROUNDING = 1e-14
 _MOST_NEWTON_STEPS = 60
 _QUANTILE_TOLERANCE = 1e-10
 
@@ -78,18 +80,9 @@ class Normals(NamedTuple):
         kept = np.maximum(1 - self.variances / self.noise, 1e-9)
         return Normals(y - (y - self.means) / kept, self.variances / kept, self.noise)
 
-    def log_densities(self, y: FloatArray, outlier_rates: FloatArray) -> FloatArray:
-        """Return log p(y | draw), with a Cauchy shift at these rates."""
-        errors, spreads = y - self.means, np.sqrt(self.variances + self.noise)
-        with np.errstate(divide="ignore"):
-            return np.logaddexp(
-                np.log1p(-outlier_rates) + stats.norm.logpdf(errors, scale=spreads),
-                np.log(outlier_rates * voigt_profile(errors, spreads, SHIFT_SCALE)),
-            )
-
 
 class Predictive(NamedTuple):
-    """Draws in the sampler's units. `rows` is None if there is no dense part.
+    """Draws in the sampler's units, with the training rows, which no fit stores.
 
     `coef` has the sampler's columns: `n_features` of `columns`, and then the shifts.
     """
@@ -97,7 +90,7 @@ class Predictive(NamedTuple):
     coef: sparse.csr_array
     dense_scales: FloatArray
     noise_scales: FloatArray
-    rows: IndependentRows | None
+    rows: IndependentRows
     flat: Flat
     columns: Sources
     dense_shares: FloatArray
@@ -113,7 +106,7 @@ class Predictive(NamedTuple):
         """Return the mean intercept, and each of the columns' mean coefficient."""
         n_draws = len(self.noise_scales)
         total = np.asarray(self.coef.sum(axis=0))
-        if self.rows is not None:
+        if len(self.dense_shares):
             batches = gen_batches(n_draws, 1 + _BATCH_VALUES // len(self.rows.outcomes))
             sums = [self._duals(some)[0].sum(axis=0) for some in batches]
             dual = np.sum(sums, axis=0)
@@ -122,14 +115,55 @@ class Predictive(NamedTuple):
         flat = self.flat.estimate - total / n_draws @ self.flat.slopes
         return flat[0], np.append(total[: self.n_features] / n_draws, flat[1:])
 
+    def draw_coef(
+        self, rng: np.random.Generator
+    ) -> tuple[NDArray[np.float32], FloatArray]:
+        """Return each draw's intercept and coefficients, with a dense part drawn too.
+
+        They are to be multiplied by the second array, which holds their units.
+        """
+        rows, flat, n_features = self.rows, self.flat, self.n_features
+        shares, (n_draws, n_columns) = self._shares, self.coef.shape
+        of_flat = np.abs(flat.noise_root).max(axis=0)
+        units = np.hstack([of_flat[0], 1 / rows.design.gain[:n_features], of_flat[1:]])
+        draws = np.empty((n_draws, len(units)), dtype=np.float32)
+        size = 1 + max(_BATCH_VALUES // 4, len(rows.design.values) // 8) // n_columns
+        for some in gen_batches(n_draws, size):
+            noise = self.noise_scales[some, None]
+            duals, gains = self._duals(some)
+            # v = u + G Z' D (y - Z w - Z u - e), for u and e drawn from their priors.
+            coef = rng.standard_normal((len(noise), n_columns))
+            coef *= self.dense_scales[some, None] * np.sqrt(shares)
+            duals -= gains * (
+                rows.times(coef) + noise * rng.standard_normal(duals.shape)
+            )
+            coef += shares * rows.transposed_times(duals.T).T
+            coef += self.coef[some].toarray()
+            errors = noise * rng.standard_normal((len(noise), len(of_flat)))
+            rest = flat.estimate - coef @ flat.slopes + errors @ flat.noise_root
+            draws[some] = (
+                np.hstack([rest[:, :1], coef[:, :n_features], rest[:, 1:]]) / units
+            )
+        return draws, units
+
+    def left_out_means(self, X: Matrix, y: FloatArray) -> FloatArray:
+        """Return the training rows' means, with their own y out of the dense part."""
+        parts = []
+        for some, part in self.normals(X):
+            own = part.left_out(y[some, None])
+            # By precision, since a draw with next to no noise magnifies rounding.
+            weights = own.noise / (own.variances + own.noise)
+            parts.append(np.average(own.means, axis=1, weights=weights))
+        return np.concatenate(parts)
+
     def normals(self, X: Matrix) -> Iterator[tuple[slice, Normals]]:
         """Yield the draws' distributions for a few checked rows at a time."""
         noise = self.noise_scales**2
-        if self.rows is not None:
+        if len(self.dense_shares):
             duals, gains = self._duals(slice(None))
             shares = self._shares
         width = max(len(noise), len(self.flat.slopes))
-        for some, whole in _centred_batches(X, self.columns, width):
+        for some, whole in centred_batches(X, self.columns, width):
             flat = np.column_stack([np.ones(len(whole)), whole[:, self.n_features :]])
             # What the flat columns leave of each of the sampler's columns.
             batch = -flat @ self.flat.slopes.T
@@ -137,7 +171,7 @@ class Predictive(NamedTuple):
             means = (self.coef @ batch.T + flat @ self.flat.estimate).T
             leverage = np.sum((flat @ self.flat.noise_root.T) ** 2, axis=1)
             variances = np.outer(leverage, noise)
-            if self.rows is not None:
+            if len(self.dense_shares):
                 products = self.rows.times(batch * shares)
                 means = means + products @ duals.T
                 left = (batch**2 @ shares)[:, None] - products**2 @ gains.T
@@ -146,10 +180,12 @@ class Predictive(NamedTuple):
 
     def _duals(self, draws: slice) -> tuple[FloatArray, FloatArray]:
         """Return dense^2 D (y - Z w) and dense^2 D, with a row for each draw."""
-        assert self.rows is not None
         dense = self.dense_scales[draws, None] ** 2
         variances = self.noise_scales[draws, None] ** 2 + dense * self.rows.eigenvalues
-        gains = dense / variances
+        eigenvalues = self.rows.eigenvalues
+        gains = (
+            dense / variances * (eigenvalues > _ROUNDING * eigenvalues.max(initial=0))
+        )
         return gains * (self.rows.outcomes - self.rows.times(self.coef[draws])), gains
 
 
@@ -165,13 +201,14 @@ def linear_prediction(X: Matrix, columns: Sources, coef: FloatArray) -> FloatArr
     return result
 
 
-def _centred_batches(
+def centred_batches(
     X: Matrix, columns: Sources, width: int
 ) -> Iterator[tuple[slice, FloatArray]]:
     """Yield a few rows at a time, scaled as in the model and with NaN as 0."""
     if sparse.issparse(X):
         X = X.tocsr()
-    for some in gen_batches(X.shape[0], 1 + _BATCH_VALUES // max(width, X.shape[1])):
+    size = max(_BATCH_VALUES // max(width, X.shape[1]), _LEAST_BATCH)
+    for some in gen_batches(X.shape[0], size):
         batch = X[some].toarray() if sparse.issparse(X) else X[some]
         batch = (batch[:, columns.source] - columns.fill) / columns.scale
         batch[np.isnan(batch)] = 0

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from ..._base import check_stored, check_stored_array, check_stored_indices
-from ..._mcmc import Arrays
+from ..._memory import check_memory
 from ..._typing import FloatArray
-from .._design import Design, padded_length
+from .._design import Design
 from ._blocks import (
     batches,
     column_blocks,
@@ -30,6 +29,7 @@ from ._table import Table
 # The eigenvectors of a larger matrix take minutes, and gigabytes.
 MOST_ROTATED_ROWS = 6000
 _MOST_COMPRESSED_COLUMNS = 1000
+LEAST_DENSE_DRAWS = 128
 
 
 class IndependentRows(NamedTuple):
@@ -55,37 +55,13 @@ class IndependentRows(NamedTuple):
             return _combine(self.design, coef)
         return _combine(self.basis, coef @ sparse_columns(self.design))
 
-    def transposed_times(self, vector: FloatArray) -> FloatArray:
-        """Return Z' times a vector."""
+    def transposed_times(self, vectors: FloatArray) -> FloatArray:
+        """Return Z' times a vector, or times each column of a matrix."""
         blocks = column_blocks(self.basis or self.design)
-        products = np.concatenate([part @ vector for _, part in blocks])
+        products = np.concatenate([part @ vectors for _, part in blocks])
         return (
             products if self.basis is None else sparse_columns(self.design) @ products
         )
-
-    def save(self) -> Arrays:
-        """Return rotated rows in a form that a fitted estimator may hold."""
-        saved = self._asdict() | {"design": _save(self.design), "basis": {}}
-        del saved["projection"]
-        return saved if self.basis is None else saved | {"basis": _save(self.basis)}
-
-    @classmethod
-    def load(cls, saved: Arrays) -> "IndependentRows":
-        """Undo `save`."""
-        basis = _load(saved["basis"]) if saved["basis"] else None
-        designs: Arrays = {"design": _load(saved["design"]), "basis": basis}
-        return cls(**saved | designs)
-
-    def check_stored(self, n_columns: int) -> None:
-        """Raise unless these are whole rotated rows with so many columns."""
-        _check_stored_design(self.design, n_columns)
-        is_sparse = self.design.rows is not None
-        check_stored(is_sparse == (self.basis is not None), "a basis is out of place")
-        if self.basis is not None:
-            _check_stored_design(self.basis, self.design.n_rows)
-        shape = ((self.basis or self.design).n_rows,)
-        for name in ("outcomes", "eigenvalues"):
-            check_stored_array(getattr(self, name), name, dtype=float, shape=shape)
 
 
 class Gram(NamedTuple):
@@ -96,7 +72,12 @@ class Gram(NamedTuple):
 
 
 def check_dense_part_fits(n_rows: int, n_columns: int) -> None:
-    """Refuse a table whose rows cannot be rotated."""
+    """Refuse a table whose rows cannot be rotated, or whose draws are too large."""
+    check_memory(
+        4 * LEAST_DENSE_DRAWS * n_columns,
+        cause=f"The dense part of {n_columns} columns",
+        remedy="Set dense_scale=0 to leave it out.",
+    )
     if min(n_rows, n_columns) > MOST_ROTATED_ROWS:
         raise ValueError(
             f"The dense part needs a square matrix as wide as the shorter side of X, "
@@ -196,27 +177,3 @@ def _combine(design: Design, coef: Any) -> FloatArray:
     for some, part in column_blocks(design):
         total += coef[:, some] @ part
     return total
-
-
-def _save(design: Design) -> Arrays:
-    return {name: item for name, item in design._asdict().items() if item is not None}
-
-
-def _load(saved: Arrays) -> Design:
-    if_dense: Arrays = {"rows": None}
-    return Design(**if_dense | saved)
-
-
-def _check_stored_design(design: Design, n_columns: int) -> None:
-    check_stored_array(design.values, "a column", dtype=np.float32, shape=(None,))
-    check_stored_array(design.gain, "a gain", dtype=float, shape=(n_columns,))
-    for bounds in (design.starts, design.stops):
-        check_stored_indices(bounds, "a column", below=len(design.values) + 1)
-        check_stored(bounds.shape == (n_columns,), "columns are missing")
-    lengths = design.stops - design.starts
-    if design.rows is None:
-        check_stored(np.all(lengths == padded_length(design.n_rows)), "a column is cut")
-    else:
-        check_stored_indices(design.rows, "a column", below=design.n_rows)
-        is_whole = design.rows.shape == design.values.shape and np.all(lengths >= 0)
-        check_stored(is_whole, "a column is cut")

@@ -47,9 +47,9 @@ cdef class Sampler:
     def run(self, double[:, ::1] traces, int32_t[::1] features, double[::1] coef):
         """Take a step for each row of `traces`, or as many as surely fit the buffers.
 
-        A row gets the log-likelihood, the number selected and the scales. The buffers
-        get each draw's terms, led by the intercept as -1, and then the shift of suspect
-        i as -2 - i. Return the number of steps, and that of entries.
+        A row gets the log-likelihood, the number selected and three scales. The
+        buffers get each draw's terms, led by the intercept as -1, and then the shift of
+        suspect i as -2 - i. Return the numbers of steps and of entries.
         """
         cdef Py_ssize_t which, n_steps = 0, n_entries = 0
         cdef Py_ssize_t most_entries = self.state.n_columns + self.flat.values.shape[0]

@@ -1,18 +1,18 @@
-"""Slice sampling of the three scales, given the coefficients (Neal 2003)."""
+"""Slice sampling of the scales, given the coefficients (Neal 2003)."""
 
 cimport cython
 from libc.math cimport M_PI, exp, expm1, log, log1p, sqrt
 
 from ..._numerics._random cimport exponential, uniform, uniform_index
 from ._loops cimport deviance
-from ._state cimport COEF, DENSE, NOISE, State
+from ._state cimport COEF, DENSE, FORCED, N_SCALES, NOISE, State
 
 # A move follows one scale's logarithm, or one of these.
 cdef enum:
     # dense / noise changes, and a row's total variance does not.
-    TRADE = 3
-    # coef_scale changes, and the coefficients with it.
-    STRETCH = 4
+    TRADE = 4
+    # coef_scale changes, and the selected coefficients with it.
+    STRETCH = 5
 
 cdef double SLICE_WIDTH = 1.0
 cdef Py_ssize_t MOST_WIDTHS = 16, MOST_SHRINKS = 100
@@ -32,14 +32,12 @@ cdef class ScaleMoves:
         self.mean_eigenvalue = rows.eigenvalues.sum() / max(rows.n_samples - 1, 1)
 
     cdef void update(self) noexcept nogil:
-        cdef Py_ssize_t i
         self.state.refresh_residuals()
         if self.is_learned[COEF]:
-            self.coef_squares = 0
-            for i in range(self.state.n_selected + self.state.n_forced):
-                self.coef_squares += self.state.coef[self.state.terms[i]] ** 2
-            self._slice(COEF)
+            self._slice_prior(COEF, 0, self.state.n_selected)
             self._stretch()
+        if self.is_learned[FORCED]:
+            self._slice_prior(FORCED, self.state.n_selected, self.state.n_forced)
         self._sum_residuals()
         if self.is_learned[NOISE]:
             self._slice(NOISE)
@@ -72,17 +70,31 @@ cdef class ScaleMoves:
             squares += self.state.residuals[i] ** 2
         self.noise_only_squares = squares
 
+    cdef void _slice_prior(
+        self, int which, Py_ssize_t start, Py_ssize_t count
+    ) noexcept nogil:
+        """Move the scale of so many terms' coefficients."""
+        cdef Py_ssize_t i
+        self.coef_squares, self.n_coefs = 0, count
+        for i in range(start, start + count):
+            self.coef_squares += self.state.coef[self.state.terms[i]] ** 2
+        self._slice(which)
+
     cdef void _stretch(self) noexcept nogil:
         """Many small coefficients pin their scale, and must move with it."""
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, j
         cdef double fit, squares = 0, cross = 0
+        cdef double* of_forced = &self.state.column[0]
+        self.state.column[:] = 0
+        for j in range(self.state.n_candidates, self.state.n_features):
+            self.state.columns.add(j, self.state.coef[j], of_forced)
         for i in range(self.state.columns.n_rows):
-            fit = self.state.targets[i] - self.state.residuals[i]
+            fit = self.state.targets[i] - self.state.residuals[i] - of_forced[i]
             squares += self.state.precisions[i] * fit * fit
             cross += self.state.weighted_residuals[i] * fit
         self.fit_squares, self.fit_cross = squares, cross
         cdef double factor = exp(self._slice(STRETCH))
-        for i in range(self.state.n_selected + self.state.n_forced):
+        for i in range(self.state.n_selected):
             self.state.coef[self.state.terms[i]] *= factor
         self.state.refresh_residuals()
 
@@ -104,7 +116,7 @@ cdef class ScaleMoves:
         for _ in range(MOST_SHRINKS):
             distance = left + (right - left) * uniform(self.state.rng)
             if self._log_density(direction, distance) > level:
-                for which in range(3):
+                for which in range(N_SCALES):
                     self.state.scales[which] = self.proposed[which]
                 return distance
             if distance < 0:
@@ -116,9 +128,9 @@ cdef class ScaleMoves:
     cdef double _log_density(self, int direction, double distance) noexcept nogil:
         """Fill `proposed`. No direction has a Jacobian in the scales' logarithms."""
         cdef double* scales = self.proposed
-        cdef double noise, dense, growth, size
+        cdef double noise, dense, growth
         cdef Py_ssize_t which
-        for which in range(3):
+        for which in range(N_SCALES):
             scales[which] = self.state.scales[which]
         if direction == TRADE:
             noise = scales[NOISE] ** 2
@@ -139,12 +151,11 @@ cdef class ScaleMoves:
             return self._log_prior(scales, COEF) + growth * (
                 self.fit_cross - 0.5 * growth * self.fit_squares
             )
-        if direction == COEF:
-            size = self.state.n_selected + self.state.n_forced
+        if direction == COEF or direction == FORCED:
             return (
-                self._log_prior(scales, COEF)
-                - size * distance
-                - 0.5 * self.coef_squares / scales[COEF] ** 2
+                self._log_prior(scales, which)
+                - self.n_coefs * distance
+                - 0.5 * self.coef_squares / scales[which] ** 2
             )
         return self._log_prior(scales, which) + self._log_likelihood(scales)
 

@@ -7,7 +7,7 @@ from ._rotated cimport RotatedColumns
 
 # The order of `scales`.
 cdef enum:
-    COEF, DENSE, NOISE
+    COEF, DENSE, NOISE, FORCED, N_SCALES
 
 # The order of `MOVES`.
 cdef enum:

@@ -125,7 +125,7 @@ cdef class State:
 
     cdef double prior_precision(self, Py_ssize_t j) noexcept nogil:
         if j < self.n_features:
-            return 1 / self.scales[COEF] ** 2
+            return 1 / self.scales[COEF if j < self.n_candidates else FORCED] ** 2
         return self.shift_precisions[j - self.n_features]
 
     cdef void set_coef(self, Py_ssize_t j, double value) noexcept nogil:

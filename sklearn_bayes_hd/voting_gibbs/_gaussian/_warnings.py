@@ -4,26 +4,13 @@ import numpy as np
 
 from ..._typing import FloatArray, IntArray
 from ..._warnings import warn
+from ._outliers import WILD_SHIFT, code_in
 from ._posterior import Posterior
 
-# In standard deviations of y, without its outliers.
-_WILD_SHIFT, _CODE_GAP = 6.0, 3.0
-_LEAST_CODED, _LEAST_VALUES = 3, 10
 _LEAST_SKEWED, _SKEWED_SHARE, _ONE_SIDED = 5, 0.03, 0.9
 _MOST_NAMED = 10
 # A noise below this share of the spread of y is an exact fit.
 _EXACT = 1e-3
-
-
-def warn_if_too_many_are_forced(posterior: Posterior) -> None:
-    """For a learned coef_scale, under which forced columns should be flat."""
-    n_candidates = posterior.training["n_candidates"]
-    if 0 < n_candidates < posterior.n_features:
-        warn(
-            f"{posterior.n_features - n_candidates} columns are forced, which is over "
-            "half the rows. They share coef_scale with the other features, so that "
-            "findings may be false. Force fewer, or give coef_scale a number."
-        )
 
 
 def warn_if_exact(posterior: Posterior, n_rows: int) -> None:
@@ -48,12 +35,12 @@ def warn_of_outcomes(y: FloatArray, chances: FloatArray, shifts: FloatArray) -> 
 
     Rows that were not fitted have NaN for y.
     """
-    is_wild = np.abs(shifts) > _WILD_SHIFT
+    is_wild = np.abs(shifts) > WILD_SHIFT
     sides = np.array(
         [np.sum((chances > 0.5) & (sign * shifts > 0)) for sign in (-1, 1)]
     )
     many = max(_LEAST_SKEWED, _SKEWED_SHARE * np.count_nonzero(y == y))
-    if (code := _code_in(y[y == y])) is not None:
+    if (code := code_in(y[y == y])) is not None:
         warn(
             f"y is {code:g} in {_named(np.flatnonzero(y == code))}, far from all its "
             "other values. If that stands for a missing outcome, drop those rows."
@@ -61,25 +48,14 @@ def warn_of_outcomes(y: FloatArray, chances: FloatArray, shifts: FloatArray) -> 
     elif sides.max() >= max(many, _ONE_SIDED * sides.sum()):
         warn(
             f"y is so skewed that {sides.max()} rows count as outliers, all "
-            "on one side, and predictions leave them out. Transform y, as by its "
-            "logarithm or its ranks. outlier_probabilities_ shows the rows."
+            "on one side, which count only towards the intercept. Transform y, as by "
+            "its logarithm or its ranks. outlier_probabilities_ shows the rows."
         )
     elif is_wild.any():
         warn(
-            f"y is wild in {_named(np.flatnonzero(is_wild))}: over {_WILD_SHIFT:g} "
+            f"y is wild in {_named(np.flatnonzero(is_wild))}: over {WILD_SHIFT:g} "
             "standard deviations from the fit, which sets such rows aside. Check them."
         )
-
-
-def _code_in(y: FloatArray) -> float | None:
-    """Return an extreme value that several rows share, far from a continuous rest."""
-    for code in (y.min(), y.max()):
-        rest = y[y != code]
-        if len(y) - len(rest) >= _LEAST_CODED and len(np.unique(rest)) >= _LEAST_VALUES:
-            gaps = np.abs(rest / 2 - code / 2)
-            if (gaps / gaps.max()).std() * _CODE_GAP < gaps.min() / gaps.max():
-                return float(code)
-    return None
 
 
 def _named(rows: IntArray) -> str:

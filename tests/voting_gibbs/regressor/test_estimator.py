@@ -11,8 +11,10 @@ from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
+from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd.datasets import make_sparse_regression
-from sklearn_bayes_hd.voting_gibbs import VotingGibbsRegressor
+from sklearn_bayes_hd.voting_gibbs import VotingGibbsRegressor, _regressor
+from sklearn_bayes_hd.voting_gibbs._gaussian._model import SCALE_NAMES, build_model
 
 from ...reference.regressor import posterior
 
@@ -94,11 +96,14 @@ def test_noiseless_outcome_with_a_copied_column(n_samples, dense_scale):
 
 
 @short_chains
-@pytest.mark.parametrize("name", ["coef_scale", "dense_scale", "noise_scale"])
+@pytest.mark.parametrize(
+    "name", ["coef_scale", "dense_scale", "noise_scale", "forced_scale"]
+)
 @pytest.mark.parametrize("value", [1e-25, 1e25])
 def test_extreme_scales_give_finite_answers(data, name, value):
     X, y, _ = data
-    regressor = quick(n_warmup=5, n_draws=10, **{name: value}).fit(X[:, :20], y)
+    regressor = quick(n_warmup=5, n_draws=10, always_include=[3], **{name: value})
+    regressor.fit(X[:, :20], y)
     assert np.isfinite(regressor.predict_interval(X[:, :20])).all()
     assert np.isfinite(regressor.inclusion_probabilities_).all()
 
@@ -157,7 +162,10 @@ def test_sparse_input_is_never_dense(dense_scale):
     regressor.predict(X[:20], return_std=True)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 8 * X.shape[0] * X.shape[1] / 2
+    # The dense draws have a number for each column, however many rows there are.
+    draws = regressor._training_["dense_draws"].get("coef", np.empty(0))
+    assert len(draws) <= 128
+    assert peak - draws.nbytes < 8 * X.shape[0] * X.shape[1] / 2
 
 
 def test_a_dense_part_that_is_too_large_is_refused():
@@ -174,6 +182,7 @@ def test_a_dense_part_that_is_too_large_is_refused():
         {"noise_scale": np.inf},
         {"noise_scale": 1e-40},
         {"coef_scale": "learn"},
+        {"forced_scale": 0},
     ],
 )
 def test_bad_scales(data, params):
@@ -202,13 +211,47 @@ def test_scale_summary_reports_the_noise_and_warns_if_unmixed(data, fitted):
         unmixed.scale_summary()
 
 
-def test_pointwise_likelihood_leaves_each_row_out():
+def test_az_loo_is_refused(data, fitted):
+    with pytest.raises(ValueError, match="by cross-validation"):
+        fitted.to_arviz(*data[:2])
+
+
+@short_chains
+@pytest.mark.parametrize("convert", [np.array, sparse.csr_array])
+def test_held_out_means_leave_each_row_out(convert):
     X, y = make_sparse_regression(8, 4, n_informative=1, random_state=0)
     scales = {"coef_scale": 1e-9, "dense_scale": 2.0, "noise_scale": 0.5}
-    regressor = quick(standardize=False, n_draws=500, **scales).fit(X, y)
-    exact = posterior(X[1:], y[1:], X[:1], [(0, *scales.values())], standardize=False)
-    expected = stats.norm.logpdf(y[0], exact.mean_of(exact.means), exact.std())
-    assert_allclose(regressor._pointwise_log_likelihood(X, y)[0], expected[0], 1e-4)
+    params = {"standardize": False, "always_include": [2]}
+    regressor = quick(outlier_prob=0, **scales, **params).fit(convert(X), y)
+    exact = posterior(X[1:], y[1:], X[:1], [(0, *scales.values())], **params)
+    means = regressor._held_out_means(Rows(convert(X), regressor._outcome.of(y)))
+    assert_allclose(means[0, :1], exact.mean_of(exact.means), 1e-4)
+
+
+@short_chains
+@pytest.mark.parametrize(
+    "name", ["coef_scale", "dense_scale", "noise_scale", "forced_scale"]
+)
+def test_a_number_for_one_scale_changes_no_other_prior(name, monkeypatch):
+    X, y = make_sparse_regression(40, 6, n_informative=1, random_state=0)
+    X[:, 1] = X[:, 0]
+    built = []
+    monkeypatch.setattr(
+        _regressor,
+        "build_model",
+        lambda *args: built.append(build_model(*args)) or built[-1],
+    )
+    forced = None if name == "forced_scale" else [5]
+    for params in ({}, {name: 0.7}):
+        quick(always_include=forced, **params).fit(X, y)
+    auto, given = (model for model, _ in built)
+    assert_array_equal(given.dense_shares, auto.dense_shares)
+    assert_array_equal(given.shift_prior[0], auto.shift_prior[0])
+    assert given.n_features == auto.n_features
+    changed = [
+        a != b for a, b in zip(auto.scale_priors, given.scale_priors, strict=True)
+    ]
+    assert changed == [name == other for other in SCALE_NAMES] + [False]
 
 
 @pytest.mark.parametrize(
@@ -218,7 +261,7 @@ def test_pointwise_likelihood_leaves_each_row_out():
         lambda fit: fit._resume_["states"][0].update(promise=np.zeros(3)),
         lambda fit: fit._resume_["states"][0].update(scales=np.ones(2)),
         lambda fit: fit._draws_[0]["features"].fill(90),
-        lambda fit: fit._training_["rows"]["design"]["starts"].fill(10**6),
+        lambda fit: fit._training_["dense_draws"].update(units=np.ones(3)),
         lambda fit: fit._training_.update(n_candidates=91),
     ],
 )

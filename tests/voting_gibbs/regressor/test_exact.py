@@ -7,14 +7,26 @@ import pytest
 from scipy import sparse
 
 from sklearn_bayes_hd.voting_gibbs import VotingGibbsRegressor
+from sklearn_bayes_hd.voting_gibbs._gaussian import _posterior
 
 from ...monte_carlo import assert_unbiased
-from ...reference.regressor import log_scale_density, posterior, shift_grid
+from ...reference.regressor import (
+    dense_shares,
+    log_scale_density,
+    posterior,
+    shift_grid,
+)
 
 SCALES = {"coef_scale": 2.0, "dense_scale": 1.5, "noise_scale": 2.5}
 N_FITS = 10
 
 pytestmark = pytest.mark.filterwarnings("ignore:y is wild")
+
+
+@pytest.fixture(autouse=True)
+def many_dense_draws(monkeypatch):
+    """A fit keeps too few of them to show a small bias in its limits."""
+    monkeypatch.setattr(_posterior, "LEAST_DENSE_DRAWS", 1600)
 
 
 def make_problem(n_samples, n_features, density=1.0):
@@ -68,8 +80,16 @@ def assert_matches(fits, exact, X_new, *, with_limits=True):
     ("shape", "density", "params"),
     [
         ((7, 8), 1, {}),
-        ((40, 6), 1, {"always_include": [3], "subset_prior": "uniform"}),
-        ((6, 7), 1, {"always_include": [0, 5], "standardize": False}),
+        (
+            (40, 6),
+            1,
+            {"always_include": [3], "forced_scale": 0.4, "subset_prior": "uniform"},
+        ),
+        (
+            (6, 7),
+            1,
+            {"always_include": [0, 5], "forced_scale": 2, "standardize": False},
+        ),
         (
             (11, 6),
             0.5,
@@ -101,9 +121,10 @@ def test_fixed_scales(shape, density, params, dense_scale):
 def test_learned_scales(learned):
     X, y, X_new = make_problem(14, 3)
     grid = np.geomspace(1e-3, 1e2, 30)
+    n_distinct = 1 / dense_shares(X, None).max()
     masses = {
         "coef_scale": log_scale_density(grid, 0, 1 / np.sqrt(14), 1),
-        "dense_scale": log_scale_density(grid, 2, 1e-5, np.sqrt(3 / 14) / 4),
+        "dense_scale": log_scale_density(grid, 2, 1e-5, np.sqrt(n_distinct / 14) / 4),
         "noise_scale": log_scale_density(grid, 1, 1e-5, 1),
     }
     axes = [
@@ -115,6 +136,22 @@ def test_learned_scales(learned):
     points = [(sum(m for m, _ in at), *(s for _, s in at)) for at in product(*axes)]
     fits = replicate(X, y, **SCALES | dict.fromkeys(learned, "auto"))
     assert_matches(fits, posterior(X, y, X_new, points), X_new)
+
+
+@pytest.mark.parametrize("coef_scale", [2.0, "auto"])
+def test_many_forced_columns_have_a_learned_scale_of_their_own(coef_scale):
+    X, y, X_new = make_problem(9, 8)
+    params = {"always_include": [2, 3, 4, 5, 6]}
+    grid, whole = np.geomspace(1e-2, 1e2, 24), 1 / np.sqrt(5)
+    forced = zip(
+        log_scale_density(grid, 1, whole / 10, whole), grid * y.std(), strict=True
+    )
+    coef = zip(log_scale_density(grid, 0, 1 / 3, 1), grid * y.std(), strict=True)
+    axes = coef if coef_scale == "auto" else [(0, coef_scale)], forced
+    points = [(a + b, s, 1.5, 2.5, f) for (a, s), (b, f) in product(*axes)]
+    exact = posterior(X, y, X_new, points, forced_scale=1, **params)
+    fits = replicate(X, y, **SCALES | {"coef_scale": coef_scale}, **params)
+    assert_matches(fits, exact, X_new)
 
 
 LAYOUTS = pytest.mark.parametrize(
@@ -149,9 +186,7 @@ def test_weighted_rows_and_flat_forced_columns(shape, density, dense_scale):
     if not params["standardize"]:
         spreads = np.diag(np.cov(np.delete(X, forced, 1).T, aweights=weights, ddof=0))
         points = [(m, s / spreads.mean() ** 0.5, *rest) for m, s, *rest in points]
-    exact = posterior(
-        X, y, X_new, points, forced_are_flat=True, weights=weights, **params
-    )
+    exact = posterior(X, y, X_new, points, weights=weights, **params)
     X = X if density == 1 else sparse.csr_array(X)
     fits = replicate(X, y, weights, dense_scale=dense_scale, noise_scale=2.5, **params)
     assert_matches(fits, exact, X_new)
@@ -171,7 +206,10 @@ def test_weighted_rows_and_flat_forced_columns(shape, density, dense_scale):
 def test_outliers_at_a_given_rate(density, dense_scale):
     X, y, X_new = make_problem(9, 3, density)
     y[[2, 6]] += [12, -7]
-    scales, params = SCALES | {"dense_scale": dense_scale}, {"always_include": [1]}
+    scales, params = (
+        SCALES | {"dense_scale": dense_scale},
+        {"always_include": [1], "forced_scale": 2},
+    )
     fits = replicate(
         X if density == 1 else sparse.csr_array(X),
         y,

@@ -21,6 +21,7 @@ from sklearn_bayes_hd.voting_gibbs._subset_prior import subset_prior
 
 from ...monte_carlo import assert_unbiased, batch_means
 from ...reference.regressor import (
+    dense_shares,
     log_scale_density,
     log_subset_prior,
     posterior,
@@ -47,7 +48,8 @@ def make_columns(rng):
 
 def make_model(X, y, scale_priors, n_suspects=0):
     n_dense = N_CANDIDATES * (scale_priors[1].value != 0)
-    shares, ones = np.ones(n_dense) / n_dense, np.ones(N_ROWS)
+    ones = np.ones(N_ROWS)
+    shares = dense_shares(X[:, :n_dense], ones) if n_dense else np.empty(0)
     design, suspects = (
         prepare(X, standardization_of(X), standardize=True),
         np.arange(n_suspects),
@@ -90,9 +92,15 @@ def test_each_tuning_matches_enumeration(name, dense_scale):
     rng = np.random.default_rng(0)
     X = make_columns(rng)
     y = 1.5 * (X[:, 0] - X[:, 3]) + 0.7 * rng.normal(size=N_ROWS)
-    scales = np.array([1.2, dense_scale, 0.7])
+    scales = np.array([1.2, dense_scale, 0.7, 0.5])
     exact = posterior(
-        X, y, X[:1], [(0, *scales)], subset_prior="uniform", always_include=[5]
+        X,
+        y,
+        X[:1],
+        [(0, *scales)],
+        subset_prior="uniform",
+        always_include=[5],
+        forced_scale=1,
     )
     model = make_model(X, y, tuple(ScalePrior(x, 1, 1, 1) for x in scales))
     position = Position(np.arange(N_COLUMNS) == 5, np.zeros(N_COLUMNS), scales)
@@ -121,7 +129,7 @@ def test_each_tuning_weighs_shifts_against_features(name, dense_scale):
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     y = X[:, 0] + 0.7 * rng.normal(size=N_ROWS)
     y[:3] += [5, -3, 2]
-    scales = np.array([1.2, dense_scale, 0.7])
+    scales = np.array([1.2, dense_scale, 0.7, 0.5])
     shifts = shift_grid(N_ROWS, 2, SHIFT_SCALE, *OUTLIER_RATE)
     exact = posterior(
         X,
@@ -130,6 +138,7 @@ def test_each_tuning_weighs_shifts_against_features(name, dense_scale):
         [(0, *scales)],
         subset_prior="uniform",
         always_include=[5],
+        forced_scale=1,
         shifts=shifts,
     )
     model = make_model(X, y, tuple(ScalePrior(x, 1, 1, 1) for x in scales), N_ROWS)
@@ -151,9 +160,15 @@ def test_double_swaps_weigh_two_rival_pairs():
     X, y = rng.normal(size=(N_ROWS, N_COLUMNS)), rng.normal(size=N_ROWS)
     X[:, 0], X[:, 2] = y + 2 * X[:, 1], y + 0.5 * X[:, 3]
     X = (X - X.mean(axis=0)) / X.std(axis=0)
-    scales = np.array([3, 0, 0.05])
+    scales = np.array([3, 0, 0.05, 3])
     exact = posterior(
-        X, y, X[:1], [(0, *scales)], subset_prior="uniform", always_include=[5]
+        X,
+        y,
+        X[:1],
+        [(0, *scales)],
+        subset_prior="uniform",
+        always_include=[5],
+        forced_scale=1,
     )
     chances = exact.probabilities * (exact.subsets.sum(axis=1) <= 3)
     model = make_model(X, y, tuple(ScalePrior(x, 1, 1, 1) for x in scales))
@@ -193,6 +208,7 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part, tuning, n
         ScalePrior(None, 0, 0.3, 0.2),
         ScalePrior(None if has_dense_part else 0.0, 1, 0.5, 0.3),
         ScalePrior(None, 1, 0.8, 0.5),
+        ScalePrior(None, 1, 0.6, 0.4),
     )
     learned = [i for i, prior in enumerate(priors) if prior.value is None]
     grid = np.geomspace(1e-2, 1e5, 4000)
@@ -211,13 +227,14 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part, tuning, n
         make_model(X, y, priors, N_ROWS) for y in np.eye(N_ROWS + 1, N_ROWS, -1)
     )
     rotation = np.array([each.rows.outcomes for each in of_rows])
+    shares = dense_shares(X[:, :N_CANDIDATES], None)
     summaries, n_exchanged = [], 0
     for _ in range(4000):
         scales = np.array([np.interp(rng.random(), cdf, grid) for cdf in cdfs])
         scales[1] *= has_dense_part
         included = np.append(rng.choice(subsets, p=chances / chances.sum()), True)
-        coef = included * rng.normal(0, scales[0], N_COLUMNS)
-        dense = rng.normal(0, scales[1] / np.sqrt(N_CANDIDATES), N_CANDIDATES)
+        coef = included * rng.normal(0, scales[[0] * N_CANDIDATES + [3]])
+        dense = rng.normal(0, scales[1] * np.sqrt(shares))
         shifts = SHIFT_SCALE * rng.standard_cauchy(N_ROWS)
         shifts *= rng.permutation(N_ROWS) < rng.choice(counts, p=of_counts)
         y = X @ coef + X[:, :N_CANDIDATES] @ dense + rng.normal(0, scales[2], N_ROWS)
@@ -237,7 +254,7 @@ def test_scales_and_shifts_keep_the_joint_distribution(has_dense_part, tuning, n
 
         coef, shifts = np.split(coef, [N_COLUMNS])
         ranks = np.array([np.interp(scales[i], grid, cdfs[i]) for i in learned])
-        size = ndtr(abs(coef[-1]) / scales[0]) * 2 - 1
+        size = ndtr(abs(coef[-1]) / scales[3]) * 2 - 1
         # Half of all shifts exceed their scale.
         excess = np.count_nonzero(shifts) - counts @ of_counts
         large = np.sum(abs(shifts) > SHIFT_SCALE) - np.count_nonzero(shifts) / 2

@@ -69,10 +69,11 @@ def test_every_level_of_a_factor_may_be_forced():
     assert model.predict(X, return_std=True)[1].max() < 1.5
 
 
-def test_too_many_forced_columns_warn():
-    X, y = one_cause(30, 60)
-    with pytest.warns(UserWarning, match="16 columns are forced"):
-        fit(X, y, always_include=np.arange(16))
+def test_more_forced_columns_than_half_the_rows_leave_the_findings_alone():
+    X, y = one_cause(100, 400)
+    model = fit(X, y + X[:, 0], always_include=np.arange(340, 400))
+    assert sets_of(model, X) == [[0]]
+    assert model.inclusion_probabilities_[:340].sum() < 1.5
 
 
 @either_model
@@ -141,25 +142,21 @@ def test_limits_allow_for_new_outliers():
     assert_allclose(np.ptp(model.predict_interval(X[:1], 0.98)) / 2, expected, 0.03)
 
 
-@either_model
-def test_pointwise_likelihood_integrates_a_rows_shift_out(dense_scale):
-    X, y = one_cause(40, 4)
-    y[3] += 30
-    params = {"dense_scale": dense_scale, "outlier_prob": 0.05}
-    with pytest.warns(UserWarning, match="wild"):
-        model = fit(X, y, **params)
-    prior = stats.cauchy(model.predict(X)[3], 3 * model._posterior.units.scale)
-    pointwise = model._pointwise_log_likelihood(X, y)
-    assert_allclose(pointwise[3].mean(), np.log(0.05 * prior.pdf(y[3])), atol=0.05)
+@short_chains
+@pytest.mark.filterwarnings("ignore:y is (so skewed|wild)")
+@pytest.mark.parametrize("sign", [1, -1])
+def test_predictions_have_the_mean_of_a_skewed_y_but_not_of_a_typing_error(sign):
+    X, y = one_cause(300, 20)
+    y = sign * np.exp(y)
+    mean = fit(X, y, n_draws=100).predict(X).mean()
+    assert_allclose(mean, y.mean(), rtol=0.15)
+    y[7] = 1000 * y.mean()
+    assert_allclose(fit(X, y, n_draws=100).predict(X).mean(), mean, rtol=0.03)
 
 
-@pytest.mark.parametrize(
-    ("y", "params"),
-    [(np.arange(40) % 10 == 0, {}), (np.arange(40), {"noise_scale": 3.0})],
-    ids=["mostly one value", "a given noise"],
-)
-def test_no_outliers_by_default(y, params):
-    assert not fit(one_cause(40, 4)[0], y, **params).outlier_probabilities_.any()
+def test_no_outliers_if_most_outcomes_are_the_same():
+    model = fit(one_cause(40, 4)[0], np.arange(40) % 10 == 0)
+    assert not model.outlier_probabilities_.any()
 
 
 @pytest.mark.parametrize("outlier_prob", [-0.1, 0.25, "all", None])
@@ -184,12 +181,23 @@ def test_a_dense_part_does_not_hide_copies_of_the_cause():
     assert sets_of(fit(X, y), X) == [list(range(1000))]
 
 
+@pytest.mark.parametrize("dense_scale", ["auto", 1.0])
+def test_a_dense_part_does_not_hide_near_copies_of_the_cause(dense_scale):
+    X, y = one_cause(200, 501)
+    copies = X[:, :1] + np.random.default_rng(1).normal(0, 0.1, (200, 300))
+    X = np.hstack([copies, X[:, 1:]])
+    (found,) = sets_of(fit(X, y, dense_scale=dense_scale), X)
+    assert max(found) < 300
+
+
 @short_chains
 @pytest.mark.parametrize("seed", range(4))
 def test_hopeless_scales_give_an_error(seed):
     X = np.random.default_rng(seed).normal(size=(17, 131))
     model = VotingGibbsRegressor(
         coef_scale=1e4,
+        forced_scale=1e4,
+        outlier_prob=0,
         noise_scale=1e-6,
         dense_scale=0,
         n_warmup=0,
