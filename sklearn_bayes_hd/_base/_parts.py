@@ -29,11 +29,22 @@ class MemberKind(Protocol):
 
     @property
     def concentration(self) -> float:
-        """Each model's parameter in the Dirichlet prior of the pool's shares."""
+        """Each model's parameter in the Dirichlet prior of the pool's shares.
+
+        Infinity gives it a slope of its own in place of a share.
+        """
 
     @property
     def n_models(self) -> int:
         """The number of models that `fit` makes."""
+
+    @property
+    def sees_ranks(self) -> bool:
+        """Whether it is given the columns' ranks in place of their values."""
+
+    @property
+    def samples(self) -> bool:
+        """Whether it runs a chain. It then has `score_draws`, and is not "fast"."""
 
     def fit(self, training: Training) -> Any:
         """Return the fitted state."""

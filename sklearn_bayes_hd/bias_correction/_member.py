@@ -15,9 +15,10 @@ from ._shared._columns import take_columns
 
 
 class NaiveBayesMember:
-    """A `MemberKind`. A formula gives its temperature, since the pool has the folds."""
+    """A `MemberKind`. It needs no folds of its own, since stacking calibrates it."""
 
     concentration, n_models = 0.15, 1
+    sees_ranks, samples = False, False
 
     def fit(self, training: Training) -> dict[str, Any]:
         model = BiasCorrectedGaussianNB()

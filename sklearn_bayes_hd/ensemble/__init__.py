@@ -3,7 +3,7 @@
 from ._auto import AutoBayesClassifier
 from ._panel import PanelClassifier, PanelRegressor, PanelSurvival
 from ._panel import PanelModel as PanelModel
-from ._pooled import report_of as report_of
+from ._stacked_model import report_of as report_of
 from ._survival import AutoBayesSurvival
 
 __all__ = [

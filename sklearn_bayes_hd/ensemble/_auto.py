@@ -16,14 +16,14 @@ from ..bias_correction import NaiveBayesMember
 from ..voting_gibbs import SparseMember, VotingGibbsClassifier
 from ._folds import Split, check_splits
 from ._intervals import log_odds_limits, probits, variance_of_shares
-from ._pooled import PooledModel
 from ._ridges import Ridge, WeightedRidge
+from ._stacked_model import StackedModel
 
 # A logistic curve has the slope of a normal one whose variance is 8 / pi.
 _PROBIT_VARIANCE = np.pi / 8
 
 
-class AutoBayesClassifier(PooledModel, BaseClassifier):
+class AutoBayesClassifier(StackedModel, BaseClassifier):
     """A classifier for wide data that learns whether the signal is sparse or dense.
 
     It fits models that suit a few strong features, many independent ones and many
@@ -103,8 +103,8 @@ class AutoBayesClassifier(PooledModel, BaseClassifier):
         "naive_bayes": NaiveBayesMember(),
         "ridge": Ridge(),
         "weighted_ridge": WeightedRidge(),
-        "rank_ridge": Ridge(),
-        "rank_weighted_ridge": WeightedRidge(),
+        "rank_ridge": Ridge(sees_ranks=True),
+        "rank_weighted_ridge": WeightedRidge(sees_ranks=True),
     }
     _prior_variance = 4.0
     _added_parameters: ClassVar[dict[str, Any]] = {

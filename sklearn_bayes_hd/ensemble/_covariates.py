@@ -8,8 +8,8 @@ from scipy.special import softmax
 from .._base import Training, check_stored_floats, check_stored_indices
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
-from ._linear import fit_likelihood
-from ._scaled import PrincipalComponents, scaled_columns
+from ._linear_operators import PrincipalComponents, scaled_columns
+from ._ridge_regression import fit_likelihood
 from ._screening import varying_columns
 
 # The prior standard deviations of the linear predictor, which are equally likely.
@@ -20,6 +20,7 @@ class Covariates:
     """A `MemberKind`: a linear model that learns how far to shrink its coefficients."""
 
     concentration, n_models = np.inf, 1
+    sees_ranks, samples = False, False
 
     def fit(self, training: Training) -> dict[str, Any]:
         rows, outcome = training.rows, training.rows.outcome

@@ -1,4 +1,4 @@
-"""Fitting the members in each inner split, and once more to all rows."""
+"""Pre-validation: held-out scores from the inner splits, and a final fit."""
 
 from dataclasses import replace
 
@@ -8,26 +8,26 @@ from .._base import Training
 from .._rows import Rows
 from .._tasks import Progress, run_tasks
 from .._typing import FloatArray, IntArray
+from ._base_learners import BaseLearners
 from ._folds import Split
-from ._members import Team
 
 
 def prevalidate(
     rows: Rows,
-    team: Team,
+    learners: BaseLearners,
     kept: IntArray,
     splits: list[Split],
     rng: np.random.Generator,
     *,
     n_jobs: int | None,
     progress: Progress,
-) -> tuple[Team, FloatArray]:
+) -> tuple[BaseLearners, FloatArray]:
     """Return the final fit to the `kept` rows, and all splits' held-out scores."""
     seeds = rng.integers(2**32, size=1 + len(splits)).tolist()
     # The final fit is the longest, so it starts first.
     tasks = list(zip([(kept, None), *splits], seeds, strict=True))
     progress.expect(len(tasks))
-    problem, results = (replace(rows, X=rows.by_row, given=None), team), []
+    problem, results = (replace(rows, X=rows.by_row, given=None), learners), []
     for result in run_tasks(_run, problem, tasks, n_jobs=n_jobs):
         results.append(result)
         progress.advance(1)
@@ -35,23 +35,24 @@ def prevalidate(
 
 
 def _run(
-    problem: tuple[Rows, Team], task: tuple[tuple[IntArray, IntArray | None], int]
-) -> Team | FloatArray:
+    problem: tuple[Rows, BaseLearners],
+    task: tuple[tuple[IntArray, IntArray | None], int],
+) -> BaseLearners | FloatArray:
     """Return the final fit, or a split's scores by model, output and row."""
-    (rows, team), ((kept, test), seed) = problem, task
+    (rows, learners), ((kept, test), seed) = problem, task
     train = rows.take(kept) if len(kept) < len(rows.y) else rows
     if test is None:
-        return team.fit(Training(train, seed, True, len(rows.y)))
-    n_models = sum(member.kind.n_models for member in team.members)
+        return learners.fit(Training(train, seed, True, len(rows.y)))
+    n_models = sum(member.kind.n_models for member in learners.members)
     scores = np.zeros((n_models, rows.outcome.n_outputs, len(test)))
     # A class that the training rows lack scores 0.
     outputs, outcome = train.outcome.learnable()
     if len(outputs):
         training = Training(replace(train, outcome=outcome), seed, False, len(rows.y))
-        team = team.fit(training)
-        assert team.limits is not None
-        X_test, _ = team.limits.clip(rows.X[test])
-        # Against the split's own null, which moves away from what is held out.
+        learners = learners.fit(training)
+        assert learners.limits is not None
+        X_test, _ = learners.limits.clip(rows.X[test])
+        # The split's own null scores: holding out a class makes it rarer in training.
         null = outcome.null_scores()
-        scores[:, outputs] = team.scores(X_test, type(outcome), null)
+        scores[:, outputs] = learners.scores(X_test, type(outcome), null)
     return scores

@@ -12,8 +12,8 @@ import numpy as np
 from .._base import Training, check_stored_floats, check_stored_indices
 from .._outcomes import Classes, Outcome
 from .._typing import FloatArray, Matrix
-from ._linear import fit_discriminant, fit_likelihood
-from ._scaled import LinearMap, PrincipalComponents, scaled_columns
+from ._linear_operators import LinearOperator, PrincipalComponents, scaled_columns
+from ._ridge_regression import fit_discriminant, fit_likelihood
 from ._screening import evenness, squared_t, varying_columns
 
 Stage = dict[str, Any]
@@ -30,11 +30,12 @@ _MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
 class Ridge:
     """A `MemberKind`. Columns get like variances, but less if they have outliers.
 
-    A penalty is the prior precision of an average row's score, in a stage's two models.
+    `penalties` are the prior precisions of an average row's score in the two models.
     """
 
     penalties: tuple[float, float] = (0.03, 1.0)
-    concentration = 0.15
+    sees_ranks: bool = False
+    concentration, samples = 0.15, False
 
     @property
     def n_models(self) -> int:
@@ -106,10 +107,11 @@ class WeightedRidge(Ridge):
         return [first, _fit_stage(training, sizes**2, self.penalties)]
 
 
-def _row_scales(design: LinearMap) -> FloatArray:
-    """Return factors that even out the rows' lengths, and so their confidence.
+def _row_scales(design: LinearOperator) -> FloatArray:
+    """Return factors that bring the rows near to unit length.
 
-    Beyond a limit they are constant, so that rows of a shifted batch keep their order.
+    A long row is then no surer for its length. Beyond a limit the factor is constant,
+    so that the rows of a shifted batch keep their order.
     """
     return 1 / np.sqrt(design.squares(axis=1).clip(max=_LENGTH_LIMIT) + _LENGTH_FLOOR)
 
@@ -117,7 +119,7 @@ def _row_scales(design: LinearMap) -> FloatArray:
 def _fit_stage(
     training: Training, variances: FloatArray, penalties: tuple[float, float]
 ) -> Stage:
-    """Fit a model, and a discriminant or else a more cautious model.
+    """Fit a model, and a discriminant or else a more strongly penalized model.
 
     `variances` are the relative prior variances of the standardized coefficients.
     """
@@ -126,12 +128,14 @@ def _fit_stage(
     deviations = np.sqrt(variances[kept] / variances[kept].sum())
     columns, center, sds = (values[kept] for values in varying_columns(rows))
     scaling = {"columns": columns, "center": center, "factor": deviations / sds}
-    # All splits solve alike, so that a weight means the same in each.
+    # The solver follows the size of all the data, so that every fold uses the same.
     rank = min(training.n_rows, rows.X.shape[1])
     rotates = rank <= min(_MOST_COMPONENTS, _MOST_COMPONENT_VALUES / training.n_rows)
     # Among many rows a leverage can be nearer to 1 than single precision tells.
-    is_rough = not rotates or len(rows.y) <= len(columns)
-    Z = scaled_columns(rows.by_row, **scaling, is_reused=not rotates, is_rough=is_rough)
+    allows_single = not rotates or len(rows.y) <= len(columns)
+    Z = scaled_columns(
+        rows.by_row, **scaling, is_reused=not rotates, allows_single=allows_single
+    )
     components = PrincipalComponents(Z) if rotates and len(columns) else None
     design = components or Z
     fits = [fit_likelihood(design, outcome, penalties[0], _row_scales(design))]

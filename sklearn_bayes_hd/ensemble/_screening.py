@@ -1,10 +1,10 @@
-"""What each column says on its own, from which the ridges take their priors."""
+"""Marginal statistics of each column, from which the ridges take their priors."""
 
 import numpy as np
 
 from .._rows import Rows
 from .._typing import FloatArray, IntArray
-from ._scaled import ScaledColumns, scaled_columns
+from ._linear_operators import ScaledColumns, scaled_columns
 
 # A column that separates the classes perfectly must not take all the prior variance.
 _LEAST_UNEXPLAINED_SHARE = 1e-3
@@ -20,7 +20,7 @@ def varying_columns(rows: Rows) -> tuple[IntArray, FloatArray, FloatArray]:
 
 def _standardized(rows: Rows) -> ScaledColumns:
     columns, means, sds = varying_columns(rows)
-    return scaled_columns(rows.by_row, columns, means, 1 / sds, is_rough=True)
+    return scaled_columns(rows.by_row, columns, means, 1 / sds, allows_single=True)
 
 
 def evenness(rows: Rows) -> FloatArray:

@@ -1,5 +1,6 @@
 """The pool for times to an event."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,8 +15,8 @@ from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember, VotingGibbsSurvival
 from ._folds import Split
-from ._pooled import PooledModel
 from ._ridges import Ridge, WeightedRidge
+from ._stacked_model import StackedModel
 
 # The classifier's shorter chains lose Brier skill where few features matter.
 _SPARSE = SparseMember(VotingGibbsSurvival, Schedule(40, 120), Schedule(80, 300))
@@ -24,7 +25,7 @@ _RIDGE = Ridge((0.25, 4.0))
 _WEIGHTED_RIDGE = WeightedRidge((1.5, 6.0), has_second_stage=False)
 
 
-class AutoBayesSurvival(PooledModel, BayesianSurvival):
+class AutoBayesSurvival(StackedModel, BayesianSurvival):
     """A prognosis from wide data, which learns whether the signal is sparse or dense.
 
     It pools Cox models that suit a few strong features and many weak ones, as
@@ -88,8 +89,8 @@ class AutoBayesSurvival(PooledModel, BayesianSurvival):
         "voting_gibbs": _SPARSE,
         "ridge": _RIDGE,
         "weighted_ridge": _WEIGHTED_RIDGE,
-        "rank_ridge": _RIDGE,
-        "rank_weighted_ridge": _WEIGHTED_RIDGE,
+        "rank_ridge": replace(_RIDGE, sees_ranks=True),
+        "rank_weighted_ridge": replace(_WEIGHTED_RIDGE, sees_ranks=True),
     }
 
     def __init__(
@@ -121,7 +122,7 @@ class AutoBayesSurvival(PooledModel, BayesianSurvival):
         self.cv_risk_ = self._cv_means_[:, 0]
         alone = self._covariate_cv_means_
         self.covariate_cv_risk_ = None if alone is None else alone[:, 0]
-        # New rows are like held-out ones, and not like those that were fitted.
+        # The baseline comes from held-out risks, which spread as those of new rows do.
         risk_sets, risks = rows.outcome.risk_sets(), self.cv_risk_.copy()
         if len(untested := np.flatnonzero(np.isnan(risks))):
             risks[untested] = self._risks(rows.by_row[untested])

@@ -24,6 +24,7 @@ class SparseMember:
     at_last: Schedule = _AT_LAST
     # Held-out scores understate this member, which gains most from the last rows.
     concentration, n_models = 1.0, 1
+    sees_ranks, samples = False, True
 
     def fit(self, training: Training) -> dict[str, Any]:
         n_warmup, n_draws = self.at_last if training.is_final else self.in_folds

@@ -20,10 +20,9 @@ from sklearn_bayes_hd._base import Training
 from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd._tasks import Progress
-from sklearn_bayes_hd.ensemble import _ridges, _scaled
+from sklearn_bayes_hd.ensemble import _linear_operators, _ridges
+from sklearn_bayes_hd.ensemble._base_learners import BaseLearners, Member
 from sklearn_bayes_hd.ensemble._folds import inner_splits, relatives_of
-from sklearn_bayes_hd.ensemble._lineup import line_up
-from sklearn_bayes_hd.ensemble._members import Member, Team
 from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
 
 from ..common.estimators import assert_same_state, make_data
@@ -70,9 +69,11 @@ def test_no_label_takes_part_in_its_own_held_out_score():
 
     def scores(labels):
         rows, rng = Rows(X, Classes.of(labels)), np.random.default_rng(0)
-        members = line_up(KINDS, np.arange(40) == 1, {"half": np.arange(20)})
+        learners = BaseLearners.for_study(
+            KINDS, np.arange(40) == 1, {"half": np.arange(20)}
+        )
         quiet = {"n_jobs": 1, "progress": Progress()}
-        return prevalidate(rows, Team(members), np.arange(30), splits, rng, **quiet)[1]
+        return prevalidate(rows, learners, np.arange(30), splits, rng, **quiet)[1]
 
     flipped = y.copy()
     flipped[own] = 1 - y[own]
@@ -84,8 +85,10 @@ def test_no_label_takes_part_in_its_own_held_out_score():
 def test_a_member_sees_only_its_columns():
     chosen, rows = np.array([1, 5, 6]), Rows(X, Classes.of(y))
     for name, kind in KINDS.items():
-        some = Team([Member(name, kind, chosen)]).fit(Training(rows, 0, True, len(y)))
-        alone = Team([Member(name, kind)]).fit(
+        some = BaseLearners([Member(name, kind, chosen)]).fit(
+            Training(rows, 0, True, len(y))
+        )
+        alone = BaseLearners([Member(name, kind)]).fit(
             Training(rows.of_columns(chosen), 0, True, len(y))
         )
         assert_allclose(
@@ -156,7 +159,7 @@ def test_single_precision_for_large_data_predicts_the_same(shape, monkeypatch):
     rows[:, 3] = rows[:, 4]
     model = fast(["ridge", "weighted_ridge"], cv=2)
     exact = model.fit(rows, labels).predict_proba(0.9 * rows)
-    monkeypatch.setattr(_scaled, "_EXACT_VALUES", 0)
+    monkeypatch.setattr(_linear_operators, "_EXACT_VALUES", 0)
     assert (
         0
         < np.abs(model.fit(rows, labels).predict_proba(0.9 * rows) - exact).max()

@@ -7,17 +7,17 @@ from scipy import stats
 from scipy.special import expit, log_expit, softmax
 
 from sklearn_bayes_hd._outcomes import Classes
-from sklearn_bayes_hd.ensemble import _pool
-from sklearn_bayes_hd.ensemble._tempering import draw_posterior
+from sklearn_bayes_hd.ensemble import _stacking
+from sklearn_bayes_hd.ensemble._sequential_monte_carlo import draw_posterior
 
 from ..monte_carlo import assert_unbiased
 
 CONCENTRATIONS = np.array([0.3, 0.6])
 # The two models as one source, as two, and with a slope of its own for the second.
 PRIORS = {
-    "models": _pool.Prior(CONCENTRATIONS, np.ones(1), np.array([0, 0])),
-    "sources": _pool.Prior(np.ones(2), CONCENTRATIONS, np.array([0, 1])),
-    "own slope": _pool.Prior(np.array([1, np.inf]), np.ones(1), np.array([0, -1])),
+    "models": _stacking.Prior(CONCENTRATIONS, np.ones(1), np.array([0, 0])),
+    "sources": _stacking.Prior(np.ones(2), CONCENTRATIONS, np.array([0, 1])),
+    "own slope": _stacking.Prior(np.array([1, np.inf]), np.ones(1), np.array([0, -1])),
 }
 
 
@@ -29,7 +29,7 @@ def two_models(n_cases, intercept=-0.5):
     scores = np.stack([np.zeros_like(odds), odds], axis=1)
     log_shares = log_expit([-intercept, intercept])
     outcome, rows = Classes(y, np.arange(2)), np.arange(n_cases)
-    return odds, _pool.HeldOut(
+    return odds, _stacking.HeldOut(
         scores, outcome, np.ones(n_cases), rows, rows // 2, log_shares
     )
 
@@ -37,9 +37,11 @@ def two_models(n_cases, intercept=-0.5):
 def exact_posterior(odds, y, prior="models"):
     """Return a grid of weights and their masses."""
     z = np.linspace(-5, 5, 201)
-    slope = _pool.slope_at(z)
+    slope = _stacking.slope_at(z)
     if prior == "own slope":
-        weights = np.dstack(np.broadcast_arrays(slope[:, None], _pool.own_slope_at(z)))
+        weights = np.dstack(
+            np.broadcast_arrays(slope[:, None], _stacking.own_slope_at(z))
+        )
         log_prior = -(z[:, None] ** 2 + z**2) / 2
     else:
         share = stats.beta(*CONCENTRATIONS).ppf((np.arange(200) + 0.5) / 200)
@@ -52,7 +54,9 @@ def exact_posterior(odds, y, prior="models"):
 
 def replicates(held_out, prior="models", n=40):
     for seed in range(n):
-        yield _pool.draw_weights(held_out, PRIORS[prior], np.random.default_rng(seed))
+        yield _stacking.draw_weights(
+            held_out, PRIORS[prior], np.random.default_rng(seed)
+        )
 
 
 # Few cases need one rise of the likelihood's power, and many need several.
@@ -80,14 +84,16 @@ def test_tempering_finds_a_narrow_posterior_in_many_dimensions():
 def test_a_held_out_mean_is_that_of_a_posterior_without_the_split():
     odds, held_out = two_models(8)
     weights, masses = exact_posterior(odds[:, 2:], held_out.outcome.y[2:])
-    found = [_pool.held_out_means(w, held_out)[1, 0] for w in replicates(held_out)]
+    found = [_stacking.held_out_means(w, held_out)[1, 0] for w in replicates(held_out)]
     assert_unbiased(found, masses @ expit(weights @ odds[:, 0] - 0.5), max_error=0.002)
 
 
 def test_a_sample_of_many_cases_keeps_the_rare_class_and_the_shares(monkeypatch):
-    monkeypatch.setattr(_pool, "_MOST_CASES", 1000)
+    monkeypatch.setattr(_stacking, "_MOST_CASES", 1000)
     _, held_out = two_models(20_000, intercept=-6)
-    samples = [_pool._thinned(held_out, np.random.default_rng(s)) for s in range(10)]
+    samples = [
+        _stacking._thinned(held_out, np.random.default_rng(s)) for s in range(10)
+    ]
     sizes = np.bincount(held_out.outcome.y)
     assert all(
         len(s.outcome.y) < 1000 and s.outcome.y.sum() == sizes[1] for s in samples

@@ -11,8 +11,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows
-from sklearn_bayes_hd.ensemble import _linear, _scaled
-from sklearn_bayes_hd.ensemble._scaled import PrincipalComponents, scaled_columns
+from sklearn_bayes_hd.ensemble import _linear_operators, _ridge_regression
+from sklearn_bayes_hd.ensemble._linear_operators import (
+    PrincipalComponents,
+    scaled_columns,
+)
 from sklearn_bayes_hd.ensemble._screening import squared_t, varying_columns
 
 wide_and_tall = pytest.mark.parametrize("shape", [(15, 40), (40, 9)])
@@ -39,7 +42,7 @@ def centred(X):
 @containers
 def test_a_design_is_the_scaled_table(shape, container, monkeypatch):
     for constant in "_TILE_VALUES", "_KEPT_VALUES", "_LEAST_TILE_LENGTH":
-        monkeypatch.setattr(_scaled, constant, 7)
+        monkeypatch.setattr(_linear_operators, constant, 7)
     X, filled = awkward_table(shape)
     columns, rng = np.arange(1, shape[1]), np.random.default_rng(1)
     center, factor = filled.mean(axis=0)[columns], rng.uniform(1, 2, len(columns))
@@ -74,12 +77,14 @@ def test_t_statistics(container):
 @wide_and_tall
 @pytest.mark.parametrize("rotate", [False, True])
 def test_logistic_ridge_is_scikit_learns(shape, rotate, monkeypatch):
-    monkeypatch.setattr(_linear, "_LBFGS", {"ftol": 1e-14, "gtol": 1e-9})
+    monkeypatch.setattr(_ridge_regression, "_LBFGS", {"ftol": 1e-14, "gtol": 1e-9})
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=shape), np.arange(shape[0]) % 5 % 3
     scales = rng.uniform(0.5, 2, len(y))
     design = PrincipalComponents(centred(X)) if rotate else centred(X)
-    coef, intercept = _linear.fit_likelihood(design, Classes.of(y), 2.0, scales)
+    coef, intercept = _ridge_regression.fit_likelihood(
+        design, Classes.of(y), 2.0, scales
+    )
     coef = design.unrotate(coef) if rotate else coef
     # The default penalty of 1 on X / sqrt(2) is a penalty of 2 on X.
     peer = LogisticRegression(tol=1e-10, max_iter=1000)
@@ -93,7 +98,9 @@ def test_closed_form_leave_one_out(shape):
     rng = np.random.default_rng(0)
     X, target = rng.normal(size=shape), stats.zscore(rng.normal(size=shape[0]))
     design = PrincipalComponents(centred(X))
-    _, held_out = _linear.least_squares(design, target[None], np.array([0.5, 3.0]))
+    _, held_out = _ridge_regression.least_squares(
+        design, target[None], np.array([0.5, 3.0])
+    )
     for i, others in enumerate(~np.eye(len(X), dtype=bool)):
         refit = Ridge(alpha=3.0).fit(X[others], target[others]).predict(X[[i]])
         assert_allclose(held_out[1, 0, i], refit - target[others].mean())
@@ -105,7 +112,7 @@ def test_with_many_rows_the_discriminant_is_fishers():
     y = rng.choice(3, size=20_000, p=[0.5, 0.1, 0.4])
     X = rng.normal(size=(len(y), 3)) + np.array([[0, 0, 0], [3, 1, 0], [6, 0, 0]])[y]
     design = PrincipalComponents(centred(X))
-    coef, intercept = _linear.fit_discriminant(design, y)
+    coef, intercept = _ridge_regression.fit_discriminant(design, y)
     proba = softmax((design.predict(coef).T + intercept) @ helmert(3), axis=1)
     peer = LinearDiscriminantAnalysis().fit(X, y)
     assert_allclose(proba, peer.predict_proba(X), atol=0.01)

@@ -7,8 +7,8 @@ from sklearn.base import RegressorMixin
 
 from sklearn_bayes_hd._outcomes import Outcome
 from sklearn_bayes_hd.ensemble._panel import PanelModel
-from sklearn_bayes_hd.ensemble._pooled import PooledModel
 from sklearn_bayes_hd.ensemble._ridges import Ridge, WeightedRidge
+from sklearn_bayes_hd.ensemble._stacked_model import StackedModel
 from sklearn_bayes_hd.voting_gibbs import JumpModel, SparseMember
 
 from .kernel import Poisson
@@ -59,13 +59,13 @@ class VotingGibbsPoisson(RegressorMixin, JumpModel):
         return np.exp(self._mean_scores(self._all_draws(), self._sources, X)[0])
 
 
-class AutoBayesPoisson(RegressorMixin, PooledModel):
+class AutoBayesPoisson(RegressorMixin, StackedModel):
     _outcome = Counts
     _kinds: ClassVar = {
         "voting_gibbs": SparseMember(VotingGibbsPoisson),
         "ridge": Ridge(),
         "weighted_ridge": WeightedRidge(),
-        "rank_ridge": Ridge(),
+        "rank_ridge": Ridge(sees_ranks=True),
     }
 
     def __init__(self, cv=5, n_jobs=None, random_state=None, verbose=0):

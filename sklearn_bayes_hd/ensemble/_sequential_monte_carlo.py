@@ -1,7 +1,7 @@
 """Sequential Monte Carlo, from a standard normal prior to its posterior.
 
-The likelihood's power rises from 0 to 1. After each rise the draws are resampled, and
-then moved by Crank-Nicolson steps about the normal distribution that fits them.
+The likelihood is tempered by a power that rises from 0 to 1. After each rise the draws
+are resampled, and moved by Crank-Nicolson steps about their normal approximation.
 """
 
 from collections.abc import Callable
@@ -16,8 +16,8 @@ from .._typing import FloatArray
 N_DRAWS = 256
 _MOST_RISES, _MOST_MOVES = 40, 30
 _ACCEPTANCE = 0.3
-# The mean sum of a draw's squared steps after a rise. It is doubled after the last.
-_TRAVEL = 1.5
+# Moves go on until the summed mean squared jump is this, or twice it at the last power.
+_SQUARED_JUMP = 1.5
 
 LogLikelihood = Callable[[FloatArray], FloatArray]
 
@@ -40,7 +40,7 @@ def draw_posterior(
 
 
 def _next_rise(fits: FloatArray, most: float) -> float:
-    """Return the greatest rise after which half of the draws still count."""
+    """Return the greatest rise that keeps an effective sample size of one half."""
 
     def excess(log_rise: float) -> float:
         return 1 / np.sum(softmax(np.exp(log_rise) * fits) ** 2) - N_DRAWS / 2
@@ -48,7 +48,7 @@ def _next_rise(fits: FloatArray, most: float) -> float:
     top = np.log(most)
     if excess(top) >= 0 or excess(top - 50) <= 0:
         return most
-    # In steps, so that rounding error in the scores does not reach the draws.
+    # On a grid, so that rounding error in the scores does not reach the draws.
     return float(np.exp(np.floor(8 * brentq(excess, top - 50, top, xtol=0.01)) / 8))
 
 
@@ -60,13 +60,13 @@ def _move(
     step: float,
     rng: np.random.Generator,
 ) -> tuple[FloatArray, FloatArray, float]:
-    """Move the draws until they have mostly forgotten where they were."""
+    """Make Metropolis steps until the resampled copies have moved apart."""
     mean, covariance = z.mean(axis=0), np.cov(z.T)
-    # Few draws overstate the correlations of many dimensions.
-    doubt = z.shape[1] / (z.shape[1] + N_DRAWS / 4)
-    covariance += doubt * (np.diag(covariance.diagonal() + 1e-6) - covariance)
+    # Shrink the covariance towards its diagonal, since the draws are few.
+    shrinkage = z.shape[1] / (z.shape[1] + N_DRAWS / 4)
+    covariance += shrinkage * (np.diag(covariance.diagonal() + 1e-6) - covariance)
     root = np.linalg.cholesky(covariance)
-    u, travelled = np.linalg.solve(root, (z - mean).T).T, 0.0
+    u, jumped = np.linalg.solve(root, (z - mean).T).T, 0.0
     for _ in range(_MOST_MOVES):
         raise_if_stopped()
         new_u = np.sqrt(1 - step**2) * u + step * rng.standard_normal(u.shape)
@@ -76,8 +76,8 @@ def _move(
         gains = np.sum(z**2 - u**2 - new_z**2 + new_u**2, axis=1) / 2
         taken = gains + power * (new_fits - fits) > -rng.exponential(size=N_DRAWS)
         z[taken], u[taken], fits[taken] = new_z[taken], new_u[taken], new_fits[taken]
-        travelled += taken.mean() * step**2
+        jumped += taken.mean() * step**2
         step = min(1.0, step * np.exp(taken.mean() - _ACCEPTANCE))
-        if travelled > _TRAVEL * (1 + (power == 1)):
+        if jumped > _SQUARED_JUMP * (1 + (power == 1)):
             break
     return z, fits, step

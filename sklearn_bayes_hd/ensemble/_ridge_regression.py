@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from .._outcomes import Classes, Outcome
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray
-from ._scaled import LinearMap, PrincipalComponents
+from ._linear_operators import LinearOperator, PrincipalComponents
 
 # About p (1 - p) at the optimum. It only scales the variables for L-BFGS.
 _CURVATURE = 0.1
@@ -18,7 +18,7 @@ _PENALTIES = np.logspace(-2, 2, 9)
 
 
 def fit_likelihood(
-    design: LinearMap, outcome: Outcome, penalty: float, row_scales: FloatArray
+    design: LinearOperator, outcome: Outcome, penalty: float, row_scales: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Minimise -sum_i log p(y_i | b + s_i B z_i) + penalty |B|^2 / 2."""
     contrasts = outcome.contrasts(max(outcome.n_outputs - 1, 1))

@@ -1,4 +1,4 @@
-"""The posterior of the models' weights, given their held-out scores.
+"""Bayesian stacking: the posterior of the models' weights, given held-out scores.
 
     scores = null scores + sum over models of weight * score
     weight = slope * share of the model's source * its share of that source
@@ -13,16 +13,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv, ndtr, softmax
+from sklearn.utils import gen_batches
 
 from .._outcomes import Outcome
 from .._typing import FloatArray, IntArray
-from ._tempering import draw_posterior
+from ._sequential_monte_carlo import draw_posterior
 
 _NORMAL_GRID = np.linspace(-7, 7, 57)
 _FEW_ROWS = 20
 _TINY = 1e-150
-_BATCH_VALUES = 2**16
-# These pin a handful of weights down to well under 0.001 of log loss.
+# So many pooled scores fit in the processor's cache.
+BATCH_VALUES = 2**16
+# More held-out cases would improve the log loss by well under 0.001.
 _MOST_CASES = 6000
 # Beyond this a prediction is all but certain, and a larger score says no more.
 _DECISIVE_SCORE = 5.0
@@ -53,27 +55,27 @@ class Prior(NamedTuple):
     """Dirichlet parameters of the models and the sources, and each model's source.
 
     A model whose parameter is infinite has its own slope. Below the standard normal
-    quantile `noise`, the others' slope falls towards 0.
+    quantile `null_quantile`, the others' slope falls towards 0.
     """
 
     of_models: FloatArray
     of_sources: FloatArray
     sources: IntArray
-    noise: float = -1.0
+    null_quantile: float = -1.0
 
 
-def caution(n_rows: float) -> tuple[float, float]:
-    """Return the power of so many held-out rows' likelihood, and the prior's `noise`.
+def tempering_for(n_rows: float) -> tuple[float, float]:
+    """Return the power of the held-out likelihood, and the prior's `null_quantile`.
 
-    Each of two rows helps to predict the other, so a few can agree by luck far more
-    often than their likelihood says.
+    Held-out rows are not independent, since each was used to predict the others. With
+    few of them, their likelihood overstates the evidence.
     """
     return n_rows / (n_rows + _FEW_ROWS), min(_FEW_ROWS / n_rows, 1) ** 2 - 1
 
 
-def slope_at(z: FloatArray, noise: float = -1.0) -> FloatArray:
+def slope_at(z: FloatArray, null_quantile: float = -1.0) -> FloatArray:
     """Return the slope's prior quantiles, at those of a standard normal."""
-    return np.exp(0.4 * z - 0.1 + 6 * np.minimum(z - noise, 0))
+    return np.exp(0.4 * z - 0.1 + 6 * np.minimum(z - null_quantile, 0))
 
 
 def own_slope_at(z: FloatArray) -> FloatArray:
@@ -95,7 +97,7 @@ def draw_weights(
         own = of_models(z[:, :n_models][:, shares])
         totals = of_sources(z[:, n_models:-1])
         totals /= totals.sum(axis=1, keepdims=True)
-        totals *= slope_at(z[:, -1:], prior.noise)
+        totals *= slope_at(z[:, -1:], prior.null_quantile)
         weights = own_slope_at(z[:, :n_models])
         weights[:, shares] = own * (totals / (own @ is_of_source))[:, sources]
         return weights
@@ -129,9 +131,10 @@ def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
 def held_out_means(
     weights: FloatArray, held_out: HeldOut, log_masses: FloatArray | float = 0.0
 ) -> FloatArray:
-    """Return each case's means by output, with its split's y divided out of the draws.
+    """Return each case's means by output, under weights that did not see its split.
 
-    Dividing out only its own y would move each case's weights against that y.
+    Importance sampling removes the split. Removing only the case would bias its weights
+    against its own y.
     """
     means = np.empty_like(held_out.scores[0])
     seen = held_out.share_seen
@@ -139,7 +142,9 @@ def held_out_means(
         cases = np.flatnonzero(held_out.splits == split)
         unseen = held_out.take(np.isin(held_out.rows, held_out.rows[cases]))
         masses = softmax(log_masses - seen * log_likelihood(weights, unseen))
-        for part in row_batches(len(cases), len(weights) * len(means)):
+        for part in gen_batches(
+            len(cases), 1 + BATCH_VALUES // (len(weights) * len(means))
+        ):
             own = held_out.scores[:, :, cases[part]]
             scores = pooled_scores(weights, own, held_out.null_scores)
             means[:, cases[part]] = held_out.outcome.means(scores) @ masses
@@ -181,21 +186,15 @@ def explained_parts(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     return np.maximum(weights * (weights @ products), 0)
 
 
-def row_batches(n_rows: int, values_per_row: int) -> list[slice]:
-    """Return batches of rows whose values fit in the processor's cache."""
-    size = max(1, _BATCH_VALUES // values_per_row)
-    return [slice(row, min(row + size, n_rows)) for row in range(0, n_rows, size)]
-
-
 def _thinned(held_out: HeldOut, rng: np.random.Generator) -> HeldOut:
-    """Return a sample of very many cases, in which a rare class stays whole."""
+    """Return a stratified subsample of many cases, which keeps all of a rare class."""
     y = held_out.outcome.strata
     if len(y) <= _MOST_CASES:
         return held_out
     sizes = np.bincount(y)
     rates = (_MOST_CASES / len(sizes) / sizes[y]).clip(max=1)
     kept = rng.random(len(y)) < rates
-    # The classes keep their shares, and no case counts for less than one row.
+    # Inverse probability weights, scaled down until the least is 1
     counts = held_out.counts / rates
     counts /= max(1, counts.min())
     return held_out._replace(counts=counts).take(kept)

@@ -1,9 +1,10 @@
-"""A pool of members, for any outcome."""
+"""The base class of the estimators that stack base learners, for any outcome."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,22 +35,21 @@ from .._rows import N_KNOTS, Knots, Rows, design_effects, wild_rows
 from .._tasks import progress_of
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember
+from ._base_learners import COVARIATES, BaseLearners, Member, normalized
 from ._folds import Split, check_cv_parameter, inner_splits, relatives_of
 from ._intervals import detection_limit, error_variance
-from ._lineup import COVARIATES, line_up, prior_of
-from ._members import Member, Team, normalized
-from ._pool import (
+from ._prevalidation import prevalidate
+from ._stacking import (
+    BATCH_VALUES,
     HeldOut,
-    caution,
     draw_weights,
     explained_parts,
     held_out_means,
     loss_of_mixture,
     mean_loss,
     pooled_scores,
-    row_batches,
+    tempering_for,
 )
-from ._prevalidation import prevalidate
 from ._winsorizing import WinsorizingLimits
 
 _SPEED_ADVICE = 'To shorten it, raise n_jobs or set members="fast".'
@@ -60,12 +60,8 @@ _COMPARED_ROWS, _COMPARED_VALUES = (200, 6000), 2**25
 _CHANCE_SQUARES = 10.0
 
 
-class PooledModel(ExplainedModel):
-    """A subclass names its `_outcome` and `_kinds`, and has the parameters below.
-
-    A kind whose name starts with "rank_" sees the columns' ranks. Only the first
-    kind samples, and "fast" leaves it out.
-    """
+class StackedModel(ExplainedModel):
+    """A subclass names its `_outcome` and `_kinds`, and has the parameters below."""
 
     _kinds: ClassVar[dict[str, MemberKind]]
     _drops_wild_rows = True
@@ -95,7 +91,11 @@ class PooledModel(ExplainedModel):
     def _member_names(self) -> list[str]:
         """Return the chosen members, in an order that does not depend on the user's."""
         if isinstance(self.members, str) and self.members in ("all", "fast"):
-            return list(self._kinds)[self.members == "fast" :]
+            return [
+                n
+                for n, k in self._kinds.items()
+                if self.members == "all" or not k.samples
+            ]
         is_list = isinstance(self.members, list | tuple | set | np.ndarray)
         given = list(map(str, self.members)) if is_list else []
         names = [name for name in self._kinds if name in given]
@@ -134,7 +134,7 @@ class PooledModel(ExplainedModel):
         is_covariate = chosen_columns(self, "always_include")
         blocks = chosen_blocks(self, is_covariate)
         kinds = {name: self._kinds[name] for name in self._member_names()}
-        team = Team(line_up(kinds, is_covariate, blocks))
+        learners = BaseLearners.for_study(kinds, is_covariate, blocks)
         relatives, is_wild = relatives_of(rows), wild_rows(rows)
         splits = inner_splits(self.cv, rows, relatives, rng)
         splits = [(train[~is_wild[train]], test) for train, test in splits]
@@ -143,28 +143,28 @@ class PooledModel(ExplainedModel):
         pool_rng = np.random.default_rng(rng.integers(2**63))
         rows, kept = replace(rows, groups=relatives), np.flatnonzero(~is_wild)
         with progress_of(self, _SPEED_ADVICE) as progress:
-            team, scores = prevalidate(
-                rows, team, kept, splits, rng, n_jobs=self.n_jobs, progress=progress
+            learners, scores = prevalidate(
+                rows, learners, kept, splits, rng, n_jobs=self.n_jobs, progress=progress
             )
         self._members_ = [
             {key: value for key, value in member._asdict().items() if key != "kind"}
-            for member in team.members
+            for member in learners.members
         ]
-        self._knots_ = team.knots and team.knots._asdict()
-        self._winsorizing_ = team.limits and team.limits._asdict()
+        self._knots_ = learners.knots and learners.knots._asdict()
+        self._winsorizing_ = learners.limits and learners.limits._asdict()
         self._null_scores_ = rows.outcome.null_scores()
         self._training_checksum_: str | None = checksum(rows.X, rows.y)
         cases = np.concatenate([test for _, test in splits])
         split_of = np.repeat(range(len(splits)), [len(test) for _, test in splits])
         scores[:, :, is_wild[cases]] = 0
         with single_threaded_blas():
-            # A row that is held out several times counts once, and relatives less.
+            # A row counts once however often it is held out, over its design effect.
             effects = design_effects(rows, relatives, is_covariate)
             counts = 1 / (np.bincount(cases)[cases] * effects[cases])
-            power, noise = caution(counts.sum())
+            power, null_quantile = tempering_for(counts.sum())
             outcome, null = rows.outcome.take(cases), self._null_scores_
             held_out = HeldOut(scores, outcome, power * counts, cases, split_of, null)
-            prior = prior_of(team.members, noise)
+            prior = learners.prior(null_quantile)
             self._weights_ = draw_weights(held_out, prior, pool_rng)
             self._describe_held_out(held_out, len(rows.y))
             self._describe_shares(held_out, blocks)
@@ -214,7 +214,10 @@ class PooledModel(ExplainedModel):
             np.add.at(table, cases, (means * once).T)
             return table
 
-        means, masks = held_out_means(self._weights_, held_out), self._masks()
+        means, masks = (
+            held_out_means(self._weights_, held_out),
+            self._learners().masks("name"),
+        )
         self._cv_means_ = by_row(means)
         self._log_losses_ = {
             "pool": mean_loss(means, held_out),
@@ -227,7 +230,7 @@ class PooledModel(ExplainedModel):
             return {name: loss_of_mixture(s, held_out) for name, s in shares.items()}
 
         self._log_losses_ |= losses_alone(masks)
-        self._block_losses_ = losses_alone(self._masks("block"))
+        self._block_losses_ = losses_alone(self._learners().masks("block"))
         self._covariate_cv_means_ = None
         if "covariates" in masks:
             means = self._outcome.means(null + held_out.scores[masks["covariates"]][0])
@@ -235,56 +238,42 @@ class PooledModel(ExplainedModel):
             self._log_losses_["covariates"] = mean_loss(means, held_out)
 
     def _describe_shares(self, held_out: HeldOut, blocks: dict[str, IntArray]) -> None:
-        members, n_features = self._team().members, self.n_features_in_
-        explained, owners = explained_parts(self._weights_, held_out), self._owners()
+        learners, n_features = self._learners(), self.n_features_in_
+        explained = explained_parts(self._weights_, held_out)
         # Where little is explained, the weights divide the pool. The covariates' is
         # left out, since it is near 1 whether they say anything or not.
-        competes = np.array([m.name not in COVARIATES for m in members])[owners]
-        by_weight = normalized(self._weights_ * (competes | ~competes.any()))
+        is_own = learners.by_model(attrgetter("is_of_covariates"))
+        by_weight = normalized(self._weights_ * (~is_own | is_own.all()))
         shares = normalized(explained + _CHANCE_SQUARES * by_weight)
-        is_sparse = np.array([_has_draws(member) for member in members])[owners]
+        is_sparse = learners.by_model(attrgetter("samples_all_features"))
         self._sparse_share_ = float(np.mean(normalized(explained) @ is_sparse))
-        pooled = (
-            shares.mean(axis=0)[owners == k] @ m.importances(n_features)
-            for k, m in enumerate(members)
-        )
-        self.feature_importances_ = normalized(sum(pooled, np.zeros(n_features)))
-        # A model of all columns is divided among the blocks as it relies on them.
-        parts = [
-            [reliance[:, columns].sum(axis=1) for columns in blocks.values()]
-            for reliance in (m.reliance(n_features) for m in members if blocks)
-        ]
-        self._keep_shares(
-            shares, dict(zip(blocks, np.hstack(parts or [[]]), strict=True))
-        )
+        # Member by member, since a table of all models and features can be large.
+        importances, parts, means = np.zeros(n_features), [], shares.mean(axis=0)
+        for member in learners.members:
+            own, means = np.split(means, [member.kind.n_models])
+            importances += own @ member.importances(n_features)
+            # A model of all columns is divided among the blocks as it relies on them.
+            for reliance in member.reliance(n_features):
+                parts.append([reliance[columns].sum() for columns in blocks.values()])
+        self.feature_importances_ = normalized(importances)
+        self._keep_shares(shares, dict(zip(blocks, np.transpose(parts), strict=True)))
         self.member_weights_ = _means_of(self._share_draws_)
         self.block_weights_ = _means_of(self._block_draws_)
 
     def _keep_shares(self, shares: FloatArray, parts: dict[str, FloatArray]) -> None:
         """Sum draws of the models' shares by member, and by each block's `parts`."""
-        self._share_draws_ = {name: shares @ m for name, m in self._masks().items()}
+        masks = self._learners().masks("name")
+        self._share_draws_ = {name: shares @ mask for name, mask in masks.items()}
         by_block = shares @ np.reshape([*parts.values()], (-1, shares.shape[1])).T
         self._block_draws_ = dict(zip(parts, normalized(by_block).T, strict=True))
 
-    def _team(self) -> Team:
+    def _learners(self) -> BaseLearners:
         kinds = self._kinds | COVARIATES
         members = [Member(kind=kinds[m["name"]], **m) for m in self._members_]
         limits = WinsorizingLimits(**self._winsorizing_) if self._winsorizing_ else None
-        return Team(members, Knots(**self._knots_) if self._knots_ else None, limits)
-
-    def _owners(self) -> IntArray:
-        """Return the position of the member that each model belongs to."""
-        counts = [member.kind.n_models for member in self._team().members]
-        return np.repeat(np.arange(len(counts)), counts)
-
-    def _masks(self, key: str = "name") -> dict[str, BoolArray]:
-        """Tell for each member's name, or each block's, which models go by it."""
-        names = [self._members_[owner][key] for owner in self._owners()]
-        return {
-            name: np.array([other == name for other in names])
-            for name in dict.fromkeys(names)
-            if name is not None
-        }
+        return BaseLearners(
+            members, Knots(**self._knots_) if self._knots_ else None, limits
+        )
 
     def _held_out_means(self, rows: Rows) -> FloatArray | None:
         is_same = checksum(rows.X, rows.y) == self._training_checksum_
@@ -293,24 +282,25 @@ class PooledModel(ExplainedModel):
     @ignore_underflow
     def _check_new_rows(self, X: Matrix) -> Matrix:
         X = super()._check_new_rows(X)
-        members, _, limits = self._team()
+        members, _, limits = self._learners()
         if limits is None:  # Fits from before format 3 have none.
             return X
         X, outside = limits.clip(X)
         reliance = normalized(self.feature_importances_**2)
         for member in members:
-            if member.name in COVARIATES:  # The user chose these, so each is notable.
+            if member.is_of_covariates:  # Always warn of a far covariate.
                 reliance[member.columns] = 1
         limits.warn_if_far(outside, X.shape[0], reliance, partial(column_labels, self))
         return X
 
     def _score_draws(self, X: Matrix) -> Iterator[tuple[slice, FloatArray]]:
-        """Yield so few rows that they fit in cache, and their `pooled_scores`."""
+        """Yield batches of rows, and their `pooled_scores`."""
         X = X.tocsr() if sparse.issparse(X) else X
-        team, null = self._team(), self._null_scores_
+        learners, null = self._learners(), self._null_scores_
+        size = 1 + BATCH_VALUES // (len(self._weights_) * len(null))
         for rows in gen_batches(X.shape[0], _PREDICTED_ROWS):
-            scores = team.scores(X[rows], self._outcome, null)
-            for part in row_batches(scores.shape[2], len(self._weights_) * len(null)):
+            scores = learners.scores(X[rows], self._outcome, null)
+            for part in gen_batches(scores.shape[2], size):
                 own = slice(rows.start + part.start, rows.start + part.stop)
                 yield own, pooled_scores(self._weights_, scores[:, :, part], null)
 
@@ -325,31 +315,33 @@ class PooledModel(ExplainedModel):
         """Yield a few rows' `pooled_scores`, and variances on the `_normal_scale`."""
         X = X.tocsr() if sparse.issparse(X) else X
         variances = np.tile(self._variances_[:, None], X.shape[0])
-        # As far as Voting Gibbs carries the pool, its own draws know the errors: the
-        # influence is then mostly that of members that overfit, but have little say.
-        for member in filter(_has_draws, self._team().members):
-            assert isinstance(member.kind, SparseMember)
+        # By its share, Voting Gibbs's posterior variance replaces the measured one,
+        # which then comes mostly from members that overfit but have little weight.
+        for member in filter(
+            attrgetter("samples_all_features"), self._learners().members
+        ):
+            kind = cast(SparseMember, member.kind)
             for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
-                draws = member.kind.score_draws(member.state, member.read(X[rows]))
+                draws = kind.score_draws(member.state, member.read(X[rows]))
                 own = self._normal_scale(draws).var(axis=2)
                 variances[:, rows] += self._sparse_share_ * (own - variances[:, rows])
         for rows, draws in self._score_draws(X):
             yield draws, variances[:, rows] + self._normal_scale(draws).var(axis=2)
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
-        team, outcome, null = self._team(), self._outcome, self._null_scores_
+        learners, outcome, null = self._learners(), self._outcome, self._null_scores_
         moved = null + getattr(self, "_log_prior_ratio_", 0.0)
 
         def draws_at(row: FloatArray) -> FloatArray:
-            scores = team.scores(row, outcome, null)
+            scores = learners.scores(row, outcome, null)
             return pooled_scores(self._weights_, scores, moved)[:, 0]
 
         start = draws_at(np.full((1, self.n_features_in_), np.nan))
-        if_known = team.terms_of_being_known(self.n_features_in_, outcome, null)
+        if_known = learners.terms_of_being_known(self.n_features_in_, outcome, null)
         for row in rows:
             slopes = along_path(outcome.average_slopes, start, draws_at(row))
             of_models = (slopes @ self._weights_).swapaxes(1, 2)
-            terms = team.terms(row, outcome) + if_known * ~np.isnan(row)
+            terms = learners.terms(row, outcome) + if_known * ~np.isnan(row)
             yield Terms(outcome.average(start), np.tensordot(of_models, terms, axes=2))
 
     def _migrate(self, version: int) -> None:
@@ -363,15 +355,15 @@ class PooledModel(ExplainedModel):
     def _check_stored(self) -> None:
         super()._check_stored()
         check_stored_floats(self._null_scores_, "the null scores", (None,))
-        team, shape = self._team(), (self.n_features_in_,)
-        if any(member.sees_ranks for member in team.members):
+        learners, shape = self._learners(), (self.n_features_in_,)
+        if any(member.kind.sees_ranks for member in learners.members):
             table, lines = Knots(**self._knots_ or {})
             check_stored_floats(table, "the knots", (None, N_KNOTS))
             check_stored_array(lines, "their lines", dtype=np.int32, shape=shape)
             check_stored_indices(lines, "the knots' lines", below=len(table))
-        for limits in team.limits or ():
+        for limits in learners.limits or ():
             check_stored_floats(limits, "the winsorizing limits", shape)
-        for stored, member in zip(self._members_, team.members, strict=True):
+        for stored, member in zip(self._members_, learners.members, strict=True):
             n_columns, n_outputs = self.n_features_in_, len(self._null_scores_)
             if member.columns is not None:
                 check_stored_indices(member.columns, "a member", below=n_columns)
@@ -379,7 +371,8 @@ class PooledModel(ExplainedModel):
             stored["state"] = member.kind.load(member.state, n_columns, n_outputs)
             n_models = len(member.kind.importances(stored["state"], n_columns))
             check_stored(n_models == member.kind.n_models, "a member lacks a model")
-        check_stored_floats(self._weights_, "the pool", (None, len(self._owners())))
+        n_models = sum(member.kind.n_models for member in learners.members)
+        check_stored_floats(self._weights_, "the pool", (None, n_models))
         check_stored_floats(self._variances_, "the variances", self._null_scores_.shape)
 
 
@@ -396,15 +389,11 @@ class PoolReport(NamedTuple):
     block_losses: dict[str, float]
 
 
-def report_of(model: PooledModel) -> PoolReport:
+def report_of(model: StackedModel) -> PoolReport:
     """Return how the members and the blocks of a fitted pool did."""
     losses, block_losses = dict(model._log_losses_), dict(model._block_losses_)
     shares, block_shares = dict(model._share_draws_), dict(model._block_draws_)
     return PoolReport(shares, losses, block_shares, block_losses)
-
-
-def _has_draws(member: Member) -> bool:
-    return isinstance(member.kind, SparseMember) and member.block is None
 
 
 def _means_of(draws: dict[str, FloatArray]) -> dict[str, float]:

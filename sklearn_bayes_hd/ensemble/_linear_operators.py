@@ -1,4 +1,4 @@
-"""Centred and scaled columns, with no dense copy of sparse or large data."""
+"""Centred and scaled columns as linear operators, which never copy large data."""
 
 from collections.abc import Iterator
 from typing import Any, Protocol
@@ -19,7 +19,7 @@ _EXACT_VALUES = 2**15
 _FULL_COLUMN_OFFSET = 8.0
 
 
-class LinearMap(Protocol):
+class LinearOperator(Protocol):
     """A matrix Z. Coefficients and targets have a row for each output."""
 
     shape: tuple[int, int]
@@ -34,7 +34,7 @@ class LinearMap(Protocol):
         """Return the sums of the squared entries along an axis."""
 
 
-class ScaledColumns(LinearMap, Protocol):
+class ScaledColumns(LinearOperator, Protocol):
     """A matrix whose columns are those of the data."""
 
     def absolute_sums(self) -> FloatArray:
@@ -51,17 +51,17 @@ def scaled_columns(
     factor: FloatArray,
     *,
     is_reused: bool = False,
-    is_rough: bool = False,
+    allows_single: bool = False,
 ) -> ScaledColumns:
     """Return Z = (X[:, columns] - center) * factor, with 0 in place of NaN.
 
-    If it `is_reused`, dense tiles are kept even if they are many. If it `is_rough`,
-    all but small dense data are in single precision.
+    If it `is_reused`, dense tiles are kept even if they are many. If it
+    `allows_single`, all but small dense data are in single precision.
     """
     if sparse.issparse(X):
         return _Sparse(X[:, columns], center, factor)
     scaling = columns.astype(np.intp), *map(np.ascontiguousarray, (center, factor))
-    is_single = is_rough and len(X) * len(columns) > _EXACT_VALUES
+    is_single = allows_single and len(X) * len(columns) > _EXACT_VALUES
     return _Tiled(X, scaling, is_reused, np.float32 if is_single else np.float64)
 
 

@@ -1,21 +1,28 @@
-"""The members of a pool, and their scores side by side."""
+"""The base learners of a pool: which a study gets, their prior, and their scores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
 from .._base import MemberKind, Training
 from .._outcomes import Outcome
 from .._rows import Knots, has_nan, knots_of, ranks_of
-from .._typing import FloatArray, IntArray, Matrix
+from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from ._covariates import Covariates
+from ._stacking import Prior
 from ._winsorizing import WinsorizingLimits
 
+COVARIATES: dict[str, MemberKind] = {"covariates": Covariates()}
+# The Dirichlet parameters of a source of values, and of one of ranks
+_OF_VALUES, _OF_RANKS = 0.5, 0.25
 _BATCH_ROWS = 2048
 
 
@@ -32,8 +39,12 @@ class Member(NamedTuple):
     state: Any = None
 
     @property
-    def sees_ranks(self) -> bool:
-        return self.name.startswith("rank_")
+    def is_of_covariates(self) -> bool:
+        return self.kind.concentration == np.inf
+
+    @property
+    def samples_all_features(self) -> bool:
+        return self.kind.samples and self.block is None
 
     def read(self, X: Matrix) -> Matrix:
         """Return this member's columns."""
@@ -58,35 +69,94 @@ class Member(NamedTuple):
         return normalized(self.importances(n_features) ** 2)
 
 
-class Team(NamedTuple):
+class BaseLearners(NamedTuple):
     """Members, with the knots and the limits through which they see the columns."""
 
     members: list[Member]
     knots: Knots | None = None
     limits: WinsorizingLimits | None = None
 
-    def fit(self, training: Training) -> "Team":
+    @classmethod
+    def for_study(
+        cls,
+        kinds: dict[str, MemberKind],
+        is_covariate: BoolArray,
+        blocks: dict[str, IntArray],
+    ) -> Self:
+        """Return members for the covariates, for all other columns and for each block.
+
+        A block gets the kinds that do not sample, unless there is no other.
+        """
+        members, features = [], None
+        if is_covariate.any():
+            covariates = np.flatnonzero(is_covariate)
+            features = np.flatnonzero(~is_covariate)
+            members = [Member(*named, covariates) for named in COVARIATES.items()]
+        if not is_covariate.all():
+            members += [Member(*named, features) for named in kinds.items()]
+        fast = {name: kind for name, kind in kinds.items() if not kind.samples}
+        for block, columns in blocks.items():
+            own = columns[~is_covariate[columns]]
+            if 0 < len(own) < np.sum(~is_covariate):
+                members += [
+                    Member(*named, own, block) for named in (fast or kinds).items()
+                ]
+        return cls(members)
+
+    def by_model(self, of_member: Callable[[Member], Any]) -> NDArray[Any]:
+        """Return a property of each model's member."""
+        counts = [member.kind.n_models for member in self.members]
+        return np.repeat([of_member(member) for member in self.members], counts)
+
+    def masks(self, key: str) -> dict[str, BoolArray]:
+        """Tell which models have each "name", or each "block"."""
+        names = self.by_model(attrgetter(key))
+        return {n: names == n for n in dict.fromkeys(names.tolist()) if n is not None}
+
+    def prior(self, null_quantile: float) -> Prior:
+        """Return the prior in which a source is some columns, as values or as ranks.
+
+        A whole source can then lose its share at once. The blocks together are expected
+        to weigh as much as the members of all columns do.
+        """
+        source_of = attrgetter("block", "kind.sees_ranks")
+        sources = dict.fromkeys(
+            source_of(m) for m in self.members if not m.is_of_covariates
+        )
+        numbers = {source: number for number, source in enumerate(sources)}
+        n_blocks = len(self.masks("block"))
+        of_sources = [
+            (_OF_RANKS if ranks else _OF_VALUES) / (1 if block is None else n_blocks)
+            for block, ranks in sources
+        ]
+        return Prior(
+            self.by_model(attrgetter("kind.concentration")),
+            np.array(of_sources),
+            self.by_model(lambda member: numbers.get(source_of(member), -1)),
+            null_quantile,
+        )
+
+    def fit(self, training: Training) -> "BaseLearners":
         rows, fitted = training.rows, []
-        needs_knots = any(member.sees_ranks for member in self.members)
+        needs_knots = any(member.kind.sees_ranks for member in self.members)
         knots = knots_of(rows.X) if needs_knots else None
-        for members, X in Team(self.members, knots)._views(rows.X):
+        for members, X in BaseLearners(self.members, knots)._views(rows.X):
             own = training._replace(rows=replace(rows, X=X))
             fitted += [m._replace(state=m.kind.fit(own)) for m in members]
             del own, X  # Or two views would be held at once.
-        return Team(fitted, knots, WinsorizingLimits.of(rows.X))
+        return BaseLearners(fitted, knots, WinsorizingLimits.of(rows.X))
 
     def scores(
         self, X: Matrix, outcome: type[Outcome], null_scores: FloatArray
     ) -> FloatArray:
         """Return what each model adds to the null scores, by model, output and row."""
-
         scores_of = partial(self._plain_scores, outcome, null_scores)
         batches = gen_batches(X.shape[0], _BATCH_ROWS)
         scores = np.concatenate([scores_of(X[rows]) for rows in batches], axis=2)
         if not has_nan(X):
             return scores
-        # A model reads NaN as the column's mean, which speaks for the larger classes.
-        # That evidence is withdrawn, as far as the model relies on what is missing.
+        # Mean imputation favours the larger classes. So a model's score at the means
+        # is subtracted, times the share of the model that the missing columns carry.
         blank = scores_of(np.full((1, X.shape[1]), np.nan))
         gaps = _gaps(X)
         missed = [gaps @ member.reliance(X.shape[1]).T for member in self.members]
@@ -104,7 +174,7 @@ class Team(NamedTuple):
     def terms_of_being_known(
         self, n_features: int, outcome: type[Outcome], null_scores: FloatArray
     ) -> FloatArray:
-        """Return the evidence that `scores` withdraws for a gap, in the same form."""
+        """Return what `scores` subtracts for each missing value, in the same form."""
         nothing = np.full((1, n_features), np.nan)
         reliance = np.vstack([member.reliance(n_features) for member in self.members])
         return self._plain_scores(outcome, null_scores, nothing) * reliance[:, None]
@@ -121,11 +191,11 @@ class Team(NamedTuple):
         return by_output.swapaxes(0, 1) - null_scores[:, None]
 
     def _views(self, X: Matrix) -> Iterator[tuple[list[Member], Matrix]]:
-        """Yield each run of members that see the same, and what they see."""
+        """Yield neighbouring members that have the same input, and that input."""
 
         def view_of(member: Member) -> tuple[bytes | None, bool]:
             columns = None if member.columns is None else member.columns.tobytes()
-            return columns, member.sees_ranks
+            return columns, member.kind.sees_ranks
 
         for _, run in groupby(self.members, view_of):
             members = list(run)
@@ -133,7 +203,7 @@ class Team(NamedTuple):
 
     def _seen_by(self, member: Member, X: Matrix) -> Matrix:
         values = member.read(X)
-        if self.knots is None or not member.sees_ranks:
+        if self.knots is None or not member.kind.sees_ranks:
             return values
         own = slice(None) if member.columns is None else member.columns
         return ranks_of(values, self.knots._replace(lines=self.knots.lines[own]))
