@@ -58,6 +58,8 @@ _PREDICTED_ROWS, _DRAWN_ROWS = 2048, 256
 _COMPARED_ROWS, _COMPARED_VALUES = (200, 6000), 2**25
 # Noise often explains this much, on the scale of a chi-squared statistic.
 _CHANCE_SQUARES = 10.0
+# Ordinary values can lie far outside the range of fewer rows.
+_LEAST_ROWS = 10
 
 
 class StackedModel(ExplainedModel):
@@ -286,6 +288,8 @@ class StackedModel(ExplainedModel):
         if limits is None:  # Fits from before format 3 have none.
             return X
         X, outside = limits.clip(X)
+        if len(self._cv_means_) < _LEAST_ROWS:
+            return X
         reliance = normalized(self.feature_importances_**2)
         for member in members:
             if member.is_of_covariates:  # Always warn of a far covariate.
