@@ -106,7 +106,7 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
         "rank_ridge": Ridge(sees_ranks=True),
         "rank_weighted_ridge": WeightedRidge(sees_ranks=True),
     }
-    _prior_variance = 4.0
+    _prior_variance = 2.5**2
     _added_parameters: ClassVar[dict[str, Any]] = {
         "always_include": None,
         "blocks": None,

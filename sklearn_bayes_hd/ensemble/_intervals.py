@@ -12,7 +12,7 @@ from scipy.stats import norm
 from .._typing import FloatArray
 
 # In units of the prior variance. A fit that interpolates its rows would give infinity.
-_MOST_VARIANCE = 6.0
+_MOST_VARIANCE = 4.0
 # Draws that are all but certain agree, however far apart their log odds are.
 _MOST_LOG_ODDS = 28.0
 
@@ -52,7 +52,7 @@ def detection_limit(n_rows: float, n_features: int) -> float:
     """Return the share of y's variance that small effects could explain unnoticed."""
     # As for a heritability, the share's estimate has the standard error sqrt(2 p) / n.
     n_features = max(n_features, 1)
-    share = ndtri(0.95) * np.sqrt(2 * n_features) / n_rows
+    share = ndtri(0.975) * np.sqrt(2 * n_features) / n_rows
     # Of such a signal, a ridge would still leave p / (p + n share) unexplained.
     return share * n_features / (n_features + n_rows * share)
 
