@@ -1,6 +1,6 @@
 """Voting Gibbs: its scores and times, its default prior and its automatic lengths.
 
-Usage: python -m benchmarks.voting_gibbs [wide] [stopping] [age] [weak] [pairs]
+Usage: python -m benchmarks.voting_gibbs [wide] [stopping] [weak] [pairs]
     [totals] [patients] [copies]
 """
 
@@ -26,7 +26,6 @@ from .wide import evaluate
 
 N_SEEDS = 3
 N_LEADING = 10
-TRUE_LOG_ODDS = 0.04
 STOPPING_SETS = ["alon", "gravier", "sorlie"]
 SHORT = {"n_warmup": 20, "n_draws": 30}
 
@@ -114,23 +113,6 @@ def stopping():
     )
 
 
-def age():
-    """Ages of N(58 + 4 y, 10^2) have a log odds ratio of 4 / 10^2 a year."""
-    X, y = load_sets("wide", ["gravier"])["gravier"]
-    y = np.unique(y, return_inverse=True)[1]
-    results = []
-    for seed in range(20):
-        ages = np.random.default_rng(seed).normal(58 + 4 * y, 10)
-        model, _, warned = fit(np.c_[ages, X], y, always_include=[0], random_state=seed)
-        lower, upper = model.coef_interval()[0, 0]
-        results.append([model.coef_[0, 0], lower < TRUE_LOG_ODDS < upper, warned])
-    print_table(
-        "Age forced into gravier, 20 replicates",
-        ["truth", "mean estimate", "90% intervals that cover", "warned"],
-        [[TRUE_LOG_ODDS, *np.mean(results, axis=0)]],
-    )
-
-
 def noise(seed):
     rng = np.random.default_rng(seed)
     return rng.normal(size=(100, 2000)), rng.permutation(100) % 2
@@ -177,28 +159,17 @@ def finds_parts(n_parts, n_rows, noise, seed):
     X = rng.normal(size=(n_rows, 2000))
     total = X[:, :n_parts].sum(axis=1) * np.sqrt(2 / n_parts)
     X[:, n_parts] = total + noise * X[:, n_parts]
-    model, _, warned = fit(X, 3 * total > rng.logistic(size=n_rows), random_state=seed)
+    model, *_ = fit(X, 3 * total > rng.logistic(size=n_rows), random_state=seed)
     is_found = model.get_support()[: n_parts + 1]
-    is_right = is_found[:-1].all() and not is_found[-1]
-    return is_right, warned and is_right, warned and not is_right
+    return is_found[:-1].all() and not is_found[-1]
 
 
 def totals():
     cases = [(2, 1000, 0.25), (3, 1000, 0.35), (5, 1000, 0.5), (10, 2000, 0.55)]
     print_table(
         "A noisy total beside its parts, among 2,000 features",
-        [
-            "parts",
-            "rows",
-            "noise",
-            "found, of 20",
-            "needless warnings",
-            "misses warned",
-        ],
-        [
-            [*case, *np.sum([finds_parts(*case, seed) for seed in range(20)], axis=0)]
-            for case in cases
-        ],
+        ["parts", "rows", "noise", "found, of 20"],
+        [[*case, sum(finds_parts(*case, s) for s in range(20))] for case in cases],
     )
 
 
@@ -271,7 +242,7 @@ def copies():
 
 
 if __name__ == "__main__":
-    every = wide, stopping, age, weak, pairs, totals, patients, copies
+    every = wide, stopping, weak, pairs, totals, patients, copies
     parts = {part.__name__: part for part in every}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:

@@ -1,13 +1,16 @@
 """Who is at risk at each event, and the estimates that need no more than that."""
 
 import numpy as np
-from scipy.special import digamma
+from scipy.special import exprel
 
 from .._typing import BoolArray, FloatArray
+from ._ties import tied_hazards
 
 # Rows further below the highest score than this count as if they were no lower.
 _WIDEST_RANGE = 300.0
-_FEW_LEAVERS = 1e-6
+# Stands for the sum of no survivors, and is far below any row's ratio.
+_NOBODY = 1e-150
+_ROUNDING = 1e-6
 
 
 class RiskSets:
@@ -15,6 +18,10 @@ class RiskSets:
 
     A row is at risk at just those. Scores have the rows on their last axis. A curve has
     an entry for each value of `passed`.
+
+    An event time `is_tied` if its events weigh more than 1. They then happened in an
+    unknown order since the time before. Tie j has the `tied_rows` between entries j and
+    j + 1 of `tie_bounds`.
     """
 
     def __init__(
@@ -26,65 +33,112 @@ class RiskSets:
         self.passed = np.searchsorted(self.times, time, side="right")
         counts = np.bincount(self.passed, self.weights * event, len(self.times) + 1)
         self.n_events: FloatArray = counts[1:].astype(float)
-        self.latest_first = np.argsort(-time, kind="stable")
-        self._last_at_risk = np.cumsum(np.bincount(self.passed)[:0:-1])[::-1] - 1
+        self.latest_first = np.lexsort((event, -time))
+        self._n_at_risk = np.cumsum(np.bincount(self.passed)[:0:-1])[::-1]
+
+        self.is_tied = self.n_events > 1 + _ROUNDING
+        is_tied_row = event & np.append([False], self.is_tied)[self.passed]
+        self.tied_rows = self.latest_first[is_tied_row[self.latest_first]][::-1].copy()
+        sizes = np.bincount(self.passed[self.tied_rows] - 1, minlength=len(self.times))
+        self.tie_bounds = np.cumsum(np.append([0], sizes[self.is_tied]))
+        self._tied_at = self.passed[self.tied_rows] - 1
+        self._n_compared = self._n_at_risk - sizes
+        self._untied_weights = self.weights * (event & ~is_tied_row)
 
     def log_likelihood(self, scores: FloatArray) -> FloatArray:
-        """Return Cox's partial log-likelihood, with Breslow's ties."""
+        """Return the partial log-likelihood, with each tie at its likeliest hazard."""
         scores = _below_zero(scores)
-        own = scores @ (self.weights * self.event)
-        return own - np.log(self._at_risk(np.exp(scores))) @ self.n_events
+        ratios = np.exp(scores)
+        sums = self._sums(ratios)
+        untied = scores @ self._untied_weights
+        untied -= np.log(sums) @ (self.n_events * ~self.is_tied)
+        if not self.is_tied.any():
+            return untied
+        increments = self._increments(ratios, sums)
+        # A tied row has its event with the chance 1 - exp(-y), and no survivor has one.
+        chances = -np.expm1(-self._tied_exposures(ratios, increments))
+        tied = np.log(chances) @ self.weights[self.tied_rows]
+        return untied + tied - (increments * sums) @ self.is_tied
 
     def expected_events(self, scores: FloatArray) -> FloatArray:
-        """Return each row's cumulative hazard at its own time."""
+        """Return each row's cumulative hazard at its own time, or in a tie its mean."""
         ratios = np.exp(_below_zero(scores))
-        return ratios * _curve(self.n_events / self._at_risk(ratios))[self.passed]
+        increments = self._increments(ratios, self._sums(ratios))
+        hazards, tied = _curve(increments), self.tied_rows
+        expected = ratios * hazards[self.passed]
+        # An exponential variate that is below y has the mean 1 - y / (exp(y) - 1).
+        within = 1 - 1 / exprel(self._tied_exposures(ratios, increments))
+        expected[tied] = ratios[tied] * hazards[self._tied_at] + within
+        return expected
 
     def log_hazards(
-        self, scores: FloatArray, counts: FloatArray | None = None
+        self, scores: FloatArray, rng: np.random.Generator | None = None
     ) -> FloatArray:
         """Return the log of the cumulative hazard, for a score of 0.
 
-        Gamma variates as the `counts` of events make it a draw from its posterior.
+        With `rng`, it is a draw from its posterior.
         """
-        counts = self.n_events if counts is None else counts
-        hazards = _curve(counts * self._hazard_per_event(scores))
+        ratios = np.exp(_below_zero(scores))
+        sums = self._sums_for_curve(ratios)
+        increments = self._increments(ratios, sums, rng)
+        if rng and 0 in self._n_compared:  # The curve runs on to that half row's event.
+            increments[..., -1] += rng.exponential(1 / sums[..., -1])
+        hazards = _curve(increments)
         with np.errstate(divide="ignore"):
             return np.log(hazards) - scores.max(axis=-1, keepdims=True)
 
     def log_hazard_variances(self, scores: FloatArray) -> FloatArray:
         """Return the posterior variances of `log_hazards`."""
-        rates = self._hazard_per_event(scores)
-        increments = self.n_events * rates
-        # Var log H = sum(d rate^2) / H^2
-        return np.append(
-            [0.0], np.cumsum(increments * rates) / np.cumsum(increments) ** 2
-        )
-
-    def _hazard_per_event(self, scores: FloatArray) -> FloatArray:
-        """That is 1 / sum(weight exp(score)) over the rows at risk, but for ties.
-
-        Tied rows leave one after another (Efron 1977). Were they all to stay at risk,
-        times in whole years would make survival look better than it is.
-        """
-        ratios, d = np.exp(_below_zero(scores)), self.n_events
-        totals = self._at_risk(ratios)
-        with_later = self._at_risk(ratios * self.event)
-        leaving = -np.diff(with_later, append=0, axis=-1)
-        shares = (leaving / totals).clip(_FEW_LEAVERS, 1)
-        # The mean over j < d of 1 / (1 - share j / d)
-        factors = (digamma(d / shares + 1) - digamma(d / shares - d + 1)) / shares
-        return factors / totals
+        ratios = np.exp(_below_zero(scores))
+        increments = self._increments(ratios, self._sums_for_curve(ratios))
+        # An event tells q (q + y) of log h, where q = y / (exp(y) - 1); 1 if untied.
+        y = self._tied_exposures(ratios, increments)
+        told = self.weights[self.tied_rows] * (1 / exprel(y) + y) / exprel(y)
+        information = self.n_events * ~self.is_tied
+        information += np.bincount(self._tied_at, told, len(self.times))
+        # Var log H = sum(h^2 / information) / H^2
+        variances = np.cumsum(increments**2 / np.maximum(information, 1))
+        return np.append([0.0], variances / np.cumsum(increments) ** 2)
 
     def kaplan_meier(self) -> FloatArray:
         """Return the curve of the probability of no event."""
-        hazards = self.n_events / self._at_risk(np.ones(len(self.event)))
-        return np.append([1.0], np.cumprod((1 - hazards).clip(0)))
+        at_risk = _curve(self.weights[self.latest_first])[self._n_at_risk]
+        return np.append([1.0], np.cumprod((1 - self.n_events / at_risk).clip(0)))
 
-    def _at_risk(self, values: FloatArray) -> FloatArray:
-        """Return their weighted sum over the rows at risk, by event time."""
-        ordered = (values * self.weights).take(self.latest_first, axis=-1)
-        return np.cumsum(ordered, axis=-1).take(self._last_at_risk, axis=-1)
+    def _sums(self, ratios: FloatArray) -> FloatArray:
+        """Return their weighted sum at risk by event time, without any tied events."""
+        ordered = (ratios * self.weights).take(self.latest_first, axis=-1)
+        sums = _curve(ordered).take(self._n_compared, axis=-1)
+        sums[..., self._n_compared == 0] = _NOBODY
+        return sums
+
+    def _sums_for_curve(self, ratios: FloatArray) -> FloatArray:
+        """If a tie leaves nobody, half a row of the lowest risk bounds its hazard."""
+        half = ratios.min(axis=-1, keepdims=True) / 2
+        return np.where(self._n_compared == 0, half, self._sums(ratios))
+
+    def _increments(
+        self,
+        ratios: FloatArray,
+        sums: FloatArray,
+        rng: np.random.Generator | None = None,
+    ) -> FloatArray:
+        """Return the likeliest baseline hazard at each event time, or a draw of it."""
+        counts = np.broadcast_to(self.n_events, sums.shape)
+        totals = rng.gamma(counts) if rng else counts.copy()
+        if self.is_tied.any():
+            relative = ratios[..., self.tied_rows] / sums[..., self._tied_at]
+            np.atleast_2d(totals)[:, self.is_tied] = tied_hazards(
+                np.ascontiguousarray(np.atleast_2d(relative)),
+                self.weights[self.tied_rows].astype(float),
+                self.tie_bounds,
+                rng.bit_generator if rng else None,
+            )
+        return totals / sums
+
+    def _tied_exposures(self, ratios: FloatArray, increments: FloatArray) -> FloatArray:
+        """Return y: each tied row's hazard over the whole span of its tie."""
+        return ratios[..., self.tied_rows] * increments[..., self._tied_at]
 
 
 def _below_zero(scores: FloatArray) -> FloatArray:

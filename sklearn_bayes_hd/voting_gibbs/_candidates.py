@@ -22,6 +22,8 @@ from ._least_squares import LeastSquares
 from ._pairs import Pairs, find_pairs
 from ._subset_prior import SUBSET_PRIORS, SubsetPrior, subset_prior
 
+_DEFAULT_RATE = 0.5
+
 
 class Candidates(NamedTuple):
     """The columns that a sampler sees: the candidates, then the forced ones that vary.
@@ -60,14 +62,9 @@ def check_subset_parameters(estimator: Any, *, also: tuple[str, ...] = ()) -> No
     check_bool(estimator.standardize, "standardize")
 
 
-def choose_candidates(
-    estimator: Any, rows: Rows, *, automatic: str = "sparse"
-) -> Candidates:
-    """Apply `always_include`, `subset_prior`, `inclusion_prob` and `standardize`.
-
-    `automatic` names the prior that ``subset_prior="auto"`` stands for.
-    """
-    name = automatic if estimator.subset_prior == "auto" else estimator.subset_prior
+def choose_candidates(estimator: Any, rows: Rows) -> Candidates:
+    """Apply `always_include`, `subset_prior`, `inclusion_prob` and `standardize`."""
+    name = estimator.subset_prior
     is_forced = chosen_columns(estimator, "always_include")
     rates = _inclusion_rates(estimator)
     varies = rows.standardization.varies
@@ -77,6 +74,11 @@ def choose_candidates(
         is_forced |= rates == 1
         is_candidate &= (rates > 0) & (rates < 1)
         expected_size = float(rates[is_candidate].sum())
+    elif np.any(rates != _DEFAULT_RATE):
+        warn(
+            f"inclusion_prob is ignored under subset_prior={name!r}. To use it, set "
+            'subset_prior="bernoulli".'
+        )
     index = np.concatenate(
         [np.flatnonzero(is_candidate), np.flatnonzero(is_forced & varies)]
     )
@@ -119,9 +121,4 @@ def _inclusion_rates(estimator: Any) -> FloatArray:
         )
     if rates.dtype.kind not in "fiu" or not np.all((rates >= 0) & (rates <= 1)):
         raise ValueError("inclusion_prob must hold only numbers in [0, 1].")
-    if estimator.subset_prior != "bernoulli":
-        warn(
-            f"inclusion_prob is ignored under subset_prior={estimator.subset_prior!r}. "
-            'To use it, set subset_prior="bernoulli".'
-        )
     return rates.astype(np.float64)

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from .._base import Terms, check_stored, check_stored_indices
 from .._input import check_int, check_option
-from .._mcmc import SampledClassifier
+from .._mcmc import SampledClassifier, probe_rows
 from .._numerics import ignore_underflow
 from .._rows import Rows
 from .._typing import FloatArray, Matrix, Seed
@@ -17,6 +18,10 @@ from ._draws import Draws
 from ._findings import inclusion_errors
 from ._jump._estimator import JumpModel
 from ._prediction._voting import Voters, row_keys, spread_evenly
+
+_N_PROBES, _FOREIGN_SHARE = 256, 0.5
+# Logits that vary less than this differ by rounding alone.
+_LEAST_SQUARES = 1e-12
 
 
 class VotingGibbsClassifier(JumpModel, SampledClassifier):
@@ -38,17 +43,20 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         The prior of a subset of r features. Under "uniform" every r is equally likely,
         and under "sparse" r has weight ``(r + 1) ** -2``. Under "bernoulli" each
         feature is included on its own, with probability `inclusion_prob`. "auto" is
-        "sparse" if `coef_scale` or `signal_scale` is a number. Otherwise it also damps
-        subsets of hundreds, and lets more than two classes share their features.
+        like "sparse", but damps subsets of hundreds, and lets more than two classes
+        share their features.
     inclusion_prob : float, array-like of shape (n_features,) or dict, default=0.5
         Prior inclusion probability under "bernoulli". In an array, 0 rules a feature
         out and 1 forces it in. A dict or a Series is matched by column name.
     coef_scale : float or "auto", default="auto"
-        Prior standard deviation of an included feature's coefficient. "auto" gives
-        each of r selected features ``signal_scale / sqrt(r)``, and forced ones 2.5.
+        Prior standard deviation of a selected feature's coefficient. "auto" gives
+        each of r selected features ``signal_scale / sqrt(r)``.
     signal_scale : float or "auto", default="auto"
         With ``coef_scale="auto"``, the prior standard deviation of the log odds that
         the selected features add together. "auto" learns it.
+    forced_scale : float or "auto", default="auto"
+        Prior standard deviation of a forced column's coefficient. "auto" learns
+        a scale from all of them, with heavy tails that spare a strong one.
     intercept_scale : float, default=2.5
         Prior standard deviation of the intercept.
     standardize : bool, default=True
@@ -89,20 +97,19 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         The inclusion probabilities. ``SelectFromModel`` and ``RFE`` rank by `coef_`
         unless they are given ``importance_getter="feature_importances_"``.
     coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
-        Coefficients in the units of X, averaged over all draws, with 0 where a draw
-        excludes the feature. They are not a formula for prediction, and not odds
-        ratios to report: see :ref:`findings`.
+        With `intercept_`, a linear formula that comes near `decision_function` on new
+        rows: the posterior means in the units of X, flattened as the vote flattens
+        them. They are not odds ratios to report: see :ref:`findings`.
     intercept_ : ndarray of shape (1,) or (n_classes,)
-        Posterior mean intercepts, for X as it was given.
+        That formula's intercepts, for X as it was given.
     n_warmup_ : int
         The warm-up steps that each chain took.
     n_draws_ : int
         The draws that each chain kept.
     diagnostics_ : dict
         Under "chains": whether the fit has "settled", the Monte Carlo "errors" that
-        decide it, and each move's "acceptance". After a warning about a total,
-        "overlooked" or "stand_in" lists its column and then its parts. Also the "r_hat"
-        and "ess" of "log_likelihood", "model_size" and any learnt "signal_scale".
+        decide it, and each move's "acceptance". Also the "r_hat" and "ess" of
+        "log_likelihood", "model_size" and any learnt "signal_scale".
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -136,6 +143,7 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         inclusion_prob: ArrayLike = 0.5,
         coef_scale: float | str = "auto",
         signal_scale: float | str = "auto",
+        forced_scale: float | str = "auto",
         intercept_scale: float = 2.5,
         standardize: bool = True,
         always_include: ArrayLike | None = None,
@@ -154,6 +162,7 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         self.inclusion_prob = inclusion_prob
         self.coef_scale = coef_scale
         self.signal_scale = signal_scale
+        self.forced_scale = forced_scale
         self.intercept_scale = intercept_scale
         self.standardize = standardize
         self.always_include = always_include
@@ -191,8 +200,28 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         order = spread_evenly(self._n_chains, self.n_draws_)
         self._voters_ = order[: self.n_votes].copy()
         self._votes_are_hard_ = self.voting == "hard"
-        ratio = self._log_prior_ratio_
-        self.intercept_ += np.diff(ratio) if len(ratio) == 2 else ratio
+        self._flatten_formula(probe_rows(rows.X, _N_PROBES, _FOREIGN_SHARE))
+
+    def _flatten_formula(self, probes: Matrix) -> None:
+        """Scale and shift the mean logits to fit the vote's, by least squares.
+
+        Draws disagree on new rows, so their vote is less sure than their mean logit.
+        """
+        draws, columns = self._all_draws(), self._sources
+        mean = Draws(sparse.csr_array(draws.means()), draws.n_predictors)
+        linear = mean.linear_predictors(probes, columns)[..., 0].T
+        voted = self._voters(draws).log_shares(probes, None)
+        if draws.n_predictors == 1:
+            voted = np.diff(voted)
+        else:  # A softmax is blind to what all classes share.
+            voted -= voted.mean(axis=1, keepdims=True)
+        spread = linear - linear.mean(axis=0)
+        if draws.n_predictors > 1:
+            spread -= spread.mean(axis=1, keepdims=True)
+        squares = np.vdot(spread, spread)
+        slope = np.vdot(spread, voted) / squares if squares > _LEAST_SQUARES else 1.0
+        self.coef_ *= slope
+        self.intercept_ = voted.mean(0) + slope * (self.intercept_ - linear.mean(0))
 
     @classmethod
     def _score_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:

@@ -39,11 +39,14 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
     inclusion_prob : float, array-like of shape (n_features,) or dict, default=0.5
         Each feature's prior probability under "bernoulli".
     coef_scale : float or "auto", default="auto"
-        Prior standard deviation of an included feature's log hazard ratio. "auto" gives
-        each of r selected features ``signal_scale / sqrt(r)``, and forced ones 2.5.
+        Prior standard deviation of a selected feature's log hazard ratio. "auto" gives
+        each of r selected features ``signal_scale / sqrt(r)``.
     signal_scale : float or "auto", default="auto"
         With ``coef_scale="auto"``, the prior standard deviation of the log hazard that
         the selected features add together. "auto" learns it.
+    forced_scale : float or "auto", default="auto"
+        Prior standard deviation of a forced column's log hazard ratio. "auto" learns
+        a scale from all of them, with heavy tails that spare a strong one.
     standardize : bool, default=True
         Whether the priors apply to features of unit variance.
     always_include : list of int, str or bool, or callable, default=None
@@ -87,7 +90,8 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
     n_draws_ : int
         The draws that each chain kept.
     diagnostics_ : dict
-        As for the classifier. "log_likelihood" is the partial one.
+        As for the classifier. "log_likelihood" is the partial one, given a draw of
+        the hazard at each tied time.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -119,6 +123,7 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         inclusion_prob: ArrayLike = 0.5,
         coef_scale: float | str = "auto",
         signal_scale: float | str = "auto",
+        forced_scale: float | str = "auto",
         standardize: bool = True,
         always_include: ArrayLike | None = None,
         n_chains: int = 4,
@@ -133,6 +138,7 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         self.inclusion_prob = inclusion_prob
         self.coef_scale = coef_scale
         self.signal_scale = signal_scale
+        self.forced_scale = forced_scale
         self.standardize = standardize
         self.always_include = always_include
         self.n_chains = n_chains
@@ -168,10 +174,7 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
             scores = self._score_draws(draws.select(kept[some]), self._sources, rows.X)[
                 0
             ]
-            counts = rng.gamma(
-                risk_sets.n_events, size=(scores.shape[1], len(curves) - 1)
-            )
-            curves[:, some] = risk_sets.log_hazards(scores.T, counts).T
+            curves[:, some] = risk_sets.log_hazards(scores.T, rng).T
         self._baselines_: dict[str, Any] = {"draws": kept, "log_hazards": curves}
 
     @classmethod

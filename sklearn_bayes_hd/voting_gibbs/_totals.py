@@ -20,25 +20,14 @@ _RIDGE = 0.005
 # The prior charges about log p for a column. A total is kept if its parts, by least
 # squares, gain at least this share of what they cost.
 _LEAST_RETURN = 0.25
-# It is also kept if they lose at most this to it, and explain such a share of it. An
-# exact sum is the same explanation as its parts, and no rival one.
-_CLOSE_LOSS, _CLOSE_SHARES = 7.0, (0.9, 0.999)
-# The shares that unrelated parts explain alone add up to 1. Among measurements that all
-# go together, nearly every one is a sum of others.
-_MOST_OVERLAP = 1.3
 
 
 class Total(NamedTuple):
-    """A candidate, and others that would gain `promise` in log posterior over it.
-
-    If it `is_close`, it is a noisy sum of them, and the data do not clearly prefer it.
-    """
+    """A candidate, and others that would gain `promise` in log posterior over it."""
 
     whole: int
     parts: IntArray
     promise: float
-    is_worth_a_move: bool = True
-    is_close: bool = False
 
 
 def find_totals(fits: LeastSquares, targets: FloatArray) -> list[Total]:
@@ -126,19 +115,7 @@ def _judge(
             by_whole = max(1 - float(cross[-1] ** 2 / squares[-1, -1]), _RIDGE**2)
             gain = 0.5 * fits.n * np.log(by_whole / unexplained)
             cost *= len(kept) - 1
-            is_worth = gain > _LEAST_RETURN * cost
-            is_close = gain > -_CLOSE_LOSS and _is_near_sum(squares, kept)
-            total = Total(whole, parts[kept], float(gain - cost), is_worth, is_close)
-            return total if is_worth or is_close else None
+            total = Total(whole, parts[kept], float(gain - cost))
+            return total if gain > _LEAST_RETURN * cost else None
         kept = np.delete(kept, strength.argmin())
     return None
-
-
-def _is_near_sum(squares: FloatArray, parts: IntArray) -> bool:
-    """Tell whether the last column is nearly a sum of parts that are unlike."""
-    cross, among = squares[-1, parts], squares[parts[:, None], parts]
-    alone = cross**2 / (among.diagonal() * squares[-1, -1])
-    together = cross @ np.linalg.solve(among, cross) / squares[-1, -1]
-    least, most = _CLOSE_SHARES
-    are_unlike = alone.max() < _LIMITS[0] ** 2 and alone.sum() < _MOST_OVERLAP
-    return bool(are_unlike and least < together < most)

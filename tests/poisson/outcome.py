@@ -38,6 +38,7 @@ class VotingGibbsPoisson(RegressorMixin, JumpModel):
         inclusion_prob=0.5,
         coef_scale="auto",
         signal_scale="auto",
+        forced_scale="auto",
         intercept_scale=2.5,
         standardize=True,
         always_include=None,

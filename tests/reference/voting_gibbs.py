@@ -4,9 +4,19 @@ from itertools import product
 
 import numpy as np
 from scipy.special import comb, softmax
-from scipy.stats import norm, qmc
+from scipy.stats import cauchy, norm, qmc
 
-FORCED_SCALE = 2.5
+GRID = np.linspace(-12, 12, 4801)
+
+
+def learnt_forced_density(values):
+    """Return the density on `GRID` of a lone forced column's standardized effect."""
+    wide, scales = 2.5, np.geomspace(0.125, 1, 10)[:, None]
+    if len(np.unique(values)) == 2:
+        step = np.ptp(values) / values.std()
+        wide, scales = wide / step, np.maximum(scales, 0.7 / step)
+    density = cauchy.pdf(GRID, scale=scales).sum(axis=0) * norm.pdf(GRID, scale=wide)
+    return density / density.sum()
 
 
 def prior_of_sizes(name, n_features):
@@ -40,12 +50,11 @@ def learns_scale(estimator):
 def prior_of_subsets(subsets, estimator):
     """Return the prior of a mask of shape (n_logits, n_candidates)."""
     name, rates = estimator.subset_prior, estimator.inclusion_prob
-    if name == "auto" and learns_scale(estimator):
+    if name == "auto":
         n_holders = subsets.sum(axis=0)[subsets.any(axis=0)]
         patterns = prior_of_holders(len(subsets))[n_holders - 1]
         patterns /= comb(len(subsets), n_holders)
         return prior_of_subset(subsets.any(axis=0), name, rates) * patterns.prod()
-    name = "sparse" if name == "auto" else name
     return np.prod([prior_of_subset(subset, name, rates) for subset in subsets])
 
 
@@ -58,15 +67,18 @@ def split_normal(normals, below, above):
 
 
 def coefficient_scales(estimator, included, is_free, normals):
-    """Return standard deviations by draw, logit and feature. `normals` decide s."""
+    """Return standard deviations by draw, logit and feature. `normals` decide s.
+
+    A forced column gets 1.
+    """
     if estimator.coef_scale != "auto":
-        return estimator.coef_scale * included
+        return np.where(is_free, estimator.coef_scale, 1) * included
     signal = estimator.signal_scale
     if learns_scale(estimator):
         mode, *spreads = (3, 0.25, 0.25) if len(included) == 1 else (5, 0.6, 0.4)
         signal = mode * np.exp(split_normal(normals, *spreads))[:, None, None]
     sizes = np.maximum(included[:, is_free].sum(axis=1, keepdims=True), 1)
-    return np.where(is_free, signal / np.sqrt(sizes), FORCED_SCALE) * included
+    return np.where(is_free, signal / np.sqrt(sizes), 1) * included
 
 
 def class_probabilities(logits):
@@ -96,6 +108,17 @@ def posterior_means(estimator, X, y, X_test, seed, powers=None):
     points = qmc.MultivariateNormalQMC(np.zeros(n_normals + 1), seed=seed).random(2**11)
     normals = points[:, 1:].reshape(-1, n_logits, n_features + 1)
     intercepts = estimator.intercept_scale * normals[:, None, :, 0]
+
+    for j in np.flatnonzero(~is_free):
+        if estimator.forced_scale == "auto":
+            assert n_logits == np.sum(~is_free) == 1
+            density = learnt_forced_density(X[:, j])
+            levels = norm.cdf(normals[..., 1 + j])
+            normals[..., 1 + j] = np.interp(
+                levels, density.cumsum() - density / 2, GRID
+            )
+        else:
+            normals[..., 1 + j] *= estimator.forced_scale
 
     evidence, totals = 0, 0
     for subsets in product(

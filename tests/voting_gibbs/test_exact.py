@@ -46,7 +46,7 @@ def assert_matches_enumeration(
             convert(X), y, sample_weight=weights
         )
         proba = estimator.predict_proba(convert(X_test))
-        coef = estimator.coef_ * X.std(axis=0)
+        coef = estimator.coef_draws(range(X.shape[1])).mean(axis=(0, 1)) * X.std(axis=0)
         parts = estimator.inclusion_probabilities_, coef, proba
         estimates.append(np.concatenate(parts, axis=None))
     exact = [
@@ -69,14 +69,26 @@ def assert_matches_enumeration(
         {"coef_scale": "auto", "signal_scale": 2.0},
         {"coef_scale": "auto", "signal_scale": 0.8, "always_include": [2]},
         {"coef_scale": "auto", "always_include": [2]},
+        {"forced_scale": 0.6, "always_include": [0, 2]},
         {"coef_scale": "auto", "subset_prior": "uniform"},
         {"subset_prior": "bernoulli", "inclusion_prob": 0.3},
-        {"subset_prior": "bernoulli", "inclusion_prob": [0.1, 0.6, 1.0, 0.0]},
+        {
+            "subset_prior": "bernoulli",
+            "inclusion_prob": [0.1, 0.6, 1.0, 0.0],
+            "forced_scale": 1.5,
+        },
     ],
     ids=str,
 )
 def test_each_prior(prior):
     assert_matches_enumeration(*correlated(12, 4), **prior)
+
+
+@pytest.mark.parametrize("has_two_values", [False, True])
+def test_a_learnt_forced_scale(has_two_values):
+    X, y, X_test = correlated(12, 3)
+    X[:, 0] = 5 * (X[:, 0] > 1) if has_two_values else X[:, 0]
+    assert_matches_enumeration(X, y, X_test, always_include=[0], n_draws=800)
 
 
 def test_subsets_larger_than_the_number_of_rows():
@@ -89,9 +101,10 @@ def test_three_classes():
     assert_matches_enumeration(*correlated(6, 2, n_classes=3), subset_prior="uniform")
 
 
-def test_three_classes_that_share_features():
+@pytest.mark.parametrize("coef_scale", ["auto", 1.5])
+def test_three_classes_that_share_features(coef_scale):
     data = correlated(6, 2, n_classes=3)
-    assert_matches_enumeration(*data, coef_scale="auto", max_error=0.04)
+    assert_matches_enumeration(*data, coef_scale=coef_scale, max_error=0.04)
 
 
 @pytest.mark.slow

@@ -97,7 +97,7 @@ def make_model(case, X):
         Pairs(pairs, np.full(len(pairs), 1 / len(pairs)))
         if case.has_pairs
         else NO_PAIRS,
-        teams_of(totals),
+        teams_of(totals, np.zeros(case.n_candidates)),
         np.tile(np.arange(case.n_candidates), (n_logits, 1)),
     )
 
@@ -205,3 +205,39 @@ def test_prior_is_left_intact(name, monkeypatch):
             )
         )
     assert_unbiased(deviations, 0, max_error=0.06)
+
+
+def forced_prior_draws(scales, n_logits, rng, size=400_000):
+    """Draw from the Cauchy factor, and reject by the normal one."""
+    rows = scales.cauchy[rng.integers(len(scales.cauchy), size=size), None]
+    draws = rows * rng.normal(size=(size, n_logits, rows.shape[-1]))
+    draws /= rng.normal(size=rows.shape)
+    squares = np.sum((draws / scales.forced) ** 2, axis=(1, 2))
+    return draws[rng.exponential(size=size) > squares / 2]
+
+
+def forced_summaries(draws):
+    """Return how often each column is small or large, and two are small together."""
+    sizes = np.sqrt(np.mean(draws**2, axis=1))
+    small = sizes < 0.25
+    return np.c_[small, sizes > 1, small[:, 0] & small[:, 1]]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.slow
+def test_a_learnt_forced_prior_is_left_intact(n_classes):
+    rng = np.random.default_rng(0)
+    cauchy = np.array([[0.1, 0.1, 0.4], [0.3, 0.3, 0.4], [1.0, 1.0, 1.0]])
+    scales = LEARNT._replace(forced=np.array([2.5, 2.5, 0.8]), cauchy=cauchy)
+    X = make_columns(rng, 5, 1.0)
+    model = make_model(Case("uniform", 2, scales, 3, n_classes), X)
+    columns = (X - X.mean(axis=0)) / X.std(axis=0)
+    means = [
+        forced_summaries(run_with_fresh_labels(model, columns, rng)[0][..., 2:5]).mean(
+            0
+        )
+        for _ in range(2 * N_CHAINS)
+    ]
+    exact = forced_summaries(forced_prior_draws(scales, model.n_predictors, rng))
+    error = exact.std(axis=0) / np.sqrt(len(exact))
+    assert_unbiased(means, exact.mean(axis=0), exact_error=error, max_error=0.02)

@@ -1,10 +1,8 @@
 """A column that is nearly the sum of the causes must not take their place."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_bayes_hd import VotingGibbsClassifier
 from sklearn_bayes_hd._rows import standardization_of
@@ -65,23 +63,6 @@ def test_the_parts_are_found(n_parts, noise):
     assert model.get_support(indices=True).tolist() == [*range(n_parts)]
 
 
-@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
-def test_a_total_that_wins_only_by_the_prior_is_warned_of(convert):
-    X, y = with_total(3, 0.06, n_rows=300)
-    with pytest.warns(UserWarning, match="'x3' is close to.*'x0'.*about as well"):
-        model = fit(convert(X), y)
-    assert model.get_support(indices=True).tolist() == [3]
-
-
-def test_a_marker_that_is_the_sum_of_two_others_is_no_score():
-    rng = np.random.default_rng(0)
-    X = 1.0 * (rng.random((300, 50)) < 0.3)
-    X[:, 2] = X[:, 0] + X[:, 1]
-    X[:3, 2] = 1 - X[:3, 2] % 2
-    model = fit(X, 3 * X[:, 2] - 2 > rng.logistic(size=300))
-    assert model.get_support(indices=True).tolist() == [2]
-
-
 def test_a_total_that_is_the_cause_stays():
     X, _ = with_total(2, 0.25)
     y = 4 * X[:, 2] > np.random.default_rng(1).logistic(size=len(X))
@@ -90,13 +71,11 @@ def test_a_total_that_is_the_cause_stays():
 
 @pytest.mark.parametrize("standardize", [True, False])
 @pytest.mark.slow
-def test_more_parts_than_a_move_holds_are_warned_of(standardize):
+def test_more_parts_than_a_move_holds_are_found(standardize):
     X, y = with_total(20, 0.35, n_rows=4000)
-    X = pd.DataFrame(X + 1).add_prefix("item").rename(columns={"item20": "score"})
-    with pytest.warns(ConvergenceWarning, match="'score' is close to.*'item3'"):
-        model = fit(X, y, standardize=standardize)
-    assert model.get_support(indices=True).tolist() == [20]
-    assert not model.diagnostics_["chains"]["settled"]
-    # No fault of the chains, if the prior is against the parts.
+    model = fit(X + 1, y, standardize=standardize)
+    assert model.inclusion_probabilities_[:20].min() > 0.9
+    # But not if the prior is against them.
     rates = np.where(np.arange(300) < 20, 1e-30, 0.01)
-    fit(X, y, standardize=standardize, subset_prior="bernoulli", inclusion_prob=rates)
+    model = fit(X, y, subset_prior="bernoulli", inclusion_prob=rates)
+    assert model.get_support(indices=True).tolist() == [20]

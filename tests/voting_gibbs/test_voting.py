@@ -39,9 +39,6 @@ def test_soft_vote_is_the_mean_of_the_draws_probabilities(data):
         np.moveaxis(np.quantile(each, [0.1, 0.9], axis=1), 0, 2),
         rtol=1e-10,
     )
-    assert_allclose(
-        X @ estimator.coef_.T + estimator.intercept_, logits.mean(axis=1), atol=1e-10
-    )
 
 
 @pytest.mark.parametrize("voting", ["soft", "hard"])

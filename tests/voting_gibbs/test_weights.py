@@ -54,14 +54,16 @@ def test_integer_weights_match_repeated_rows(Estimator, convert):
     y = 1 * ((X[:, 0] - X[:, 1]) / 2 > rng.logistic(size=48))
     weights = rng.integers(4, size=48) * (1 + y)
     given = (convert(X), y, weights)
-    repeated = (convert(X.repeat(weights, axis=0)), y.repeat(weights))
+    repeated = (convert(X.repeat(weights, axis=0)), y.repeat(weights), None)
 
     def answers(data, seed):
         model = quick(Estimator, n_chains=1, n_warmup=20, n_draws=500)
         if Estimator is VotingGibbsClassifier:
             model.set_params(class_prior=[0.7, 0.3])
-        model.set_params(always_include=[5], random_state=seed).fit(*data)
-        parts = model.inclusion_probabilities_, model.coef_, predictions(model, X[:4])
+        model.set_params(always_include=[5], random_state=seed)
+        coef = model.fit(*data[:2], sample_weight=data[2]).coef_draws(range(6))
+        coef = coef.mean(axis=(0, 1))
+        parts = model.inclusion_probabilities_, coef, predictions(model, X[:4])
         return np.concatenate(parts, axis=None)
 
     differences = [answers(given, s) - answers(repeated, 100 + s) for s in range(16)]

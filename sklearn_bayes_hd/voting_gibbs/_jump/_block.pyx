@@ -60,7 +60,11 @@ cdef class Block:
         """Return the prior precision of a term's coefficient."""
         if slot >= MAX_FIXED:
             return self.selected_precision
-        return self.prior.forced_precision if slot else self.prior.intercept_precision
+        if slot == 0:
+            return self.prior.intercept_precision
+        return self.prior.forced_precisions[
+            self.features[slot] - self.prior.n_candidates
+        ]
 
     cdef void expand(self) noexcept nogil:
         self.log_likelihood = self.likelihood.by_row(

@@ -17,7 +17,7 @@ from ._tuning import Tuning
 
 # A pass over all of X costs many jumps, so it is spread over this many steps.
 STEPS_PER_PASS = 25
-_STEPS_PER_ADAPTATION = 5
+_STEPS_PER_ADAPTATION, _STEPS_TO_SETTLE = 5, 30
 # So many draws tell how much memory the rest will take.
 _DRAWS_TO_FORESEE = 64
 
@@ -53,7 +53,7 @@ def _open_state(model: Model, saved: Arrays | None) -> State:
     shape = (model.n_predictors, model.n_fixed + model.n_candidates)
     # Memory that no subset grows into is never touched, and so never really taken.
     state = State(
-        np.full(model.n_predictors, model.n_fixed, dtype=np.intp),
+        np.zeros(model.n_predictors, dtype=np.intp),
         np.zeros(shape, dtype=np.int32),
         np.zeros(shape),
         np.array([model.scales.signal]),
@@ -61,7 +61,8 @@ def _open_state(model: Model, saved: Arrays | None) -> State:
     )
     if saved is None:
         always = range(model.n_candidates, shape[1] - 1)
-        state.features[:, : model.n_fixed] = [INTERCEPT, *always]
+        terms = [INTERCEPT, *always, *model.teams.starters]
+        state.sizes[:], state.features[:, : len(terms)] = len(terms), terms
         return state
     if saved["n_candidates"] != model.n_candidates or saved["n_fixed"] != model.n_fixed:
         raise ValueError("The stored chains are damaged: they do not fit the columns.")
@@ -100,6 +101,9 @@ class JumpChain:
         self._recent = np.zeros((model.n_predictors, model.n_candidates))
         nothing = np.empty(0, dtype=np.int32)
         self._sampler.tally.aim(self._recent, nothing, _STEPS_PER_ADAPTATION)
+        if saved is None and model.teams.starters:
+            # Until they have coefficients, their total would take their place.
+            self._sampler.settle(_STEPS_TO_SETTLE)
 
     def advance(self, start: int, stop: int) -> FloatArray:
         traces = []

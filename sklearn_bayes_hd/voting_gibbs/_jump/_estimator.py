@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base import Terms
-from ..._input import check_real, column_labels
+from ..._input import check_real
 from ..._mcmc import (
     Arrays,
     Precision,
@@ -28,13 +28,13 @@ from .._draws import BYTES_PER_TERM, Draws
 from .._model import VotingGibbs
 from .._subset_prior import holder_log_odds
 from .._tally import mean_inclusion
-from .._totals import Total, find_totals
+from .._totals import find_totals
 from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
+from ._forced_scales import WIDE_SCALE, learnt_forced_prior
 from ._model import Model, prior_scales
 from ._stored import check_state
 from ._teams import teams_of
-from ._total_checks import overlooked, stand_in, warn_of_totals
 from ._tuning import front_runners
 
 _N_PROBES, _FOREIGN_SHARE = 64, 0.25
@@ -53,7 +53,18 @@ class JumpModel(VotingGibbs):
     subset_prior: str
     coef_scale: float | str
     signal_scale: float | str
+    forced_scale: float | str
     intercept_scale: float
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "forced_scale" not in state:
+            # Before format 4, a numeric scale also chose these two priors.
+            scales = state["coef_scale"], state.get("signal_scale", "auto")
+            forced = WIDE_SCALE if scales[0] == "auto" else scales[0]
+            state = state | {"forced_scale": forced}
+            if state["subset_prior"] == "auto" and scales != ("auto", "auto"):
+                state["subset_prior"] = "sparse"
+        super().__setstate__(state)
 
     @abstractmethod
     def _signal_prior(self) -> tuple[float, float, float]:
@@ -66,7 +77,7 @@ class JumpModel(VotingGibbs):
     def _check_params(self) -> None:
         super()._check_params()
         check_subset_parameters(self, also=("auto",))
-        for name in ("coef_scale", "signal_scale"):
+        for name in ("coef_scale", "signal_scale", "forced_scale"):
             scale = getattr(self, name)
             check_real(scale, name, low=1e-30, high=1e30, closed="both", also=("auto",))
         # A softmax's intercepts share an offset this large, which rounds its logits.
@@ -75,7 +86,7 @@ class JumpModel(VotingGibbs):
         )
 
     def _fit(self, rows: Rows) -> None:
-        candidates, totals, model = self._build_model(rows)
+        candidates, model = self._build_model(rows)
         self._is_forced_, columns = candidates.is_forced, candidates.columns
         self._columns_ = columns._asdict()
         n_terms = model.n_predictors * (model.n_fixed + candidates.expected_size)
@@ -95,13 +106,12 @@ class JumpModel(VotingGibbs):
             means[:, 0] - self.coef_[:, columns.source] @ columns.center
         )
         self._set_inclusion()
-        self._check_totals(totals, candidates, model, rows.X)
 
     def _short_run(self, rows: Rows, schedule: Schedule, seed: int) -> Arrays:
         """Return what one chain says, without the checks that findings would need."""
         self._remember(rows)
         rows = independent(rows, np.zeros(self.n_features_in_, dtype=bool))
-        candidates, _, model = self._build_model(rows, is_quick=True)
+        candidates, model = self._build_model(rows, is_quick=True)
 
         def n_draws_after(traces: FloatArray) -> int:
             # Large subsets make steps slow, and are where the ridges carry a pool.
@@ -116,37 +126,18 @@ class JumpModel(VotingGibbs):
         inclusion[columns.source] = means
         return {"draws": draws, "columns": columns._asdict(), "inclusion": inclusion}
 
-    def _check_totals(
-        self, totals: list[Total], candidates: Candidates, model: Model, X: Matrix
-    ) -> None:
-        """Note in the diagnostics a total that may have taken its parts' place."""
-        last = np.arange(1, self._n_chains + 1) * self.n_draws_ - 1
-        scales = np.array([state["scale"][0] for state in self._resume_["states"]])
-        draws = self._all_draws().select(last)
-        source, chains = candidates.columns.source, self.diagnostics_["chains"]
-        if total := overlooked(totals, candidates, model, draws, scales):
-            chains["overlooked"] = source[[total.whole, *total.parts]].tolist()
-            chains["settled"] = False
-        elif total := stand_in(totals, self.inclusion_probabilities_, source, X):
-            chains["stand_in"] = source[[total.whole, *total.parts]].tolist()
-
-    def _warn_of_fit(self, rows: Rows) -> None:
-        super()._warn_of_fit(rows)
-        warn_of_totals(self.diagnostics_["chains"], column_labels(self))
-
     def _build_model(
         self, rows: Rows, *, is_quick: bool = False
-    ) -> tuple[Candidates, list[Total], Model]:
-        given = self.coef_scale, self.signal_scale, self.intercept_scale
-        scales, n = (
-            prior_scales(*given, self._signal_prior()),
-            rows.outcome.n_predictors,
+    ) -> tuple[Candidates, Model]:
+        candidates, n = choose_candidates(self, rows), rows.outcome.n_predictors
+        forced = (
+            learnt_forced_prior(candidates, rows.X)
+            if self.forced_scale == "auto"
+            else (float(self.forced_scale), None)
         )
-        is_learnt = scales.spreads is not None
-        candidates = choose_candidates(
-            self, rows, automatic="auto" if is_learnt else "sparse"
-        )
-        shares = is_learnt and self.subset_prior == "auto" and n > 1
+        given = self.coef_scale, self.signal_scale, forced, self.intercept_scale
+        scales = prior_scales(*given, self._signal_prior())
+        shares = self.subset_prior == "auto" and n > 1
         targets = rows.outcome.targets[-n:]
         pairs, products = candidates.guides(targets, is_quick=is_quick)
         totals = find_totals(candidates.least_squares, targets)
@@ -158,10 +149,10 @@ class JumpModel(VotingGibbs):
             holder_log_odds(n) if shares else np.empty(0),
             scales,
             pairs,
-            teams_of(totals),
+            teams_of(totals, candidates.subset_prior.feature_log_odds),
             front_runners(products),
         )
-        return candidates, totals, model
+        return candidates, model
 
     def _assess(self, probes: Matrix, outcome: Outcome) -> dict[str, Precision]:
         draws = self._all_draws()
@@ -236,6 +227,12 @@ class JumpModel(VotingGibbs):
     def _held_out_means(self, rows: Rows) -> FloatArray:
         # The average over subsets of features already allows for their selection.
         return np.empty((0, 0))
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 4:
+            # Loading may have renamed it, which must not stop a warm start.
+            self._resume_["run"]["model"].pop("subset_prior", None)
 
     def _check_stored(self) -> None:
         super()._check_stored()

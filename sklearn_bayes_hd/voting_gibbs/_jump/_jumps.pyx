@@ -64,7 +64,7 @@ cdef class Jumps:
         self.newcomer, self.incumbent = Line(self.block), Line(self.block)
         self.tries = Tries(self.block, tuning)
         self.pairs, self.pair_rates = model.pairs
-        self.teams, self.team_sizes, self.team_rates = model.teams
+        self.teams, self.team_sizes, self.team_rates = model.teams[:3]
         self.n_total_jumps = TOTALS_PER_ROUND if self.teams.shape[0] else 0
         self.counts = &counts[0, 0]
 

@@ -9,8 +9,6 @@ from .._pairs import Pairs
 from .._subset_prior import SubsetPrior
 from ._teams import Teams
 
-# Used where coef_scale is "auto".
-_FORCED_SCALE = 2.5
 # With this many rows to a column the posterior is nearly normal, and mixes at once.
 _TALL = 100
 
@@ -21,18 +19,24 @@ class Scales(NamedTuple):
     Each of a predictor's r selected ones has s / sqrt(r) if `is_total`, or else s. s is
     `signal`, unless `spreads` are given. Then log s is a split normal, with its mode at
     log `signal` and those standard deviations below and above.
+
+    Forced ones are normal with the deviation `forced`, which may be by column. If there
+    are `cauchy` scales, that density is multiplied by a Cauchy one, whose scales by
+    column are any one row of that table.
     """
 
     intercept: float
-    forced: float
+    forced: float | FloatArray
     signal: float
     spreads: tuple[float, float] | None = None
     is_total: bool = False
+    cauchy: FloatArray | None = None
 
 
 def prior_scales(
     coef_scale: float | str,
     signal_scale: float | str,
+    forced_prior: tuple[float | FloatArray, FloatArray | None],
     intercept_scale: float,
     learnt: tuple[float, float, float],
 ) -> Scales:
@@ -40,12 +44,13 @@ def prior_scales(
 
     `learnt` is the mode of a learnt s, and the spreads of log s below and above it.
     """
-    intercept = float(intercept_scale)
+    forced, cauchy = forced_prior
+    scales = Scales(float(intercept_scale), forced, learnt[0], learnt[1:], True, cauchy)
     if coef_scale != "auto":
-        return Scales(intercept, float(coef_scale), float(coef_scale))
+        return scales._replace(signal=float(coef_scale), spreads=None, is_total=False)
     if signal_scale != "auto":
-        return Scales(intercept, _FORCED_SCALE, float(signal_scale), is_total=True)
-    return Scales(intercept, _FORCED_SCALE, learnt[0], learnt[1:], is_total=True)
+        return scales._replace(signal=float(signal_scale), spreads=None)
+    return scales
 
 
 class Model(NamedTuple):

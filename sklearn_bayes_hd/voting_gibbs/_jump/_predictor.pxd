@@ -13,7 +13,7 @@ cdef struct Prior:
     # subsets are independent; otherwise `size_log_odds` is about their union.
     const double* holder_log_odds
     double intercept_precision
-    double forced_precision
+    const double* forced_precisions  # by column, from n_candidates on
     double signal_precision  # 1 / s^2
     bint is_total  # whether r selected coefficients have the variance s^2 / r, or s^2
 

@@ -9,6 +9,7 @@ from ..._numerics._random cimport accept, bitgen_of, normal, uniform, uniform_in
 from ..._outcomes._likelihood cimport Likelihood
 from .._columns cimport Columns
 from ._block cimport Block
+from ._forced cimport ForcedPrior
 from ._inclusion cimport InclusionTally
 from ._jumps cimport RESCALE, SIGNAL_SCALE, Jumps, count
 from ._predictor cimport Predictor, Prior, selected_precision
@@ -34,6 +35,7 @@ cdef class Sampler:
     cdef object bit_generator, model, tuning
     cdef bitgen_t* rng
     cdef Prior prior
+    cdef ForcedPrior forced
     cdef Columns columns
     cdef Jumps jumps
     cdef readonly InclusionTally tally
@@ -58,12 +60,12 @@ cdef class Sampler:
     def __init__(self, model, state, tuning, bit_generator):
         self.model, self.tuning, self.bit_generator = model, tuning, bit_generator
         self.rng = bitgen_of(bit_generator)
-        scales = model.scales
+        scales, self.forced = model.scales, ForcedPrior(model)
         self.prior = Prior(
             model.n_candidates, model.n_fixed,
             _first(model.subset_prior.size_log_odds),
             _first(model.subset_prior.feature_log_odds), _first(model.holder_log_odds),
-            scales.intercept**-2, scales.forced**-2, 0, scales.is_total,
+            scales.intercept**-2, &self.forced.precisions[0], 0, scales.is_total,
         )
         self.learns_scale, self.log_mode = bool(scales.spreads), log(scales.signal)
         self.spread_below, self.spread_above = scales.spreads or (0, 0)
@@ -92,6 +94,13 @@ cdef class Sampler:
         """Return the scores of the last step, by output and row."""
         return np.asarray(self.likelihood.scores)[:, : self.columns.n_rows]
 
+    def settle(self, Py_ssize_t n_steps):
+        """Take steps with no single birth, death or swap, and no trade of a total."""
+        efforts = self.jumps.n_jumps, self.jumps.n_total_jumps
+        self.jumps.n_jumps = self.jumps.n_total_jumps = 0
+        self.run(0, n_steps, False)
+        self.jumps.n_jumps, self.jumps.n_total_jumps = efforts
+
     def run(self, Py_ssize_t start, Py_ssize_t stop, bint tallies):
         """Return each step's log-likelihood and scale, and the subsets end to end.
 
@@ -106,6 +115,8 @@ cdef class Sampler:
             for step in range(n_steps):
                 self._compute_scores()
                 self.likelihood.draw_offsets(self.rng)
+                if self.forced.is_learnt:
+                    self._draw_forced_precisions()
                 self._sweep(start + step if tallies else -1)
                 traces[step, 0] = self._rescale()
                 if self.learns_scale:
@@ -143,6 +154,15 @@ cdef class Sampler:
                 &self.features[k, 0], &self.coefficients[k, 0], self.sizes[k],
                 &self.likelihood.scores[self.first + k, 0],
             )
+
+    cdef void _draw_forced_precisions(self) noexcept nogil:
+        cdef Py_ssize_t k, i, j
+        self.forced.squares[:] = 0
+        for k in range(self.n_predictors):
+            for i in range(1, self.prior.n_fixed):
+                j = self.features[k, i] - self.prior.n_candidates
+                self.forced.squares[j] += self.coefficients[k, i] ** 2
+        self.forced.draw(self.rng)
 
     cdef void _sweep(self, Py_ssize_t turn) noexcept nogil:
         # Any one predictor's turn gives the inclusion in any of them, without bias.
@@ -197,14 +217,15 @@ cdef class Sampler:
 
         The count is that of the selected ones.
         """
-        cdef Py_ssize_t k, i, size, n_selected = 0
+        cdef Py_ssize_t k, i, j, size, n_selected = 0
         cdef double fixed = 0, selected = 0, precision
         for k in range(self.n_predictors):
             size = self.sizes[k] - self.prior.n_fixed
             n_selected += size
             fixed += self.prior.intercept_precision * self.coefficients[k, 0] ** 2
             for i in range(1, self.prior.n_fixed):
-                fixed += self.prior.forced_precision * self.coefficients[k, i] ** 2
+                j = self.features[k, i] - self.prior.n_candidates
+                fixed += self.forced.precisions[j] * self.coefficients[k, i] ** 2
             precision = selected_precision(&self.prior, size)
             for i in range(self.prior.n_fixed, self.sizes[k]):
                 selected += precision * self.coefficients[k, i] ** 2
