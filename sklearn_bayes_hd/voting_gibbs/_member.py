@@ -11,7 +11,6 @@ from ._design import Sources
 from ._draws import Draws, check_draws
 from ._jump._estimator import JumpModel
 
-_FEW_OUTPUTS = 4
 _IN_FOLDS, _AT_LAST = Schedule(30, 50), Schedule(50, 150)
 
 
@@ -27,10 +26,7 @@ class SparseMember:
     sees_ranks, samples = False, True
 
     def fit(self, training: Training) -> dict[str, Any]:
-        n_warmup, n_draws = self.at_last if training.is_final else self.in_folds
-        # A step visits every class, and with many the ridges carry the pool anyway.
-        divisor = 2 if training.rows.outcome.n_outputs > _FEW_OUTPUTS else 1
-        schedule = Schedule(n_warmup // divisor, n_draws // divisor)
+        schedule = self.at_last if training.is_final else self.in_folds
         return self.estimator()._short_run(training.rows, schedule, training.seed)
 
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
