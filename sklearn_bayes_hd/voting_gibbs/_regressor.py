@@ -75,7 +75,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     dense_scale : float or "auto", default="auto"
         Prior standard deviation of the sum of the small effects, in the units of y.
         Each of the p features that may be selected has one, with the variance
-        ``dense_scale ** 2 / p``, but near-copies count as one feature. 0 leaves them
+        ``dense_scale ** 2 / p``, or less if it has many near-copies. 0 leaves them
         out, as for fine-mapping.
     noise_scale : float or "auto", default="auto"
         Standard deviation of the noise.

@@ -1,4 +1,4 @@
-"""Copies: of rows, which may each be an outlier, and of columns, which count as one."""
+"""Copies: of rows, which may each be an outlier, and of columns, which split a share."""
 
 from dataclasses import replace
 
@@ -14,7 +14,8 @@ from ._blocks import BLOCK_VALUES
 _MOST_ROWS, _MOST_VALUES = 2000, 2e7
 # Two columns begin to count as copies at this squared correlation.
 _ALIKE = 0.8
-# Only a large share of the columns can hide an effect, and a sample shows such a share.
+# Copies can hide an effect only beyond this share of the columns, which a sample shows.
+_HARMLESS_SHARE = 0.01
 _MOST_PAIRS, _LEAST_COMPARED, _LEAST_BATCH = 2**22, 256, 32
 
 
@@ -31,8 +32,8 @@ def repeated(rows: Rows) -> tuple[Rows, IntArray]:
 def dense_shares(design: Design, weights: FloatArray) -> FloatArray:
     """Return each column's share of the dense part's variance.
 
-    Copies and near-copies split one share. Otherwise the dense part could hold a large
-    effect of theirs, which would then never be found.
+    Many copies or near-copies split a small share. Otherwise the dense part could hold
+    a large effect of theirs, which would then never be found.
     """
     n_columns, masses = len(design.starts), weights / weights.sum()
     if n_columns < 2:
@@ -46,5 +47,6 @@ def dense_shares(design: Design, weights: FloatArray) -> FloatArray:
         squares = design.products((columns - (columns @ masses)[:, None]) * masses) ** 2
         squares[np.arange(len(columns)), compared[batch]] = 0
         likeness += (squares - _ALIKE).clip(0).sum(axis=0) / (1 - _ALIKE)
-    shares = 1 / (1 + likeness * n_columns / len(compared))
+    counts = 1 + likeness * n_columns / len(compared)
+    shares = 1 / np.maximum(counts, _HARMLESS_SHARE * n_columns)
     return shares / shares.sum()
