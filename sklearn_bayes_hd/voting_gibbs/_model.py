@@ -328,9 +328,9 @@ class VotingGibbs(SampledModel, ExplainedModel):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features), default=None
-            The training data, if ``az.loo`` is to be used.
+            The training data, if a classifier's ``az.loo`` is to be used.
         y : array-like of shape (n_samples,), default=None
-            Its labels or outcomes.
+            Its labels.
         features : list of int, str or bool, default=None
             Indices, names or a mask of the features whose weights are wanted. None
             takes the forced columns and the ten most probable others.

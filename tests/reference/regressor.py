@@ -71,7 +71,8 @@ def dense_shares(X, weights):
     """A column counts as a copy by how far its squared correlation exceeds 0.8."""
     covariances = np.atleast_2d(np.cov(X.T, aweights=weights))
     squares = covariances**2 / np.outer(*2 * [np.diag(covariances)])
-    shares = 1 / np.interp(squares, [0.8, 1], [0, 1]).sum(axis=0).clip(len(squares) / 100)
+    counts = np.interp(squares, [0.8, 1], [0, 1]).sum(axis=0)
+    shares = 1 / counts.clip(len(counts) / 100)
     return shares / shares.sum()
 
 

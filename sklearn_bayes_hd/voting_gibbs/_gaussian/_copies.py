@@ -1,4 +1,4 @@
-"""Copies: of rows, which may each be an outlier, and of columns, which split a share."""
+"""Copies of rows, which may each be an outlier, and of columns, which share."""
 
 from dataclasses import replace
 
