@@ -1,44 +1,49 @@
-"""Reaching the model inside a pipeline or a search."""
+"""Reaching the model inside a pipeline, a search or another wrapper."""
 
 from typing import Any
 
 from sklearn import config_context
 from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 
-def fit_with_groups(estimator: Any, X: Any, y: Any, groups: Any) -> None:
-    """Fit in place. Any groups go to each model and splitter inside that takes them."""
-    if groups is not None and has_fit_parameter(estimator, "groups"):
-        estimator.fit(X, y, groups=groups)
-    elif groups is not None and _asks_for_groups(estimator):
+def fit_with_groups(
+    estimator: Any, X: Any, y: Any, groups: Any, cohorts: Any = None
+) -> None:
+    """Fit in place. Each model and splitter inside gets whichever of both it takes."""
+    named = {"groups": groups, "cohorts": cohorts}
+    given = {name: values for name, values in named.items() if values is not None}
+    if own := {n: v for n, v in given.items() if has_fit_parameter(estimator, n)}:
+        estimator.fit(X, y, **own)
+    elif routed := {n: v for n, v in given.items() if _asks_for(estimator, n)}:
         with config_context(enable_metadata_routing=True):
-            estimator.fit(X, y, groups=groups)
+            estimator.fit(X, y, **routed)
     else:
         estimator.fit(X, y)
 
 
-def _asks_for_groups(estimator: Any) -> bool:
+def _asks_for(estimator: Any, name: str) -> bool:
     """Make the inner models ask, unless the user has said; tell if anything does."""
     parts = list(estimator.get_params().values())
     takers = [
         part
         for part in parts
-        if isinstance(part, BaseEstimator) and has_fit_parameter(part, "groups")
+        if isinstance(part, BaseEstimator) and has_fit_parameter(part, name)
     ]
     if takers and any(hasattr(part, "fit_resample") for part in parts):
         raise ValueError(
-            "groups cannot follow the rows through a step that resamples them. Drop "
+            f"{name} cannot follow the rows through a step that resamples them. Drop "
             "that step. To balance the classes, set class_prior."
         )
     with config_context(enable_metadata_routing=True):
         for part in takers:
-            if part.get_metadata_routing().fit.requests["groups"] is None:
-                part.set_fit_request(groups=True)
+            if part.get_metadata_routing().fit.requests[name] is None:
+                part.set_fit_request(**{name: True})
         try:
-            return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+            return bool(get_routing_for_object(estimator).consumes("fit", [name]))
         except NotImplementedError:  # As AdaBoost says, which routes nothing.
             return False
 
@@ -51,9 +56,14 @@ def transformed(steps: list[Any], X: Any) -> Any:
 
 
 def unwrap(estimator: Any) -> tuple[Any, list[Any]]:
-    """Return the model inside searches and pipelines, and the steps before it."""
+    """Return the model inside wrappers and pipelines, and the steps before it."""
+    if isinstance(estimator, FrozenEstimator):
+        return unwrap(estimator.estimator)
     if hasattr(estimator, "best_estimator_"):
         return unwrap(estimator.best_estimator_)
+    # scikit-survival's scorers are wrappers that replace only `score`.
+    if type(estimator).__module__ == "sksurv.metrics":
+        return unwrap(getattr(estimator, "estimator_", estimator.estimator))
     if not isinstance(estimator, Pipeline):
         return estimator, []
     model, inner_steps = unwrap(estimator[-1])
