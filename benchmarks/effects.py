@@ -69,7 +69,7 @@ def unforced_findings(kind, seed):
     return genes.sum(), np.sum(genes > 0.5)
 
 
-def forced(n_sets=100):
+def forced(n_sets=80):
     rows = []
     for kind in MODELS:
         results = [unforced_findings(kind, seed) for seed in range(n_sets)]
@@ -90,7 +90,7 @@ def cost():
     rows = []
     for case in product(MODELS, ["numbers", "dummies"]):
         times = [
-            sum(seconds(*case, n, s) for s in range(6)) for n in (0, 1, 10, 20, 40)
+            sum(seconds(*case, n, s) for s in range(3)) for n in (0, 1, 10, 20, 40)
         ]
         rows.append([*case, *np.divide(times[1:], times[0])])
     print_table("Time over that with none forced", ["y", "", 1, 10, 20, 40], rows)
@@ -122,7 +122,7 @@ def at_visits(n_visits, seed):
     return X, np.c_[time <= 2, np.minimum(seen, 2)]
 
 
-def visits(n_sets=100):
+def visits(n_sets=60):
     def effect(n_visits, seed):
         model = VotingGibbsSurvival(random_state=seed, **ONE_CHAIN)
         _, seconds = timed(lambda: model.fit(*at_visits(n_visits, seed)))
@@ -182,7 +182,7 @@ def formula():
     )
 
 
-def survey(n_sets=60):
+def survey(n_sets=40):
     scalings = {
         "none": np.ones_like,
         "mean of 1": lambda w: w / w.mean(),

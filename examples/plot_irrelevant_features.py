@@ -43,7 +43,8 @@ def errors_by_votes(X, y, **parameters):
 def run_trial(n_relevant, seed):
     """Add irrelevant columns to one problem, so that only their number differs."""
     rng = np.random.default_rng(seed)
-    settings = {"coef_scale": 5 / n_relevant, "random_state": rng}
+    scale = 5 / n_relevant
+    settings = {"coef_scale": scale, "forced_scale": scale, "random_state": rng}
     relevant, y = make_sparse_logistic(
         n_train + n_test, n_relevant, n_informative=n_relevant, **settings
     )
