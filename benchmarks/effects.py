@@ -122,7 +122,7 @@ def at_visits(n_visits, seed):
     return X, np.c_[time <= 2, np.minimum(seen, 2)]
 
 
-def visits(n_sets=60):
+def visits(n_sets=40):
     def effect(n_visits, seed):
         model = VotingGibbsSurvival(random_state=seed, **ONE_CHAIN)
         _, seconds = timed(lambda: model.fit(*at_visits(n_visits, seed)))
@@ -141,7 +141,7 @@ def visits(n_sets=60):
     )
 
 
-def curves(n_sets=4):
+def curves(n_sets=10):
     new = np.outer([-1, 0, 1], np.eye(1, 50))
 
     def errors(Model, n_visits, seed):
@@ -182,7 +182,7 @@ def formula():
     )
 
 
-def survey(n_sets=40):
+def survey(n_sets=20):
     scalings = {
         "none": np.ones_like,
         "mean of 1": lambda w: w / w.mean(),

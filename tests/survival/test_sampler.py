@@ -85,10 +85,12 @@ def test_tied_times_match_enumeration(convert, is_weighted, standardize):
 
 
 @short_chains
-def test_a_strong_effect_has_its_whole_spread():
+@pytest.mark.parametrize("n_tied", [1, 3])
+def test_a_strong_effect_has_its_whole_spread(n_tied):
     """The baseline then depends on the effect, and so must be drawn, not estimated."""
     x = stats.zscore(np.arange(12.0))
     time = stats.rankdata(-x + 0.3 * np.random.default_rng(0).normal(size=12))
+    time = np.ceil(time / n_tied)
     grid, event = np.linspace(-2, 14, 400), np.ones(12, dtype=bool)
     log_masses = partial_log_likelihood(np.outer(grid, x), time, event) - grid**2 / 18
     masses = np.exp(log_masses) / np.exp(log_masses).sum()
