@@ -95,7 +95,7 @@ def test_a_strong_effect_has_its_whole_spread(n_tied):
     log_masses = partial_log_likelihood(np.outer(grid, x), time, event) - grid**2 / 18
     masses = np.exp(log_masses) / np.exp(log_masses).sum()
     model = VotingGibbsSurvival(
-        coef_scale=3, forced_scale=3, always_include=[0], n_chains=16, n_draws=1000
+        coef_scale=3, forced_scale=3, always_include=[0], n_chains=16, n_draws=5000
     )
     draws = (
         model.set_params(random_state=0)
