@@ -35,7 +35,7 @@ def test_an_outcome(outcome, log_density):
     assert_allclose(outcome.means(outcome.null_scores()), outcome.targets.mean(axis=1))
 
     def loss(flat):
-        return outcome.loss(flat.reshape(means.shape), outcome.targets)
+        return outcome.divergence(flat.reshape(means.shape), outcome.targets)
 
     flat = draws[..., 0].ravel()
     assert_allclose(loss(flat)[0], -outcome.log_likelihoods(draws)[:, 0].sum())

@@ -1,8 +1,8 @@
 """What all estimators share."""
 
+from ._base_model import FORMAT_VERSION, BaseModel
 from ._classifier import BaseClassifier, log_odds
 from ._contributions import ExplainedModel, Terms
-from ._model import FORMAT_VERSION, BaseModel
 from ._parts import MemberKind, Training, as_teacher
 from ._regressor import BaseRegressor
 from ._stored import (
@@ -11,4 +11,4 @@ from ._stored import (
     check_stored_floats,
     check_stored_indices,
 )
-from ._survival import BaseSurvival, BayesianSurvival, cohort_of, survival_at
+from ._survival import BaseSurvival, BayesianSurvival, follow_up_of, survival_at

@@ -14,7 +14,7 @@ from .._numerics import ignore_underflow
 from .._outcomes import Classes
 from .._rows import Rows
 from .._typing import FloatArray, Matrix
-from ._model import BaseModel
+from ._base_model import BaseModel
 from ._stored import check_stored_array
 
 # A hard vote's share or a prior can be 0, but metrics need finite scores.

@@ -17,8 +17,8 @@ from .._memory import check_memory
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import along_path
 from .._typing import FloatArray, Matrix
+from ._base_model import BaseModel
 from ._classifier import BaseClassifier, log_odds
-from ._model import BaseModel
 
 
 class Terms(NamedTuple):
@@ -59,7 +59,7 @@ class ExplainedModel(BaseModel):
         """
         X = self._check_new_rows(X)
         X = X.tocsr() if sparse.issparse(X) else X
-        n_classes = len(getattr(self, "classes_", ()))
+        n_classes = len(self.classes_) if isinstance(self, BaseClassifier) else 0
         shape = (*X.shape, n_classes if n_classes > 2 else 1)
         check_memory(
             8.0 * np.prod(shape, dtype=float),

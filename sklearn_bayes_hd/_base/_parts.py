@@ -8,7 +8,7 @@ from .._input import forget_column_names
 from .._outcomes import Outcome
 from .._rows import Rows
 from .._typing import FloatArray, Matrix
-from ._model import BaseModel
+from ._base_model import BaseModel
 
 
 class Training(NamedTuple):
@@ -79,9 +79,8 @@ def as_teacher(model: BaseModel, rows: Rows | None) -> Teacher:
 
     It then asks for no column names. None stands for rows that a pipeline changes.
     """
-    view = object.__new__(type(model))
-    shift = getattr(model, "_log_prior_ratio_", 0.0)
-    view.__dict__ = vars(model) | {"_log_prior_ratio_": np.zeros_like(shift)}
+    shift = model._log_prior_ratio_
+    view = model._with(_log_prior_ratio_=np.zeros_like(shift))
     if rows is None:
         return Teacher(view, shift, None)
     forget_column_names(view)

@@ -3,7 +3,7 @@
 from sklearn.base import RegressorMixin
 
 from .._outcomes import Numbers
-from ._model import BaseModel
+from ._base_model import BaseModel
 
 
 class BaseRegressor(RegressorMixin, BaseModel):

@@ -14,13 +14,13 @@ from .._outcomes import Survival, concordance
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix
 from .._warnings import warn
-from ._model import BaseModel
+from ._base_model import BaseModel
 from ._stored import check_stored_floats
 
 _MOST_LOG_HAZARD = 50.0
 
 
-class Cohort(NamedTuple):
+class FollowUp(NamedTuple):
     """The training rows' distinct event times, last time, and Kaplan-Meier curve.
 
     A curve has an entry for each number of event times that have passed, from 0.
@@ -84,19 +84,28 @@ class BaseSurvival(BaseModel):
         self.unique_times_ = np.unique(outcome.time)
         horizons = np.quantile(outcome.time[outcome.event], np.linspace(0.2, 0.8, 7))
         last_time = float(self.unique_times_[-1])
-        cohort = Cohort(risk_sets.times, last_time, risk_sets.kaplan_meier(), horizons)
-        self._cohort_ = cohort._asdict()
+        follow_up = FollowUp(
+            risk_sets.times, last_time, risk_sets.kaplan_meier(), horizons
+        )
+        self._follow_up_ = follow_up._asdict()
 
     def _passed(self, times: ArrayLike) -> IntArray:
-        cohort, values = Cohort(**self._cohort_), read_times(times)
-        _warn_if_late(values, cohort.last_time)
-        return cohort.passed(values)
+        follow_up, values = FollowUp(**self._follow_up_), read_times(times)
+        _warn_if_late(values, follow_up.last_time)
+        return follow_up.passed(values)
+
+    def _migrate(self, version: int) -> None:
+        super()._migrate(version)
+        if version < 4:
+            self._follow_up_ = self.__dict__.pop("_cohort_")
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        cohort = Cohort(**self._cohort_)
-        check_stored_floats(cohort.times, "the event times", (None,))
-        check_stored_floats(cohort.kaplan_meier, "the curve", (len(cohort.times) + 1,))
+        follow_up = FollowUp(**self._follow_up_)
+        check_stored_floats(follow_up.times, "the event times", (None,))
+        check_stored_floats(
+            follow_up.kaplan_meier, "the curve", (len(follow_up.times) + 1,)
+        )
 
     @ignore_underflow
     def predict(self, X: Matrix) -> FloatArray:
@@ -222,9 +231,9 @@ class BayesianSurvival(BaseSurvival):
         return self._survival_limits(X, self._passed(times), check_level(level))
 
 
-def cohort_of(model: BaseSurvival) -> Cohort:
+def follow_up_of(model: BaseSurvival) -> FollowUp:
     """Return what a fitted model knows of its training times."""
-    return Cohort(**model._cohort_)
+    return FollowUp(**model._follow_up_)
 
 
 def survival_at(log_hazards: FloatArray) -> FloatArray:

@@ -14,6 +14,7 @@ from ._column_choice import (
 )
 from ._column_names import check_column_count, check_column_names, forget_column_names
 from ._constant_columns import flatten_rounding_noise
+from ._copied_rows import row_groups, warn_if_rows_are_copied
 from ._features import canonical_sparse, read_numbers
 from ._frames import (
     as_frame,
@@ -41,7 +42,6 @@ from ._parameters import (
     check_run_parameters,
     check_seed,
 )
-from ._rows import row_groups, stratified_folds, warn_if_rows_are_copied
 from ._sequences import SPLIT_ADVICE, look_like_sequences, refuse_bare_strings
 from ._times import read_survival, read_times
 from ._values import is_missing, unmasked

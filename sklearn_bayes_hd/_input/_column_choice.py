@@ -108,9 +108,9 @@ def evaluate_selectors(estimator: BaseEstimator, X: Matrix) -> None:
     """Call parameters such as a `make_column_selector`, while X is still a frame."""
     selections: dict[str, Any] = {}
     for parameter in _COLUMN_PARAMETERS:
-        if callable(selector := getattr(estimator, parameter, None)):
+        if callable(selector := getattr(estimator, parameter)):
             selections[parameter] = _selected(selector, X)
-    blocks = getattr(estimator, "blocks", None) or {}
+    blocks = estimator.blocks or {}
     if any(map(callable, blocks.values())):
         selections["blocks"] = {
             name: _selected(choice, X)

@@ -11,7 +11,7 @@ from ._diagnostics import (
     standard_errors,
     warn_if_unmixed,
 )
-from ._model import SampledModel, traces_of
 from ._resume import checksum
 from ._runner import run_one_chain
+from ._sampled_model import SampledModel, traces_of
 from ._stopping import Budget

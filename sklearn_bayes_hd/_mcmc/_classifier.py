@@ -12,7 +12,7 @@ from .._base import BaseClassifier
 from .._input import check_level
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray, Matrix
-from ._model import SampledModel
+from ._sampled_model import SampledModel
 
 _INTERVAL_BATCH_VALUES = 2**21
 

@@ -2,7 +2,8 @@
 
 from ._classes import Classes
 from ._concordance import concordance
+from ._links import along_path
 from ._numbers import Numbers
-from ._outcome import Outcome, along_path
+from ._outcome import Outcome
 from ._risk_sets import RiskSets
 from ._survival import Survival

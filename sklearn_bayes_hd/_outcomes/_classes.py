@@ -57,6 +57,10 @@ class Classes(Outcome):
     def likelihood(self, weights: FloatArray | None) -> Logistic:
         return Logistic(self.y, weights, self.n_outputs, self.n_predictors)
 
+    @property
+    def as_given(self) -> NDArray[Any]:
+        return self.labels[self.y]
+
     @cached_property
     def targets(self) -> FloatArray:
         return 1.0 * (self.y == np.arange(self.n_outputs)[:, None])
@@ -74,7 +78,7 @@ class Classes(Outcome):
         return self.y
 
     @property
-    def spread(self) -> float:
+    def error_unit(self) -> float:
         return float(np.sqrt(2 / self.n_outputs))
 
     def learnable(self) -> tuple[IntArray, Self]:
@@ -93,7 +97,9 @@ class Classes(Outcome):
         return -leads[0]
 
     @classmethod
-    def loss(cls, scores: FloatArray, targets: FloatArray) -> tuple[float, FloatArray]:
+    def divergence(
+        cls, scores: FloatArray, targets: FloatArray
+    ) -> tuple[float, FloatArray]:
         # As in any family, but with one exponential for the normalizer and the means.
         top = scores.max(axis=0)
         odds = np.exp(scores - top)

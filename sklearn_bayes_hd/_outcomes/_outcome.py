@@ -1,7 +1,5 @@
 """The contract between a kind of y and the methods that model it."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,26 +10,18 @@ from sklearn.utils import gen_batches
 
 from .._input import read_outcomes
 from .._typing import FloatArray, IntArray
+from ._links import Link
 
 _BATCH_VALUES = 2**16
-_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(16)
-
-
-def along_path(
-    function: Callable[[FloatArray], FloatArray], start: FloatArray, end: FloatArray
-) -> FloatArray:
-    """Return a function's mean on the straight line from `start` to `end`."""
-    values = (function(start + (end - start) * (node + 1) / 2) for node in _NODES)
-    return sum(map(np.multiply, values, _NODE_WEIGHTS / 2), np.zeros(()))
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome(ABC):
-    """The y of some rows, from an exponential family.
+class Outcome(Link):
+    """The y of some rows, and its likelihood.
 
     A model gives each row *scores*, under which its log-likelihood is, but for a
-    constant, ``targets . scores - log_partition(scores)``. Scores have an axis of
-    outputs, one of rows, and then any others. The defaults suit one number a row.
+    constant, ``targets . scores - log_partition(scores)``. The defaults suit one number
+    a row.
     """
 
     y: NDArray[Any]
@@ -46,29 +36,19 @@ class Outcome(ABC):
         """Return the outcome of a vector from `read`."""
         return cls(y)
 
-    @staticmethod
-    @abstractmethod
-    def log_partition(scores: FloatArray) -> FloatArray:
-        """Return the log of the density's normalizer. The axis of outputs goes."""
-
-    @staticmethod
-    @abstractmethod
-    def means(scores: FloatArray) -> FloatArray:
-        """Return the expected targets: the first derivatives of `log_partition`."""
-
-    @staticmethod
-    @abstractmethod
-    def variances(scores: FloatArray) -> FloatArray:
-        """Return the targets' variances: the second derivatives."""
-
-    @staticmethod
-    @abstractmethod
-    def link(means: FloatArray) -> FloatArray:
-        """Return finite scores that have these means."""
-
     def likelihood(self, weights: FloatArray | None) -> Any:
         """Return a new `Likelihood`: the kernel for a reversible-jump chain."""
         raise NotImplementedError(f"{type(self).__name__} has no kernel.")
+
+    @property
+    def as_given(self) -> NDArray[Any]:
+        """y in the form that any package's `fit` reads."""
+        return self.y
+
+    @property
+    def as_numbers(self) -> NDArray[Any]:
+        """y as one number a row, for a checksum."""
+        return self.y
 
     @property
     def targets(self) -> FloatArray:
@@ -90,8 +70,8 @@ class Outcome(ABC):
         return np.zeros(len(self.y), dtype=np.intp)
 
     @property
-    def spread(self) -> float:
-        """The error in a mean that is as bad as one of 1 in a coin's probability."""
+    def error_unit(self) -> float:
+        """The unit of a prediction's Monte Carlo error: 1 for two even classes."""
         return 2 * float(self.y.std()) or 1.0
 
     def take(self, rows: IntArray | slice) -> Self:
@@ -129,43 +109,10 @@ class Outcome(ABC):
             )
         return total
 
-    def misfit(self, scores: FloatArray) -> tuple[float, FloatArray]:
+    def loss(self, scores: FloatArray) -> tuple[float, FloatArray]:
         """Return minus the log-likelihood of these rows, and its gradient."""
-        return self.loss(scores, self.targets)
+        return self.divergence(scores, self.targets)
 
     def curvatures(self, scores: FloatArray) -> FloatArray:
-        """Return the second derivative of `misfit` in each score, or a bound on it."""
+        """Return the second derivative of `loss` in each score, or a bound on it."""
         return self.variances(scores)
-
-    @classmethod
-    def loss(cls, scores: FloatArray, targets: FloatArray) -> tuple[float, FloatArray]:
-        """Return minus the log-likelihood of any targets, and its gradient."""
-        total = cls.log_partition(scores).sum() - np.vdot(targets, scores)
-        return float(total), cls.means(scores) - targets
-
-    @classmethod
-    def average(cls, scores: FloatArray) -> FloatArray:
-        """Return the scores of the mean prediction, over draws on the last axis."""
-        return cls.link(cls.means(scores).mean(axis=-1))
-
-    @classmethod
-    def average_slopes(cls, scores: FloatArray) -> FloatArray:
-        """Return the derivatives of `average` in one row's scores by output and draw.
-
-        A first axis has the outputs of the average.
-        """
-        at_average = cls.variances(cls.average(scores))[:, None]
-        return (cls.variances(scores) / at_average / scores.shape[1])[None]
-
-    @staticmethod
-    def contrasts(n_contrasts: int) -> FloatArray:
-        """Return orthonormal rows that span the scores which the likelihood sees.
-
-        There is one less than there are outputs, or one for a single output.
-        """
-        return np.eye(n_contrasts)
-
-    @staticmethod
-    def normalized(scores: FloatArray) -> FloatArray:
-        """Return the one usual form of scores that have the same means."""
-        return scores

@@ -4,37 +4,45 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import gen_batches
 
 from .._input import read_survival
 from .._typing import BoolArray, FloatArray, IntArray
 from ._cox import Cox
-from ._numbers import Numbers
+from ._links import IdentityLink
+from ._outcome import Outcome
 from ._risk_sets import RiskSets
 
 _BATCH_VALUES = 2**16
 
 
-class Survival(Numbers):
-    """`y` is the time, with a minus sign if it is censored.
+class Survival(IdentityLink, Outcome):
+    """`y` holds records of "event" and "time", as scikit-survival's does.
 
-    Scores are log hazard ratios, and are their own means. Their likelihood is Cox's,
-    which ties the rows together, and is blind to a constant.
+    Scores are log hazard ratios. Their likelihood is Cox's, which ties the rows
+    together, and is blind to a constant.
     """
 
     @staticmethod
-    def read(y: Any, estimator: BaseEstimator) -> FloatArray:
+    def read(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
         time, event = read_survival(y)
-        return np.where(event, time, -time)
+        records = np.empty(len(time), dtype=[("event", bool), ("time", float)])
+        records["event"], records["time"] = event, time
+        return records
 
     @property
     def time(self) -> FloatArray:
-        return np.abs(self.y)
+        return self.y["time"]
 
     @property
     def event(self) -> BoolArray:
-        return ~np.signbit(self.y)
+        return self.y["event"]
+
+    @property
+    def as_numbers(self) -> FloatArray:
+        return np.where(self.event, self.time, -self.time)
 
     def risk_sets(self, weights: FloatArray | None = None) -> RiskSets:
         return RiskSets(self.time, self.event, weights)
@@ -56,7 +64,7 @@ class Survival(Numbers):
         return self.event.astype(np.intp)
 
     @property
-    def spread(self) -> float:
+    def error_unit(self) -> float:
         return 4.0
 
     def learnable(self) -> tuple[IntArray, Self]:
@@ -65,7 +73,7 @@ class Survival(Numbers):
     def null_scores(self) -> FloatArray:
         return np.zeros(1)
 
-    def misfit(self, scores: FloatArray) -> tuple[float, FloatArray]:
+    def loss(self, scores: FloatArray) -> tuple[float, FloatArray]:
         loss = -float(self._unweighted.log_likelihood(scores[0]))
         return loss, self.curvatures(scores) - self.event
 

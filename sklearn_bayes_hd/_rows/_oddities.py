@@ -12,8 +12,9 @@ from ._sample import LEAST_TELLING, quantiles, sampled_columns, telling, values_
 
 # A column's spread is this quantile of its deviations: 1.44 sds of a normal one.
 _SPREAD_LEVEL = 0.85
-# A row is wild if a number and a share of its values lie so many spreads out: as in a
-# failed array, in one that was not logged, and in a row of codes in a narrow table.
+# A row is wild if, by one of these rules, (at least so many values, and this share of
+# its values) lie more than so many spreads from their columns' medians. The rules catch
+# a failed array, one that was not logged, and a row of codes in a narrow table.
 _WILD = [(10, 0.4, 6.0), (15, 0.1, 15.0), (3, 0.5, 20.0)]
 _MOST_NAMED, _LEAST_CODED_ROWS = 10, 10
 # These are suspect even in one column.
@@ -23,9 +24,9 @@ _LEAST_COUNTED_COLUMNS, _LEAST_USUAL_COUNT, _MOST_DEPTH_RATIO = 20, 3, 3.0
 
 
 def wild_rows(rows: Rows) -> BoolArray:
-    """Tell which rows lie far out in much of what they measure.
+    """Tell which rows are outliers in many columns at once.
 
-    If half of a class is so, that is how the class looks.
+    None of a class is, if half of its rows would be.
     """
     values = values_at(rows.X, sampled_columns(rows.X))
     medians = quantiles(values, 0.5)
@@ -41,10 +42,17 @@ def wild_rows(rows: Rows) -> BoolArray:
     return is_wild & (2 * np.bincount(strata, is_wild) < np.bincount(strata))[strata]
 
 
-def warn_of_oddities(
-    rows: Rows, is_wild: BoolArray, covariates: dict[int, str], *, drops_wild_rows: bool
-) -> None:
-    """Warn of raw counts, wild rows, a code for missing values and typing errors."""
+def warn_of_wild_rows(rows: Rows, is_wild: BoolArray) -> None:
+    if is_wild.any():
+        warn(
+            f"The training rows at {_named(rows, np.flatnonzero(is_wild))} lie so far "
+            "out in most features that they are left out. Check that they are logged "
+            "and scaled like the others, and that their missing values are NaN."
+        )
+
+
+def warn_of_odd_values(rows: Rows, covariates: dict[int, str]) -> None:
+    """Warn of raw counts, a code for missing values and a covariate's typing error."""
     values = values_at(rows.X, sampled_columns(rows.X))
     if (ratio := _depth_ratio(values)) > _MOST_DEPTH_RATIO:
         warn(
@@ -52,33 +60,28 @@ def warn_of_oddities(
             "rows. That hides the signal. Divide each row by its total and take logs, "
             "as in np.log1p(1e6 * X / X.sum(axis=1, keepdims=True))."
         )
-    if is_wild.any():
-        fate = "are left out" if drops_wild_rows else "can hide the signal"
-        warn(
-            f"The training rows at {_named(rows, np.flatnonzero(is_wild))} lie so far "
-            f"out in most features that they {fate}. Check that they are logged and "
-            "scaled like the others, and that their missing values are NaN."
-        )
-    tame = np.flatnonzero(~is_wild)
-    if len(tame) < _LEAST_CODED_ROWS:
+    if len(values) < _LEAST_CODED_ROWS:
         return
-    forced = values_at(rows.X, np.array([*covariates], dtype=np.intp))[tame]
-    if (code := _stray_code(np.hstack([values[tame], forced]))) is not None:
-        warn_of_a_code(code)
+    forced = values_at(rows.X, np.array([*covariates], dtype=np.intp))
+    code = warn_of_a_code(np.hstack([values, forced]))
     for name, column in zip(covariates.values(), forced.T, strict=True):
         if (row := _lone_value(column)) is not None and column[row] != code:
             warn(
                 f"The covariate {name!r} is {column[row]:g} at "
-                f"{_named(rows, tame[[row]])}, far from all its other values. That can "
-                "hide its effect. Correct a typing error, or take logs if it is skewed."
+                f"{_named(rows, np.array([row]))}, far from all its other values. That "
+                "can hide its effect. Correct a typing error, or take logs if it is "
+                "skewed."
             )
 
 
-def warn_of_a_code(code: float) -> None:
-    warn(
-        f"X holds the stray value {code:g}, far outside the other values of its "
-        "columns. If it is a code for a missing value, replace it with NaN."
-    )
+def warn_of_a_code(values: FloatArray) -> float | None:
+    """Warn of a value that seems to stand for a missing one, and return it."""
+    if (code := _stray_code(values)) is not None:
+        warn(
+            f"X holds the stray value {code:g}, far outside the other values of its "
+            "columns. If it is a code for a missing value, replace it with NaN."
+        )
+    return code
 
 
 def listed(items: Sequence[object]) -> str:

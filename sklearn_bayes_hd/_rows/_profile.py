@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import lsq_linear
 from sklearn.utils import gen_batches
 
-from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from .._typing import FloatArray, IntArray, Matrix
 from .._warnings import warn
 from ._oddities import listed, warn_of_a_code
 from ._rows import Rows
@@ -15,10 +15,11 @@ from ._sample import LEAST_TELLING, quantiles, sampled_columns, telling, values_
 
 # Fewer rows have no known range, and fewer values cannot tell a bad row from luck.
 _LEAST_ROWS, _LEAST_VALUES, _LEAST_BATCH = 10, 10, 5
-# A row is unlike the others if this share of it lies so many ranges beyond the range.
+# A new value is far out if it exceeds the training range by _FAR times its width. A row
+# is an outlier if more than _FAR_SHARE of its values are far out.
 _FAR_SHARE, _FAR = 0.3, 0.5
-# A batch is, if most of its rows have this share outside the range, or if most of its
-# means have moved by so many standard deviations and standard errors.
+# A batch is shifted if its median row has _OUTSIDE_SHARE of its values outside the
+# range, or its median column's mean is off by so many sds and so many standard errors.
 _OUTSIDE_SHARE, _SHIFT, _SHIFT_ERRORS = 0.2, 0.7, 3.5
 _BATCH_ROWS = 512
 _ADVICE = (
@@ -44,9 +45,9 @@ class Profile(NamedTuple):
     n_rows: int
 
     @classmethod
-    def of(cls, rows: Rows, is_wild: BoolArray) -> Self:
+    def of(cls, rows: Rows) -> Self:
         columns = sampled_columns(rows.X)
-        values = values_at(rows.X, columns)[~is_wild]
+        values = values_at(rows.X, columns)
         medians = quantiles(values, 0.5)
         n_telling = telling(values, medians).sum(axis=0)
         usual = np.where(2 * n_telling <= np.sum(values == values, 0), medians, np.nan)
@@ -54,7 +55,7 @@ class Profile(NamedTuple):
         kept &= np.any(rows.y != rows.y[0])  # Or no prediction depends on X.
         values = values[:, kept]
         means, sds = np.nanmean(values, axis=0), np.nanstd(values, axis=0).clip(1e-300)
-        strata = rows.outcome.strata[~is_wild]
+        strata = rows.outcome.strata
         members = strata == np.unique(strata)[:, None]
         scores = np.nan_to_num((values - means) / sds)
         class_means = members @ scores / members.sum(axis=1, keepdims=True)
@@ -72,8 +73,10 @@ class Profile(NamedTuple):
         X = X.tocsr() if sparse.issparse(X) else X
         parts = gen_batches(X.shape[0], _BATCH_ROWS)
         far, outside = np.hstack([self._shares_outside(X[rows]) for rows in parts])
-        if far.any() and (code := self._stray_code(X[:_BATCH_ROWS])) is not None:
-            warn_of_a_code(code)
+        if far.any():
+            training_range = np.linspace(self.low, self.high, _LEAST_ROWS)
+            values = values_at(X[:_BATCH_ROWS], self.columns)
+            warn_of_a_code(np.vstack([training_range, values]))
         if len(odd := np.flatnonzero(far > _FAR_SHARE)):
             warn(
                 f"The new rows at positions {listed(odd.tolist())} are unlike the "
@@ -104,18 +107,6 @@ class Profile(NamedTuple):
             for margin in (_FAR * (self.high - self.low), 0)
         ]
         return np.where(n_telling >= _LEAST_VALUES, counts / n_telling.clip(1), 0)
-
-    def _stray_code(self, X: Matrix) -> float | None:
-        """Return a value that recurs far out in its columns, and lies in no range."""
-        values = values_at(X, self.columns)
-        is_far = (
-            np.maximum(self.low - values, values - self.high) > self.high - self.low
-        )
-        is_far &= (values < self.low.min()) | (values > self.high.max())
-        codes, counts = np.unique(values[is_far], return_counts=True)
-        if counts.max(initial=0) < max(LEAST_TELLING, counts.sum() / 2):
-            return None
-        return float(codes[counts.argmax()])
 
     def _clear_shift(self, X: Matrix) -> float:
         """Return the median shift that no mix of classes explains, or 0 if small."""

@@ -18,8 +18,8 @@ from ._standardization import Standardization, standardization_of
 class Rows:
     """Checked features, with each row's outcome and, if given, weight and group.
 
-    `given` is the X of the call to `fit`, in the user's own container. If rows of it
-    were left out for their weight of 0, `is_kept` marks the others.
+    `given` is the X of the call to `fit`, in the user's own container. If some of its
+    rows were left out, `whole` has them all, and `is_kept` marks the others.
     """
 
     X: Matrix
@@ -27,6 +27,7 @@ class Rows:
     weights: FloatArray | None = None
     groups: NDArray[Any] | None = None
     given: Matrix = None
+    whole: "Rows | None" = None
     is_kept: BoolArray | None = None
 
     @property
@@ -36,15 +37,32 @@ class Rows:
     @property
     def arrays(self) -> tuple[Any, ...]:
         """X, y and any weights: what a warm start knows its data by."""
-        return (self.X, self.y) + (() if self.weights is None else (self.weights,))
+        weights = () if self.weights is None else (self.weights,)
+        return self.X, self.outcome.as_numbers, *weights
 
     @property
     def positions(self) -> IntArray:
         """Where each row stands in the X that was given."""
-        return (
-            np.arange(len(self.y))
-            if self.is_kept is None
-            else np.flatnonzero(self.is_kept)
+        if self.is_kept is None:
+            return np.arange(len(self.y))
+        return np.flatnonzero(self.is_kept)
+
+    def as_given(self, values: FloatArray, fill: FloatArray | float) -> FloatArray:
+        """Return values by row, with `fill` for the rows that were left out."""
+        table = np.full((len((self.whole or self).y), *values.shape[1:]), fill, float)
+        table[self.positions] = values
+        return table
+
+    def without(self, is_dropped: BoolArray) -> Self:
+        """Return the rows as if some had not been given."""
+        if not is_dropped.any():
+            return self
+        kept, whole = np.flatnonzero(~is_dropped), self.whole or self
+        return replace(
+            self.take(kept),
+            outcome=self.outcome.of(self.outcome.as_given[kept]),
+            whole=whole,
+            is_kept=np.isin(whole.positions, self.positions[kept]),
         )
 
     @cached_property
@@ -73,5 +91,6 @@ class Rows:
             outcome=self.outcome.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            whole=None,
             is_kept=None,
         )

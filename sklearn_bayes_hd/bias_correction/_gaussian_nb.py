@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from .._base import check_stored_floats
 from .._typing import FloatArray, IntArray, Matrix
-from ._gaussian._model import MIN_WITHIN, Features, GaussianModel, residual_share
+from ._gaussian._g_prior import MIN_WITHIN, Features, GaussianModel, residual_share
 from ._gaussian._predictive import log_likelihood
 from ._gaussian._scores import Moments, column_moments, gaussian_scores
 from ._shared._columns import take_columns

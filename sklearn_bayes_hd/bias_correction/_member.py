@@ -8,7 +8,7 @@ from .._base import Training, check_stored_floats, check_stored_indices
 from .._numerics import log_sum_exp
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
-from ._gaussian._model import Features
+from ._gaussian._g_prior import Features
 from ._gaussian._predictive import log_densities, log_likelihood
 from ._gaussian_nb import BiasCorrectedGaussianNB
 from ._shared._columns import take_columns

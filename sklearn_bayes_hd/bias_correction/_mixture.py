@@ -38,7 +38,7 @@ from ._components._temperature import (
     mean_repetition,
 )
 from ._naive_bayes import BiasCorrectedNaiveBayes
-from ._shared._prevalidation import prevalidate
+from ._shared._prevalidation import learn_temperature
 from ._shared._screening import NO_DISCARDS
 
 _BATCH_VALUES = 2**18
@@ -127,7 +127,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         The temperature alone then corrects for screening.
     memberships_ : ndarray of shape (n_samples, 2)
         Each training row's posterior probability of each component. Column 1 is the
-        component with the larger share of the second class.
+        component with the larger share of the second class. A row that was left out
+        has NaN.
     alpha_grid_ : ndarray of shape (n_bins,)
         Increasing values of alpha, evenly spaced in its log, that span the draws.
     alpha_posterior_ : ndarray of shape (n_bins,)
@@ -284,7 +285,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             assess=assess,
         )
         second = np.mean([s["membership_sums"] for s in states], axis=0) / self.n_draws_
-        self.memberships_ = np.column_stack([1 - second, second])
+        self.memberships_ = rows.as_given(np.column_stack([1 - second, second]), np.nan)
 
     def _discards_mislead(self, rows: Rows) -> bool:
         """Ask naive Bayes, whose folds take milliseconds and whose factor is alike."""
@@ -312,7 +313,9 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         ]
         columns = map(partial(self._binarized, X), kept)
         proba = held_out_proba(zip(folds.held_out, columns, strict=True), y, few)
-        return prevalidate(proba, y[folds.rows], analytic, folds.row_weight).temperature
+        return learn_temperature(
+            proba, y[folds.rows], analytic, folds.row_weight
+        ).temperature
 
     def _check_size(self, n_samples: int, n_kept: int, *, corrects: bool) -> None:
         if corrects and n_samples > _MAX_CORRECTED_ROWS:
@@ -338,7 +341,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         return np.vstack([log_joint(tables, kept, *settings) for kept in batches])
 
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
-        draws = Draws.gather(self._draws_, len(self.memberships_), self._totals_)
+        n_rows = int(np.isfinite(self.memberships_[:, 0]).sum())
+        draws = Draws.gather(self._draws_, n_rows, self._totals_)
         rng = np.random.default_rng(self._prediction_seed_)
         draw_second = probability_drawer(draws, self.temperature_, rng)
 

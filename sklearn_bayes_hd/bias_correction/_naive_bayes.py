@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._base import check_stored, check_stored_floats, check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
-from ._binary._model import BinaryModel, log_likelihood_given_alpha
+from ._binary._beta_bernoulli import BinaryModel, log_likelihood_given_alpha
 from ._binary._scores import distinct_counts
 from ._binary._screening import BinaryScreeningMixin
 from ._shared._luck import binary_overstatement

@@ -10,11 +10,10 @@ from .._base import BaseClassifier, MemberKind, check_stored_floats, log_odds
 from .._input import check_level
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import Classes
-from .._rows import Rows
+from .._rows import Rows, Split, check_splits
 from .._typing import FloatArray, Matrix, Seed
 from ..bias_correction import NaiveBayesMember
 from ..voting_gibbs import SparseMember, VotingGibbsClassifier
-from ._folds import Split, check_splits
 from ._intervals import log_odds_limits, probits, variance_of_shares
 from ._ridges import Ridge, WeightedRidge
 from ._stacked_model import StackedModel
@@ -138,9 +137,12 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
 
     def _fit(self, rows: Rows) -> None:
         super()._fit(rows)
-        self.cv_proba_ = self._cv_means_
-        self.covariate_cv_proba_ = self._covariate_cv_means_
-        of_shares = variance_of_shares(np.exp(self._null_scores_), len(rows.y))
+        shares, alone = np.exp(self._null_scores_), self._covariate_cv_means_
+        self.cv_proba_ = rows.as_given(self._cv_means_, shares)
+        self.covariate_cv_proba_ = (
+            None if alone is None else rows.as_given(alone, shares)
+        )
+        of_shares = variance_of_shares(shares, len(rows.y))
         self._variances_ = _PROBIT_VARIANCE * self._variances_ + of_shares
 
     def _log_proba(self, X: Matrix) -> FloatArray:

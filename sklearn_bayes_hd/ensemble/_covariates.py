@@ -72,7 +72,7 @@ def _fit(
     coef, intercept = fit_likelihood(design, outcome, penalty, np.ones(len(outcome.y)))
     linear = design.predict(coef) + intercept[:, None]
     scores = outcome.contrasts(len(coef)).T @ linear
-    loss = outcome.misfit(scores)[0] + penalty * np.sum(coef**2) / 2
+    loss = outcome.loss(scores)[0] + penalty * np.sum(coef**2) / 2
     # Laplace: -loss - log det(1 + curvature Z'Z / penalty) / 2, for each contrast
     curvature = outcome.curvatures(scores).sum(axis=0).mean() / len(coef)
     log_det = np.log1p(curvature * design.eigenvalues / penalty).sum()

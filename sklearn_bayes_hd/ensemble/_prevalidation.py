@@ -5,29 +5,30 @@ from dataclasses import replace
 import numpy as np
 
 from .._base import Training
-from .._rows import Rows
+from .._rows import Rows, Split
 from .._tasks import Progress, run_tasks
 from .._typing import FloatArray, IntArray
 from ._base_learners import BaseLearners
-from ._folds import Split
 
 
 def prevalidate(
     rows: Rows,
     learners: BaseLearners,
-    kept: IntArray,
     splits: list[Split],
     rng: np.random.Generator,
     *,
     n_jobs: int | None,
     progress: Progress,
 ) -> tuple[BaseLearners, FloatArray]:
-    """Return the final fit to the `kept` rows, and all splits' held-out scores."""
+    """Return the final fit to all rows, and all splits' held-out scores."""
     seeds = rng.integers(2**32, size=1 + len(splits)).tolist()
     # The final fit is the longest, so it starts first.
-    tasks = list(zip([(kept, None), *splits], seeds, strict=True))
+    tasks = list(zip([(np.arange(len(rows.y)), None), *splits], seeds, strict=True))
     progress.expect(len(tasks))
-    problem, results = (replace(rows, X=rows.by_row, given=None), learners), []
+    problem, results = (
+        (replace(rows, X=rows.by_row, given=None, whole=None), learners),
+        [],
+    )
     for result in run_tasks(_run, problem, tasks, n_jobs=n_jobs):
         results.append(result)
         progress.advance(1)

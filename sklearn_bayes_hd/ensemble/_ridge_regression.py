@@ -34,7 +34,7 @@ def fit_likelihood(
         raise_if_stopped()
         coef, intercept = unpack(variables)
         linear = design.predict(coef) * row_scales + intercept
-        loss, errors = outcome.misfit(contrasts.T @ linear)
+        loss, errors = outcome.loss(contrasts.T @ linear)
         errors, pull = contrasts @ errors, penalty * coef
         gradient = np.empty((len(contrasts), len(steps)))
         gradient[:, 0] = errors.sum(axis=1)

@@ -31,12 +31,20 @@ from .._input import (
 from .._mcmc import checksum
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import along_path
-from .._rows import N_KNOTS, Knots, Rows, design_effects, wild_rows
+from .._rows import (
+    N_KNOTS,
+    Knots,
+    Rows,
+    Split,
+    check_cv_parameter,
+    design_effects,
+    inner_splits,
+    relatives_of,
+)
 from .._tasks import progress_of
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember
 from ._base_learners import COVARIATES, BaseLearners, Member, normalized
-from ._folds import Split, check_cv_parameter, inner_splits, relatives_of
 from ._intervals import detection_limit, error_variance
 from ._prevalidation import prevalidate
 from ._stacking import (
@@ -66,13 +74,10 @@ class StackedModel(ExplainedModel):
     """A subclass names its `_outcome` and `_kinds`, and has the parameters below."""
 
     _kinds: ClassVar[dict[str, MemberKind]]
-    _drops_wild_rows = True
     # Of the true scores, where the data cannot tell how much signal there is.
     _prior_variance: ClassVar[float] = 1.0
 
     members: Any = "all"
-    always_include: Any = None
-    blocks: Any = None
     cv: Any
     n_jobs: int | None
     random_state: Seed
@@ -126,7 +131,7 @@ class StackedModel(ExplainedModel):
         self : object
             The fitted estimator.
         """
-        return self._check_and_fit(X, y, groups)
+        return self._check_and_fit(X, y, groups=groups)
 
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         """Raise if these splits cannot test the members."""
@@ -137,16 +142,15 @@ class StackedModel(ExplainedModel):
         blocks = chosen_blocks(self, is_covariate)
         kinds = {name: self._kinds[name] for name in self._member_names()}
         learners = BaseLearners.for_study(kinds, is_covariate, blocks)
-        relatives, is_wild = relatives_of(rows), wild_rows(rows)
+        relatives = relatives_of(rows)
         splits = inner_splits(self.cv, rows, relatives, rng)
-        splits = [(train[~is_wild[train]], test) for train, test in splits]
         self._check_splits(splits, rows)
         # Drawn now, so that the pool's draws do not depend on the number of splits.
         pool_rng = np.random.default_rng(rng.integers(2**63))
-        rows, kept = replace(rows, groups=relatives), np.flatnonzero(~is_wild)
+        rows = replace(rows, groups=relatives)
         with progress_of(self, _SPEED_ADVICE) as progress:
             learners, scores = prevalidate(
-                rows, learners, kept, splits, rng, n_jobs=self.n_jobs, progress=progress
+                rows, learners, splits, rng, n_jobs=self.n_jobs, progress=progress
             )
         self._members_ = [
             {key: value for key, value in member._asdict().items() if key != "kind"}
@@ -155,10 +159,9 @@ class StackedModel(ExplainedModel):
         self._knots_ = learners.knots and learners.knots._asdict()
         self._winsorizing_ = learners.limits and learners.limits._asdict()
         self._null_scores_ = rows.outcome.null_scores()
-        self._training_checksum_: str | None = checksum(rows.X, rows.y)
+        self._training_checksum_: str | None = checksum(*rows.arrays)
         cases = np.concatenate([test for _, test in splits])
         split_of = np.repeat(range(len(splits)), [len(test) for _, test in splits])
-        scores[:, :, is_wild[cases]] = 0
         with single_threaded_blas():
             # A row counts once however often it is held out, over its design effect.
             effects = design_effects(rows, relatives, is_covariate)
@@ -170,16 +173,13 @@ class StackedModel(ExplainedModel):
             self._weights_ = draw_weights(held_out, prior, pool_rng)
             self._describe_held_out(held_out, len(rows.y))
             self._describe_shares(held_out, blocks)
-        tested = np.setdiff1d(cases, np.flatnonzero(is_wild))
-        variance = self._error_variance(rows, tested, counts.sum(), rng)
+        variance = self._error_variance(rows, np.unique(cases), counts.sum(), rng)
         self._variances_ = np.full(len(null), variance)
 
     def _error_variance(
         self, rows: Rows, tested: IntArray, n_effective: float, rng: np.random.Generator
     ) -> float:
         """Return that of `_against_rest` scores, from the `tested` rows' influence."""
-        if not len(tested):
-            return self._prior_variance
         X, n_rows = rows.by_row, len(rows.y)
         most = np.clip(_COMPARED_VALUES // (1 + X.size // n_rows), *_COMPARED_ROWS)
         if len(tested) > most:
@@ -190,7 +190,7 @@ class StackedModel(ExplainedModel):
         fitted = outcome.link(outcome.means(fitted))  # As bounded as the others are
         return error_variance(
             self._against_rest(fitted) - self._against_rest(held_out),
-            -outcome.misfit(held_out)[1],
+            -outcome.loss(held_out)[1],
             outcome.curvatures(held_out),
             detection_limit(n_effective, rows.standardization[2].sum()),
             self._prior_variance,
@@ -278,7 +278,7 @@ class StackedModel(ExplainedModel):
         )
 
     def _held_out_means(self, rows: Rows) -> FloatArray | None:
-        is_same = checksum(rows.X, rows.y) == self._training_checksum_
+        is_same = checksum(*rows.arrays) == self._training_checksum_
         return self._cv_means_.T if is_same else None
 
     @ignore_underflow
@@ -334,7 +334,7 @@ class StackedModel(ExplainedModel):
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         learners, outcome, null = self._learners(), self._outcome, self._null_scores_
-        moved = null + getattr(self, "_log_prior_ratio_", 0.0)
+        moved = null + self._log_prior_ratio_
 
         def draws_at(row: FloatArray) -> FloatArray:
             scores = learners.scores(row, outcome, null)

@@ -11,10 +11,9 @@ from .._base import BayesianSurvival, MemberKind, check_stored_array, survival_a
 from .._mcmc import Schedule
 from .._numerics import single_threaded_blas
 from .._outcomes import Survival
-from .._rows import Rows
+from .._rows import Rows, Split
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember, VotingGibbsSurvival
-from ._folds import Split
 from ._ridges import Ridge, WeightedRidge
 from ._stacked_model import StackedModel
 
@@ -119,11 +118,13 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
     def _fit(self, rows: Rows) -> None:
         super()._fit(rows)
         assert isinstance(rows.outcome, Survival)
-        self.cv_risk_ = self._cv_means_[:, 0]
-        alone = self._covariate_cv_means_
-        self.covariate_cv_risk_ = None if alone is None else alone[:, 0]
+        risks, alone = self._cv_means_[:, 0].copy(), self._covariate_cv_means_
+        self.cv_risk_ = rows.as_given(risks, 0)
+        self.covariate_cv_risk_ = (
+            None if alone is None else rows.as_given(alone[:, 0], 0)
+        )
         # The baseline comes from held-out risks, which spread as those of new rows do.
-        risk_sets, risks = rows.outcome.risk_sets(), self.cv_risk_.copy()
+        risk_sets = rows.outcome.risk_sets()
         if len(untested := np.flatnonzero(np.isnan(risks))):
             risks[untested] = self._risks(rows.by_row[untested])
         self._log_hazards_ = risk_sets.log_hazards(risks)
@@ -155,5 +156,5 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
     def _check_stored(self) -> None:
         super()._check_stored()
         for curve in (self._log_hazards_, self._baseline_variances_):
-            shape = self._cohort_["kaplan_meier"].shape
+            shape = self._follow_up_["kaplan_meier"].shape
             check_stored_array(curve, "the baseline", dtype=float, shape=shape)

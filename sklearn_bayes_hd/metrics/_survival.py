@@ -8,7 +8,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._base import BaseSurvival, cohort_of
+from .._base import BaseSurvival, follow_up_of
 from .._input import read_survival, read_times
 from .._outcomes import RiskSets, concordance
 from .._typing import BoolArray, FloatArray, Matrix
@@ -150,7 +150,7 @@ def brier_skill_scorer(estimator: Any, X: Matrix, y: ArrayLike) -> float:
             f"{type(model).__name__}. For another, call brier_skill on its curves."
         )
     check_is_fitted(model)
-    cohort = cohort_of(model)
+    cohort = follow_up_of(model)
     times = cohort.horizons[cohort.horizons <= _end_of_follow_up(*read_survival(y))]
     if not len(times):
         return _undefined("The test rows' follow-up ends before the first horizon")

@@ -26,7 +26,6 @@ from ._candidates import check_subset_parameters, choose_candidates
 from ._draws import BYTES_PER_TERM
 from ._gaussian._chain import TRACE_NAMES, GaussianChain
 from ._gaussian._copies import repeated
-from ._gaussian._model import SCALE_NAMES, Model, build_model
 from ._gaussian._outliers import (
     MOST_OUTLYING_SHARE,
     OutlierRate,
@@ -36,13 +35,14 @@ from ._gaussian._outliers import (
 )
 from ._gaussian._posterior import Posterior
 from ._gaussian._predictive import linear_prediction
+from ._gaussian._problem import SCALE_NAMES, Model, build_model
 from ._gaussian._rows import check_dense_part_fits
 from ._gaussian._stored import completed, toggle_seal, toggle_seals, without_rows
 from ._gaussian._warnings import (
     warn_if_exact,
     warn_of_outcomes,
 )
-from ._model import VotingGibbs
+from ._subset_model import VotingGibbs
 from ._tally import mean_inclusion
 
 _BUDGET = Budget(n_warmup=60, first_draws=128, most_draws=4096, most_warmup=2000)
@@ -252,7 +252,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         chances, shifts = self._outliers(outcomes.suspects)
         self._set_coefficients(model, expected_shift(rows.y, shifts, chances, weights))
         self._set_inclusion()
-        n_given = len(given.y if given.is_kept is None else given.is_kept)
+        n_given = len((given.whole or given).y)
         n_copies = np.bincount(owners, None, n_given).clip(1)
         self.outlier_probabilities_ = np.bincount(owners, chances, n_given) / n_copies
         shifts = np.bincount(owners, shifts, n_given) / n_copies
@@ -303,8 +303,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         super()._warn_of_fit(rows)
         if self.noise_scale == "auto":
             warn_if_exact(self._posterior, len(rows.y))
-        y = np.full(len(self.outlier_probabilities_), np.nan)
-        y[rows.positions] = rows.y
+        y = rows.as_given(rows.y, np.nan)
         shifts = toggle_seal(self._training_["shifts"], rows.y, "means")
         warn_of_outcomes(y, self.outlier_probabilities_, shifts)
 
@@ -398,13 +397,13 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
 
     def _held_out_means(self, rows: Rows) -> FloatArray | None:
         training = self._training_
-        is_whole = len(rows.y) == len(self.outlier_probabilities_)
+        is_whole = len((rows.whole or rows).y) == len(self.outlier_probabilities_)
         is_same = is_whole and checksum(rows.y) == training["outcomes_checksum"]
         if self._is_weighted_ or not is_same:
             return None
         # The average over subsets allows for their selection, as in the classifier.
         is_outlier, shift = (
-            self.outlier_probabilities_ > 0.5,
+            self.outlier_probabilities_[rows.positions] > 0.5,
             training["expected_shift"],
         )
         with single_threaded_blas():

@@ -224,5 +224,5 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         super()._check_stored()
         kept, curves = self._baselines_["draws"], self._baselines_["log_hazards"]
         check_stored_indices(kept, "a curve", below=len(self._draws_) * self.n_draws_)
-        shape = len(self._cohort_["kaplan_meier"]), len(kept)
+        shape = len(self._follow_up_["kaplan_meier"]), len(kept)
         check_stored_array(curves, "the baselines", dtype=np.float32, shape=shape)

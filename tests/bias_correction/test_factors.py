@@ -17,7 +17,7 @@ from sklearn_bayes_hd.bias_correction._binary._lattice import (
     upper_edge,
 )
 from sklearn_bayes_hd.bias_correction._binary._scores import compare_scores
-from sklearn_bayes_hd.bias_correction._gaussian._model import (
+from sklearn_bayes_hd.bias_correction._gaussian._g_prior import (
     Features,
     GaussianModel,
     _log_beta_cdf,

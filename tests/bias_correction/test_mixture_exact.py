@@ -167,7 +167,7 @@ def summarise(state, tables, rows, z, theta, log_alphas):
     centred = rows[:, : theta.size] - theta
     signs = z - z.mean()
     alignment = np.abs(signs @ centred) / len(z)
-    misfit = centred.mean(axis=0) ** 2
+    loss = centred.mean(axis=0) ** 2
     return np.array(
         [
             log_factor_of(state) / 4,
@@ -180,8 +180,8 @@ def summarise(state, tables, rows, z, theta, log_alphas):
             alignment[-1],
             alignment[0],
             alignment[-1] * log_alphas[0],
-            misfit[-1],
-            misfit[0],
+            loss[-1],
+            loss[0],
             theta[-1] * (1 - theta[-1]),
             theta[0] * (1 - theta[0]),
         ]

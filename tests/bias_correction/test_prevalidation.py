@@ -11,7 +11,7 @@ from sklearn_bayes_hd._input import row_groups
 from sklearn_bayes_hd.bias_correction._gaussian._scores import column_moments
 from sklearn_bayes_hd.bias_correction._shared._prevalidation import (
     inner_folds,
-    prevalidate,
+    learn_temperature,
     tempered_softmax,
 )
 from sklearn_bayes_hd.datasets import make_naive_bayes
@@ -172,7 +172,7 @@ def test_many_rows_overrule_the_prior(true):
     y = np.argmax(logits + np.log(prior) + rng.gumbel(size=logits.shape), axis=1)
     proba = tempered_softmax(true * logits, prior)
     # The log slope's standard error is about 0.025.
-    assert_allclose(prevalidate(proba, y, 1.0, 1.0).temperature, true, rtol=0.1)
+    assert_allclose(learn_temperature(proba, y, 1.0, 1.0).temperature, true, rtol=0.1)
 
 
 def test_folds_keep_copies_together_and_never_take_a_whole_class():

@@ -158,6 +158,7 @@ def test_a_unanimous_hard_vote_has_log_probability_minus_infinity():
 
 @short_chains
 @for_each(ALL)
+@pytest.mark.filterwarnings("ignore:In the new rows")
 def test_a_row_far_from_the_training_data(Estimator):
     X, y = make_data()
     model = quick(Estimator).fit(X, y)

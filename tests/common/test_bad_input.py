@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifier
@@ -218,3 +218,12 @@ def test_whatever_follows_y_is_given_by_name(Estimator):
     X, y = make_data()
     with pytest.raises(TypeError, match="positional"):
         quick(Estimator).fit(X, y, np.arange(len(y)))
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+def test_a_late_warning_that_is_an_error_leaves_the_estimator_as_it_was():
+    model = VotingGibbsClassifier(random_state=0).fit(X, y)
+    before = copy.deepcopy(model)
+    with pytest.raises(ConvergenceWarning):
+        model.set_params(n_warmup=0, n_draws=4).fit(*make_data(40, 200))
+    assert_same_state(model, before)

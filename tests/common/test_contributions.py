@@ -60,6 +60,7 @@ def shapley_values(model, rows, background, n_orders=24):
 
 
 @pytest.mark.parametrize(("Estimator", "n_classes"), CASES)
+@pytest.mark.filterwarnings("ignore:In the new rows")
 def test_contributions_are_near_shapley_values_and_sum_exactly(Estimator, n_classes):
     model, X, rows = fit(Estimator, n_classes)
     parts = model.feature_contributions(rows)

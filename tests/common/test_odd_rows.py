@@ -3,13 +3,22 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB, PanelClassifier
 
-from .estimators import WIDE, for_each, make_data, quick, short_chains
+from .estimators import (
+    WIDE,
+    for_each,
+    limits_of,
+    make_data,
+    predictions,
+    quick,
+    short_chains,
+)
 
 pytestmark = short_chains
 
@@ -142,3 +151,17 @@ def test_raw_counts_get_the_advice_to_take_logs(container):
 )
 def test_other_tables_get_no_warning(table):
     assert fit(table[::2], y[::2]).predict(table[1::2]).shape == (30,)
+
+
+@pytest.mark.filterwarnings("ignore:The training rows at positions")
+@for_each(WIDE)
+def test_a_wild_row_is_as_good_as_left_out(Estimator):
+    model = quick(Estimator).fit(with_row(2 ** X[7]), y)
+    without = quick(Estimator).fit(np.delete(X, 7, axis=0), np.delete(y, 7))
+    assert_allclose(predictions(model, X_NEW), predictions(without, X_NEW))
+    if hasattr(model, "predict_interval"):
+        assert_allclose(limits_of(model, X_NEW), limits_of(without, X_NEW))
+    for name in ("cv_proba_", "cv_risk_", "memberships_", "outlier_probabilities_"):
+        if hasattr(model, name):
+            kept = np.delete(getattr(model, name), 7, axis=0)
+            assert_allclose(kept, getattr(without, name))

@@ -182,6 +182,7 @@ def test_survival_outcomes_are_refused(Estimator):
 
 
 @for_each(ALL)
+@pytest.mark.filterwarnings("ignore:In the new rows")
 def test_harmless_underflow_is_no_error(Estimator):
     far = 300 * X
     with np.errstate(all="raise"):

@@ -18,11 +18,10 @@ from sklearn.model_selection import (
 from sklearn_bayes_hd import AutoBayesClassifier
 from sklearn_bayes_hd._base import Training
 from sklearn_bayes_hd._outcomes import Classes
-from sklearn_bayes_hd._rows import Rows
+from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of
 from sklearn_bayes_hd._tasks import Progress
 from sklearn_bayes_hd.ensemble import _linear_operators, _ridges
 from sklearn_bayes_hd.ensemble._base_learners import BaseLearners, Member
-from sklearn_bayes_hd.ensemble._folds import inner_splits, relatives_of
 from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
 
 from ..common.estimators import assert_same_state, make_data

@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_bayes_hd import VotingGibbsClassifier
 from sklearn_bayes_hd.ensemble import AutoBayesClassifier, PanelClassifier
-from sklearn_bayes_hd.ensemble._panel._invented import InventedRows
+from sklearn_bayes_hd.ensemble._panel._synthetic_rows import SyntheticRows
 from tests.common.estimators import make_data, quick, short_chains
 
 pytestmark = short_chains
@@ -174,15 +174,17 @@ def test_sparse_counts_give_the_same_panel(estimator):
     assert_allclose(dense.predict_proba(X), thin.predict_proba(X), atol=1e-5)
 
 
-def test_invented_rows_keep_values_and_strong_correlations():
+def test_synthetic_rows_keep_values_and_strong_correlations():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(32, 200))
     X[:, 1] = 5 - 3 * X[:, 0]
-    rows = InventedRows(X, X.mean(axis=0), X.std(axis=0), rng)
-    invented = np.vstack(list(rows.batches()))
-    assert_array_equal(np.sort(invented, axis=0), np.sort(X, axis=0).repeat(64, axis=0))
-    assert_array_equal(np.vstack(list(rows.batches([9, 4]))), invented[:, [9, 4]])
-    before, after = np.corrcoef(X.T), np.corrcoef(invented.T)
+    rows = SyntheticRows(X, X.mean(axis=0), X.std(axis=0), rng)
+    synthetic = np.vstack(list(rows.batches()))
+    assert_array_equal(
+        np.sort(synthetic, axis=0), np.sort(X, axis=0).repeat(64, axis=0)
+    )
+    assert_array_equal(np.vstack(list(rows.batches([9, 4]))), synthetic[:, [9, 4]])
+    before, after = np.corrcoef(X.T), np.corrcoef(synthetic.T)
     assert_allclose(after[0, 1], -1)
     assert np.median(np.abs(after)) < 0.75 * np.median(np.abs(before))
 

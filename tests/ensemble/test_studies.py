@@ -14,8 +14,7 @@ from sklearn.model_selection import KFold, StratifiedGroupKFold, cross_validate
 
 from sklearn_bayes_hd import AutoBayesClassifier, AutoBayesSurvival, PanelClassifier
 from sklearn_bayes_hd._outcomes import Classes
-from sklearn_bayes_hd._rows import Rows
-from sklearn_bayes_hd.ensemble._folds import inner_splits, relatives_of
+from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of
 
 from ..common.estimators import make_data, quick
 from ..rows.test_twins import patients

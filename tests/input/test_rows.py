@@ -6,7 +6,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from sklearn_bayes_hd import BiasCorrectedGaussianNB
-from sklearn_bayes_hd._input import row_groups, stratified_folds
+from sklearn_bayes_hd._input import row_groups
+from sklearn_bayes_hd._rows import stratified_folds
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import expit, log_softmax
 
 from sklearn_bayes_hd.interactions._compression import counts_by_order, find_groups
-from sklearn_bayes_hd.interactions._sampler._model import build_model
 from sklearn_bayes_hd.interactions._sampler._moves import MOVES, Sampler
+from sklearn_bayes_hd.interactions._sampler._problem import build_model
 from sklearn_bayes_hd.interactions._sampler._state import new_state
 from sklearn_bayes_hd.interactions._sampler._work import Work
 from tests.kernels.moves import CollapsedSampler

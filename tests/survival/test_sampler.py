@@ -9,7 +9,7 @@ from scipy import optimize, sparse, stats
 
 from sklearn_bayes_hd import VotingGibbsSurvival
 from sklearn_bayes_hd._mcmc import Schedule
-from sklearn_bayes_hd._outcomes import Survival
+from sklearn_bayes_hd._outcomes import RiskSets, Survival
 from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd.datasets import make_sparse_survival
 from sklearn_bayes_hd.voting_gibbs._jump._chain import JumpChain
@@ -114,7 +114,9 @@ def ranked(scores, rng, sizes):
     """Draw an order of events, and tie them in runs of these sizes."""
     ranks = np.argsort(np.argsort(rng.exponential(size=len(scores)) / np.exp(scores)))
     times = 1.0 + np.searchsorted(np.cumsum(sizes), ranks, side="right")
-    return Survival(np.where(times <= len(sizes), times, 1 - times))
+    return Survival(
+        Survival.read(np.c_[times <= len(sizes), times.clip(max=len(sizes))], None)
+    )
 
 
 @pytest.mark.slow
@@ -211,14 +213,14 @@ def test_the_outcome_gives_the_partial_likelihood_and_its_slopes(is_weighted, n_
         profile_log_likelihood(s, time, event, weights) for s in (scores[0] @ mix).T
     ]
     assert_allclose(outcome.total_log_likelihood(scores, mix, weights), expected)
-    loss, slopes = outcome.misfit(scores[..., 0])
-    nudged = [outcome.misfit(scores[..., 0] + step)[0] for step in 1e-6 * np.eye(12)]
+    loss, slopes = outcome.loss(scores[..., 0])
+    nudged = [outcome.loss(scores[..., 0] + step)[0] for step in 1e-6 * np.eye(12)]
     assert_allclose(slopes[0], (np.array(nudged) - loss) / 1e-6, atol=1e-4)
 
 
 def test_tied_rows_of_equal_risk_get_the_kaplan_meier_curve():
     time = np.repeat([1.0, -1, 2, 3, -3], [5, 2, 4, 3, 2])
-    risk_sets = Survival(time).risk_sets()
+    risk_sets = RiskSets(time, np.ones(len(time), dtype=bool))
     survival = np.exp(-np.exp(risk_sets.log_hazards(np.zeros(16))))
     assert_allclose(survival, np.cumprod([1, 11 / 16, 5 / 9, 2 / 5]))
 

@@ -14,7 +14,7 @@ from sklearn_bayes_hd._rows import standardization_of
 from sklearn_bayes_hd.voting_gibbs._design import prepare
 from sklearn_bayes_hd.voting_gibbs._jump import _jumps
 from sklearn_bayes_hd.voting_gibbs._jump._chain import JumpChain
-from sklearn_bayes_hd.voting_gibbs._jump._model import Model, Scales
+from sklearn_bayes_hd.voting_gibbs._jump._problem import Model, Scales
 from sklearn_bayes_hd.voting_gibbs._jump._teams import teams_of
 from sklearn_bayes_hd.voting_gibbs._jump._tuning import Tuning
 from sklearn_bayes_hd.voting_gibbs._pairs import NO_PAIRS, Pairs

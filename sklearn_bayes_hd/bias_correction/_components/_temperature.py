@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, expit
 
 from ..._typing import FloatArray, IntArray, Matrix
-from .._binary._model import BinaryModel, log_likelihood_given_alpha
+from .._binary._beta_bernoulli import BinaryModel, log_likelihood_given_alpha
 from .._binary._scores import distinct_counts
 from .._shared._luck import binary_overstatement
 from .._shared._prevalidation import HeldOutProba

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ..._typing import FloatArray, IntArray, Matrix
 from .._shared._columns import slices
-from ._model import Features, residual_share
+from ._g_prior import Features, residual_share
 from ._student import MAX_COLUMNS, add_log_terms
 
 _INTERPOLATION_ERROR = 1e-9  # in a log-likelihood

@@ -13,7 +13,7 @@ from scipy import sparse
 from ..._typing import FloatArray, IntArray, Matrix
 from .._shared._columns import class_indicator, class_sums, column_blocks
 from .._shared._screening import Scores
-from ._model import MIN_WITHIN, Features
+from ._g_prior import MIN_WITHIN, Features
 
 # Scores this close are tied. Counts tie often, and rounding must not rank them.
 _TIE = 1e-12

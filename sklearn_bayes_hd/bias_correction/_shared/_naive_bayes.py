@@ -17,7 +17,7 @@ from ..._numerics import log_sum_exp
 from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
 from ._grid import Grid
-from ._prevalidation import Folds, Prevalidated, prevalidate, tempered_softmax
+from ._prevalidation import Folds, Prevalidated, learn_temperature, tempered_softmax
 from ._repetition import repetition
 from ._screening import NO_DISCARDS, Discards, ScreeningMixin
 
@@ -123,7 +123,7 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
 
         def judge(scores: FloatArray, centre: float) -> Prevalidated:
             proba = tempered_softmax(scores, self.class_count_[classes] + 1)
-            return prevalidate(proba, held_out_y, centre, folds.row_weight)
+            return learn_temperature(proba, held_out_y, centre, folds.row_weight)
 
         scores = scores_of(model)
         self.temperature_, log_evidence = judge(scores, analytic)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._input import stratified_folds
+from ..._rows import stratified_folds
 from ..._typing import FloatArray, IntArray
 from ._columns import slices
 
@@ -86,7 +86,7 @@ def tempered_softmax(log_likelihood: FloatArray, prior: NDArray[Any]) -> HeldOut
     return proba
 
 
-def prevalidate(
+def learn_temperature(
     held_out_proba: HeldOutProba, y: IntArray, analytic: float, row_weight: float
 ) -> Prevalidated:
     """Find the temperature that is as confident as the posterior is on average.

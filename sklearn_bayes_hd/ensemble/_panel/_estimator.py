@@ -9,10 +9,9 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import BaseClassifier, check_stored_floats
-from ..._rows import Rows
 from ..._typing import FloatArray, Matrix, Seed
 from ...voting_gibbs import VotingGibbsClassifier
-from ._model import PanelModel
+from ._panel_model import PanelModel
 
 
 class PanelClassifier(PanelModel, BaseClassifier):
@@ -126,11 +125,6 @@ class PanelClassifier(PanelModel, BaseClassifier):
             )
         proba = np.asarray(model.predict_proba(X), dtype=np.float64).T[order]
         return proba / proba.sum(axis=0)
-
-    def _fit(self, rows: Rows) -> None:
-        full = self._imitate(rows, self.classes_[rows.y])
-        if self.class_prior is None:
-            self._log_prior_ratio_ += full.shift
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.
     @property

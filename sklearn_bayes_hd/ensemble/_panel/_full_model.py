@@ -4,32 +4,28 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from ..._base import BaseModel, as_teacher
 from ..._input import check_column_count, check_column_names, chosen_columns, like_frame
-from ..._rows import Rows
+from ..._rows import Rows, Split, inner_splits, relatives_of
 from ..._tasks import run_tasks
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from ..._warnings import muted
 from ..._wrapped import fit_with_groups, transformed, unwrap
-from .._folds import Split, inner_splits, relatives_of
 
 _N_FOLDS = 5
 
 
-class Lesson(NamedTuple):
+class FitSettings(NamedTuple):
     """What a full model is fitted to, and how it is run.
 
-    `y` is in a form that any package's model reads. `ask` gets a fitted model's
-    expected targets for some rows, by output and row.
+    `ask` gets a fitted model's expected targets for some rows, by output and row.
     """
 
     rows: Rows
-    y: NDArray[Any]
     ask: Callable[[Any, Matrix], FloatArray]
     seed: int
     n_jobs: int | None
@@ -42,16 +38,19 @@ class FullModel:
     `class_prior` adds. `is_ours` tells a model of this package with no wrapper.
     """
 
-    def __init__(self, estimator: Any, lesson: Lesson, *, is_refit: bool = False):
-        self._lesson, rows = lesson, lesson.rows
+    def __init__(
+        self, estimator: Any, settings: FitSettings, *, is_refit: bool = False
+    ):
+        self._settings, rows = settings, settings.rows
         if isinstance(estimator, FrozenEstimator):
             self.fitted = estimator.estimator
         else:
             # Only this package's models read the user's container as the panel does.
             is_whole = isinstance(estimator, BaseModel) and not is_refit
+            own = (rows.whole or rows) if is_whole else rows
             X = rows.given if is_whole else self._framed(rows.X)
-            self.fitted = _completed(estimator, lesson)
-            fit_with_groups(self.fitted, X, lesson.y, rows.groups)
+            self.fitted = _completed(estimator, settings)
+            fit_with_groups(self.fitted, X, own.outcome.as_given, own.groups)
         model, self._steps = unwrap(self.fitted)
         self.is_ours = model is self.fitted and isinstance(model, BaseModel)
         if self.is_ours and isinstance(estimator, FrozenEstimator):
@@ -66,18 +65,18 @@ class FullModel:
 
     def forces(self, columns: BoolArray) -> bool:
         """Tell whether the model is known to have these columns as covariates."""
-        if self.is_ours and hasattr(self.fitted, "always_include"):
+        if self.is_ours:
             columns = columns & ~chosen_columns(self.fitted, "always_include")
         return not columns.any()
 
     def _framed(self, X: Matrix) -> Matrix:
-        return X if sparse.issparse(X) else like_frame(X, self._lesson.rows.given)
+        return X if sparse.issparse(X) else like_frame(X, self._settings.rows.given)
 
     def means(self, X: Matrix) -> FloatArray:
         """Return the expected targets of checked rows, by output and row."""
         X = X if self.is_ours else transformed(self._steps, self._framed(X))
         with muted():
-            means = self._lesson.ask(self._model, X)
+            means = self._settings.ask(self._model, X)
         if not np.isfinite(means).all():
             raise ValueError(
                 f"{type(self.fitted).__name__} gave predictions that are not finite, "
@@ -93,28 +92,30 @@ class FullModel:
 
     def _cross_validate(self, rng: np.random.Generator) -> FloatArray:
         """Return held-out means, or NaN where a fold takes a whole class."""
-        rows, n_jobs = self._lesson.rows, self._lesson.n_jobs
+        rows, n_jobs = self._settings.rows, self._settings.n_jobs
         means = np.full(rows.outcome.targets.shape, np.nan)
         splits = [
             (train, test)
             for train, test in inner_splits(_N_FOLDS, rows, relatives_of(rows), rng)
             if len(train) and len(rows.outcome.take(train).learnable()[0]) == len(means)
         ]
-        shared = clone(self.fitted), self._lesson._replace(n_jobs=None)
+        shared = clone(self.fitted), self._settings._replace(n_jobs=None)
         parts = list(run_tasks(_held_out, shared, splits, n_jobs=n_jobs))
         for (_, test), part in zip(splits, parts, strict=True):
             means[:, test] = part
         return means
 
 
-def _held_out(shared: tuple[Any, Lesson], split: Split) -> FloatArray:
-    (estimator, lesson), (train, test) = shared, split
-    part = lesson._replace(rows=lesson.rows.take(train), y=lesson.y[train])
+def _held_out(shared: tuple[Any, FitSettings], split: Split) -> FloatArray:
+    (estimator, settings), (train, test) = shared, split
+    part = settings._replace(rows=settings.rows.take(train))
     with muted():
-        return FullModel(estimator, part, is_refit=True).means(lesson.rows.by_row[test])
+        return FullModel(estimator, part, is_refit=True).means(
+            settings.rows.by_row[test]
+        )
 
 
-def _completed(estimator: Any, lesson: Lesson) -> Any:
+def _completed(estimator: Any, settings: FitSettings) -> Any:
     """Return a clone with no seed of None, nor such an `n_jobs` of this package's."""
     estimator = clone(estimator)
     parameters = estimator.get_params()
@@ -122,7 +123,7 @@ def _completed(estimator: Any, lesson: Lesson) -> Any:
         owner, _, name = path.rpartition("__")
         is_ours = isinstance(parameters.get(owner, estimator), BaseModel)
         if value is None and name == "random_state":
-            estimator.set_params(**{path: lesson.seed})
+            estimator.set_params(**{path: settings.seed})
         elif value is None and name == "n_jobs" and is_ours:
-            estimator.set_params(**{path: lesson.n_jobs})
+            estimator.set_params(**{path: settings.n_jobs})
     return estimator

@@ -15,7 +15,7 @@ from scipy import linalg, optimize
 from ..._outcomes import Outcome
 from ..._rows import Standardization, filled
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
-from ._invented import InventedRows
+from ._synthetic_rows import SyntheticRows
 
 # The search is among this many columns, those that vary most with the predictions.
 _N_CANDIDATES = 1024
@@ -41,12 +41,12 @@ class Projection(NamedTuple):
 def project(
     means_of: Callable[[Matrix], FloatArray],
     outcome: Outcome,
-    rows: InventedRows,
+    rows: SyntheticRows,
     scaling: Standardization,
     is_forced: BoolArray,
     n_features: int,
 ) -> Projection:
-    """Choose columns one at a time, and fit the formula to the invented rows."""
+    """Choose columns one at a time, and fit the formula to the synthetic rows."""
     target, relevance = _label(means_of, outcome, rows, scaling)
     free = np.flatnonzero(scaling.varies & ~is_forced)
     n_candidates = max(_N_CANDIDATES, 2 * n_features)
@@ -82,7 +82,7 @@ def project(
     return Projection(candidates[chosen], weights[:, 1:], weights[:, 0], shares)
 
 
-def prevalidate(
+def shrink_to_held_out(
     formula: Projection,
     outcome: Outcome,
     Z: FloatArray,
@@ -131,7 +131,7 @@ def refit_to_outcome(
 
     def objective(flat: FloatArray) -> tuple[float, FloatArray]:
         changes = flat.reshape(len(offsets), -1)
-        loss, slope = outcome.misfit(offsets + changes @ design)
+        loss, slope = outcome.loss(offsets + changes @ design)
         penalty = np.sum(penalties * changes**2) / 2
         return loss + penalty, (slope @ design.T + penalties * changes).ravel()
 
@@ -149,7 +149,7 @@ def refit_to_outcome(
 def _label(
     means_of: Callable[[Matrix], FloatArray],
     outcome: Outcome,
-    rows: InventedRows,
+    rows: SyntheticRows,
     scaling: Standardization,
 ) -> tuple[FloatArray, FloatArray]:
     """Return the model's means, and how much each column varies with their scores."""
@@ -167,7 +167,7 @@ def _label(
 def _mean_loss(
     outcome: Outcome, scores: FloatArray, target: FloatArray
 ) -> tuple[float, FloatArray]:
-    loss, gradient = outcome.loss(scores, target)
+    loss, gradient = outcome.divergence(scores, target)
     return loss / target.shape[1], gradient / target.shape[1]
 
 

@@ -12,7 +12,7 @@ from ..._outcomes import Outcome
 from ..._rows import Rows, standardization_of
 from ..._typing import FloatArray, Matrix
 from ...voting_gibbs import VotingGibbsRegressor
-from ._model import PanelModel
+from ._panel_model import PanelModel
 
 _MOST_UNITS = 8.0
 

@@ -12,11 +12,11 @@ from ..._base import (
     survival_at,
 )
 from ..._outcomes import Survival
-from ..._rows import Rows, wild_rows
+from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
 from ..._wrapped import transformed, unwrap
 from .._survival import AutoBayesSurvival
-from ._model import PanelModel
+from ._panel_model import PanelModel
 
 _LEAST_PROBABILITY = 1e-7
 
@@ -85,14 +85,10 @@ class PanelSurvival(PanelModel, BaseSurvival):
         super()._check_params()
 
     def _fit(self, rows: Rows) -> None:
-        outcome = rows.outcome
-        assert isinstance(outcome, Survival)
-        y = np.empty(len(rows.y), dtype=[("event", bool), ("time", float)])
-        y["event"], y["time"] = outcome.event, outcome.time
-        self._imitate(rows, y)
+        super()._fit(rows)
+        assert isinstance(rows.outcome, Survival)
         self._intercepts_ = np.zeros(1)
-        risks = np.where(wild_rows(rows), 0, self._risks(rows.X))
-        self._log_hazards_ = outcome.risk_sets().log_hazards(risks)
+        self._log_hazards_ = rows.outcome.risk_sets().log_hazards(self._risks(rows.X))
 
     def _ask(self, model: Any, X: Matrix) -> FloatArray:
         if isinstance(model, BaseSurvival):
@@ -103,7 +99,7 @@ class PanelSurvival(PanelModel, BaseSurvival):
             raise TypeError(
                 f"estimator must have predict_survival_function; got {model!r}."
             )
-        times = self._cohort_["horizons"]
+        times = self._follow_up_["horizons"]
         curves = model.predict_survival_function(transformed(steps, X))
         survival = np.array([curve(times.clip(*curve.domain)) for curve in curves])
         survival = survival.mean(axis=1).clip(
@@ -142,7 +138,7 @@ class PanelSurvival(PanelModel, BaseSurvival):
         """The formula on the panel's columns alone, without the full model."""
         check_is_fitted(self)
         panel = type(self)(n_features=len(self._columns_))
-        kept = "cohort", "format_version", "intercepts", "log_hazards", "means"
+        kept = "follow_up", "format_version", "intercepts", "log_hazards", "means"
         for name in (*kept, "weights"):
             setattr(panel, f"_{name}_", getattr(self, f"_{name}_"))
         panel._columns_ = np.arange(len(self._columns_))
@@ -153,5 +149,5 @@ class PanelSurvival(PanelModel, BaseSurvival):
     def _check_stored(self) -> None:
         super()._check_stored()
         check_stored_floats(self._intercepts_, "the intercept", (1,))
-        shape = self._cohort_["kaplan_meier"].shape
+        shape = self._follow_up_["kaplan_meier"].shape
         check_stored_array(self._log_hazards_, "the baseline", dtype=float, shape=shape)

@@ -5,8 +5,8 @@ import numpy as np
 from ..._mcmc import SavedChain, Schedule, copy_arrays
 from ..._typing import FloatArray
 from ._annealing import Annealing
-from ._model import Model
 from ._moves import MOVES, Sampler
+from ._problem import Model
 from ._state import check_state, new_state
 from ._storage import spread_out
 from ._work import work_per_step

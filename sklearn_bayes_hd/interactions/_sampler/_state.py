@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._base import check_stored, check_stored_array
 from ..._mcmc import Arrays
-from ._model import Model
+from ._problem import Model
 
 
 def new_state(model: Model, rng: np.random.Generator) -> Arrays:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..._mcmc import Budget
-from ._model import Model
+from ._problem import Model
 
 _MOST_SWEEPS = 4
 _ROWS_PER_SWEEP = 50

@@ -11,8 +11,8 @@ from ..._memory import check_memory
 from ..._typing import BoolArray, FloatArray
 from .._draws import BYTES_PER_TERM, INTERCEPT
 from .._tally import Tally, batch_end, check_stored_tally
-from ._model import SCALE_NAMES, Model
 from ._outcomes import Units
+from ._problem import SCALE_NAMES, Model
 from ._sampler import MOVES, Sampler
 from ._tuning import first_tuning, tune
 

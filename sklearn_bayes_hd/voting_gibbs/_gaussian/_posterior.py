@@ -22,10 +22,10 @@ from .._draws import Draws
 from ._blocks import BLOCK_VALUES, batches
 from ._chain import check_stored_state
 from ._flat import Flat
-from ._model import rotate
 from ._outcomes import Units
 from ._outliers import OutlierRate, check_stored_shifts, shift_draws, shift_variances
 from ._predictive import Normals, Predictive, centred_batches
+from ._problem import rotate
 from ._rows import LEAST_DENSE_DRAWS, IndependentRows
 
 _MOST_PREDICTIVE_DRAWS, _MOST_AVERAGED_DRAWS = 4096, 2048

@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from ..._typing import FloatArray
 from ._chain import Position, Tallies
-from ._model import Model
+from ._problem import Model
 from ._tuning import Tuning
 
 MOVES: tuple[str, ...]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._typing import FloatArray
-from ._model import Model
+from ._problem import Model
 
 # A working set has about so many promising columns, and so many others.
 _N_PROMISING, _N_OTHERS = 75, 32

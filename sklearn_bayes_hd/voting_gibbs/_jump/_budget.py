@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._mcmc import Budget
-from ._model import Model
+from ._problem import Model
 
 # A step's fixed cost, in rows.
 _OVERHEAD_ROWS = 100

@@ -11,7 +11,7 @@ from ..._typing import FloatArray, IntArray
 from .._draws import BYTES_PER_TERM, INTERCEPT
 from .._tally import Tally, batch_end
 from ._jumps import MOVES
-from ._model import Model
+from ._problem import Model
 from ._sampler import Sampler
 from ._tuning import Tuning
 

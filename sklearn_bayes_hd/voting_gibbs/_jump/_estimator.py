@@ -25,14 +25,14 @@ from ..._typing import FloatArray, Matrix
 from .._candidates import Candidates, check_subset_parameters, choose_candidates
 from .._design import Sources
 from .._draws import BYTES_PER_TERM, Draws
-from .._model import VotingGibbs
+from .._subset_model import VotingGibbs
 from .._subset_prior import holder_log_odds
 from .._tally import mean_inclusion
 from .._totals import find_totals
 from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
 from ._forced_scales import WIDE_SCALE, learnt_forced_prior
-from ._model import Model, prior_scales
+from ._problem import Model, prior_scales
 from ._stored import check_state
 from ._teams import teams_of
 from ._tuning import front_runners
@@ -160,7 +160,7 @@ class JumpModel(VotingGibbs):
         kept = np.arange(draws.n_draws).reshape(self._n_chains, -1)[:, ::step]
         draws = draws.select(kept.ravel())
         means = self._mean_draws(draws, self._sources, probes).T
-        by_chain = (means / outcome.spread).reshape(*kept.shape, -1)
+        by_chain = (means / outcome.error_unit).reshape(*kept.shape, -1)
         return {
             "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
             "inclusion_probabilities": self._inclusion_precision(),

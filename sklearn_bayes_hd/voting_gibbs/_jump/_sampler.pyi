@@ -6,7 +6,7 @@ from ..._mcmc import Arrays
 from ..._typing import FloatArray
 from ._chain import State
 from ._inclusion import InclusionTally
-from ._model import Model
+from ._problem import Model
 from ._tuning import Tuning
 
 @final

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..._mcmc import Arrays
 from ..._typing import FloatArray, IntArray
 from .._design import padded_length
-from ._model import Model
+from ._problem import Model
 
 _SHORTLIST_BASE = 128
 _TICKETS_PER_CANDIDATE, _LEAST_TICKETS, _MOST_TICKETS = 4, 256, 2**15

@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd.datasets import make_sparse_regression
 from sklearn_bayes_hd.voting_gibbs import VotingGibbsRegressor, _regressor
-from sklearn_bayes_hd.voting_gibbs._gaussian._model import SCALE_NAMES, build_model
+from sklearn_bayes_hd.voting_gibbs._gaussian._problem import SCALE_NAMES, build_model
 
 from ...reference.regressor import posterior
 

@@ -10,8 +10,12 @@ from scipy.special import ndtr
 from sklearn_bayes_hd._rows import standardization_of
 from sklearn_bayes_hd.voting_gibbs._design import prepare
 from sklearn_bayes_hd.voting_gibbs._gaussian._chain import Position, Tallies
-from sklearn_bayes_hd.voting_gibbs._gaussian._model import Model, ScalePrior, dense_pull
 from sklearn_bayes_hd.voting_gibbs._gaussian._outliers import OutlierRate
+from sklearn_bayes_hd.voting_gibbs._gaussian._problem import (
+    Model,
+    ScalePrior,
+    dense_pull,
+)
 from sklearn_bayes_hd.voting_gibbs._gaussian._rows import gram_of, independent_rows
 from sklearn_bayes_hd.voting_gibbs._gaussian._sampler import MOVES, SHIFT_SCALE, Sampler
 from sklearn_bayes_hd.voting_gibbs._gaussian._table import Table

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...._mcmc import Arrays
-from .._model import Model
+from .._problem import Model
 from .._work import Work
 
 class Sampler:

@@ -1,4 +1,4 @@
-"""The inner splits, in which no held-out row has a relative in training."""
+"""The folds of every estimator, in which no held-out row has a relative in training."""
 
 from numbers import Integral
 from typing import Any
@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._input import check_int, stratified_folds
-from .._rows import Rows, twins_of
+from .._input import check_int
 from .._typing import IntArray
 from .._warnings import warn
+from ._near_duplicates import near_duplicates_of
+from ._rows import Rows
 
 Split = tuple[IntArray, IntArray]
 
@@ -30,14 +31,35 @@ def check_cv_parameter(cv: Any) -> None:
 
 
 def relatives_of(rows: Rows) -> IntArray:
-    """Return a number for each row, which its group or its twins, and copies, share."""
+    """Return a number for each row, which only its relatives share.
+
+    Those are its group, or else its near-duplicates, and its copies.
+    """
     if rows.groups is not None:
         return _join(np.unique(rows.groups, return_inverse=True)[1], rows.copies)
-    joined, strata = _join(twins_of(rows), rows.copies), rows.outcome.strata
+    joined, strata = _join(near_duplicates_of(rows), rows.copies), rows.outcome.strata
     # Rows that make up most of a class are alike because they are that class.
     counts = sparse.coo_array((np.ones(len(strata)), (joined, strata))).toarray()
     is_class = np.any(2 * counts > np.maximum(counts.sum(axis=0), 2), axis=1)
     return _join(np.where(is_class[joined], rows.copies, _firsts(joined)), rows.copies)
+
+
+def stratified_folds(
+    y: IntArray, groups: IntArray, n_folds: int, rng: np.random.Generator | None = None
+) -> IntArray:
+    """Return each row's fold. Groups stay whole, and are dealt out by their mean class.
+
+    With fewer groups than folds, the last folds are empty. With no `rng`, the order of
+    the rows decides. `StratifiedGroupKFold` would take longer than a small fit does.
+    """
+    _, first, group, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    tie_break = first if rng is None else rng.permutation(len(first))
+    fold_of_group = np.empty(len(first), dtype=np.intp)
+    order = np.lexsort((tie_break, -sizes, np.bincount(group, y) / sizes))
+    fold_of_group[order] = np.arange(len(first)) % n_folds
+    return fold_of_group[group]
 
 
 def inner_splits(
@@ -53,12 +75,14 @@ def inner_splits(
             for fold in np.unique(folds)
         ]
     else:
-        given = cv.split(rows.by_row, y, rows.groups) if hasattr(cv, "split") else cv
+        whole = rows.whole or rows  # The user's splits count all the rows.
+        if hasattr(cv, "split"):
+            cv = cv.split(whole.by_row, whole.outcome.strata, whole.groups)
         patients, alike = np.arange(len(y)), relatives
         if rows.groups is not None:
             patients = np.unique(rows.groups, return_inverse=True)[1]
             alike = rows.copies
-        splits = [_kept_apart(_as_indices(s, len(y)), patients, alike) for s in given]
+        splits = [_kept_apart(_as_indices(s, rows), patients, alike) for s in cv]
     return [(train, test) for train, test in splits if len(test)]
 
 
@@ -96,21 +120,21 @@ def _firsts(groups: IntArray) -> IntArray:
     return np.unique(groups, return_index=True)[1][groups]
 
 
-def _as_indices(split: Any, n_rows: int) -> Split:
-    rows = np.arange(n_rows)
+def _as_indices(split: Any, rows: Rows) -> Split:
+    places = rows.as_given(np.arange(len(rows.y), dtype=float), -1).astype(np.intp)
     try:
         train, test = (
-            rows[np.asarray(part)] if len(part) else rows[:0] for part in split
+            places[np.asarray(part)] if len(part) else places[:0] for part in split
         )
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(
             f"cv must give (train, test) pairs of row indices: {error}."
         ) from None
-    return train, np.unique(test)
+    return train[train >= 0], np.unique(test[test >= 0])
 
 
 def _kept_apart(split: Split, patients: IntArray, alike: IntArray) -> Split:
-    """Refuse a split that divides a group, and train on no twin of a held-out row."""
+    """Refuse a split that divides a group, and train on no test row's relative."""
     train, test = split
     if np.isin(train, test).any():
         raise ValueError("cv puts a row on both sides of a split.")

@@ -15,18 +15,18 @@ from ._rows import Rows
 # With fewer rows or columns than this, rows are alike by chance.
 _LEAST_SIZE = 20
 _WIDTH, _MOST_SCORE, _MOST_FACTORS = 2048, 3.0, 10
-_MOST_TWINS, _BATCH_ROWS = 30, 256
-# A row's twins end where its sorted distances jump by this factor, or by so many
-# standard deviations of its distances to all rows.
+_MOST_NEIGHBOURS, _BATCH_ROWS = 30, 256
+# A row's near-duplicates end where its sorted distances jump by this factor, or by so
+# many standard deviations of its distances to all rows.
 _JUMP_FACTOR, _JUMP_SDS = 1 / 0.6, 3.0
 # Comparing all pairs of more rows than this must be worth its time.
 _MANY_ROWS, _LEAST_SHARE = 4000, 0.05
 
 
-def twins_of(rows: Rows) -> IntArray:
-    """Return a number for each row, which only its twins share. y plays no part.
+def near_duplicates_of(rows: Rows) -> IntArray:
+    """Return a number for each row, which only its near-duplicates share.
 
-    Real data that look independent often have a few twins, and spectra have many.
+    Real data that look independent often have a few, and spectra have many.
     """
     n_rows, n_columns = rows.X.shape
     is_tall = n_rows > max(_MANY_ROWS, 4 * n_columns)
@@ -66,7 +66,7 @@ def _without_strong_factors(scores: FloatArray) -> FloatArray:
 
 
 def _links(scores: FloatArray) -> sparse.csr_array:
-    """Return which rows each row takes for its twins, from rows of length 1."""
+    """Return each row's candidates for near-duplicates, from rows of length 1."""
     n_rows = len(scores)
     if n_rows > _MANY_ROWS:
         probes = _links_of(scores, slice(0, n_rows, n_rows // _BATCH_ROWS))
@@ -83,7 +83,7 @@ def _links_of(scores: FloatArray, rows: slice) -> sparse.csr_array:
     ordered = np.sort(distances)
     sds = ordered[:, [n_rows // 2]] - ordered[:, [n_rows // 6]]
     # The nearest is the row itself.
-    near = ordered[:, 1 : 2 + min(_MOST_TWINS, n_rows // 4)]
+    near = ordered[:, 1 : 2 + min(_MOST_NEIGHBOURS, n_rows // 4)]
     inner, outer = near[:, :-1], near[:, 1:]
     is_jump = (outer > _JUMP_FACTOR * inner) | (outer > inner + _JUMP_SDS * sds)
     is_jump &= outer - inner > 1e-3  # Or rounding error would be one.

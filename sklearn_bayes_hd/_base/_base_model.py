@@ -1,33 +1,26 @@
 """What every model has: a fit that is all or nothing, and a stored format."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_consistent_length, get_tags
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._input import (
     check_column_count,
     check_column_names,
-    chosen_columns,
-    column_labels,
-    evaluate_selectors,
     flatten_rounding_noise,
-    read_groups,
     read_numbers,
-    read_weights,
-    warn_if_misaligned,
-    warn_if_rows_are_copied,
 )
 from .._numerics import ignore_underflow
 from .._outcomes import Outcome
-from .._rows import Profile, Rows, warn_of_oddities, wild_rows
+from .._rows import Profile, Rows
 from .._typing import FloatArray, Matrix
 from ._stored import check_stored_indices
+from ._study import read_study
 
 # Raise this, and extend `_migrate`, when the meaning of fitted state changes.
 FORMAT_VERSION = 4
@@ -43,10 +36,16 @@ class BaseModel(BaseEstimator, ABC):
     _outcome: ClassVar[type[Outcome]]
     # Dense features of these types reach `_fit` without a copy.
     _other_dtypes: ClassVar[tuple[type, ...]] = ()
-    _drops_wild_rows: ClassVar[bool] = False
     # Parameters newer than format 1, at the values that keep an older
     # estimator's meaning. Each class lists only its own.
     _added_parameters: ClassVar[dict[str, Any]] = {}
+
+    # What a model has that lacks these parameters, or this part of a fit.
+    always_include: Any = None
+    blocks: Any = None
+    categorical_features: Any = None
+    _profile_: dict[str, Any] | None = None
+    _log_prior_ratio_: Any = 0.0
 
     @abstractmethod
     def _check_params(self) -> None:
@@ -94,24 +93,9 @@ class BaseModel(BaseEstimator, ABC):
     def _check_new_rows(self, X: Matrix) -> Matrix:
         check_is_fitted(self)
         X = self._check_features(X, reset=False)
-        if hasattr(self, "_profile_"):  # Fits from before format 3 have none.
+        if self._profile_:
             Profile(**self._profile_).warn_if_unlike(X)
         return X
-
-    def _inspect(self, rows: Rows) -> None:
-        """Warn of odd training values, and keep what tells odd new ones."""
-        is_wild = wild_rows(rows)
-        covariates = {}
-        if getattr(self, "always_include", None) is not None:
-            names, is_forced = (
-                column_labels(self),
-                chosen_columns(self, "always_include"),
-            )
-            covariates = {j: names[j] for j in np.flatnonzero(is_forced).tolist()}
-        warn_of_oddities(
-            rows, is_wild, covariates, drops_wild_rows=self._drops_wild_rows
-        )
-        self._profile_ = Profile.of(rows, is_wild)._asdict()
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
         """Fit the model. An error or an interrupt leaves the estimator as it was.
@@ -131,49 +115,14 @@ class BaseModel(BaseEstimator, ABC):
         return self._check_and_fit(X, y)
 
     @ignore_underflow
-    def _check_and_fit(
-        self,
-        X: Matrix,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
+    def _check_and_fit(self, X: Matrix, y: ArrayLike, **by_row: Any) -> Self:
         self._check_params()
         draft = self._draft()
-        target = self._outcome.read(y, draft)
-        evaluate_selectors(draft, X)
-        features = draft._check_features(X, reset=True)
-        check_consistent_length(features, target)
-        for name, given in {
-            "y": y,
-            "groups": groups,
-            "sample_weight": sample_weight,
-        }.items():
-            warn_if_misaligned(X, given, name)
-        names = None if groups is None else read_groups(groups, len(target))
-        rows = Rows(features, self._outcome.of(target), groups=names, given=X)
-        if sample_weight is not None:
-            rows = self._weighted(
-                rows, target, read_weights(sample_weight, len(target))
-            )
-        if groups is None and 4 * features.shape[1] >= len(target):
-            warn_if_rows_are_copied(self, rows.copies, rows.y)
-        if not get_tags(self).input_tags.categorical:
-            draft._inspect(rows)
-        self.__dict__ = draft._fit_checked(rows).__dict__
-        self._warn_of_fit(rows)
+        rows = read_study(draft, X, y, **by_row)
+        draft._fit_checked(rows)
+        draft._warn_of_fit(rows)  # Before the commit, since a warning may be an error.
+        self.__dict__ = draft.__dict__
         return self
-
-    def _weighted(self, rows: Rows, y: NDArray[Any], weights: FloatArray) -> Rows:
-        """Return the rows as if those of weight 0 had not been given."""
-        if np.all(weights == 1):
-            return rows
-        rows = replace(rows, weights=weights)
-        if weights.all():
-            return rows
-        kept = np.flatnonzero(weights)
-        outcome = self._outcome.of(y[kept])
-        return replace(rows.take(kept), outcome=outcome, is_kept=weights > 0)
 
     @ignore_underflow
     def _fit_checked(self, rows: Rows) -> Self:
@@ -185,9 +134,15 @@ class BaseModel(BaseEstimator, ABC):
 
     def _draft(self) -> Self:
         """Return a stand-in with the same parameters and no fitted state."""
-        draft = object.__new__(type(self))
+        draft = self._with()
         draft.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")}
         return draft
+
+    def _with(self, **attributes: Any) -> Self:
+        """Return a shallow copy with other attributes. `copy` would run `_migrate`."""
+        other = type(self).__new__(type(self))
+        other.__dict__ = vars(self) | attributes
+        return other
 
     @classmethod
     def _declarations(cls, name: str) -> list[Any]:
@@ -199,7 +154,7 @@ class BaseModel(BaseEstimator, ABC):
 
     def _check_stored(self) -> None:
         """Raise if loaded state could lead a kernel astray. Overrides call this too."""
-        if hasattr(self, "_profile_"):
+        if self._profile_:
             columns = Profile(**self._profile_).columns
             check_stored_indices(columns, "the profile", below=self.n_features_in_)
 

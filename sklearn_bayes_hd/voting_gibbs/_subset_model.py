@@ -87,7 +87,7 @@ class VotingGibbs(SampledModel, ExplainedModel):
         self : object
             The fitted estimator.
         """
-        return self._check_and_fit(X, y, groups, sample_weight)
+        return self._check_and_fit(X, y, groups=groups, sample_weight=sample_weight)
 
     def _fit_checked(self, rows: Rows) -> Self:
         check_column_count(self, rows.X.shape[1], reset=True)

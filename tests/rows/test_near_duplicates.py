@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from sklearn_bayes_hd._outcomes import Numbers
-from sklearn_bayes_hd._rows import Rows, _twins, twins_of
+from sklearn_bayes_hd._rows import Rows, _twins, near_duplicates_of
 
 
 def patients(n_patients, n_each, correlation, n_columns=1500, n_factors=0):
@@ -19,7 +19,7 @@ def patients(n_patients, n_each, correlation, n_columns=1500, n_factors=0):
 
 
 def found(X):
-    return twins_of(Rows(X, Numbers(np.zeros(X.shape[0]))))
+    return near_duplicates_of(Rows(X, Numbers(np.zeros(X.shape[0]))))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Rows that were entered more than once, and folds that keep them together."""
+"""Rows that were entered more than once."""
 
 from typing import Any
 
@@ -39,24 +39,6 @@ def row_groups(X: Matrix) -> IntArray:
         _, earliest, group = np.unique(hashes, return_index=True, return_inverse=True)
         first[rows] = rows[earliest[group]]
     return first
-
-
-def stratified_folds(
-    y: IntArray, groups: IntArray, n_folds: int, rng: np.random.Generator | None = None
-) -> IntArray:
-    """Return each row's fold. Groups stay whole, and each class is dealt out in turn.
-
-    With fewer groups than folds, the last folds are empty. With no `rng`, the order of
-    the rows decides.
-    """
-    _, first, group, sizes = np.unique(
-        groups, return_index=True, return_inverse=True, return_counts=True
-    )
-    tie_break = first if rng is None else rng.permutation(len(first))
-    fold_of_group = np.empty(len(first), dtype=np.intp)
-    order = np.lexsort((tie_break, -sizes, y[first]))
-    fold_of_group[order] = np.arange(len(first)) % n_folds
-    return fold_of_group[group]
 
 
 def warn_if_rows_are_copied(

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
@@ -29,17 +29,18 @@ from ..._input import (
 )
 from ..._numerics import single_threaded_blas
 from ..._outcomes import Outcome
-from ..._rows import Rows, filled, has_nan, wild_rows
+from ..._rows import Rows, filled, has_nan
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
-from ._full_model import FullModel, Lesson
-from ._invented import InventedRows
-from ._projection import prevalidate, project, refit_to_outcome
+from ._full_model import FitSettings, FullModel
+from ._projection import project, refit_to_outcome, shrink_to_held_out
+from ._synthetic_rows import SyntheticRows
 
 
 class PanelModel(ExplainedModel):
     """A subclass names its `_outcome`, and its default full model."""
 
     _added_parameters: ClassVar[dict[str, Any]] = {"n_jobs": None}
+    _had_nan_ = True
 
     def __init__(
         self,
@@ -110,7 +111,7 @@ class PanelModel(ExplainedModel):
 
     def _takes_nan(self) -> bool:
         # A pipeline's tags do not tell that it imputes, so in `fit` it decides itself.
-        return super()._takes_nan() or getattr(self, "_had_nan_", True)
+        return super()._takes_nan() or self._had_nan_
 
     def fit(self, X: Matrix, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Fit the full model, and then the panel.
@@ -131,51 +132,44 @@ class PanelModel(ExplainedModel):
         self : object
             The fitted estimator.
         """
-        return self._check_and_fit(X, y, groups)
+        return self._check_and_fit(X, y, groups=groups)
 
     def _fit(self, rows: Rows) -> None:
-        self._imitate(rows, rows.y)
-
-    def _imitate(self, rows: Rows, y: NDArray[Any]) -> FullModel:
-        """Fit the full model to `y`, and the formula to that model."""
         is_forced = chosen_columns(self, "always_include")
         rng = as_generator(self.random_state)
         seed = int(rng.integers(2**32))
         if isinstance(self.random_state, Integral):
             seed = int(self.random_state) % 2**32
-        is_wild = wild_rows(rows)
-        tame = rows.take(np.flatnonzero(~is_wild)) if is_wild.any() else rows
-        X, outcome, scaling = rows.by_row, rows.outcome, tame.standardization
-        lesson = Lesson(rows, y, self._ask, seed, self.n_jobs)
-        full = FullModel(self._with_covariates(self._full_estimator()), lesson)
+        X, outcome, scaling = rows.by_row, rows.outcome, rows.standardization
+        estimator = self._with_covariates(self._full_estimator())
+        full = FullModel(estimator, FitSettings(rows, self._ask, seed, self.n_jobs))
         seen, held_out = full.held_out_means(rng)
         origin, unit = self._units(rows)
-        held_out = (held_out[:, ~is_wild[seen]] - origin) / unit
-        seen = seen[~is_wild[seen]]
 
         def means_of(X: Matrix) -> FloatArray:
             return (full.means(X) - origin) / unit
 
         with single_threaded_blas():
-            invented = InventedRows(tame.by_row, scaling.means, scaling.sds, rng)
+            synthetic = SyntheticRows(X, scaling.means, scaling.sds, rng)
             size, n_forced = int(self.n_features), int(is_forced.sum())
-            formula = project(means_of, outcome, invented, scaling, is_forced, size)
+            formula = project(means_of, outcome, synthetic, scaling, is_forced, size)
+            Z = scaling.apply(X[:, formula.columns], formula.columns)
             if len(seen):
-                Z = scaling.apply(X[:, formula.columns][seen], formula.columns)
-                formula = prevalidate(formula, outcome, Z, held_out, n_forced)
+                held_out = (held_out - origin) / unit
+                formula = shrink_to_held_out(
+                    formula, outcome, Z[seen], held_out, n_forced
+                )
+            observed = self._in_units(outcome, origin, unit)
             # A model that was not told of the covariates shrinks them as it does genes.
-            # And one with unknown priors must be brought back to the training shares,
-            # before the panel's own prior moves it.
-            lacks_covariates = not full.forces(is_forced)
-            if lacks_covariates or (self._has_prior() and not full.is_ours):
-                Z = scaling.apply(tame.X[:, formula.columns], formula.columns)
-                observed = self._in_units(tame.outcome, origin, unit)
-                n_free = n_forced if lacks_covariates else 0
-                refitted = refit_to_outcome(formula, observed, Z, n_free)
-                formula = formula._replace(weights=refitted.weights)
-                if self._has_prior():
-                    formula = refitted
+            if not full.forces(is_forced):
+                weights = refit_to_outcome(formula, observed, Z, n_forced).weights
+                formula = formula._replace(weights=weights)
+            # Undo any priors of the full model's own, before the panel's is applied.
+            if self._has_prior() and not full.is_ours:
+                formula = refit_to_outcome(formula, observed, Z, 0)
 
+        if not self._has_prior():
+            self._log_prior_ratio_ = self._log_prior_ratio_ + full.shift
         self.estimator_ = full.fitted
         order = np.argsort(formula.columns)
         self._columns_ = formula.columns[order]
@@ -189,7 +183,6 @@ class PanelModel(ExplainedModel):
             "n_features": np.cumsum(~is_forced[formula.columns]),
             "share": formula.shares,
         }
-        return full
 
     def _scores(self, X: Matrix) -> FloatArray:
         """Return the formula's scores of checked rows, by row and output."""
@@ -203,7 +196,7 @@ class PanelModel(ExplainedModel):
         return np.subtract(filled(values, self._means_), self._means_, order="C")
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
-        start = self._intercepts_ + getattr(self, "_log_prior_ratio_", 0.0)
+        start = self._intercepts_ + self._log_prior_ratio_
         for row in rows:
             by_feature = np.zeros((len(start), self.n_features_in_))
             by_feature[:, self._columns_] = self._weights_ * self._centred(row)

@@ -1,10 +1,10 @@
-"""Invented rows, on which a panel learns from the full model.
+"""Synthetic rows, on which a panel learns from the full model.
 
-A full model is sure of its training rows, so those would teach overconfidence. Invented
-rows come from pairs of training rows that swap some of their values. Each column keeps
-its distribution, so counts stay counts and sparse data stay sparse. Similar columns
-tend to be swapped together, so strong correlations last, while weak ones shrink as
-those of a small sample should.
+A full model is sure of its training rows, so those would teach overconfidence. In their
+place, pairs of training rows swap some of their values. Each column keeps its
+distribution, so counts stay counts and sparse data stay sparse. Similar columns tend to
+be swapped together, so strong correlations last, while weak ones shrink as those of a
+small sample should.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _LEAST_ROWS, _MOST_ROWS = 2048, 8192
 _PRIOR_ROWS = 20
 
 
-class InventedRows:
+class SyntheticRows:
     """Rows that are made anew, a batch at a time, whenever they are read."""
 
     def __init__(
