@@ -7,8 +7,7 @@ from ._parts import MemberKind, Training, as_teacher
 from ._regressor import BaseRegressor
 from ._stored import (
     check_stored,
-    check_stored_array,
-    check_stored_floats,
     check_stored_indices,
+    check_stored_shapes,
 )
 from ._survival import BaseSurvival, BayesianSurvival, follow_up_of, survival_at

@@ -19,7 +19,7 @@ from .._numerics import ignore_underflow
 from .._outcomes import Outcome
 from .._rows import Profile, Rows
 from .._typing import FloatArray, Matrix
-from ._stored import check_stored_indices
+from ._stored import check_stored, state_checksum
 from ._study import read_study
 
 # Raise this, and extend `_migrate`, when the meaning of fitted state changes.
@@ -129,8 +129,7 @@ class BaseModel(BaseEstimator, ABC):
         """Fit in place, with no warning about the data or the chains."""
         self._remember(rows)
         self._fit(rows)
-        self._format_version_ = FORMAT_VERSION
-        return self
+        return self._sealed()
 
     def _draft(self) -> Self:
         """Return a stand-in with the same parameters and no fitted state."""
@@ -154,9 +153,17 @@ class BaseModel(BaseEstimator, ABC):
 
     def _check_stored(self) -> None:
         """Raise if loaded state could lead a kernel astray. Overrides call this too."""
-        if self._profile_:
-            columns = Profile(**self._profile_).columns
-            check_stored_indices(columns, "the profile", below=self.n_features_in_)
+
+    def _checksum(self) -> int:
+        """Return that of the private state. Users may edit the public attributes."""
+        own = {k: v for k, v in vars(self).items() if k[0] == k[-1] == "_"}
+        return state_checksum(own | {"_checksum_": None})
+
+    def _sealed(self) -> Self:
+        """Mark the fitted state as finished."""
+        self._format_version_ = FORMAT_VERSION
+        self._checksum_ = self._checksum()
+        return self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for defaults in self._declarations("_added_parameters"):
@@ -174,8 +181,9 @@ class BaseModel(BaseEstimator, ABC):
         try:
             if self._format_version_ < FORMAT_VERSION:
                 self._migrate(self._format_version_)
-                self._format_version_ = FORMAT_VERSION
+                self._sealed()
             self._check_stored()
+            check_stored(self._checksum_ == self._checksum(), "its checksum differs")
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             self.__dict__.clear()
             raise ValueError(

@@ -15,7 +15,6 @@ from .._outcomes import Classes
 from .._rows import Rows
 from .._typing import FloatArray, Matrix
 from ._base_model import BaseModel
-from ._stored import check_stored_array
 
 # A hard vote's share or a prior can be 0, but metrics need finite scores.
 _LOG_OF_ZERO = -745.0
@@ -78,13 +77,6 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         super()._migrate(version)
         if version < 2:
             self._log_prior_ratio_ = np.zeros(len(self.classes_))
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        shape = (len(self.classes_),)
-        check_stored_array(
-            self._log_prior_ratio_, "the class prior", dtype=np.float64, shape=shape
-        )
 
     def predict_log_proba(self, X: Matrix) -> FloatArray:
         """Return the log of each class's posterior predictive probability.

@@ -58,7 +58,7 @@ class MemberKind(Protocol):
     def importances(self, state: Any, n_features: int) -> FloatArray:
         """Return sizes that are free of units, by model and feature."""
 
-    def load(self, state: Any, n_features: int, n_outputs: int) -> Any:
+    def load(self, state: Any, n_features: int) -> Any:
         """Return stored state in today's format. Raise if it is damaged."""
 
 

@@ -1,9 +1,31 @@
-"""Checks of a loaded fit, whose indices and shapes the kernels will trust."""
+"""Telling that a loaded fit is damaged.
 
+A checksum finds any accident to a fit of today's format. Older fits have none, and a
+file can be made to match its own. So the indices and lengths that a kernel follows at
+prediction are checked as well. NumPy checks all others itself.
+"""
+
+import zlib
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+
+
+def state_checksum(state: Any, value: int = 0) -> int:
+    """Return the CRC-32 of the numbers and arrays in nested dicts and lists."""
+    if isinstance(state, dict):
+        state = [state[key] for key in sorted(state)]
+    if isinstance(state, list):
+        for item in state:
+            value = state_checksum(item, value)
+    elif isinstance(state, Real):
+        value = zlib.crc32(float(state).hex().encode(), value)
+    elif isinstance(state, np.ndarray) and state.dtype.kind in "biuf":
+        value = zlib.crc32(str(state.shape).encode(), value)
+        little_endian = np.ascontiguousarray(state, state.dtype.newbyteorder("<"))
+        value = zlib.crc32(little_endian.ravel(), value)
+    return value
 
 
 def check_stored(holds: Any, problem: str) -> None:
@@ -12,28 +34,14 @@ def check_stored(holds: Any, problem: str) -> None:
         raise ValueError(problem)
 
 
-def check_stored_array(
-    array: Any, name: str, *, dtype: DTypeLike, shape: tuple[int | None, ...]
-) -> None:
-    """Require an array of this type and shape, in which None is any length."""
-    check_stored(isinstance(array, np.ndarray), f"{name} is not an array")
-    check_stored(array.dtype == dtype, f"{name} has the type {array.dtype}")
-    fits = array.ndim == len(shape) and all(
-        wanted in (None, found)
-        for wanted, found in zip(shape, array.shape, strict=True)
-    )
-    check_stored(fits, f"{name} has the shape {array.shape}")
+def check_stored_shapes(state: Any, shape: tuple[int, ...], *names: str) -> None:
+    """Require that the named arrays of a state have this shape."""
+    for name in names:
+        check_stored(state[name].shape == shape, f"{name} has the wrong shape")
 
 
-def check_stored_floats(array: Any, name: str, shape: tuple[int | None, ...]) -> None:
-    """Require an array of this shape, in double precision and without NaN."""
-    check_stored_array(array, name, dtype=np.float64, shape=shape)
-    check_stored(not np.isnan(array).any(), f"{name} holds NaN")
-
-
-def check_stored_indices(array: Any, name: str, *, below: int, low: int = 0) -> None:
-    """Require an array of integers in [low, below)."""
-    is_integer = isinstance(array, np.ndarray) and array.dtype.kind in "iu"
-    check_stored(is_integer, f"{name} is not an array of integers")
-    in_range = array.size == 0 or low <= int(array.min()) <= int(array.max()) < below
+def check_stored_indices(array: Any, name: str, *, below: int) -> None:
+    """Require an array of integers from 0 up to `below`, which is left out."""
+    check_stored(array.dtype.kind in "iu", f"{name} is not an array of integers")
+    in_range = array.size == 0 or 0 <= int(array.min()) <= int(array.max()) < below
     check_stored(in_range, f"{name} holds an index out of range")

@@ -15,7 +15,6 @@ from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix
 from .._warnings import warn
 from ._base_model import BaseModel
-from ._stored import check_stored_floats
 
 _MOST_LOG_HAZARD = 50.0
 
@@ -98,14 +97,6 @@ class BaseSurvival(BaseModel):
         super()._migrate(version)
         if version < 4:
             self._follow_up_ = self.__dict__.pop("_cohort_")
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        follow_up = FollowUp(**self._follow_up_)
-        check_stored_floats(follow_up.times, "the event times", (None,))
-        check_stored_floats(
-            follow_up.kaplan_meier, "the curve", (len(follow_up.times) + 1,)
-        )
 
     @ignore_underflow
     def predict(self, X: Matrix) -> FloatArray:

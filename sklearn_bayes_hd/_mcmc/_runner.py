@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import check_stored_array, check_stored_indices
 from .._tasks import Progress, raise_if_stopped, report_progress, run_tasks
 from .._typing import FloatArray
 from ._chain import ChainOpener, SavedChain, Schedule
@@ -34,13 +33,6 @@ def _state_of(bit_generator: np.random.SFC64) -> NDArray[np.uint64]:
     state: Any = bit_generator.state
     spare_half = np.array([state["has_uint32"], state["uinteger"]], dtype=np.uint64)
     return np.concatenate([state["state"]["state"], spare_half])
-
-
-def check_generator_state(state: Any) -> None:
-    """Raise unless a loaded state is one that `_state_of` could have made."""
-    check_stored_array(state, "a generator", dtype=np.uint64, shape=(6,))
-    check_stored_indices(state[4:5], "a generator", below=2)
-    check_stored_indices(state[5:], "a generator", below=2**32)
 
 
 def _generator_at(state: NDArray[np.uint64]) -> np.random.SFC64:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import BaseModel, check_stored, check_stored_array
+from .._base import BaseModel
 from .._input import (
     as_generator,
     check_bool,
@@ -29,7 +29,7 @@ from ._diagnostics import (
     warn_if_unsettled,
 )
 from ._resume import check_same_run, checksum, describe_run
-from ._runner import Checkpoint, check_generator_state, new_checkpoints, run_chains
+from ._runner import Checkpoint, new_checkpoints, run_chains
 from ._stopping import Budget, next_schedule
 
 # Each trace value is also ranked and Fourier-transformed for the diagnostics.
@@ -226,17 +226,6 @@ class SampledModel(BaseModel):
         if version < 2:
             self.n_warmup_ = int(self.n_warmup)
             self.n_draws_ = self._traces_["log_likelihood"].shape[1]
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        shape = (len(self._draws_), self.n_draws_)
-        check_stored(min(shape) > 0, "it has no draws")
-        for state in self._resume_["generator_states"] + self._resume_.get("seeds", []):
-            check_generator_state(state)
-        for name, trace in self._traces_.items():
-            check_stored_array(
-                trace, f"the {name} trace", dtype=np.float64, shape=shape
-            )
 
     def to_arviz(self) -> Any:
         """Return the traces of the scalar summaries, for ArviZ's plots.

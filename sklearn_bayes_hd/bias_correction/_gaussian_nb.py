@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags
 
-from .._base import check_stored_floats
 from .._typing import FloatArray, IntArray, Matrix
 from ._gaussian._g_prior import MIN_WITHIN, Features, GaussianModel, residual_share
 from ._gaussian._predictive import log_likelihood
@@ -211,6 +210,4 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        self._features().check_stored(self.classes_.size, self._kept_.size)
-        check_stored_floats(self._gs_, "the grid of g", (None,))
-        check_stored_floats(self._log_masses_, "the masses of g", self._gs_.shape)
+        self._features().check_stored(self._kept_.size)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base import Training, check_stored_floats, check_stored_indices
+from .._base import Training
 from .._numerics import log_sum_exp
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
@@ -45,12 +45,10 @@ class NaiveBayesMember:
         sizes[0, state["kept"]] = state["scores"]
         return sizes
 
-    def load(self, state: Any, n_features: int, n_outputs: int) -> dict[str, Any]:
+    def load(self, state: Any, n_features: int) -> dict[str, Any]:
         if "_format_version_" in state:  # Format 2 held the whole estimator.
             state = _state(state)
-        check_stored_indices(state["kept"], "the kept features", below=n_features)
-        Features(**state["features"]).check_stored(n_outputs, len(state["kept"]))
-        check_stored_floats(state["log_masses"], "the masses of g", state["gs"].shape)
+        Features(**state["features"]).check_stored(len(state["kept"]))
         return state
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import check_stored, check_stored_floats
 from .._mcmc import Precision, SampledClassifier, probe_rows, warn_if_unmixed
 from .._memory import MAX_BYTES, check_memory
 from .._rows import Rows
@@ -30,7 +29,6 @@ from ._components._predictive import (
 )
 from ._components._sampler._chain import TRACE_NAMES, MixtureChain, storage_capacity
 from ._components._sampler._problem import Problem
-from ._components._stored import check_draws, check_state
 from ._components._temperature import (
     few_labellings,
     held_out_proba,
@@ -358,12 +356,3 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         if version < 2:  # The histograms of alpha were stored, not computed on access.
             for part, kind in product(("grid", "posterior"), ("", "uncorrected_")):
                 del self.__dict__[f"alpha_{part}_{kind}"]
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_floats(self.memberships_, "memberships_", (None, 2))
-        n, k = len(self.memberships_), self._kept_.size
-        check_stored(self._totals_.shape == (k + 1,), "the totals have the wrong shape")
-        check_draws(self._draws_, self._tables_, n, self._totals_)
-        for state in self._resume_["states"]:
-            check_state(state, n, k)

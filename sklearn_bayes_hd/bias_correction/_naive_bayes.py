@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base import check_stored, check_stored_floats, check_stored_indices
+from .._base import check_stored_indices
 from .._typing import FloatArray, IntArray, Matrix
 from ._binary._beta_bernoulli import BinaryModel, log_likelihood_given_alpha
 from ._binary._scores import distinct_counts
@@ -209,12 +209,5 @@ class BiasCorrectedNaiveBayes(
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        pairs, pair_of, shape = self._pairs_, self._pair_of_, (2, self._n_nodes)
-        check_stored_floats(self._log_joint_at_zero_, "the intercepts", shape)
-        check_stored_floats(self._log_odds_, "the log odds", (pairs.shape[1], *shape))
-        check_stored_floats(self._alpha_prior_, "the prior of alpha", (2,))
-        for ones, size in zip(pairs, self.class_count_.tolist(), strict=True):
+        for ones, size in zip(self._pairs_, self.class_count_.tolist(), strict=True):
             check_stored_indices(ones, "a count of ones", below=size + 1)
-        check_stored_indices(pair_of, "the features' counts", below=pairs.shape[1])
-        fits = pairs.ndim == 2 and pair_of.shape == self._kept_.shape
-        check_stored(fits, "the features' counts have the wrong shape")

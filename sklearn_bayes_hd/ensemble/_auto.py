@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_softmax
 
-from .._base import BaseClassifier, MemberKind, check_stored_floats, log_odds
+from .._base import BaseClassifier, MemberKind, log_odds
 from .._input import check_level
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import Classes
@@ -209,10 +209,6 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
             self._block_losses_, self.block_weights_ = {}, {}
             self.covariate_cv_proba_ = self._covariate_cv_means_ = None
         super()._migrate(version)
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_floats(self._null_scores_, "the shares", self.classes_.shape)
 
 
 def _log_odds(logits: FloatArray) -> FloatArray:

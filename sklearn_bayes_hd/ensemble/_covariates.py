@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from .._base import Training, check_stored_floats, check_stored_indices
+from .._base import Training
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
-from ._linear_operators import PrincipalComponents, scaled_columns
+from ._linear_operators import PrincipalComponents, check_stored_scaling, scaled_columns
 from ._ridge_regression import fit_likelihood
 from ._screening import varying_columns
 
@@ -55,13 +55,8 @@ class Covariates:
         sizes[0, state["columns"]] = np.linalg.norm(state["coef"], axis=0)
         return sizes
 
-    def load(self, state: Any, n_features: int, n_outputs: int) -> dict[str, Any]:
-        columns, contrasts = state["columns"], (max(n_outputs - 1, 1),)
-        check_stored_indices(columns, "the covariates", below=n_features)
-        shapes = dict.fromkeys(["center", "factor"], columns.shape)
-        shapes |= {"coef": contrasts + columns.shape, "intercept": contrasts}
-        for name, shape in shapes.items():
-            check_stored_floats(state[name], f"the covariates' {name}", shape)
+    def load(self, state: Any, n_features: int) -> dict[str, Any]:
+        check_stored_scaling(state, n_features)
         return state
 
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
+from .._base import check_stored_indices, check_stored_shapes
 from .._rows import filled
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray, Matrix
@@ -201,3 +202,9 @@ class PrincipalComponents:
         if not self._is_wide:
             return coef @ self._vectors
         return self._design.correlate(coef / np.sqrt(self.eigenvalues) @ self._vectors)
+
+
+def check_stored_scaling(state: Any, n_features: int) -> None:
+    """Raise unless a loaded state's columns can go to `scaled_columns`."""
+    check_stored_indices(state["columns"], "columns", below=n_features)
+    check_stored_shapes(state, state["columns"].shape, "center", "factor")

@@ -9,10 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from .._base import Training, check_stored_floats, check_stored_indices
+from .._base import Training
 from .._outcomes import Classes, Outcome
 from .._typing import FloatArray, Matrix
-from ._linear_operators import LinearOperator, PrincipalComponents, scaled_columns
+from ._linear_operators import (
+    LinearOperator,
+    PrincipalComponents,
+    check_stored_scaling,
+    scaled_columns,
+)
 from ._ridge_regression import fit_discriminant, fit_likelihood
 from ._screening import evenness, squared_t, varying_columns
 
@@ -71,17 +76,9 @@ class Ridge:
             of_stage[:, stage["columns"]] = norms * stage["deviations"]
         return sizes.reshape(-1, n_features)
 
-    def load(self, state: Any, n_features: int, n_outputs: int) -> list[Stage]:
+    def load(self, state: Any, n_features: int) -> list[Stage]:
         for stage in state:
-            columns, models = (
-                stage["columns"],
-                (MODELS_PER_STAGE, max(n_outputs - 1, 1)),
-            )
-            check_stored_indices(columns, "a ridge's columns", below=n_features)
-            shapes = dict.fromkeys(["center", "factor", "deviations"], columns.shape)
-            shapes |= {"coef": models + columns.shape, "intercept": models}
-            for name, shape in shapes.items():
-                check_stored_floats(stage[name], f"a ridge's {name}", shape)
+            check_stored_scaling(stage, n_features)
         return state
 
 

@@ -15,10 +15,8 @@ from .._base import (
     ExplainedModel,
     MemberKind,
     Terms,
-    check_stored,
-    check_stored_array,
-    check_stored_floats,
     check_stored_indices,
+    check_stored_shapes,
 )
 from .._input import (
     as_generator,
@@ -352,32 +350,21 @@ class StackedModel(ExplainedModel):
         super()._migrate(version)
         if version < 4:
             self._winsorizing_ = self.__dict__.pop("_fences_")
+            self._check_stored()  # This also converts the members' states.
             parts = self.__dict__.pop("_block_parts_")
             self._keep_shares(normalized(self._weights_), parts)
             self._sparse_share_ = self.member_weights_.get("voting_gibbs", 0.0) ** 2
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        check_stored_floats(self._null_scores_, "the null scores", (None,))
-        learners, shape = self._learners(), (self.n_features_in_,)
-        if any(member.kind.sees_ranks for member in learners.members):
-            table, lines = Knots(**self._knots_ or {})
-            check_stored_floats(table, "the knots", (None, N_KNOTS))
-            check_stored_array(lines, "their lines", dtype=np.int32, shape=shape)
-            check_stored_indices(lines, "the knots' lines", below=len(table))
-        for limits in learners.limits or ():
-            check_stored_floats(limits, "the winsorizing limits", shape)
-        for stored, member in zip(self._members_, learners.members, strict=True):
-            n_columns, n_outputs = self.n_features_in_, len(self._null_scores_)
-            if member.columns is not None:
-                check_stored_indices(member.columns, "a member", below=n_columns)
-                n_columns = len(member.columns)
-            stored["state"] = member.kind.load(member.state, n_columns, n_outputs)
-            n_models = len(member.kind.importances(stored["state"], n_columns))
-            check_stored(n_models == member.kind.n_models, "a member lacks a model")
-        n_models = sum(member.kind.n_models for member in learners.members)
-        check_stored_floats(self._weights_, "the pool", (None, n_models))
-        check_stored_floats(self._variances_, "the variances", self._null_scores_.shape)
+        members, n_features = self._learners().members, self.n_features_in_
+        if knots := self._knots_:
+            check_stored_shapes(knots, (len(knots["table"]), N_KNOTS), "table")
+            check_stored_shapes(knots, (n_features,), "lines")
+            check_stored_indices(knots["lines"], "lines", below=len(knots["table"]))
+        for stored, member in zip(self._members_, members, strict=True):
+            n_columns = n_features if member.columns is None else len(member.columns)
+            stored["state"] = member.kind.load(member.state, n_columns)
 
 
 class PoolReport(NamedTuple):

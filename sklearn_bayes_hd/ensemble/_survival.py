@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from .._base import BayesianSurvival, MemberKind, check_stored_array, survival_at
+from .._base import BayesianSurvival, MemberKind, survival_at
 from .._mcmc import Schedule
 from .._numerics import single_threaded_blas
 from .._outcomes import Survival
@@ -152,9 +152,3 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
             variances = self.__dict__.pop("_variances_")
             self._variances_ = np.array([variances["members"]], dtype=float)
             self._baseline_variances_ = variances["baseline"]
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        for curve in (self._log_hazards_, self._baseline_variances_):
-            shape = self._follow_up_["kaplan_meier"].shape
-            check_stored_array(curve, "the baseline", dtype=float, shape=shape)

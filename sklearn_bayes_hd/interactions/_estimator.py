@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._base import check_stored, check_stored_array, check_stored_indices
+from .._base import check_stored, check_stored_shapes
 from .._input import check_bool, check_int, check_option, check_real
 from .._mcmc import Precision, SampledClassifier
 from .._memory import check_memory
@@ -33,10 +33,9 @@ from ._sampler import (
     InteractionChain,
     automatic_lengths,
     build_model,
-    check_state,
     storage_capacity,
 )
-from ._stored import check_draws, check_index
+from ._stored import check_index
 
 
 class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
@@ -296,26 +295,21 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
                 stride = chain.pop("stride")
                 chain["numbers"] = np.arange(0, self.n_draws_, stride, dtype=np.int64)
                 chain["n_made"] = self.n_draws_
-        if version < 4:
-            for state in self._resume_["states"]:
-                del state["logits"]
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        columns, n_classes = self._step_columns_, len(self.classes_)
-        check_stored(n_classes > 1, "it has too few classes")
-        check_stored_indices(columns, "the list of columns", below=self.n_features_in_)
-        check_stored(columns.ndim == 1, "the list of columns is not flat")
-        n_groups, n_logits = self.n_groups_, 1 if n_classes == 2 else n_classes
-        check_index(self._index_, n_steps=len(columns), n_groups=n_groups)
-        check_stored_array(
-            self._group_sizes_, "the list of sizes", dtype=np.int64, shape=(n_groups,)
-        )
         check_stored(
-            self._n_repeats_ in range(1, MOST_REPEATS + 1), "n_repeats is out of range"
+            self._n_repeats_ in range(1, MOST_REPEATS + 1), "n_repeats is wrong"
         )
-        sizes = {"n_groups": n_groups, "n_logits": n_logits}
-        order = self._index_["order"]
-        check_draws(self._draws_, **sizes, order=order, n_made=self.n_draws_)
-        for state in self._resume_["states"]:
-            check_state(state, **sizes, n_scales=order + 1)
+        check_index(self._index_, len(self._step_columns_), self.n_groups_)
+        n_classes = len(self._log_prior_ratio_)
+        n_logits, n_draws = (
+            1 if n_classes == 2 else n_classes,
+            len(self._draws_[0]["numbers"]),
+        )
+        check_stored(n_classes > 1 and n_draws > 0, "it has no draws")
+        for chain in self._draws_:
+            check_stored_shapes(chain, (self.n_groups_, n_logits, n_draws), "sums")
+            check_stored_shapes(
+                chain, (self._index_["order"] + 1, n_draws), "log_scales"
+            )

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from .._base import check_stored_array, check_stored_indices
 from .._rows import Standardization
 from .._typing import FloatArray, IntArray, Matrix
 from ._columns import ROW_MULTIPLE
@@ -102,13 +101,6 @@ class Sources(NamedTuple):
     center: FloatArray
     scale: FloatArray
     fill: FloatArray
-
-    def check_stored(self, n_features: int) -> None:
-        """Raise if loaded columns are damaged."""
-        check_stored_array(self.source, "the columns", dtype=np.intp, shape=(None,))
-        check_stored_indices(self.source, "the columns", below=n_features)
-        for name, values in zip(self._fields[1:], self[1:], strict=True):
-            check_stored_array(values, name, dtype=float, shape=self.source.shape)
 
 
 def padded_length(n_rows: int) -> int:

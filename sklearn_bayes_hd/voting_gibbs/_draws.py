@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from .._base import check_stored, check_stored_array, check_stored_indices
 from .._mcmc import Arrays
 from .._typing import FloatArray, IntArray, Matrix
 from ._design import Sources
@@ -40,6 +39,7 @@ class Draws(NamedTuple):
         bounds = np.concatenate([[0], np.cumsum(sizes)])
         shape = (sizes.size, n_columns + 1)
         matrix = sparse.csr_array((weights, features + 1, bounds), shape=shape)
+        matrix.check_format(full_check=True)  # The chains may come from a file.
         return cls(matrix, sizes.shape[1])
 
     @property
@@ -108,18 +108,3 @@ class Draws(NamedTuple):
 
     def _by_predictor(self) -> list[sparse.csr_array]:
         return [self.matrix[k :: self.n_predictors] for k in range(self.n_predictors)]
-
-
-def check_draws(draws: Arrays, n_draws: int, n_predictors: int, n_columns: int) -> None:
-    """Require subsets of the design's columns, each led by its only intercept."""
-    sizes, features = draws["sizes"], draws["features"]
-    check_stored_indices(sizes, "a subset's size", low=1, below=n_columns + 2)
-    check_stored(sizes.shape == (n_draws, n_predictors), "draws are missing")
-    shape = (int(sizes.sum()),)
-    check_stored_array(features, "a draw's features", dtype=np.int32, shape=shape)
-    check_stored_indices(features, "a draw", low=INTERCEPT, below=n_columns)
-    check_stored_array(draws["weights"], "a draw", dtype=np.float64, shape=shape)
-    check_stored(np.isfinite(draws["weights"]).all(), "a coefficient is not finite")
-    starts = np.cumsum(sizes) - sizes.ravel()
-    is_led = np.array_equal(np.flatnonzero(features == INTERCEPT), starts)
-    check_stored(is_led, "a draw does not start with its intercept")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from .._base import Terms, check_stored, check_stored_indices
+from .._base import Terms
 from .._input import check_int, check_option
 from .._mcmc import SampledClassifier, probe_rows
 from .._numerics import ignore_underflow
@@ -262,15 +262,6 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         n = self.n_features_in_
         for_any_class = sum(abs(weights[k * n :][:n]) for k in range(len(shares)))
         self.inclusion_errors_ = inclusion_errors(for_any_class, len(self._draws_))
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        n_classes = len(self.classes_)
-        fits = n_classes > 1 and len(self.coef_) == (1 if n_classes == 2 else n_classes)
-        check_stored(fits, "its classes do not match its coefficients")
-        n_stored = len(self._draws_) * self.n_draws_
-        check_stored_indices(self._voters_, "the voters", below=n_stored)
-        check_stored(self._voters_.ndim == 1 <= self._voters_.size, "it has no voters")
 
     def _check_new_rows(self, X: Matrix) -> Matrix:
         X = super()._check_new_rows(X)

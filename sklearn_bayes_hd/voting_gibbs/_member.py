@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .._base import Training, check_stored_floats
+from .._base import Training, check_stored_indices
 from .._mcmc import Schedule
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
 from ._design import Sources
-from ._draws import Draws, check_draws
+from ._draws import Draws
 from ._jump._estimator import JumpModel
 
 _IN_FOLDS, _AT_LAST = Schedule(30, 50), Schedule(50, 150)
@@ -42,18 +42,14 @@ class SparseMember:
     def importances(self, state: Any, n_features: int) -> FloatArray:
         return state["inclusion"][None]
 
-    def load(self, state: Any, n_features: int, n_outputs: int) -> dict[str, Any]:
+    def load(self, state: Any, n_features: int) -> dict[str, Any]:
         if "_format_version_" in state:  # Format 2 held the whole estimator.
             state = {
                 "draws": state["_draws_"][0],
                 "columns": state["_columns_"],
                 "inclusion": state["inclusion_probabilities_"],
             }
-        columns, draws = Sources(**state["columns"]), state["draws"]
-        columns.check_stored(n_features)
-        n_predictors = 1 if n_outputs == 2 else n_outputs
-        check_draws(draws, len(draws["sizes"]), n_predictors, len(columns.source))
-        check_stored_floats(state["inclusion"], "the inclusion", (n_features,))
+        check_stored_indices(state["columns"]["source"], "source", below=n_features)
         return state
 
 

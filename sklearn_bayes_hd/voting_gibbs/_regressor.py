@@ -442,7 +442,3 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
             for draws in self._draws_:
                 del draws["suspects"], draws["shifts"]
             self._resume_["run"]["model"].pop("outlier_prob", None)
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        self._posterior.check_stored(self._resume_["states"])

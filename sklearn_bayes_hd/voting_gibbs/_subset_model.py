@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import ExplainedModel, check_stored_array
+from .._base import ExplainedModel, check_stored_indices
 from .._input import (
     check_column_count,
     check_int,
@@ -26,7 +26,7 @@ from .._rows import Rows, independent
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._candidates import prior_log_odds
 from ._design import Sources
-from ._draws import Draws, check_draws
+from ._draws import Draws
 from ._findings import Findings
 from ._related_rows import warn_if_related
 from ._tally import class_shares, inclusion_precision, mean_inclusion
@@ -143,22 +143,7 @@ class VotingGibbs(SampledModel, ExplainedModel):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        self._sources.check_stored(self.n_features_in_)
-        n_predictors, by_feature = (
-            len(np.atleast_2d(self.coef_)),
-            (self.n_features_in_,),
-        )
-        for draws in self._draws_:
-            check_draws(draws, self.n_draws_, n_predictors, len(self._sources.source))
-        for name, dtype, shape in [
-            ("_is_forced_", bool, by_feature),
-            ("inclusion_probabilities_", float, by_feature),
-            ("_prior_log_odds_", float, by_feature),
-            ("inclusion_errors_", float, by_feature),
-            ("coef_", float, self.coef_.shape[:-1] + by_feature),
-            ("class_inclusion_probabilities_", float, self.coef_.shape),
-        ]:
-            check_stored_array(getattr(self, name), name, dtype=dtype, shape=shape)
+        check_stored_indices(self._sources.source, "source", below=self.n_features_in_)
 
     def _positions(self, features: Any) -> IntArray:
         if np.isscalar(features):

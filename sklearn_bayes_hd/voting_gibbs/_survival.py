@@ -10,8 +10,6 @@ from sklearn.utils import gen_batches
 
 from .._base import (
     BayesianSurvival,
-    check_stored_array,
-    check_stored_indices,
     survival_at,
 )
 from .._outcomes import Survival
@@ -219,10 +217,3 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
             "A partial likelihood has no term for each row, which az.loo needs. Call "
             "to_arviz without X and y, and compare fits by cross-validation."
         )
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        kept, curves = self._baselines_["draws"], self._baselines_["log_hazards"]
-        check_stored_indices(kept, "a curve", below=len(self._draws_) * self.n_draws_)
-        shape = len(self._follow_up_["kaplan_meier"]), len(kept)
-        check_stored_array(curves, "the baselines", dtype=np.float32, shape=shape)

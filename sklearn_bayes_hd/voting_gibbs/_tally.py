@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._base import check_stored_array
 from .._mcmc import Arrays, Precision
 from .._typing import FloatArray
 from ._draws import Draws
@@ -51,13 +50,6 @@ class Tally:
         closed = np.array(self._closed, dtype=np.float32)
         shape = (len(self._closed), len(self.sums))
         return {"open": self.sums, "closed": closed.reshape(shape)}
-
-
-def check_stored_tally(saved: Arrays, n_candidates: int, n_draws: int) -> None:
-    """Raise unless this is what `Tally.save` gives after `n_draws`."""
-    shape = (n_draws // _batch_length(n_draws), n_candidates)
-    check_stored_array(saved["open"], "a tally", dtype=np.float64, shape=shape[1:])
-    check_stored_array(saved["closed"], "a tally", dtype=np.float32, shape=shape)
 
 
 def mean_inclusion(

@@ -215,27 +215,6 @@ def test_tall_data_get_the_same_posterior_from_a_cruder_surrogate(data, monkeypa
     assert_unbiased(replicates(), usual.mean(), max_error=0.1, exact_error=error)
 
 
-DAMAGES = {
-    "kept": lambda fit: fit._kept_.put(0, 400),
-    "size": lambda fit: fit._draws_[0]["size"].put(0, 61),
-    "ones": lambda fit: fit._draws_[0]["ones"].put(0, 60),
-    "slopes": lambda fit: fit._tables_.update(slopes=fit._tables_["slopes"][1:]),
-    "label": lambda fit: fit._resume_["states"][0]["posterior"]["labels"].put(0, 2),
-    "alpha": lambda fit: fit._resume_["states"][0]["posterior"]["log_alphas"].fill(
-        np.nan
-    ),
-    "modes": lambda fit: fit._resume_["states"][1]["modes"].update(moments=np.ones(3)),
-}
-
-
-@pytest.mark.parametrize("damage", DAMAGES)
-def test_a_damaged_fit_is_refused(data, damage):
-    fit = quick(n_warmup=5, n_draws=4, temperature=1).fit(*data[:2])
-    DAMAGES[damage](fit)
-    with pytest.raises(ValueError, match="damaged"):
-        pickle.loads(pickle.dumps(fit))
-
-
 def test_the_factor_for_luck_is_that_of_naive_bayes():
     # One feature has no other to be correlated with, so only luck is left.
     X, y = noise("counts", 60), np.arange(60) < 6

@@ -1,6 +1,5 @@
 """What users of the two naive Bayes classifiers rely on, beyond exact numbers."""
 
-import pickle
 import tracemalloc
 
 import numpy as np
@@ -117,23 +116,6 @@ def test_class_prior_goes_by_label_and_may_rule_a_class_out(Model, data):
     X, y, X_new = data
     fit = Model(class_prior={"b": 0, "a": 1}).fit(X, np.where(y, "b", "a"))
     assert_array_equal(fit.predict_proba(X_new), [[1, 0]] * len(X_new))
-
-
-@pytest.mark.parametrize(
-    ("Model", "damage"),
-    [
-        (BiasCorrectedNaiveBayes, lambda fit: fit._pairs_.put(0, 10**6)),
-        (BiasCorrectedNaiveBayes, lambda fit: fit._pair_of_.put(0, -1)),
-        (BiasCorrectedNaiveBayes, lambda fit: fit.class_count_.put(0, -5)),
-        (BiasCorrectedGaussianNB, lambda fit: fit._kept_.put(0, 10**6)),
-        (BiasCorrectedGaussianNB, lambda fit: fit._features_.update(means=np.ones(2))),
-    ],
-)
-def test_a_damaged_fit_is_refused(Model, damage, data):
-    fit = Model().fit(*data[:2])
-    damage(fit)
-    with pytest.raises(ValueError, match="damaged"):
-        pickle.loads(pickle.dumps(fit))
 
 
 def test_a_temperature_that_would_overflow_is_refused(Model, data):

@@ -1,6 +1,7 @@
 """Bad input gets an error that names the cause, and leaves the estimator as it was."""
 
 import copy
+import warnings
 from functools import partial
 
 import numpy as np
@@ -220,10 +221,9 @@ def test_whatever_follows_y_is_given_by_name(Estimator):
         quick(Estimator).fit(X, y, np.arange(len(y)))
 
 
-@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 def test_a_late_warning_that_is_an_error_leaves_the_estimator_as_it_was():
     model = VotingGibbsClassifier(random_state=0).fit(X, y)
     before = copy.deepcopy(model)
-    with pytest.raises(ConvergenceWarning):
-        model.set_params(n_warmup=0, n_draws=4).fit(*make_data(40, 200))
+    with warnings.catch_warnings(action="error"), pytest.raises(ConvergenceWarning):
+        model.set_params(n_warmup=0, n_draws=16).fit(np.tile(X, 9), y)
     assert_same_state(model, before)

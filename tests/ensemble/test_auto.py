@@ -189,28 +189,6 @@ def test_a_stored_fit_holds_no_rows():
     assert not any(value.tobytes() in stored for value in rows[:, :3].flat)
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda model: model._members_[0]["state"].pop("draws"),
-        lambda model: model._members_[0]["state"]["draws"]["features"].fill(40),
-        lambda model: model._members_[1]["state"]["kept"].fill(40),
-        lambda model: model._members_[2]["state"][0]["columns"].fill(40),
-        lambda model: model._members_[2].update(columns=np.arange(1, 41)),
-        lambda model: model._members_[3]["state"].pop(),
-        lambda model: model._members_.pop(),
-        lambda model: model._knots_["lines"].fill(41),
-        lambda model: model._winsorizing_["low"].fill(np.nan),
-        lambda model: model._variances_.fill(np.nan),
-    ],
-)
-def test_damage_to_a_member_is_found(full_model, damage):
-    model = pickle.loads(pickle.dumps(full_model))
-    damage(model)
-    with pytest.raises(ValueError, match="AutoBayesClassifier is damaged"):
-        pickle.loads(pickle.dumps(model))
-
-
 @pytest.mark.parametrize("cv", [4, GroupKFold(4)])
 def test_groups_and_copies_stay_on_one_side(cv):
     rows, groups = X.copy(), np.arange(30) // 3

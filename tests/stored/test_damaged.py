@@ -5,47 +5,70 @@ import pickle
 import warnings
 
 import numpy as np
+import pytest
 
-from ..common.estimators import SAMPLED, predictions
-from .test_stored import for_each_file, load
-from .write import training_data
+from ..common.estimators import predictions
+from .test_stored import FILES, label, load
 
-
-def integer_arrays(value):
-    """Yield the container and the key of each array that could hold indices."""
-    value = vars(value) if hasattr(value, "get_params") else value
-    if isinstance(value, dict | list):
-        # The chains are alike, so the first stands for all.
-        for key in value if isinstance(value, dict) else range(len(value))[:1]:
-            item = value[key]
-            if isinstance(item, np.ndarray) and item.dtype.kind in "iu" and item.size:
-                yield value, key
-            yield from integer_arrays(item)
+LATEST = list({path.stem: path for path in FILES}.values())
+for_each_estimator = pytest.mark.parametrize("path", LATEST, ids=label)
 
 
-@for_each_file
-def test_an_index_out_of_range_never_reaches_a_kernel(path):
-    model, X, _ = load(path)
-    refusals = []
-    for container, key in integer_arrays(model):
+def arrays_in(value):
+    """Yield the container and the key of each array of the private state."""
+    if hasattr(value, "get_params"):
+        private = [key for key in vars(value) if key.startswith("_")]
+        value, keys = vars(value), private
+    elif isinstance(value, dict):
+        keys = list(value)
+    else:
+        keys = range(len(value)) if isinstance(value, list) else []
+    for key in keys:
+        item = value[key]
+        if isinstance(item, np.ndarray) and item.dtype.kind in "iuf" and item.size:
+            yield value, key
+        yield from arrays_in(item)
+
+
+def with_last(array, value):
+    changed = np.array(array)
+    changed.flat[-1] = value
+    return changed
+
+
+@for_each_estimator
+def test_any_changed_number_is_found(path):
+    model, _, _ = load(path)
+    places = list(arrays_in(model))
+    assert places
+    for container, key in places:
         intact = container[key]
-        for wrong in (np.iinfo(intact.dtype).max // 2, np.iinfo(intact.dtype).min // 2):
-            container[key] = np.array(intact)
-            container[key].flat[-1] = wrong
-            try:
-                damaged = pickle.loads(pickle.dumps(model))
-            except ValueError as error:
-                refusals.append(str(error))
-                continue
-            # What passes is a count. It may give nonsense, but only through Python.
+        container[key] = with_last(intact, intact.flat[-1] != 1)
+        with pytest.raises(ValueError, match="is damaged"):
+            pickle.loads(pickle.dumps(model))
+        container[key] = intact
+
+
+@for_each_estimator
+def test_damage_that_no_checksum_shows_never_reaches_a_kernel(path):
+    """Older formats have no checksum."""
+    model, X, _ = load(path)
+    n_errors = 0
+    for container, key in arrays_in(model):
+        intact = container[key]
+        versions = [intact[..., :-1].copy()]
+        if intact.dtype.kind == "i":
+            limits = np.iinfo(intact.dtype)
+            versions += [
+                with_last(intact, end // 2) for end in (limits.min, limits.max)
+            ]
+        for container[key] in versions:
+            n_errors += 1
             with (
                 warnings.catch_warnings(action="ignore"),
-                contextlib.suppress(ValueError, IndexError),
+                contextlib.suppress(ValueError, IndexError, ZeroDivisionError),
             ):
-                predictions(damaged, X)
-                if type(model) in SAMPLED:
-                    damaged.set_params(warm_start=True, n_draws=6)
-                    damaged.fit(*training_data(type(model)))
+                predictions(pickle.loads(pickle.dumps(model._sealed())), X)
+                n_errors -= 1
         container[key] = intact
-    assert refusals
-    assert all("is damaged" in text for text in refusals)
+    assert n_errors

@@ -11,7 +11,7 @@ from sklearn_bayes_hd._rows import Rows, standardization_of
 from sklearn_bayes_hd.voting_gibbs import _gaps
 from sklearn_bayes_hd.voting_gibbs._candidates import choose_candidates
 from sklearn_bayes_hd.voting_gibbs._design import prepare
-from tests.common.estimators import VOTING_GIBBS, for_each, quick
+from tests.common.estimators import VOTING_GIBBS, for_each, make_data, quick
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 CONTAINERS = [np.asarray, sparse.csr_array, sparse.csc_array]
@@ -147,3 +147,13 @@ def test_a_neighbour_with_fewer_gaps_does_not_beat_the_cause(Estimator):
     X[:, 0] = punched(X[:, 0], 0.2)
     model = quick(Estimator, n_warmup=30, n_draws=50).fit(X, y > 0)
     assert [0 in found["features"] for found in model.credible_sets(X)] == [True]
+
+
+def test_an_old_fit_without_column_means_refuses_nan():
+    X, y = make_data()
+    model = quick(VotingGibbsClassifier).fit(X, y)
+    expected = model.predict_proba(X)
+    model._columns_["fill"] += np.nan
+    assert np.array_equal(model.predict_proba(X), expected)
+    with pytest.raises(ValueError, match="lacks the column means"):
+        model.predict(np.full((1, 5), np.nan))

@@ -4,7 +4,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from ..._base import check_stored_floats
 from ..._input import check_real
 from ..._typing import IntArray, Matrix
 from .._shared._columns import class_indicator, class_sums, column_blocks, take_columns
@@ -82,10 +81,6 @@ class BinaryScreeningMixin(ScreeningMixin):
 
     def _binarized(self, X: Matrix, columns: IntArray) -> Matrix:
         return binarize(take_columns(X, columns), self.bin_thresholds_[columns])
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_floats(self.bin_thresholds_, "bin_thresholds_", self.scores_.shape)
 
     def _kept_columns(self, X: Matrix) -> Matrix:
         """Binarize the kept columns: a uint8 ndarray, or CSC array if `X` is sparse.

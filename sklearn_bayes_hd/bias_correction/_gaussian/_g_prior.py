@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ..._base import check_stored, check_stored_floats, check_stored_indices
+from ..._base import check_stored
 from ..._typing import FloatArray, IntArray
 from .._shared._grid import Grid, adaptive_grid, depth_for_prediction
 from .._shared._screening import Discards
@@ -31,14 +31,12 @@ class Features(NamedTuple):
     effects: FloatArray  # by class and feature
     between: FloatArray
 
-    def check_stored(self, n_classes: int, n_kept: int) -> None:
-        """Raise if loaded features are damaged."""
-        for name in ("means", "inverse_scales", "between"):
-            check_stored_floats(getattr(self, name), f"the features' {name}", (n_kept,))
-        shape = (n_classes, n_kept)
-        check_stored_floats(self.effects, "the features' effects", shape)
-        check_stored_indices(self.counts, "the features' counts", below=2**40)
-        check_stored(self.counts.shape == shape, "the counts have the wrong shape")
+    def check_stored(self, n_kept: int) -> None:
+        """Raise unless each loaded array has an entry for every kept feature."""
+        fits = all(values.shape[-1] == n_kept for values in self)
+        check_stored(
+            fits and self.counts.shape == self.effects.shape, "a feature is cut"
+        )
 
 
 def residual_share(between: FloatArray, g: FloatArray | float) -> FloatArray:

@@ -9,9 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._base import (
     BaseClassifier,
-    check_stored,
-    check_stored_floats,
-    check_stored_indices,
 )
 from ..._numerics import log_sum_exp
 from ..._rows import Rows
@@ -145,13 +142,6 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
         check_is_fitted(self)
         nodes, log_masses, _ = self._model(NO_DISCARDS).grid
         return np.exp(nodes), np.exp(log_masses)
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_floats(self.class_prior_, "class_prior_", self.classes_.shape)
-        check_stored_indices(self.class_count_, "class_count_", low=1, below=2**40)
-        fits = self.class_count_.shape == self.classes_.shape
-        check_stored(fits, "class_count_ does not match classes_")
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         n_rows = 1 + _BATCH_VALUES // (self.classes_.size * self._n_nodes)

@@ -10,7 +10,6 @@ from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import check_stored, check_stored_floats, check_stored_indices
 from ..._input import check_bool, check_int, check_real
 from ..._rows import Rows
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
@@ -160,14 +159,6 @@ class ScreeningMixin:
         super()._migrate(version)  # type: ignore[misc]
         if version < 2:
             self.correct_bias_ = bool(self.correct_bias)
-
-    def _check_stored(self) -> None:
-        super()._check_stored()  # type: ignore[misc]
-        n_features = self.n_features_in_
-        check_stored_floats(self.scores_, "scores_", (n_features,))
-        check_stored_indices(self._kept_, "the kept features", below=n_features)
-        check_stored(self._kept_.ndim == 1, "the kept features are not a vector")
-        check_stored(self.temperature_ > 0, "its temperature is not positive")
 
 
 def _select_above(

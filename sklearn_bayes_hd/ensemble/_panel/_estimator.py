@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import BaseClassifier, check_stored_floats
+from ..._base import BaseClassifier
 from ..._typing import FloatArray, Matrix, Seed
 from ...voting_gibbs import VotingGibbsClassifier
 from ._panel_model import PanelModel
@@ -144,7 +144,3 @@ class PanelClassifier(PanelModel, BaseClassifier):
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         return self._scores(X) + self._log_prior_ratio_
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_floats(self._intercepts_, "the intercepts", self.classes_.shape)

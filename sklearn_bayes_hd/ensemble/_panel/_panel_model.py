@@ -16,8 +16,6 @@ from ..._base import (
     BaseModel,
     ExplainedModel,
     Terms,
-    check_stored_floats,
-    check_stored_indices,
 )
 from ..._input import (
     as_generator,
@@ -207,13 +205,6 @@ class PanelModel(ExplainedModel):
         panel.n_features_in_ = len(self._columns_)
         if hasattr(self, "feature_names_in_"):
             panel.feature_names_in_ = self.feature_names_in_[self._columns_]
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_indices(self._columns_, "the panel", below=self.n_features_in_)
-        shape = (len(self._intercepts_), len(self._columns_))
-        check_stored_floats(self._weights_, "the panel's weights", shape)
-        check_stored_floats(self._means_, "the panel's means", shape[1:])
 
     def get_support(self, indices: bool = False) -> BoolArray | IntArray:
         """Return the panel's columns, forced ones included.

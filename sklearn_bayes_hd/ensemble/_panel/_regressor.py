@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import BaseRegressor, check_stored_floats
+from ..._base import BaseRegressor
 from ..._numerics import ignore_underflow
 from ..._outcomes import Outcome
 from ..._rows import Rows, standardization_of
@@ -110,7 +110,3 @@ class PanelRegressor(PanelModel, BaseRegressor):
             The predicted outcomes.
         """
         return self._scores(self._check_new_rows(X))[:, 0]
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_floats(self._intercepts_, "the intercept", (1,))

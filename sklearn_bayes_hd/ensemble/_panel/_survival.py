@@ -7,8 +7,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._base import (
     BaseSurvival,
-    check_stored_array,
-    check_stored_floats,
     survival_at,
 )
 from ..._outcomes import Survival
@@ -138,16 +136,10 @@ class PanelSurvival(PanelModel, BaseSurvival):
         """The formula on the panel's columns alone, without the full model."""
         check_is_fitted(self)
         panel = type(self)(n_features=len(self._columns_))
-        kept = "follow_up", "format_version", "intercepts", "log_hazards", "means"
+        kept = "follow_up", "intercepts", "log_hazards", "means"
         for name in (*kept, "weights"):
             setattr(panel, f"_{name}_", getattr(self, f"_{name}_"))
         panel._columns_ = np.arange(len(self._columns_))
         panel.unique_times_ = self.unique_times_
         self._set_columns_of(panel)
-        return panel
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        check_stored_floats(self._intercepts_, "the intercept", (1,))
-        shape = self._follow_up_["kaplan_meier"].shape
-        check_stored_array(self._log_hazards_, "the baseline", dtype=float, shape=shape)
+        return panel._sealed()

@@ -2,6 +2,5 @@
 
 from ._chain import InteractionChain
 from ._problem import build_model
-from ._state import check_state
 from ._storage import storage_capacity
 from ._work import automatic_lengths

@@ -7,7 +7,7 @@ from ..._typing import FloatArray
 from ._annealing import Annealing
 from ._moves import MOVES, Sampler
 from ._problem import Model
-from ._state import check_state, new_state
+from ._state import new_state
 from ._storage import spread_out
 from ._work import work_per_step
 
@@ -32,9 +32,6 @@ class InteractionChain:
             self.state = new_state(model, np.random.Generator(bit_generator))
         else:
             self.state = copy_arrays(saved.state)
-            check_state(
-                self.state, n_logits=n_logits, n_groups=n_groups, n_scales=n_scales
-            )
             to_come = candidates[saved.draws["n_made"] :]
             candidates = np.concatenate([saved.draws["numbers"], to_come])
         self.schedule = schedule

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..._base import check_stored, check_stored_array
 from ..._mcmc import Arrays
 from ._problem import Model
 
@@ -22,19 +21,3 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
         "directions": rng.choice([-1.0, 1.0], (n_scales, n_scales)),
         "label_sds": np.full(len(model.successes), 0.3),
     }
-
-
-def check_state(state: Arrays, *, n_logits: int, n_groups: int, n_scales: int) -> None:
-    """Require a saved state to be one that `new_state` could have begun."""
-    shapes = {
-        "sums": (n_logits, n_groups),
-        "log_scales": (n_scales,),
-        "scale_steps": (n_scales,),
-        "information_factor": (1,),
-        "directions": (n_scales, n_scales),
-        "label_sds": (n_logits,),
-    }
-    for name, shape in shapes.items():
-        label = f"a saved chain's array of {name.replace('_', ' ')}"
-        check_stored_array(state[name], label, dtype=np.float64, shape=shape)
-        check_stored(np.isfinite(state[name]).all(), f"{label} is not finite")

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._base import check_stored, check_stored_array, check_stored_indices
 from ..._mcmc import Arrays, SavedChain, Schedule
 from ..._memory import check_memory
 from ..._typing import BoolArray, FloatArray
 from .._draws import BYTES_PER_TERM, INTERCEPT
-from .._tally import Tally, batch_end, check_stored_tally
+from .._tally import Tally, batch_end
 from ._outcomes import Units
 from ._problem import SCALE_NAMES, Model
 from ._sampler import MOVES, Sampler
@@ -195,22 +194,3 @@ def _reopen_position(state: Arrays, n_columns: int) -> Position:
     is_included, coef = np.zeros(n_columns, dtype=bool), np.zeros(n_columns)
     is_included[state["members"]], coef[state["members"]] = True, state["coef"]
     return Position(is_included, coef, state["scales"].copy())
-
-
-def check_stored_state(
-    state: Arrays, forced: range, n_columns: int, n_draws: int
-) -> None:
-    """Raise unless a chain could have saved this state, with sealed coefficients."""
-    terms = state["members"]
-    check_stored_indices(terms, "a chain's subset", below=n_columns)
-    has_forced = np.isin(forced, terms).all()
-    check_stored(has_forced, "a chain's subset lacks a forced column")
-    check_stored_array(state["coef"], "a chain", dtype=np.uint64, shape=terms.shape)
-    for name, shape in [("scales", (len(_FIRST_SHARES),)), ("promise", (n_columns,))]:
-        check_stored_array(state[name], f"a chain's {name}", dtype=float, shape=shape)
-        check_stored(np.isfinite(state[name]).all(), f"a chain's {name} is not finite")
-    is_valid = np.all(state["promise"] >= 0) and np.all(state["scales"] >= 0)
-    check_stored(is_valid, "a chain's scales or tuning are negative")
-    for name in MOVES:
-        check_stored_array(state["moves"][name], name, dtype=np.int64, shape=(2,))
-    check_stored_tally(state["tally"], n_columns, n_draws)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, stats
 
-from ..._base import check_stored_array, check_stored_indices
 from ..._mcmc import Arrays
 from ..._typing import FloatArray, IntArray
 from .._subset_prior import SubsetPrior
@@ -122,16 +121,6 @@ def no_shifts(n_draws: int) -> Arrays:
     """Return the draws of a chain that has no suspects."""
     counts, suspects = np.zeros(n_draws, dtype=np.intp), np.empty(0, dtype=np.int32)
     return {"n_shifts": counts, "suspects": suspects, "shifts": np.empty(0)}
-
-
-def check_stored_shifts(chain: Arrays, n_draws: int, n_suspects: int) -> None:
-    """Raise unless a chain could have drawn these shifts, which are sealed."""
-    counts = chain["n_shifts"]
-    check_stored_array(counts, "the shifts", dtype=np.intp, shape=(n_draws,))
-    check_stored_indices(counts, "the shifts", below=n_suspects + 1)
-    check_stored_indices(chain["suspects"], "the shifts", below=n_suspects)
-    for name, dtype in [("suspects", np.int32), ("shifts", np.uint64)]:
-        check_stored_array(chain[name], name, dtype=dtype, shape=(int(counts.sum()),))
 
 
 def can_tell_outliers(y: FloatArray) -> bool:

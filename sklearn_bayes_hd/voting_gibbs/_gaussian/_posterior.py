@@ -13,17 +13,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from ..._base import check_stored, check_stored_array
 from ..._mcmc import Arrays
 from ..._rows import filled, standardization_of
 from ..._typing import FloatArray, IntArray, Matrix
 from .._design import Sources, prepare
 from .._draws import Draws
 from ._blocks import BLOCK_VALUES, batches
-from ._chain import check_stored_state
 from ._flat import Flat
 from ._outcomes import Units
-from ._outliers import OutlierRate, check_stored_shifts, shift_draws, shift_variances
+from ._outliers import OutlierRate, shift_draws, shift_variances
 from ._predictive import Normals, Predictive, centred_batches
 from ._problem import rotate
 from ._rows import LEAST_DENSE_DRAWS, IndependentRows
@@ -159,26 +157,6 @@ class Posterior(NamedTuple):
         return units.mean + units.scale * predictive.left_out_means(
             X, units.standardize(y)
         )
-
-    def check_stored(self, states: list[Arrays]) -> None:
-        """Raise if a loaded fit, whose chains have these states, is damaged."""
-        training, n_draws = self.training, self.n_draws // len(self.chains)
-        n_candidates, n_features = training["n_candidates"], training["n_features"]
-        n_suspects, n_columns = training["n_suspects"], len(self.columns.source)
-        is_counted = 0 <= n_candidates <= n_features <= n_columns
-        check_stored(is_counted, "its columns are miscounted")
-        if dense := training["dense_draws"]:
-            for name, values, dtype, shape in [
-                ("the shares", training["dense_shares"], float, (n_candidates,)),
-                ("a dense draw", dense["coef"], np.float32, (None, 1 + n_columns)),
-                ("their units", dense["units"], float, (1 + n_columns,)),
-            ]:
-                check_stored_array(values, name, dtype=dtype, shape=shape)
-        # A fit without states cannot be continued, and has kept no shifts.
-        for chain, state in zip(self.chains, states, strict=False):
-            check_stored_shifts(chain, n_draws, n_suspects)
-            forced = range(n_candidates, n_features)
-            check_stored_state(state, forced, n_features + n_suspects, n_draws)
 
 
 def _dense_means(

@@ -64,8 +64,6 @@ def _open_state(model: Model, saved: Arrays | None) -> State:
         terms = [INTERCEPT, *always, *model.teams.starters]
         state.sizes[:], state.features[:, : len(terms)] = len(terms), terms
         return state
-    if saved["n_candidates"] != model.n_candidates or saved["n_fixed"] != model.n_fixed:
-        raise ValueError("The stored chains are damaged: they do not fit the columns.")
     state.sizes[:], state.scale[:] = saved["sizes"], saved["scale"]
     state.features[:, : state.sizes.max()] = saved["features"]
     state.coefficients[:, : state.sizes.max()] = saved["coefficients"]
@@ -185,8 +183,6 @@ class JumpChain:
         sizes, features, coefficients, scale, counts = self._state
         is_term = np.arange(sizes.max()) < sizes[:, None]
         state = {
-            "n_candidates": self._model.n_candidates,
-            "n_fixed": self._model.n_fixed,
             "sizes": sizes,
             "features": features[:, : sizes.max()] * is_term,
             "coefficients": np.where(is_term, coefficients[:, : sizes.max()], 0),

@@ -33,7 +33,6 @@ from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
 from ._forced_scales import WIDE_SCALE, learnt_forced_prior
 from ._problem import Model, prior_scales
-from ._stored import check_state
 from ._teams import teams_of
 from ._tuning import front_runners
 
@@ -233,13 +232,3 @@ class JumpModel(VotingGibbs):
         if version < 4:
             # Loading may have renamed it, which must not stop a warm start.
             self._resume_["run"]["model"].pop("subset_prior", None)
-
-    def _check_stored(self) -> None:
-        super()._check_stored()
-        for state in self._resume_["states"]:
-            check_state(
-                state,
-                self.n_draws_,
-                len(np.atleast_2d(self.coef_)),
-                len(self._sources.source),
-            )

@@ -51,8 +51,6 @@ class Tuning:
                 "curvature": curvature,
                 "log_size": 0.0,
             }
-        if saved["curvature"].shape != (model.n_predictors, n_padded):
-            raise ValueError("The stored chains are damaged: they do not fit the rows.")
         self._inclusion = np.array(saved["inclusion"], dtype=np.float32)
         self._log_size = saved["log_size"]
         # One more than the typical size of a subset

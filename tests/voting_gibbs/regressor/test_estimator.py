@@ -252,21 +252,3 @@ def test_a_number_for_one_scale_changes_no_other_prior(name, monkeypatch):
         a != b for a, b in zip(auto.scale_priors, given.scale_priors, strict=True)
     ]
     assert changed == [name == other for other in SCALE_NAMES] + [False]
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda fit: fit._resume_["states"][0].update(members=np.array([90])),
-        lambda fit: fit._resume_["states"][0].update(promise=np.zeros(3)),
-        lambda fit: fit._resume_["states"][0].update(scales=np.ones(2)),
-        lambda fit: fit._draws_[0]["features"].fill(90),
-        lambda fit: fit._training_["dense_draws"].update(units=np.ones(3)),
-        lambda fit: fit._training_.update(n_candidates=91),
-    ],
-)
-def test_a_damaged_fit_is_refused(fitted, damage):
-    copy = pickle.loads(pickle.dumps(fitted))
-    damage(copy)
-    with pytest.raises(ValueError, match="damaged"):
-        pickle.loads(pickle.dumps(copy))
