@@ -23,17 +23,21 @@ from threadpoolctl import threadpool_limits
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
+    AutoBayesSurvival,
     BiasCorrectedGaussianNB,
     BiasCorrectedMixture,
     BiasCorrectedNaiveBayes,
     CompressedInteractionLogistic,
     PanelClassifier,
+    PanelRegressor,
+    PanelSurvival,
     VotingGibbsClassifier,
     VotingGibbsRegressor,
+    VotingGibbsSurvival,
 )
 from tests.stored.answers import answers_of
 
-from .common import load_sets, print_table, timed
+from .common import data_path, load_sets, print_table, timed
 
 
 def real(folder, name):
@@ -53,6 +57,11 @@ def with_gaps():
 def words():
     X, y = real("wide", "pcmac")
     return sparse.csr_array(X[::2]), y[::2]
+
+
+def times():
+    with np.load(data_path("survival", "mcl.npz")) as study:
+        return study["X"], np.column_stack([study["event"], study["time"]])
 
 
 def tall():
@@ -93,6 +102,10 @@ CASES = {
         PanelClassifier(make_pipeline(StandardScaler(), VotingGibbsClassifier(**RARE))),
         wide("alon"),
     ),
+    "panel-numbers": (PanelRegressor(), partial(regression, "liver")),
+    "voting-times": (VotingGibbsSurvival(), times),
+    "auto-times": (AutoBayesSurvival(), times),
+    "panel-times": (PanelSurvival(), times),
     "binary": (BiasCorrectedNaiveBayes(), wide("singh")),
     "binary-sparse": (BiasCorrectedNaiveBayes(), words),
     "gaussian": (BiasCorrectedGaussianNB(), wide("pbmc")),

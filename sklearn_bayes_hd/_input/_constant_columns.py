@@ -3,9 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from .._memory import batches
 from .._typing import BoolArray, IntArray, Matrix
-
-_BATCH_VALUES = 2**20
 
 
 def flatten_rounding_noise(X: Matrix) -> Matrix:
@@ -13,15 +12,10 @@ def flatten_rounding_noise(X: Matrix) -> Matrix:
     if X.dtype.kind != "f" or X.shape[0] < 2:
         return X
     suspects = _suspects(X)
-    n_batches = 1 + len(suspects) * X.shape[0] // _BATCH_VALUES
-    noisy = np.concatenate(
-        [
-            columns[_is_rounding_noise(_dense(X[:, columns]))]
-            for columns in np.array_split(suspects, n_batches)
-            if len(columns)
-        ]
-        or [suspects]
-    )
+    is_noise = np.zeros(len(suspects), dtype=bool)
+    for some in batches(len(suspects), X.shape[0]):
+        is_noise[some] = _is_rounding_noise(_dense(X[:, suspects[some]]))
+    noisy = suspects[is_noise]
     if not len(noisy):
         return X
     if sparse.issparse(X):

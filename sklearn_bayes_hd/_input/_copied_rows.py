@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import gen_batches
 
+from .._memory import batches
 from .._typing import IntArray, Matrix
 from .._warnings import warn
 
@@ -15,7 +15,6 @@ from .._warnings import warn
 _MIN_UNUSUAL_ENTRIES = 10
 # Enough that even rows of zeros and ones seldom agree in all of them.
 _PROBED_COLUMNS = 64
-_BATCH_VALUES = 2**18
 _MIN_COPIED_SHARE = 0.05
 
 
@@ -32,7 +31,8 @@ def row_groups(X: Matrix) -> IntArray:
         suspects = first[_is_repeated(_hashes(probed))]
     if len(suspects):
         typical = _typical_row(X)
-        parts = [_describe(X[suspects[s]], typical) for s in _batches(X, len(suspects))]
+        some = batches(len(suspects), X.size // n_rows, is_cached=True)
+        parts = [_describe(X[suspects[s]], typical) for s in some]
         hashes, n_unusual = map(np.concatenate, zip(*parts, strict=True))
         is_distinctive = n_unusual >= _MIN_UNUSUAL_ENTRIES
         rows, hashes = suspects[is_distinctive], hashes[is_distinctive]
@@ -57,11 +57,6 @@ def warn_if_rows_are_copied(
             f"{n_copies} of the {n_rows} rows are copies of other rows. Copies count "
             f"as new evidence, which makes the fit overconfident. {advice}"
         )
-
-
-def _batches(X: Matrix, n_rows: int) -> Any:
-    per_row = X.nnz // X.shape[0] + 1 if sparse.issparse(X) else X.shape[1]
-    return gen_batches(n_rows, max(1, _BATCH_VALUES // per_row))
 
 
 def _typical_row(X: Matrix) -> NDArray[Any]:

@@ -6,15 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from .._base import BaseClassifier
 from .._input import check_level
+from .._memory import batches
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._typing import FloatArray, Matrix
 from ._sampled_model import SampledModel
-
-_INTERVAL_BATCH_VALUES = 2**21
 
 
 class SampledClassifier(SampledModel, BaseClassifier):
@@ -55,11 +53,10 @@ class SampledClassifier(SampledModel, BaseClassifier):
             X = X.tocsr()  # Or each batch of rows would read the whole matrix.
         n_samples, n_classes = X.shape[0], len(self.classes_)
         values_per_row = n_classes * self._traces_["log_likelihood"].size
-        batch_size = max(1, _INTERVAL_BATCH_VALUES // values_per_row)
         limits = np.empty((n_samples, n_classes, 2))
         with single_threaded_blas():
             proba_draws = self._proba_drawer()
-            for rows in gen_batches(n_samples, batch_size):
+            for rows in batches(n_samples, values_per_row):
                 draws = proba_draws(X[rows])
                 limits[rows] = np.moveaxis(np.quantile(draws, quantiles, axis=2), 0, 2)
         return limits

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
+
+from .._memory import batches
 
 # Raise this when a sampler's saved state changes. Older chains are then run anew, and
 # `SampledModel._migrate` drops their states.
@@ -25,7 +26,7 @@ def _buffers(data: Any) -> Iterator[Any]:
     if array.size == 0:
         return
     # In batches and in one dtype, so that neither layout nor width matters.
-    for rows in gen_batches(len(array), max(1, 2**18 * len(array) // array.size)):
+    for rows in batches(len(array), array.size // len(array)):
         yield np.ascontiguousarray(array[rows], dtype=np.float64)
 
 

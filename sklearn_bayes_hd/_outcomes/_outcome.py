@@ -6,13 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import gen_batches
 
 from .._input import read_outcomes
+from .._memory import batches
 from .._typing import FloatArray, IntArray
 from ._links import Link
-
-_BATCH_VALUES = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +100,9 @@ class Outcome(Link):
     ) -> FloatArray:
         """Return that of each draw of ``scores @ mix``, with rows counted so often."""
         total = np.zeros(mix.shape[1])
-        size = max(1, _BATCH_VALUES // (len(total) * self.n_predictors))
-        for rows in gen_batches(len(counts), size):
+        for rows in batches(
+            len(counts), len(total) * self.n_predictors, is_cached=True
+        ):
             total += counts[rows] @ self.take(rows).log_likelihoods(
                 scores[:, rows], mix
             )

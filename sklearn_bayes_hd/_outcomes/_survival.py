@@ -6,16 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import gen_batches
 
 from .._input import read_survival
+from .._memory import batches
 from .._typing import BoolArray, FloatArray, IntArray
 from ._cox import Cox
 from ._links import IdentityLink
 from ._outcome import Outcome
 from ._risk_sets import RiskSets
-
-_BATCH_VALUES = 2**16
 
 
 class Survival(IdentityLink, Outcome):
@@ -84,8 +82,6 @@ class Survival(IdentityLink, Outcome):
         self, scores: FloatArray, mix: FloatArray, counts: FloatArray
     ) -> FloatArray:
         risk_sets = self.risk_sets(counts)
-        batches = gen_batches(mix.shape[1], 1 + _BATCH_VALUES // len(counts))
-        parts = [
-            risk_sets.log_likelihood(mix.T[some] @ scores[0].T) for some in batches
-        ]
+        draws = batches(mix.shape[1], len(counts), is_cached=True)
+        parts = [risk_sets.log_likelihood(mix.T[some] @ scores[0].T) for some in draws]
         return np.concatenate(parts)

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from .._memory import CACHED_VALUES, batches
 from .._typing import FloatArray, IntArray, Matrix
 from ._interpolation import N_KNOTS, positions
 from ._standardization import has_nan
 
 _LEVELS = (np.arange(N_KNOTS) + 0.5) / N_KNOTS
-_BATCH_VALUES = 2**16
 
 
 class Knots(NamedTuple):
@@ -75,7 +75,7 @@ def _midpoints(pairs: FloatArray) -> FloatArray:
 
 
 def _dense_knots(X: Matrix) -> Iterator[FloatArray]:
-    for part in gen_batches(X.shape[1], max(16, _BATCH_VALUES // X.shape[0])):
+    for part in gen_batches(X.shape[1], max(16, CACHED_VALUES // X.shape[0])):
         ordered = np.array(X[:, part].T, order="C")
         ordered.sort()
         if has_nan(ordered[:, -1]):
@@ -94,7 +94,7 @@ def _sparse_knots(X: Matrix) -> Iterator[FloatArray]:
     n_negative = np.bincount(columns[X.data < 0], minlength=n_columns)[:, None]
     n_zeros = (n_rows - n_stored)[:, None]
     ordered = np.append(X.data[np.lexsort((X.data, columns))], [0])
-    for part in gen_batches(n_columns, _BATCH_VALUES // N_KNOTS):
+    for part in batches(n_columns, N_KNOTS, is_cached=True):
         # The zeros that are not stored come after the negative values.
         places, start = _neighbours(n_known[part]), X.indptr[part][:, None]
         is_after = places >= n_negative[part] + n_zeros[part]

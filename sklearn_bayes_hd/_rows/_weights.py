@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import gen_batches
 
+from .._memory import batches
 from .._typing import BoolArray, FloatArray, IntArray
 from ._rows import Rows
 
 _MOST_COLUMNS = 2000
-_BATCH_VALUES = 2**20
 _MOST_LUCK = 0.5
 
 
@@ -75,7 +74,7 @@ def _of_columns(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
     columns = np.union1d(columns, np.flatnonzero(is_covariate & moments.varies))
     each = [
         _within_groups(moments.apply(rows.X[:, columns[some]], columns[some]), group)
-        for some in gen_batches(len(columns), 1 + _BATCH_VALUES // len(group))
+        for some in batches(len(columns), len(group))
     ]
     # By chance, the largest of p correlations is near sqrt(2 log p / pairs).
     sizes = np.bincount(group)

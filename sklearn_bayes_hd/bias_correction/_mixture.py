@@ -39,7 +39,6 @@ from ._naive_bayes import BiasCorrectedNaiveBayes
 from ._shared._prevalidation import learn_temperature
 from ._shared._screening import NO_DISCARDS
 
-_BATCH_VALUES = 2**18
 _MAX_BINS = 40
 _MAX_LOG_ALPHA = 700.0  # exp overflows soon after
 # What a kept feature takes: for each training row, and at the peak for a stored draw.
@@ -335,7 +334,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         tables, settings = self._tables_, (self.temperature_, self._log_prior_ratio_)
-        batches = self._kept_batches(X, 1 + _BATCH_VALUES // tables["intercepts"].size)
+        batches = self._kept_batches(X, tables["intercepts"].size)
         return np.vstack([log_joint(tables, kept, *settings) for kept in batches])
 
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:

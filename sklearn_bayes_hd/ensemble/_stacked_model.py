@@ -27,6 +27,7 @@ from .._input import (
     column_labels,
 )
 from .._mcmc import checksum
+from .._memory import batches
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import along_path
 from .._rows import (
@@ -46,7 +47,6 @@ from ._base_learners import COVARIATES, BaseLearners, Member, normalized
 from ._intervals import detection_limit, error_variance
 from ._prevalidation import prevalidate
 from ._stacking import (
-    BATCH_VALUES,
     HeldOut,
     draw_weights,
     explained_parts,
@@ -299,10 +299,10 @@ class StackedModel(ExplainedModel):
         """Yield batches of rows, and their `pooled_scores`."""
         X = X.tocsr() if sparse.issparse(X) else X
         learners, null = self._learners(), self._null_scores_
-        size = 1 + BATCH_VALUES // (len(self._weights_) * len(null))
+        width = len(self._weights_) * len(null)
         for rows in gen_batches(X.shape[0], _PREDICTED_ROWS):
             scores = learners.scores(X[rows], self._outcome, null)
-            for part in gen_batches(scores.shape[2], size):
+            for part in batches(scores.shape[2], width, is_cached=True):
                 own = slice(rows.start + part.start, rows.start + part.stop)
                 yield own, pooled_scores(self._weights_, scores[:, :, part], null)
 

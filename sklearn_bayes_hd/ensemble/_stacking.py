@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv, ndtr, softmax
-from sklearn.utils import gen_batches
 
+from .._memory import batches
 from .._outcomes import Outcome
 from .._typing import FloatArray, IntArray
 from ._sequential_monte_carlo import draw_posterior
@@ -22,8 +22,6 @@ from ._sequential_monte_carlo import draw_posterior
 _NORMAL_GRID = np.linspace(-7, 7, 57)
 _FEW_ROWS = 20
 _TINY = 1e-150
-# So many pooled scores fit in the processor's cache.
-BATCH_VALUES = 2**16
 # More held-out cases would improve the log loss by well under 0.001.
 _MOST_CASES = 6000
 # Beyond this a prediction is all but certain, and a larger score says no more.
@@ -142,9 +140,7 @@ def held_out_means(
         cases = np.flatnonzero(held_out.splits == split)
         unseen = held_out.take(np.isin(held_out.rows, held_out.rows[cases]))
         masses = softmax(log_masses - seen * log_likelihood(weights, unseen))
-        for part in gen_batches(
-            len(cases), 1 + BATCH_VALUES // (len(weights) * len(means))
-        ):
+        for part in batches(len(cases), len(weights) * len(means), is_cached=True):
             own = held_out.scores[:, :, cases[part]]
             scores = pooled_scores(weights, own, held_out.null_scores)
             means[:, cases[part]] = held_out.outcome.means(scores) @ masses

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 from sklearn.utils.sparsefuncs import min_max_axis
 
+from .._memory import batches
 from .._rows import listed
 from .._typing import FloatArray, IntArray, Matrix
 from .._warnings import warn
@@ -18,7 +18,6 @@ _MARGIN = 0.25
 _FAR = 1.0
 # Far values get a warning if the fit relies on them by this share, or in so many rows.
 _NOTABLE_RELIANCE, _MANY_ROWS = 0.1, 5
-_BATCH_VALUES = 2**20
 
 
 class Cells(NamedTuple):
@@ -110,7 +109,7 @@ class WinsorizingLimits(NamedTuple):
         found = [
             np.flatnonzero((X[part] < self.low) | (X[part] > self.high))
             + part.start * X.shape[1]
-            for part in gen_batches(len(X), 1 + _BATCH_VALUES // X.shape[1])
+            for part in batches(len(X), X.shape[1])
         ]
         rows, columns = np.divmod(np.concatenate(found), X.shape[1])
         return Cells(rows, columns, X[rows, columns])

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from .._memory import CACHED_VALUES, batches
 from .._rows import Standardization
 from .._typing import FloatArray, IntArray, Matrix
 from ._columns import ROW_MULTIPLE
 
-_BATCH_VALUES = 2**17
 _CACHE_LINE = 64
 # Squares of larger values, summed and scaled by the prior, could overflow.
 _LARGEST_UNSCALED = 1e100
@@ -138,7 +138,7 @@ def _from_dense(X: Matrix, moments: Standardization) -> Design:
     n_rows, n_columns = X.shape
     stride = padded_length(n_rows)
     values = aligned_zeros(n_columns, stride)
-    for columns in gen_batches(n_columns, max(8, _BATCH_VALUES // n_rows)):
+    for columns in gen_batches(n_columns, max(8, CACHED_VALUES // n_rows)):
         values[columns, :n_rows] = moments.apply(X[:, columns], columns).T
     starts = np.arange(n_columns) * stride
     gain, shift = np.ones(n_columns), np.zeros(n_columns)
@@ -155,7 +155,7 @@ def _from_sparse(X: Matrix, moments: Standardization) -> Design:
     shift = moments.apply(origins, slice(None))
     owners = np.repeat(np.arange(n_columns, dtype=np.int32), np.diff(bounds))
     values = np.empty(X.nnz, dtype=np.float32)
-    for part in gen_batches(X.nnz, _BATCH_VALUES) if X.nnz else ():
+    for part in batches(X.nnz, 1, is_cached=True):
         values[part] = moments.apply(X.data[part], owners[part]) - shift[owners[part]]
     rows, gain = X.indices.astype(np.int32, copy=False), np.ones(n_columns)
     return Design(n_rows, values, rows, bounds[:-1], bounds[1:], gain, shift)

@@ -4,16 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from .._mcmc import Arrays
+from .._memory import batches
 from .._typing import FloatArray, IntArray, Matrix
 from ._design import Sources
 
 INTERCEPT = -1
 # An index and a coefficient, held twice while the chains are joined.
 BYTES_PER_TERM = 24
-_BATCH_VALUES = 2**20
 
 
 class Draws(NamedTuple):
@@ -99,7 +98,7 @@ class Draws(NamedTuple):
         intercepts, weights = self.matrix[:, [0]].toarray(), self.matrix[:, seen + 1]
         X = X[:, source].tocsr() if sparse.issparse(X) else X[:, source]
         result = np.empty((self.matrix.shape[0], X.shape[0]))
-        for rows in gen_batches(X.shape[0], 1 + _BATCH_VALUES // (1 + len(seen))):
+        for rows in batches(X.shape[0], 1 + len(seen)):
             batch = X[rows].toarray() if sparse.issparse(X) else X[rows]
             batch = (np.where(np.isnan(batch), fill, batch) - center) / scale
             result[:, rows] = intercepts + weights @ batch.T

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse, special, stats
 from sklearn.utils import gen_batches
 
+from .._memory import BATCH_VALUES
 from .._rows import Rows, Standardization, standardization_of
 from .._typing import BoolArray, FloatArray, IntArray
 from ._design import Design
@@ -20,7 +21,6 @@ _MOST_PRODUCTS, _LEAST_SEARCHES = 8e9, 64
 # What a search costs for each row and column, besides its products.
 _OVERHEAD = 256
 _MOST_STRONG_COLUMNS = 10
-_BLOCK_VALUES = 2**20
 # Of a sum of weights over many rows.
 _ROUNDING = 1e-9
 
@@ -84,7 +84,7 @@ def _find_helpers(fits: LeastSquares, columns: IntArray) -> IntArray:
     """Return each column's most correlated others, and itself for any that it lacks."""
     helpers = np.repeat(columns[:, None], _N_HELPERS, axis=1)
     width = max(fits.design.n_rows, len(fits.design.starts))
-    size = max(16, _BLOCK_VALUES // width)
+    size = max(16, BATCH_VALUES // width)
     for some in gen_batches(len(columns), size) if len(columns) else ():
         values = fits.columns(columns[some])
         strength = np.abs(fits.covariances(values), order="C")
@@ -106,7 +106,7 @@ def _filled_columns(
     used, places = np.unique(np.column_stack([columns, helpers]), return_inverse=True)
     places = places.reshape(len(columns), -1)
     table = np.empty((len(used), fits.design.n_rows), dtype=np.float32)
-    size = max(1, _BLOCK_VALUES // (8 * _N_HELPERS * fits.design.n_rows))
+    size = max(1, BATCH_VALUES // (8 * _N_HELPERS * fits.design.n_rows))
     for some in gen_batches(len(used), size):
         table[some] = fits.columns(used[some])
     is_helper = (helpers != columns[:, None])[..., None]

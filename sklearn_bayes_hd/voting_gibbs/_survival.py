@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from .._base import (
     BayesianSurvival,
     survival_at,
 )
+from .._memory import batches
 from .._outcomes import Survival
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
@@ -20,7 +20,6 @@ from ._draws import Draws
 from ._jump._estimator import JumpModel
 
 _MOST_CURVES, _LEAST_CURVES, _MOST_CURVE_VALUES = 512, 64, 2**24
-_BATCH_VALUES = 2**21
 
 
 class VotingGibbsSurvival(JumpModel, BayesianSurvival):
@@ -168,7 +167,7 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         )
         rng = np.random.default_rng(self._prediction_seed_)
         curves = np.empty((len(risk_sets.times) + 1, len(kept)), dtype=np.float32)
-        for some in gen_batches(len(kept), 1 + _BATCH_VALUES // len(rows.y)):
+        for some in batches(len(kept), len(rows.y)):
             scores = self._score_draws(draws.select(kept[some]), self._sources, rows.X)[
                 0
             ]
@@ -196,9 +195,9 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         draws = self._all_draws().select(self._baselines_["draws"])
         log_hazards = self._baselines_["log_hazards"][passed]
         X = X.tocsr() if sparse.issparse(X) else X
-        for rows in gen_batches(X.shape[0], _BATCH_VALUES // draws.n_draws):
+        for rows in batches(X.shape[0], draws.n_draws):
             scores = self._score_draws(draws, self._sources, X[rows])[0]
-            for some in gen_batches(len(scores), 1 + _BATCH_VALUES // log_hazards.size):
+            for some in batches(len(scores), log_hazards.size):
                 yield survival_at(scores[some, None] + log_hazards)
 
     def _survival(self, X: Matrix, passed: IntArray) -> FloatArray:

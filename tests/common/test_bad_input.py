@@ -1,7 +1,6 @@
 """Bad input gets an error that names the cause, and leaves the estimator as it was."""
 
 import copy
-import warnings
 from functools import partial
 
 import numpy as np
@@ -9,10 +8,14 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifier
+from sklearn_bayes_hd import (
+    CompressedInteractionLogistic,
+    VotingGibbsClassifier,
+    VotingGibbsRegressor,
+)
 
 from .estimators import (
     ALL,
@@ -222,8 +225,8 @@ def test_whatever_follows_y_is_given_by_name(Estimator):
 
 
 def test_a_late_warning_that_is_an_error_leaves_the_estimator_as_it_was():
-    model = VotingGibbsClassifier(random_state=0).fit(X, y)
+    model = quick(VotingGibbsRegressor).fit(X, y)
     before = copy.deepcopy(model)
-    with warnings.catch_warnings(action="error"), pytest.raises(ConvergenceWarning):
-        model.set_params(n_warmup=0, n_draws=16).fit(np.tile(X, 9), y)
+    with pytest.raises(UserWarning, match="exact"):
+        model.fit(X, 2 * X[:, 0])
     assert_same_state(model, before)

@@ -116,9 +116,7 @@ def test_shortest_pattern_is_of_the_lowest_order_in_its_group(problem):
 
 
 def test_totals_add_over_each_groups_rows(monkeypatch):
-    monkeypatch.setattr(
-        "sklearn_bayes_hd.interactions._compression._groups._BATCH_ENTRIES", 70
-    )
+    monkeypatch.setattr("sklearn_bayes_hd._memory.BATCH_VALUES", 70)
     rng = np.random.default_rng(0)
     groups, _ = compress(rng.integers(3, size=(20, 4)), 2, "all")
     values = rng.random(20)

@@ -33,9 +33,7 @@ def test_intervals_are_nested_and_mirror_each_other(Estimator):
 def test_batches_do_not_change_the_intervals(Estimator, monkeypatch):
     model = quick(Estimator).fit(X, y)
     at_once = model.predict_interval(X)
-    monkeypatch.setattr(
-        "sklearn_bayes_hd._mcmc._classifier._INTERVAL_BATCH_VALUES", 600
-    )
+    monkeypatch.setattr("sklearn_bayes_hd._memory.BATCH_VALUES", 600)
     assert_allclose(model.predict_interval(X), at_once, rtol=0, atol=1e-12)
 
 

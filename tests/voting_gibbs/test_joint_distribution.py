@@ -13,9 +13,9 @@ from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import standardization_of
 from sklearn_bayes_hd.voting_gibbs._design import prepare
 from sklearn_bayes_hd.voting_gibbs._jump import _jumps
+from sklearn_bayes_hd.voting_gibbs._jump._block_proposals import block_proposals_of
 from sklearn_bayes_hd.voting_gibbs._jump._chain import JumpChain
 from sklearn_bayes_hd.voting_gibbs._jump._problem import Model, Scales
-from sklearn_bayes_hd.voting_gibbs._jump._teams import teams_of
 from sklearn_bayes_hd.voting_gibbs._jump._tuning import Tuning
 from sklearn_bayes_hd.voting_gibbs._pairs import NO_PAIRS, Pairs
 from sklearn_bayes_hd.voting_gibbs._subset_prior import holder_log_odds, subset_prior
@@ -57,7 +57,9 @@ CASES = {
     "more candidates than the shortlist": Case(0.02, 200, TOTAL),
     "softmax": Case("uniform", 4, n_forced=1, n_classes=3),
     "shared features": Case("auto", 5, LEARNT, 1, n_classes=4, shares=True),
-    "lopsided tickets": Case("uniform", 6, n_classes=3, shares=True, is_lopsided=True),
+    "lopsided proposals": Case(
+        "uniform", 6, n_classes=3, shares=True, is_lopsided=True
+    ),
     "pairs": Case("sparse", 4, TOTAL, has_pairs=True),
     "pairs with frozen terms": Case(0.8, 2 * BLOCK, TOTAL, has_pairs=True),
     "totals": Case("uniform", 6, TOTAL, n_parts=3),
@@ -97,13 +99,13 @@ def make_model(case, X):
         Pairs(pairs, np.full(len(pairs), 1 / len(pairs)))
         if case.has_pairs
         else NO_PAIRS,
-        teams_of(totals, np.zeros(case.n_candidates)),
+        block_proposals_of(totals, np.zeros(case.n_candidates)),
         np.tile(np.arange(case.n_candidates), (n_logits, 1)),
     )
 
 
 def deal_to_the_first(tuning, _):
-    tuning.n_tickets[:, 0] = tuning.tickets.shape[1]
+    tuning.proposal_weights[:, 0] = tuning.lookup.shape[1]
 
 
 def current_coefficients(chain, n_columns):
@@ -157,8 +159,8 @@ def test_prior_is_left_intact(name, monkeypatch):
     if case.has_pairs or case.n_parts:  # Many single jumps would hide their faults.
         monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
         monkeypatch.setattr(_jumps, "TOTALS_PER_ROUND", 40)
-    if case.is_lopsided:  # Even tickets would hide a fault in the rates or attentions.
-        monkeypatch.setattr(Tuning, "_deal_tickets", deal_to_the_first)
+    if case.is_lopsided:  # Even weights would hide a fault in the rates or attentions.
+        monkeypatch.setattr(Tuning, "_set_proposal", deal_to_the_first)
     p = case.n_candidates
     X = make_columns(rng, p + case.n_forced, case.density)
     model, columns = make_model(case, X), (X - X.mean(axis=0)) / X.std(axis=0)

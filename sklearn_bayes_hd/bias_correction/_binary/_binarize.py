@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
-from .._shared._columns import column_blocks, slices
+from .._shared._columns import column_blocks
 
 _TILE_HEIGHT = 255  # so that counts fit in bytes
 _TILE_WIDTH = 512
@@ -50,8 +51,8 @@ def count_ones_if_binary(X: NDArray[Any], y: IntArray) -> IntArray | None:
     ones = np.zeros((2, X.shape[1]), dtype=np.int64)
     in_class1 = y.astype(np.uint8)[:, None]
     width = _TILE_WIDTH * max(_TILE_HEIGHT // X.shape[0], 1)
-    for rows in slices(X.shape[0], _TILE_HEIGHT):
-        for columns in slices(X.shape[1], width):
+    for rows in gen_batches(X.shape[0], _TILE_HEIGHT):
+        for columns in gen_batches(X.shape[1], width):
             tile = X[rows, columns]
             is_one = (tile == 1).view(np.uint8)
             if np.count_nonzero(is_one) + np.count_nonzero(tile == 0) < tile.size:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from ..._typing import FloatArray, IntArray, Matrix
-from .._shared._columns import slices
 from ._g_prior import Features, residual_share
 from ._student import MAX_COLUMNS, add_log_terms
 
@@ -105,5 +105,5 @@ def _tiles(n_observed: IntArray) -> Iterator[tuple[slice | IntArray, int]]:
     """Yield a few columns at a time that have one number of observed values, and it."""
     for n in np.unique(n_observed).tolist():
         columns = np.flatnonzero(n_observed == n)
-        for part in slices(columns.size, MAX_COLUMNS):
+        for part in gen_batches(columns.size, MAX_COLUMNS):
             yield part if columns.size == n_observed.size else columns[part], n

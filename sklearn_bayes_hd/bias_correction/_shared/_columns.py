@@ -7,16 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import gen_batches
 
+from ..._memory import CACHED_VALUES
 from ..._typing import IntArray, Matrix
 
-_BLOCK_ENTRIES = 2**16  # as float64, half of a typical L2 cache
 _MIN_BLOCK_WIDTH = 32  # narrower blocks waste the cache lines of a C-ordered X
-
-
-def slices(length: int, size: int) -> Iterator[slice]:
-    """Cut a range as `gen_batches` does, whose checks cost more than a small batch."""
-    return (slice(start, start + size) for start in range(0, length, size))
 
 
 def column_blocks(X: Matrix) -> Iterator[tuple[slice | IntArray, Matrix]]:
@@ -29,14 +25,14 @@ def column_blocks(X: Matrix) -> Iterator[tuple[slice | IntArray, Matrix]]:
     if sparse.issparse(X):
         yield from _sparse_blocks(X.tocsc())
         return
-    width = max(_BLOCK_ENTRIES // X.shape[0], _MIN_BLOCK_WIDTH)
-    for columns in slices(X.shape[1], width):
+    width = max(CACHED_VALUES // X.shape[0], _MIN_BLOCK_WIDTH)
+    for columns in gen_batches(X.shape[1], width):
         yield columns, X[:, columns]
 
 
 def _sparse_blocks(X: sparse.csc_array) -> Iterator[tuple[IntArray, Matrix]]:
     n_samples, n_features = X.shape
-    cuts = np.searchsorted(X.indptr, np.arange(0, X.nnz, 4 * _BLOCK_ENTRIES))
+    cuts = np.searchsorted(X.indptr, np.arange(0, X.nnz, 4 * CACHED_VALUES))
     edges = np.unique([0, *cuts, n_features])
     for start, stop in pairwise(edges):
         columns = np.arange(start, stop)

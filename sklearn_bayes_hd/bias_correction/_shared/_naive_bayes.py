@@ -18,7 +18,6 @@ from ._prevalidation import Folds, Prevalidated, learn_temperature, tempered_sof
 from ._repetition import repetition
 from ._screening import NO_DISCARDS, Discards, ScreeningMixin
 
-_BATCH_ROWS, _BATCH_VALUES = 1024, 2**21
 # The log Bayes factor at which held-out rows refute the adjustment factor.
 _REFUTATION = 4.0
 
@@ -144,8 +143,7 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
         return np.exp(nodes), np.exp(log_masses)
 
     def _log_proba(self, X: Matrix) -> FloatArray:
-        n_rows = 1 + _BATCH_VALUES // (self.classes_.size * self._n_nodes)
-        batches = self._kept_batches(X, min(n_rows, _BATCH_ROWS))
+        batches = self._kept_batches(X, self.classes_.size * self._n_nodes)
         log_likelihood = np.vstack(
             [log_sum_exp(self._log_joint(kept), axis=2) for kept in batches]
         )

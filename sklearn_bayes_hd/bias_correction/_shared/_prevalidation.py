@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._memory import batches
 from ..._rows import stratified_folds
 from ..._typing import FloatArray, IntArray
-from ._columns import slices
 
 _N_FOLDS = 5
 # The log temperature has a Cauchy prior, centred on the model's own estimate.
@@ -22,7 +22,6 @@ _CONTAMINATION = 2e-3
 # The grid: its reach in log temperature, its first nodes, and those added at a time.
 _REACH, _FIRST_NODES, _ADDED_NODES = 25.0, 33, 16
 _REFINEMENTS, _DEPTH = 2, 8.0
-_BATCH_VALUES = 2**18
 
 #: From temperatures to the held-out rows' probabilities, by temperature, class and row.
 HeldOutProba: TypeAlias = Callable[[FloatArray], FloatArray]
@@ -102,7 +101,7 @@ def learn_temperature(
     def evaluate(t: FloatArray) -> FloatArray:
         """Return nodes, log-likelihoods, and how far they move the probabilities."""
         results = []
-        for batch in slices(t.size, 1 + _BATCH_VALUES // baseline.size):
+        for batch in batches(t.size, baseline.size, is_cached=True):
             proba = held_out_proba(temperature(t[batch]))
             own = proba[:, y, np.arange(y.size)]
             log_likelihood = row_weight * np.log(own + _CONTAMINATION).sum(axis=1)

@@ -11,9 +11,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._input import check_bool, check_int, check_real
+from ..._memory import batches
 from ..._rows import Rows
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
-from ._columns import slices, take_columns
+from ._columns import take_columns
 from ._prevalidation import Folds, inner_folds
 
 _DEFAULT_K = 100
@@ -108,13 +109,13 @@ class ScreeningMixin:
         """Return the kept features as the model sees them; sparse ones as CSC."""
         return take_columns(X, self._kept_)
 
-    def _kept_batches(self, X: Matrix, n_rows: int) -> Iterator[Matrix]:
-        """Yield `_kept_columns` for so many rows at a time; sparse ones as CSR."""
-        batches = slices(X.shape[0], n_rows)
+    def _kept_batches(self, X: Matrix, width: int) -> Iterator[Matrix]:
+        """Yield `_kept_columns` in batches, given the work on a row. Sparse is CSR."""
+        parts = batches(X.shape[0], max(width, self._kept_.size))
         if sparse.issparse(X):
             kept = self._kept_columns(X).tocsr()
-            return (kept[rows] for rows in batches)
-        return (self._kept_columns(X[rows]) for rows in batches)
+            return (kept[rows] for rows in parts)
+        return (self._kept_columns(X[rows]) for rows in parts)
 
     def _check_screening_params(self) -> None:
         check_int(self.k, "k", low=1, also=("auto", "all"))

@@ -12,14 +12,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
-from sklearn.utils import gen_batches
 
+from ..._memory import batches
 from ..._rows import filled
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 
 _BLOCK_ROWS = 128
 _MASKS_PER_BLOCK = 16
-_BATCH_VALUES = 2**18
 _LEAST_ROWS, _MOST_ROWS = 2048, 8192
 # With n training rows, the share of values swapped is about this / (n + 2 * this).
 _PRIOR_ROWS = 20
@@ -50,8 +49,8 @@ class SyntheticRows:
         chosen = slice(None) if columns is None else columns
         means, sds = self._means[chosen], self._sds[chosen]
         # Few columns leave room for several blocks in a batch.
-        n_blocks = max(1, _BATCH_VALUES // (_BLOCK_ROWS * max(1, len(means))))
-        for blocks in gen_batches(len(self._origins), n_blocks):
+        width = _BLOCK_ROWS * len(means)
+        for blocks in batches(len(self._origins), width, is_cached=True):
             batch = X[self._origins[blocks].ravel()]
             yield _swap(batch, self._masks(filled(batch, means), sds, blocks))
 

@@ -9,8 +9,8 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
-from sklearn.utils import gen_batches
 
+from ..._memory import batches
 from ..._typing import IntArray
 from ._group_table import GroupTable
 
@@ -25,7 +25,6 @@ _MAX_COUNT = 1e100
 
 # Smaller groups are held so loosely by the data that they mix well one at a time.
 _MIN_FAMILY_ROWS = 8
-_BATCH_ENTRIES = 2**23
 
 
 class PatternIndex(TypedDict):
@@ -64,7 +63,7 @@ class Groups:
     def totals(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Sum one value per row over the rows of each group."""
         totals = np.empty(len(self.row_start) - 1)
-        for batch in gen_batches(len(totals), max(1, _BATCH_ENTRIES // len(values))):
+        for batch in batches(len(totals), len(values)):
             starts, stop = self.row_start[batch], self.row_start[batch.stop]
             entries = values[self.rows[starts[0] : stop]]
             totals[batch] = np.add.reduceat(entries, starts - starts[0])

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..._mcmc import Arrays
+from ..._memory import batches
 from ..._typing import FloatArray
 from .._compression import PatternIndex, Steps, counts_by_order, group_of
 from ._splitting import split_sums
-
-_BATCH_VALUES = 2**22
 
 
 def sum_draws(chains: Sequence[Arrays], groups: Any) -> FloatArray:
@@ -23,9 +22,8 @@ def sum_draws(chains: Sequence[Arrays], groups: Any) -> FloatArray:
 def median_sums(chains: Sequence[Arrays]) -> FloatArray:
     """Return posterior medians of shape (n_groups, n_logits); means may not exist."""
     n_groups, n_logits, n_stored = chains[0]["sums"].shape
-    size = max(1, _BATCH_VALUES // (n_logits * n_stored * len(chains)))
-    batches = (slice(start, start + size) for start in range(0, n_groups, size))
-    return np.concatenate([np.median(sum_draws(chains, b), axis=-1) for b in batches])
+    parts = batches(n_groups, n_logits * n_stored * len(chains))
+    return np.concatenate([np.median(sum_draws(chains, b), axis=-1) for b in parts])
 
 
 def coefficient_draws(

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
+from ..._memory import batches
 from ..._rows import filled, standardization_of
 from ..._typing import FloatArray, IntArray, Matrix
 
 # Correlations that differ by less are equal but for rounding.
 ROUNDING = 1e-7
-_BLOCK_VALUES = 2**21
 _N_PROBES = 4
 # Copies in single precision differ by less than this in their product with a probe.
 _PROBE_ROUNDING = 1e-5
@@ -82,7 +81,7 @@ def _products(
     X: Matrix, columns: IntArray, centred: FloatArray
 ) -> Iterator[FloatArray]:
     per_column = 1 + X.nnz // X.shape[1] if sparse.issparse(X) else X.shape[0]
-    for some in gen_batches(len(columns), 1 + _BLOCK_VALUES // per_column):
+    for some in batches(len(columns), per_column):
         yield Correlations(X[:, columns[some]]).products(centred)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from ..._memory import BATCH_VALUES
 from ..._typing import IntArray
 from ._correlations import Correlations
 
@@ -17,7 +18,6 @@ _LEAST_LEADING_SHARE = 1e-3
 # Where thousands of features are correlated, hopeless searches must end early.
 _MOST_PASSED_OVER = 10
 _MOST_FAILURES = 50
-_BLOCK_VALUES = 2**21
 
 
 def draws_needed(level: float, n_draws: int) -> int:
@@ -61,7 +61,7 @@ class Search:
         order = np.argsort(-self._counts, kind="stable")
         counts = self._counts[order]
         n_seeds = np.count_nonzero(counts >= _LEAST_LEADING_SHARE * self._n_needed)
-        size = max(1, _BLOCK_VALUES // max(self._correlations.shape))
+        size = max(1, BATCH_VALUES // max(self._correlations.shape))
         for start in range(0, n_seeds, size):
             seeds, later = order[start : min(start + size, n_seeds)], order[start:]
             is_near = np.triu(self._correlations.between(seeds, later) >= self._limit)

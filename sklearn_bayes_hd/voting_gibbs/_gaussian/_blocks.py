@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import gen_batches
 
+from ..._memory import batches
 from ..._typing import FloatArray
 from .._design import Design, padded_length
 
-BLOCK_VALUES = 2**20
 # Rotated columns are dense. Below this share of non-zeros they are never stored.
 _SPARSE_SHARE = 1 / 8
 
@@ -72,8 +71,3 @@ def inner_products(design: Design, more: FloatArray, factors: FloatArray) -> Flo
         part = np.vstack([part * factors[some], more[:, some]])
         total += part @ part.T
     return total
-
-
-def batches(count: int, width: int) -> Iterator[slice]:
-    """Split so many lines of this width into blocks."""
-    return gen_batches(count, 1 + BLOCK_VALUES // max(width, 1)) if count else iter(())

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from sklearn.utils import gen_batches
 
+from ..._memory import BATCH_VALUES
 from ..._rows import Rows
 from ..._typing import FloatArray, IntArray
 from .._design import Design
-from ._blocks import BLOCK_VALUES
 
 # Beyond these, a row stays one, with one shift for all that it stands for.
 _MOST_ROWS, _MOST_VALUES = 2000, 2e7
@@ -40,7 +40,7 @@ def dense_shares(design: Design, weights: FloatArray) -> FloatArray:
         return np.ones(n_columns)
     n_compared = max(_MOST_PAIRS // n_columns, _LEAST_COMPARED)
     compared = np.random.default_rng(0).permutation(n_columns)[:n_compared]
-    size = max(BLOCK_VALUES // max(n_columns, design.n_rows), _LEAST_BATCH)
+    size = max(BATCH_VALUES // max(n_columns, design.n_rows), _LEAST_BATCH)
     likeness = np.zeros(n_columns)
     for batch in gen_batches(len(compared), size):
         columns = design.standardized(compared[batch])

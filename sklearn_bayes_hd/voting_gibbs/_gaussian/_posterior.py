@@ -14,11 +14,11 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 
 from ..._mcmc import Arrays
+from ..._memory import BATCH_VALUES, batches
 from ..._rows import filled, standardization_of
 from ..._typing import FloatArray, IntArray, Matrix
 from .._design import Sources, prepare
 from .._draws import Draws
-from ._blocks import BLOCK_VALUES, batches
 from ._flat import Flat
 from ._outcomes import Units
 from ._outliers import OutlierRate, shift_draws, shift_variances
@@ -91,11 +91,11 @@ class Posterior(NamedTuple):
         # outside it, it would stand out.
         n_outside = n_dense - len(rows.outcomes)
         most = n_outside // 2 if n_outside > 0 else _MOST_DENSE_DRAWS
-        most = min(most, BLOCK_VALUES // n_dense, _MOST_DENSE_DRAWS)
+        most = min(most, BATCH_VALUES // n_dense, _MOST_DENSE_DRAWS)
         count = max(most, LEAST_DENSE_DRAWS)
         # Whoever could repeat the random numbers could take them off the draws, which
         # would leave sums of the rows. So their seed depends on the rows.
-        secret = hashlib.sha256(rows.design.values[:BLOCK_VALUES].tobytes())
+        secret = hashlib.sha256(rows.design.values[:BATCH_VALUES].tobytes())
         secret.update((rows.outcomes > 0).tobytes())
         rng = np.random.default_rng([seed, self.n_draws, *secret.digest()])
         draws, units = self.given(rows, flat, self._spaced(count)).draw_coef(rng)

@@ -18,13 +18,14 @@ from scipy import sparse
 from scipy.special import ndtr, ndtri
 from sklearn.utils import gen_batches
 
+from ..._memory import BATCH_VALUES, batches
 from ..._rows import filled
 from ..._typing import FloatArray, Matrix
 from .._design import Sources
 from ._flat import Flat
 from ._rows import IndependentRows
 
-_BATCH_VALUES, _LEAST_BATCH = 2**20, 16
+_LEAST_BATCH = 16
 # A rotated row whose eigenvalue is a smaller share of the largest holds only rounding.
 _ROUNDING = 1e-14
 _MOST_NEWTON_STEPS = 60
@@ -107,8 +108,8 @@ class Predictive(NamedTuple):
         n_draws = len(self.noise_scales)
         total = np.asarray(self.coef.sum(axis=0))
         if len(self.dense_shares):
-            batches = gen_batches(n_draws, 1 + _BATCH_VALUES // len(self.rows.outcomes))
-            sums = [self._duals(some)[0].sum(axis=0) for some in batches]
+            parts = batches(n_draws, len(self.rows.outcomes))
+            sums = [self._duals(some)[0].sum(axis=0) for some in parts]
             dual = np.sum(sums, axis=0)
             dense = self.rows.transposed_times(dual)
             total += self._shares * dense
@@ -127,7 +128,7 @@ class Predictive(NamedTuple):
         of_flat = np.abs(flat.noise_root).max(axis=0)
         units = np.hstack([of_flat[0], 1 / rows.design.gain[:n_features], of_flat[1:]])
         draws = np.empty((n_draws, len(units)), dtype=np.float32)
-        size = 1 + max(_BATCH_VALUES // 4, len(rows.design.values) // 8) // n_columns
+        size = 1 + max(BATCH_VALUES // 4, len(rows.design.values) // 8) // n_columns
         for some in gen_batches(n_draws, size):
             noise = self.noise_scales[some, None]
             duals, gains = self._duals(some)
@@ -196,7 +197,7 @@ def linear_prediction(X: Matrix, columns: Sources, coef: FloatArray) -> FloatArr
     if sparse.issparse(X):
         return filled(X.tocsr(), means) @ coef - means @ coef
     result = np.empty(X.shape[0])
-    for some in gen_batches(X.shape[0], 1 + _BATCH_VALUES // X.shape[1]):
+    for some in batches(X.shape[0], X.shape[1]):
         result[some] = np.subtract(filled(X[some], means), means, order="C") @ coef
     return result
 
@@ -207,7 +208,7 @@ def centred_batches(
     """Yield a few rows at a time, scaled as in the model and with NaN as 0."""
     if sparse.issparse(X):
         X = X.tocsr()
-    size = max(_BATCH_VALUES // max(width, X.shape[1]), _LEAST_BATCH)
+    size = max(BATCH_VALUES // max(width, X.shape[1]), _LEAST_BATCH)
     for some in gen_batches(X.shape[0], size):
         batch = X[some].toarray() if sparse.issparse(X) else X[some]
         batch = (batch[:, columns.source] - columns.fill) / columns.scale

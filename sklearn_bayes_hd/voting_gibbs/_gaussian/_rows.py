@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from ..._memory import check_memory
+from ..._memory import batches, check_memory
 from ..._typing import FloatArray
 from .._design import Design
 from ._blocks import (
-    batches,
     column_blocks,
     empty_design,
     inner_products,

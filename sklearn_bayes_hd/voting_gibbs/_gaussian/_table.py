@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
+from ..._memory import batches
 from ..._typing import FloatArray, IntArray
 from .._design import Design
 from ._blocks import (
-    batches,
     column_blocks,
     dense_columns,
     empty_design,

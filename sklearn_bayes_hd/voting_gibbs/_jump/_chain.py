@@ -61,7 +61,7 @@ def _open_state(model: Model, saved: Arrays | None) -> State:
     )
     if saved is None:
         always = range(model.n_candidates, shape[1] - 1)
-        terms = [INTERCEPT, *always, *model.teams.starters]
+        terms = [INTERCEPT, *always, *model.block_proposals.initial]
         state.sizes[:], state.features[:, : len(terms)] = len(terms), terms
         return state
     state.sizes[:], state.scale[:] = saved["sizes"], saved["scale"]
@@ -99,7 +99,7 @@ class JumpChain:
         self._recent = np.zeros((model.n_predictors, model.n_candidates))
         nothing = np.empty(0, dtype=np.int32)
         self._sampler.tally.aim(self._recent, nothing, _STEPS_PER_ADAPTATION)
-        if saved is None and model.teams.starters:
+        if saved is None and model.block_proposals.initial:
             # Until they have coefficients, their total would take their place.
             self._sampler.settle(_STEPS_TO_SETTLE)
 

@@ -29,11 +29,11 @@ from .._subset_model import VotingGibbs
 from .._subset_prior import holder_log_odds
 from .._tally import mean_inclusion
 from .._totals import find_totals
+from ._block_proposals import block_proposals_of
 from ._budget import chain_budget
 from ._chain import JumpChain, trace_names
 from ._forced_scales import WIDE_SCALE, learnt_forced_prior
 from ._problem import Model, prior_scales
-from ._teams import teams_of
 from ._tuning import front_runners
 
 _N_PROBES, _FOREIGN_SHARE = 64, 0.25
@@ -148,7 +148,7 @@ class JumpModel(VotingGibbs):
             holder_log_odds(n) if shares else np.empty(0),
             scales,
             pairs,
-            teams_of(totals, candidates.subset_prior.feature_log_odds),
+            block_proposals_of(totals, candidates.subset_prior.feature_log_odds),
             front_runners(products),
         )
         return candidates, model

@@ -41,9 +41,9 @@ cdef class Jumps:
     # The lines of the feature that a swap would replace, and of any other.
     cdef Line incumbent, newcomer
     cdef Tries tries
-    cdef const int32_t[:, ::1] pairs, teams
-    cdef const int32_t[::1] team_sizes
-    cdef const double[::1] pair_rates, team_rates
+    cdef const int32_t[:, ::1] pairs, block_features
+    cdef const int32_t[::1] block_sizes
+    cdef const double[::1] pair_rates, block_rates
     cdef double usual_size, most_rounds, frozen_squares
     cdef Py_ssize_t n_jumps, n_total_jumps
     cdef Py_ssize_t n_fixed, n_free, n_frozen, fewest_free, most_free

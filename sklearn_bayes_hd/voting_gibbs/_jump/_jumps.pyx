@@ -64,8 +64,9 @@ cdef class Jumps:
         self.newcomer, self.incumbent = Line(self.block), Line(self.block)
         self.tries = Tries(self.block, tuning)
         self.pairs, self.pair_rates = model.pairs
-        self.teams, self.team_sizes, self.team_rates = model.teams[:3]
-        self.n_total_jumps = TOTALS_PER_ROUND if self.teams.shape[0] else 0
+        proposals = model.block_proposals
+        self.block_features, self.block_sizes, self.block_rates = proposals[:3]
+        self.n_total_jumps = TOTALS_PER_ROUND if self.block_features.shape[0] else 0
         self.counts = &counts[0, 0]
 
     cdef void run(
@@ -253,14 +254,14 @@ cdef class Jumps:
         self._toggle(PAIR, &self.pairs[row, 0], 2, NULL, 0)
 
     cdef void _jump_total(self) noexcept nogil:
-        """Draw a team from the table. Trade its whole for its parts, or back."""
-        cdef Py_ssize_t i, n_parts = 0, row = draw_row(self.rng, self.team_rates)
+        """Draw a total from the table. Trade its whole for its parts, or back."""
+        cdef Py_ssize_t i, n_parts = 0, row = draw_row(self.rng, self.block_rates)
         cdef int32_t parts[MAX_FREE]
-        for i in range(self.team_sizes[row]):
-            parts[n_parts] = self.teams[row, 1 + i]
+        for i in range(self.block_sizes[row]):
+            parts[n_parts] = self.block_features[row, 1 + i]
             n_parts += uniform(self.rng) >= IDLE_CHANCE
         if n_parts > 1:
-            self._toggle(TOTAL, parts, n_parts, &self.teams[row, 0], 1)
+            self._toggle(TOTAL, parts, n_parts, &self.block_features[row, 0], 1)
 
     cdef void _toggle(
         self, Move move, const int32_t* first, Py_ssize_t n_first,

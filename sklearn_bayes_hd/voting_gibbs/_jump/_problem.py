@@ -7,7 +7,7 @@ from ..._typing import FloatArray, IntArray
 from .._design import Design
 from .._pairs import Pairs
 from .._subset_prior import SubsetPrior
-from ._teams import Teams
+from ._block_proposals import BlockProposals
 
 # With this many rows to a column the posterior is nearly normal, and mixes at once.
 _TALL = 100
@@ -68,7 +68,7 @@ class Model(NamedTuple):
     holder_log_odds: FloatArray
     scales: Scales
     pairs: Pairs
-    teams: Teams
+    block_proposals: BlockProposals
     front_runners: IntArray
 
     @property

@@ -12,7 +12,7 @@ cdef enum:
 @cython.final
 cdef class Tries:
     cdef Block block
-    cdef const int32_t[:, ::1] tickets, n_tickets
+    cdef const int32_t[:, ::1] lookup, proposal_weights
     cdef const int32_t[::1] everyone
     cdef Py_ssize_t size
     cdef double usual_size, held_share

@@ -42,7 +42,7 @@ cdef extern from * nogil:
     ) noexcept
 
 cdef Py_ssize_t CANDIDATES_PER_TRY = 4
-# This share of the tries is uniform, and finds what the tickets have missed.
+# This share of the tries is uniform, and finds what the proposal has missed.
 cdef double UNIFORM_SHARE = 0.2
 # Where classes share features, this share of the tries is of the other classes' own.
 cdef double HELD_SHARE = 0.2
@@ -50,19 +50,19 @@ cdef double HELD_SHARE = 0.2
 cdef double MOST_PENALTY = 400
 # A likelihood flattens as it rises, so a parabola understates the gain.
 cdef double GAIN_FACTOR = 1.25
-# A feature with a whole term's share of the tickets would get this much attention.
+# A feature with a whole term's proposal weight would get this much attention.
 cdef double ATTENTION_PER_TERM = 40, MOST_ATTENTION = 11
 
 
 @cython.final
 cdef class Tries:
-    """Most tries are of the holder of a random one of the class's `tickets`."""
+    """Most tries come from `lookup`, which repeats each feature by its weight."""
 
     def __init__(self, Block block, tuning):
         self.block = block
-        self.tickets, self.n_tickets = tuning.tickets, tuning.n_tickets
-        self.everyone = np.arange(self.n_tickets.shape[1], dtype=np.int32)
-        self.size = min(2 + self.n_tickets.shape[1] // CANDIDATES_PER_TRY, MAX_TRIES)
+        self.lookup, self.proposal_weights = tuning.lookup, tuning.proposal_weights
+        self.everyone = np.arange(self.proposal_weights.shape[1], dtype=np.int32)
+        self.size = min(2 + self.everyone.shape[0] // CANDIDATES_PER_TRY, MAX_TRIES)
         self.gradient = aligned_zeros(block.columns.n_padded)
 
     cdef double attention(self, int32_t feature) noexcept nogil:
@@ -70,8 +70,8 @@ cdef class Tries:
 
         The likeliest features are the ones that users read, and the slowest to leave.
         """
-        cdef double share = self.n_tickets[self.block.predictor.index, feature]
-        share *= self.usual_size / self.tickets.shape[1]
+        cdef double share = self.proposal_weights[self.block.predictor.index, feature]
+        share *= self.usual_size / self.lookup.shape[1]
         return min(1 + ATTENTION_PER_TERM * share, MOST_ATTENTION)
 
     cdef void fill(
@@ -84,14 +84,14 @@ cdef class Tries:
         self._draw(rng)
         if term != NOBODY:
             self.features[0] = term
-        cdef double rate, own, least = UNIFORM_SHARE / self.n_tickets.shape[1]
+        cdef double rate, own, least = UNIFORM_SHARE / self.proposal_weights.shape[1]
         cdef double per_holder = self.held_share / max(predictor.n_held, 1)
-        cdef double per_ticket = 1 - UNIFORM_SHARE - self.held_share
-        per_ticket /= self.tickets.shape[1]
+        cdef double per_weight = 1 - UNIFORM_SHARE - self.held_share
+        per_weight /= self.lookup.shape[1]
         for i in range(self.size):
             j = self.features[i]
             self.log_odds[i] = subset_log_odds(self.block.prior, predictor, j)
-            rate = least + per_ticket * self.n_tickets[predictor.index, j]
+            rate = least + per_weight * self.proposal_weights[predictor.index, j]
             rate += per_holder * predictor.n_holders[j]
             own = self.attention(j)
             self.reversals[i] = own / ((kept_attention + own) * rate)
@@ -101,16 +101,16 @@ cdef class Tries:
         cdef const Predictor* predictor = self.block.predictor
         cdef bint shares = self.block.prior.holder_log_odds != NULL
         self.held_share = HELD_SHARE if shares and predictor.n_held > 0 else 0
-        cdef Py_ssize_t n_tickets = self.tickets.shape[1], p = self.everyone.shape[0]
-        cdef double ticket_share = 1 - UNIFORM_SHARE - self.held_share
+        cdef Py_ssize_t length = self.lookup.shape[1], p = self.everyone.shape[0]
+        cdef double weighted_share = 1 - UNIFORM_SHARE - self.held_share
         # A variate's stretch of [0, 1) chooses the list, and its place there the entry.
         cdef const int32_t** lists = [
-            &self.tickets[predictor.index, 0], predictor.held, &self.everyone[0]
+            &self.lookup[predictor.index, 0], predictor.held, &self.everyone[0]
         ]
-        cdef Py_ssize_t* lengths = [n_tickets, predictor.n_held, p]
-        cdef double* starts = [0, ticket_share, ticket_share + self.held_share]
+        cdef Py_ssize_t* lengths = [length, predictor.n_held, p]
+        cdef double* starts = [0, weighted_share, weighted_share + self.held_share]
         cdef double* densities = [
-            n_tickets / ticket_share, predictor.n_held / HELD_SHARE, p / UNIFORM_SHARE
+            length / weighted_share, predictor.n_held / HELD_SHARE, p / UNIFORM_SHARE
         ]
         cdef Py_ssize_t i, which, place
         cdef double variate

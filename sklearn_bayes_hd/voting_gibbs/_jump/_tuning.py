@@ -11,7 +11,7 @@ from .._design import padded_length
 from ._problem import Model
 
 _SHORTLIST_BASE = 128
-_TICKETS_PER_CANDIDATE, _LEAST_TICKETS, _MOST_TICKETS = 4, 256, 2**15
+_ENTRIES_PER_CANDIDATE, _LEAST_ENTRIES, _MOST_ENTRIES = 4, 256, 2**15
 _MOST_FRONT_RUNNERS = 1024
 # Subnormal products would be slow.
 _LEAST_CURVATURE = 1e-12
@@ -33,7 +33,7 @@ def front_runners(products: NDArray[np.float32]) -> IntArray:
 class Tuning:
     """Averages over past steps. None of them changes the posterior that is sampled.
 
-    The sampler holds on to `curvature`, `tickets` and `n_tickets`, so they change in
+    The sampler keeps `curvature`, `lookup` and `proposal_weights`, so they change in
     place.
     """
 
@@ -56,12 +56,12 @@ class Tuning:
         # One more than the typical size of a subset
         self.usual_size = math.exp(self._log_size)
         self.curvature = np.array(saved["curvature"], dtype=np.float32)
-        total = _TICKETS_PER_CANDIDATE * model.n_candidates
-        total = min(max(total, _LEAST_TICKETS), _MOST_TICKETS)
-        self.tickets = np.zeros((model.n_predictors, total), dtype=np.int32)
-        self.n_tickets = np.zeros(shape, dtype=np.int32)
+        total = _ENTRIES_PER_CANDIDATE * model.n_candidates
+        total = min(max(total, _LEAST_ENTRIES), _MOST_ENTRIES)
+        self.lookup = np.zeros((model.n_predictors, total), dtype=np.int32)
+        self.proposal_weights = np.zeros(shape, dtype=np.int32)
         if is_new:  # A reopened chain is past its warm-up, and revises them at once.
-            self._deal_tickets(self._inclusion)
+            self._set_proposal(self._inclusion)
 
     def save(self) -> Arrays:
         return {
@@ -83,15 +83,15 @@ class Tuning:
         variances = variances if weights is None else variances * weights
         curvature = self.curvature[:, : scores.shape[1]]
         curvature += share * (variances + _LEAST_CURVATURE - curvature)
-        self._deal_tickets(self._inclusion)
+        self._set_proposal(self._inclusion)
 
     def revise(self, visits: IntArray, n_draws: int) -> NDArray[np.int32]:
-        """Deal the tickets by the visits of some draws too, and return a shortlist.
+        """Weigh the proposal by the visits of some draws too, and return a shortlist.
 
         That holds the likeliest features, whose inclusion is worth tallying often.
         """
         inclusion = _WARM_UP_WEIGHT * self._inclusion + visits
-        self._deal_tickets(inclusion / (_WARM_UP_WEIGHT + n_draws))
+        self._set_proposal(inclusion / (_WARM_UP_WEIGHT + n_draws))
         log_size = math.log1p(visits.sum() / len(visits) / max(n_draws, 1))
         share = n_draws / (_WARM_UP_WEIGHT + n_draws)
         self.usual_size = math.exp(share * log_size + (1 - share) * self._log_size)
@@ -101,8 +101,8 @@ class Tuning:
         likeliest = np.argpartition(-inclusion.sum(axis=0), length)[:length]
         return np.sort(likeliest).astype(np.int32)
 
-    def _deal_tickets(self, inclusion: NDArray[np.floating]) -> None:
-        """Deal by inclusion, by its flatter square root, and by correlation's rank."""
+    def _set_proposal(self, inclusion: NDArray[np.floating]) -> None:
+        """Weigh by inclusion, by its flatter square root, and by correlation's rank."""
         if self._model.n_candidates == 0:
             return
         by_rank = 1 / (5 + np.arange(self._model.front_runners.shape[1]))
@@ -113,7 +113,7 @@ class Tuning:
             shares += roots * (_ROOT_SHARE / roots.sum())
             shares[front_runners] += _RANK_SHARE * by_rank / by_rank.sum()
             bounds = np.cumsum(shares)
-            bounds = np.rint(bounds * (self.tickets.shape[1] / bounds[-1]))
-            self.n_tickets[k] = np.diff(bounds, prepend=0)
-            holders = np.flatnonzero(self.n_tickets[k])
-            self.tickets[k] = np.repeat(holders, self.n_tickets[k, holders])
+            bounds = np.rint(bounds * (self.lookup.shape[1] / bounds[-1]))
+            self.proposal_weights[k] = np.diff(bounds, prepend=0)
+            holders = np.flatnonzero(self.proposal_weights[k])
+            self.lookup[k] = np.repeat(holders, self.proposal_weights[k, holders])

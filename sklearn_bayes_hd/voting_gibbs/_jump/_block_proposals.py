@@ -11,32 +11,34 @@ from .._totals import Total
 from ._jumps import BLOCK_SIZE
 
 
-class Teams(NamedTuple):
+class BlockProposals(NamedTuple):
     """Row i lists a whole and then its `sizes[i]` parts. The rates sum to 1.
 
     Parts that are too many for a block cannot enter together, but can leave one by one.
-    So the chains begin with those that promise a gain, as `starters`.
+    So the chains begin with those that promise a gain, as `initial`.
     """
 
     features: NDArray[np.int32]
     sizes: NDArray[np.int32]
     rates: FloatArray
-    starters: list[int]
+    initial: list[int]
 
 
-def teams_of(totals: list[Total], prior_log_odds: FloatArray) -> Teams:
+def block_proposals_of(
+    totals: list[Total], prior_log_odds: FloatArray
+) -> BlockProposals:
     """Return the promising totals whose parts fit into a block."""
-    starters: set[int] = set()
+    initial: set[int] = set()
     for whole, parts, promise in totals:
         favour = np.sum(prior_log_odds[parts] - prior_log_odds[whole])
         if len(parts) > BLOCK_SIZE and promise + favour > 0:
-            starters.update(parts.tolist())
+            initial.update(parts.tolist())
     totals = [t for t in totals if len(t.parts) <= BLOCK_SIZE]
     features = np.zeros((len(totals), 1 + BLOCK_SIZE), dtype=np.int32)
     for row, (whole, parts, _) in zip(features, totals, strict=True):
         row[: 1 + len(parts)] = whole, *parts
     sizes = np.array([len(total.parts) for total in totals], dtype=np.int32)
     if not totals:
-        return Teams(features, sizes, np.empty(0), sorted(starters))
+        return BlockProposals(features, sizes, np.empty(0), sorted(initial))
     rates = 0.5 * softmax([total.promise for total in totals]) + 0.5 / len(totals)
-    return Teams(features, sizes, rates, sorted(starters))
+    return BlockProposals(features, sizes, rates, sorted(initial))
