@@ -59,7 +59,7 @@ stopped_cox <- function(X, y, X_test, most) {
 
 cox_effects <- function(X) {
   y <- read_matrix("y")
-  fit <- survival::coxph(survival::Surv(y[, 1], y[, 2]) ~ X, ties = "breslow")
+  fit <- survival::coxph(survival::Surv(y[, 1], y[, 2]) ~ X, ties = "efron")
   write_matrix(cbind(coef(fit), confint(fit, level = 0.9)), "effects")
 }
 

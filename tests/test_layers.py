@@ -14,6 +14,7 @@ OF_PYTHON = {"_asdict", "_fields", "_getframe", "_make", "_replace"}
 # What a part keeps on every estimator, or calls on an instance of its own class.
 OWNED = {
     "_input": {"_column_labels_", "_selections_"},
+    "ensemble": {"_sealed"},
     "bias_correction": {"_fit_checked", "_remember"},
 }
 

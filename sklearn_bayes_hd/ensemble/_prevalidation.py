@@ -11,7 +11,7 @@ from .._typing import FloatArray, IntArray
 from ._base_learners import BaseLearners
 
 
-def prevalidate(
+def fit_in_folds(
     rows: Rows,
     learners: BaseLearners,
     splits: list[Split],

@@ -45,7 +45,7 @@ from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember
 from ._base_learners import COVARIATES, BaseLearners, Member, normalized
 from ._intervals import detection_limit, error_variance
-from ._prevalidation import prevalidate
+from ._prevalidation import fit_in_folds
 from ._stacking import (
     HeldOut,
     draw_weights,
@@ -147,7 +147,7 @@ class StackedModel(ExplainedModel):
         pool_rng = np.random.default_rng(rng.integers(2**63))
         rows = replace(rows, groups=relatives)
         with progress_of(self, _SPEED_ADVICE) as progress:
-            learners, scores = prevalidate(
+            learners, scores = fit_in_folds(
                 rows, learners, splits, rng, n_jobs=self.n_jobs, progress=progress
             )
         self._members_ = [

@@ -226,6 +226,7 @@ def test_gaussian_with_one_case_in_each_class():
 
 
 @pytest.mark.filterwarnings("ignore:The new rows")
+@pytest.mark.filterwarnings("ignore:X holds the stray value")
 def test_gaussian_far_from_the_training_data(data):
     # Far out, Student's t forgets its centre: the odds tend to a limit. The nearest
     # row takes one log for all the features and the others overflow that product.

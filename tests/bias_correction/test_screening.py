@@ -100,7 +100,7 @@ def test_auto_k(params, n_kept):
 def test_binarizing_matches_the_rule_column_by_column(
     container, binarize, n, monkeypatch
 ):
-    monkeypatch.setattr(_columns, "_BLOCK_ENTRIES", 16)
+    monkeypatch.setattr(_columns, "CACHED_VALUES", 16)
     rng = np.random.default_rng(0)
     ranges = [(0, 2), (-3, 0), (-2, 3), (1, 4), (1, 2), (5, 6)] * 40
     X = np.column_stack([rng.integers(*limits, size=n) for limits in ranges])

@@ -227,6 +227,6 @@ def test_whatever_follows_y_is_given_by_name(Estimator):
 def test_a_late_warning_that_is_an_error_leaves_the_estimator_as_it_was():
     model = quick(VotingGibbsRegressor).fit(X, y)
     before = copy.deepcopy(model)
-    with pytest.raises(UserWarning, match="exact"):
-        model.fit(X, 2 * X[:, 0])
+    with pytest.raises(UserWarning, match="y is 999"):
+        model.fit(X, np.where(np.arange(40) % 2, X[:, 0], 999))
     assert_same_state(model, before)

@@ -22,7 +22,7 @@ from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of
 from sklearn_bayes_hd._tasks import Progress
 from sklearn_bayes_hd.ensemble import _linear_operators, _ridges
 from sklearn_bayes_hd.ensemble._base_learners import BaseLearners, Member
-from sklearn_bayes_hd.ensemble._prevalidation import prevalidate
+from sklearn_bayes_hd.ensemble._prevalidation import fit_in_folds
 
 from ..common.estimators import assert_same_state, make_data
 from ..common.test_interrupts import assert_interruptible
@@ -72,7 +72,7 @@ def test_no_label_takes_part_in_its_own_held_out_score():
             KINDS, np.arange(40) == 1, {"half": np.arange(20)}
         )
         quiet = {"n_jobs": 1, "progress": Progress()}
-        return prevalidate(rows, learners, np.arange(30), splits, rng, **quiet)[1]
+        return fit_in_folds(rows, learners, splits, rng, **quiet)[1]
 
     flipped = y.copy()
     flipped[own] = 1 - y[own]

@@ -17,7 +17,7 @@ from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of
 
 from ..common.estimators import make_data, quick
-from ..rows.test_twins import patients
+from ..rows.test_near_duplicates import patients
 
 
 def fast(members="fast", **parameters):
@@ -160,7 +160,7 @@ def test_patients_that_only_the_outer_splitter_knows_of():
 
 
 @pytest.mark.parametrize("cv", [4, KFold(4, shuffle=True, random_state=0)])
-def test_twins_stay_on_one_side(cv):
+def test_near_duplicates_stay_on_one_side(cv):
     X, groups = patients(20, 3, 0.7, 500)
     rows = Rows(X, Classes.of(groups % 2))
     splits = inner_splits(cv, rows, relatives_of(rows), np.random.default_rng(0))

@@ -68,7 +68,7 @@ def test_only_reading_what_has_not_mixed_warns():
         with pytest.warns(ConvergenceWarning, match=f"disagree on {subject}"):
             report()
     assert model.top_patterns(2)["r_hat"].min() > 1.1
-    assert "scales_" in dir(pickle.loads(pickle.dumps(model)))
+    assert "scales_" in dir(pickle.loads(pickle.dumps(model._sealed())))
     assert "Compressed" in repr(model) + model._repr_html_()
     assert not hasattr(CompressedInteractionLogistic(), "scales_")
 

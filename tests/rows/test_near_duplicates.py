@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from sklearn_bayes_hd._outcomes import Numbers
-from sklearn_bayes_hd._rows import Rows, _twins, near_duplicates_of
+from sklearn_bayes_hd._rows import Rows, _near_duplicates, near_duplicates_of
 
 
 def patients(n_patients, n_each, correlation, n_columns=1500, n_factors=0):
@@ -46,7 +46,7 @@ def test_sparse_rows_with_gaps_and_odd_units():
 
 
 def test_many_rows_are_compared_only_if_a_sample_has_twins(monkeypatch):
-    monkeypatch.setattr(_twins, "_MANY_ROWS", 100)
+    monkeypatch.setattr(_near_duplicates, "_MANY_ROWS", 100)
     X, truth = patients(150, 2, 0.9, 200)
     assert_array_equal(found(X), truth)
     X[2:] = np.random.default_rng(1).normal(size=(298, 200))

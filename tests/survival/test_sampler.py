@@ -220,7 +220,7 @@ def test_the_outcome_gives_the_partial_likelihood_and_its_slopes(is_weighted, n_
 
 def test_tied_rows_of_equal_risk_get_the_kaplan_meier_curve():
     time = np.repeat([1.0, -1, 2, 3, -3], [5, 2, 4, 3, 2])
-    risk_sets = RiskSets(time, np.ones(len(time), dtype=bool))
+    risk_sets = RiskSets(np.abs(time), time > 0)
     survival = np.exp(-np.exp(risk_sets.log_hazards(np.zeros(16))))
     assert_allclose(survival, np.cumprod([1, 11 / 16, 5 / 9, 2 / 5]))
 
