@@ -1,97 +1,278 @@
-"""How often `performance_table`'s 90% limits hold the figure of the whole population.
+"""How often the 90% limits of a validation hold the figure of the whole population.
 
-Name the parts to run: cohorts, cross_validation.
+Name the parts to run: new_rows, cohorts, cross_validation, left_out_cohorts, speed.
+With --each, every metric gets a line.
 """
 
 import sys
+import warnings
+from unittest import mock
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import brier_score_loss, log_loss, roc_auc_score
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    LogisticRegressionCV,
+    RidgeCV,
+)
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from sklearn_bayes_hd import AutoBayesClassifier
+from sklearn_bayes_hd import AutoBayesClassifier, AutoBayesSurvival
+from sklearn_bayes_hd._scoring import _limits
 from sklearn_bayes_hd.metrics import performance_table
+from sklearn_bayes_hd.validation import cross_evaluate, evaluate
 
-from .common import print_table
+from .common import print_table, timed
+from .peers import TUNING
 
-HEADER = ["AUC", "log loss", "Brier", "slope", "AUC diff.", "loss diff.", "AUC width"]
-# Patients, rows of each, the spread and the mean of the true log odds, overconfidence.
-COHORTS = {
-    "200 patients": (200, 1, 1.5, 0, 1),
-    "50 patients": (50, 1, 1.5, 0, 1),
-    "100, overconfident": (100, 1, 1.5, 0, 2.5),
-    "100, AUC 0.95": (100, 1, 4, 0, 1),
-    "100, nearly noise": (100, 1, 0.3, 0, 1),
-    "60 of 3 rows": (60, 3, 1.5, 0, 1),
-    "25 of 4 rows": (25, 4, 1.5, 0, 1),
-    "100, 10 cases": (100, 1, 1.5, -2.9, 1),
-    "40, 4 cases": (40, 1, 1.5, -2.9, 1),
-}
+LEVEL = 0.9
+OPTIONS = {"classes": {"thresholds": 0.4}, "numbers": {}, "times": {"times": 0.7}}
+HEADER = ["least", "most", "least of differences", "most of differences"]
 
 
-def cohort(rng, n_patients, n_rows, spread, mean, factor):
-    """Return y, a model's and a weaker model's probabilities, and the patients."""
+class Formula(BaseEstimator):
+    """A model whose score is one column of X."""
+
+    def __init__(self, column):
+        self.column = column
+
+    def fit(self, X=None, y=None):
+        self.classes_ = np.array([False, True])
+        return self
+
+    def predict(self, X):
+        return X[:, self.column]
+
+    def predict_proba(self, X):
+        return expit(np.outer(self.predict(X), [-1, 1]))
+
+    def predict_survival(self, X, times):
+        return np.exp(-np.outer(np.exp(self.predict(X)), times))
+
+
+class ClassFormula(ClassifierMixin, Formula):
+    pass
+
+
+def outcomes(kind, risk, rng):
+    if kind == "classes":
+        return rng.logistic(risk) > 0
+    if kind == "numbers":
+        return rng.normal(risk)
+    time, end = rng.exponential(np.exp(-risk)), rng.uniform(0, 4, len(risk))
+    time[time > 3], end = (
+        np.inf,
+        np.where(rng.random(len(risk)) < 0.3, 3, end.clip(0, 3)),
+    )
+    return np.rec.fromarrays([time <= end, np.minimum(time, end)], names="event,time")
+
+
+def cohort(kind, rng, n_patients, n_rows=1, signal=1.0, mean=0.0, shift=0.0, slope=1.0):
+    """Return the scores of a model and of a weaker one, y, and the patients."""
     patients = np.arange(n_patients).repeat(n_rows)
-    parts = spread * rng.normal(size=(2, n_patients)) * [[0.8], [0.6]]
-    y = rng.logistic(mean + parts.sum(axis=0)) > 0
+    parts = signal * rng.normal(size=(2, n_patients)) * [[0.8], [0.6]]
+    y = outcomes(kind, mean + shift + slope * parts.sum(axis=0), rng)
     parts = parts[:, patients] + 0.2 * rng.normal(size=(2, len(patients)))
-    proba = expit(mean + factor * parts.sum(axis=0)), expit(mean + parts[0])
-    return y[patients], *proba, patients
+    return mean + np.column_stack([parts.sum(axis=0), parts[0]]), y[patients], patients
 
 
-def true_figures(y, proba, against):
-    def figures(p):
-        log_odds = np.log(p / (1 - p))[:, None]
-        slope = LogisticRegression(C=np.inf).fit(log_odds, y).coef_.item()
-        return [roc_auc_score(y, p), log_loss(y, p), brier_score_loss(y, p), slope]
-
-    own = figures(proba)
-    return np.append(own, np.subtract(own, figures(against))[:2])
+def report_of(kind, X, y, **given):
+    Model = ClassFormula if kind == "classes" else Formula
+    given = OPTIONS[kind] | given | {"against": Model(1).fit(), "level": LEVEL}
+    return evaluate(Model(0).fit(), X, y, **given)
 
 
-def judged(table, truth):
-    lower, upper = table["lower"][:6], table["upper"][:6]
-    return [*((lower <= truth) & (truth <= upper)), upper[0] - lower[0]]
+def without_limits():
+    return mock.patch.multiple(_limits, _LEAST_DRAWS=1, _MOST_DRAWS=1)
 
 
-def cohorts(n_repeats=400):
+def population(kind, rng, n_patients=400_000, **design):
+    with without_limits():
+        return report_of(kind, *cohort(kind, rng, n_patients, **design)[:2]).table[
+            "value"
+        ]
+
+
+def coverage(tables, truths):
+    """Return the least and the greatest coverage, of metrics and of differences."""
+    lower, upper = (np.array([t[key] for t in tables]) for key in ("lower", "upper"))
+    is_known = ~np.isnan(lower + truths)
+    shares = np.sum((lower <= truths) & (truths <= upper), 0) / is_known.sum(axis=0)
+    if "--each" in sys.argv:
+        print_table(
+            "", ["metric", "coverage"], zip(tables[0]["metric"], shares, strict=True)
+        )
+    return [f(half) for half in np.split(shares, 2) for f in (np.min, np.max)]
+
+
+def new_rows(n_studies=500):
+    designs = {
+        "50 patients": (50, {}),
+        "200 patients": (200, {}),
+        "40 of 3 rows": (40, {"n_rows": 3}),
+        "100, strong": (100, {"signal": 2.5}),
+        "100, overconfident": (100, {"signal": 2, "slope": 0.3}),
+    }
     rng, rows = np.random.default_rng(0), []
-    for name, (n_patients, *model) in COHORTS.items():
-        truth, results = true_figures(*cohort(rng, 400_000, *model)[:3]), []
-        while len(results) < n_repeats:
-            y, proba, against, groups = cohort(rng, n_patients, *model)
-            if y.any():
-                given = {"against": against, "groups": groups, "random_state": rng}
-                results.append(judged(performance_table(y, proba, **given), truth))
-        rows.append([name, *np.mean(results, axis=0)])
-    print_table("Coverage on a validation cohort", ["cohort", *HEADER], rows)
+    for kind in OPTIONS:
+        for name, (n_patients, design) in designs.items():
+            truth, tables = population(kind, rng, **design | {"n_rows": 1}), []
+            for _ in range(n_studies):
+                X, y, groups = cohort(kind, rng, n_patients, **design)
+                tables.append(
+                    report_of(kind, X, y, groups=groups, random_state=rng).table
+                )
+            rows.append([f"{kind}, {name}", *coverage(tables, truth)])
+    print_table("Coverage on new rows", ["", *HEADER], rows)
 
 
-def cross_validation(n_repeats=100):
-    """The truth is what the fit to all 100 rows gives on new ones."""
+def cohorts(n_studies=300):
+    """Cohorts differ in their mean risk, and in how well the score works."""
+    designs = {"4 of 100": [100] * 4, "8 of 30 to 240": range(30, 241, 30)}
     rng, rows = np.random.default_rng(0), []
-    for name, effect in {"noise": 0, "weak": 0.25, "strong": 0.5}.items():
-        results = []
-        for _ in range(n_repeats):
-            y = np.arange(5100) % 2
-            shifts = np.append([0.7], effect * (np.arange(200) < 20))
-            X = rng.normal(np.outer(y, shifts))
-            model, alone = (
-                AutoBayesClassifier("fast", always_include=[0], random_state=rng)
-                for _ in range(2)
+    kinds_of_cohort = [
+        {"shift": shift, "slope": slope}
+        for shift, slope in rng.normal([0, 1], [0.4, 0.3], (100, 2))
+    ]
+    for kind in OPTIONS:
+        truths = [population(kind, rng, 20_000, **each) for each in kinds_of_cohort]
+        for name, sizes in designs.items():
+            tables, names = [], np.repeat(range(len(sizes)), sizes)
+            for _ in range(n_studies):
+                parts = [
+                    cohort(kind, rng, n, **rng.choice(kinds_of_cohort)) for n in sizes
+                ]
+                X, y, _ = map(np.concatenate, zip(*parts, strict=True))
+                with mock.patch.object(_limits, "_MOST_DRAWS", 200):
+                    report = report_of(kind, X, y, cohorts=names, random_state=rng)
+                tables.append(report.table)
+            rows.append([f"{kind}, {name}", *coverage(tables, np.mean(truths, axis=0))])
+    print_table("Coverage of the mean over cohorts", ["", *HEADER], rows)
+
+
+def of_covariate(estimator):
+    return make_pipeline(make_column_transformer(("passthrough", [0])), estimator)
+
+
+TUNED = LogisticRegressionCV(Cs=np.logspace(-3, 1, 5), cv=3, l1_ratios=(0,), **TUNING)
+OURS = {"members": ["ridge"], "always_include": [0]}
+# The outcome, the estimator, its rival, and the number of studies
+ESTIMATORS = {
+    "Auto, classes": ("classes", AutoBayesClassifier(**OURS), "covariates", 60),
+    "Auto, times": ("times", AutoBayesSurvival(**OURS), "covariates", 30),
+    "tuned logistic": ("classes", TUNED, of_covariate(LogisticRegression()), 60),
+    "tuned ridge": (
+        "numbers",
+        RidgeCV(np.logspace(-1, 4, 11)),
+        of_covariate(LinearRegression()),
+        150,
+    ),
+}
+SIGNALS = {"noise": 0.0, "weak": 1.0, "strong": 2.0}
+
+
+def study(kind, signal, seed, n_rows=5100):
+    """Return a covariate and 60 genes, of which 15 share the signal, and y."""
+    rng = np.random.default_rng(seed)
+    X, effects = rng.normal(size=(n_rows, 61)), signal / 15**0.5 * (np.arange(60) < 15)
+    if kind != "classes":
+        return X, outcomes(kind, X @ np.append([0.7], effects / 1.5), rng)
+    y = rng.random(n_rows) < 0.5
+    return X + np.outer(y - 0.5, np.append([0.7], effects)), y
+
+
+def of_the_whole_fit(name, signal, seed):
+    """Return what the fit to a study's 100 rows scores on 5,000 new ones."""
+    kind, estimator, against, _ = ESTIMATORS[name]
+    X, y = study(kind, signal, seed)
+    if against == "covariates":
+        against = of_covariate(type(estimator)(always_include=[0], random_state=0))
+        estimator = clone(estimator).set_params(random_state=0)
+    model, rival = (clone(each).fit(X[:100], y[:100]) for each in (estimator, against))
+    with without_limits():
+        report = evaluate(model, X[100:], y[100:], against=rival, **OPTIONS[kind])
+    return report.table["value"]
+
+
+def cross_validated(name, signal, seed):
+    kind, estimator, against, _ = ESTIMATORS[name]
+    X, y = (each[:100] for each in study(kind, signal, seed))
+    given = OPTIONS[kind] | {"against": against, "level": LEVEL, "random_state": seed}
+    return cross_evaluate(estimator, X, y, **given), y
+
+
+def claims_a_gain(table):
+    """Tell for the AUC or its like, and for the loss, whether the limits claim one."""
+    _, lower, upper = (np.split(table[k], 2)[1] for k in ("value", "lower", "upper"))
+    is_loss = table["metric"][1] in ("log loss", "RMSE")
+    return lower[0] > 0, upper[1] < 0 if is_loss else lower[3] > 0
+
+
+def cross_validation():
+    rows = []
+    for name, (kind, *_, n_studies) in ESTIMATORS.items():
+        for label, signal in SIGNALS.items():
+            tables, truths, widths = [], [], []
+            for seed in range(n_studies):
+                report, y = cross_validated(name, signal, seed)
+                tables.append(report.table)
+                truths.append(of_the_whole_fit(name, signal, seed))
+                if kind == "classes":  # As if the rows were new
+                    plain = performance_table(y, report.predictions, random_state=0)
+                    both = report.table, plain
+                    widths.append([t["upper"][0] - t["lower"][0] for t in both])
+            ratio = np.divide(*np.mean(widths, axis=0)) if widths else ""
+            gains = np.mean([claims_a_gain(table) for table in tables], axis=0)
+            shares = coverage(tables, np.array(truths))
+            rows.append([f"{name}, {label}", *shares, *gains, ratio])
+    header = ["", *HEADER, "gain in ranking", "gain in loss", "width for the AUC"]
+    print_table("Coverage by cross-validation", header, rows)
+
+
+def left_out_cohorts(n_studies=150):
+    """The truth is the mean of what the fit to all cohorts scores in new ones."""
+    rng, rows = np.random.default_rng(0), []
+    for label, signal in SIGNALS.items():
+        tables, truths = [], []
+        for _ in range(n_studies):
+            names = np.append(np.arange(4).repeat(50), np.arange(4, 44).repeat(200))
+            X = rng.normal(size=(len(names), 61))
+            shift, slope = rng.normal([0, 1], [0.4, 0.3], (44, 2))[names].T
+            risk = 0.7 * X[:, 0] + slope * signal / 1.5 * X[:, 1:16].sum(1) / 15**0.5
+            y, fits = rng.normal(shift + risk), ESTIMATORS["tuned ridge"][1:3]
+            given = {"against": fits[1], "cohorts": names[:200], "level": LEVEL}
+            report = cross_evaluate(
+                fits[0], X[:200], y[:200], **given, random_state=rng
             )
-            proba = model.fit(X[:100], y[:100]).predict_proba(X[100:])[:, 1]
-            against = alone.fit(X[:100, :1], y[:100]).predict_proba(X[100:, :1])[:, 1]
-            given = {"against": model.covariate_cv_proba_, "random_state": rng}
-            table = performance_table(y[:100], model.cv_proba_, **given)
-            results.append(judged(table, true_figures(y[100:], proba, against)))
-        rows.append([name, *np.mean(results, axis=0)])
-    print_table("Coverage from cv_proba_", ["genes", *HEADER], rows)
+            model, rival = (clone(each).fit(X[:200], y[:200]) for each in fits)
+            with without_limits():
+                given = {"against": rival, "cohorts": names[200:]}
+                values = evaluate(model, X[200:], y[200:], **given).by_cohort["value"]
+            tables.append(report.table)
+            truths.append(values.reshape(40, -1).mean(axis=0))
+        rows.append([label, *coverage(tables, np.array(truths))])
+    print_table("Coverage with four cohorts, each left out", ["", *HEADER], rows)
+
+
+def speed():
+    rng, rows = np.random.default_rng(0), []
+    for kind in OPTIONS:
+        studies = [cohort(kind, rng, n)[:2] for n in (1000, 50_000)]
+        seconds = [timed(lambda s=s, k=kind: report_of(k, *s))[1] for s in studies]
+        rows.append([f"evaluate, {kind}", *seconds])
+    studies = [cohort("classes", rng, n)[:2] for n in (1000, 50_000)]
+    tables = [lambda X=X, y=y: performance_table(y, expit(X[:, 0])) for X, y in studies]
+    rows.append(["performance_table", *(timed(table)[1] for table in tables)])
+    print_table("CPU seconds", ["", "1,000 rows", "50,000 rows"], rows)
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", UserWarning)
+    parts = [new_rows, cohorts, cross_validation, left_out_cohorts, speed]
     with threadpool_limits(1):
-        for part in sys.argv[1:] or ["cohorts", "cross_validation"]:
-            {"cohorts": cohorts, "cross_validation": cross_validation}[part]()
+        for part in [p for p in parts if p.__name__ in sys.argv] or parts:
+            part()

@@ -1,5 +1,6 @@
 """Bayesian estimators for data with far more features than cases."""
 
+from ._competing_risks import CompetingRisks
 from ._version import __version__
 from .bias_correction import (
     BiasCorrectedGaussianNB,
@@ -26,6 +27,7 @@ __all__ = [
     "BiasCorrectedGaussianNB",
     "BiasCorrectedMixture",
     "BiasCorrectedNaiveBayes",
+    "CompetingRisks",
     "CompressedInteractionLogistic",
     "PanelClassifier",
     "PanelRegressor",

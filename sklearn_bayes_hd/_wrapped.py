@@ -6,8 +6,11 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
+
+from ._input import as_frame
 
 
 def fit_with_groups(
@@ -46,6 +49,13 @@ def _asks_for(estimator: Any, name: str) -> bool:
             return bool(get_routing_for_object(estimator).consumes("fit", [name]))
         except NotImplementedError:  # As AdaBoost says, which routes nothing.
             return False
+
+
+def take_rows(X: Any, rows: Any) -> Any:
+    """Return some rows in the user's own container, which a wrapped model may need."""
+    if (frame := as_frame(X)) is not None and not hasattr(X, "iloc"):
+        return frame[rows.tolist()].to_native()  # scikit-learn 1.6 knows no pyarrow.
+    return _safe_indexing(indexable(X)[0], rows)
 
 
 def transformed(steps: list[Any], X: Any) -> Any:

@@ -8,7 +8,7 @@ from scipy.special import betainc
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
-from .._input import check_int, read_labels
+from .._input import check_int, read_labels, warn_if_misaligned
 from .._typing import FloatArray
 
 
@@ -110,6 +110,7 @@ def calibration_table(
     proba = check_proba(y_proba)
     labels = read_labels(y_true, estimator=None)
     check_consistent_length(labels, proba)
+    warn_if_misaligned(y_proba, y_true)
     classes = _column_labels(labels, proba.shape[1])
     if pos_label is None and len(classes) != 2:
         raise ValueError(f"Set pos_label to the class to tabulate, one of {classes}.")

@@ -1,5 +1,6 @@
 """Measures of predictions for censored times."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._base import BaseSurvival, follow_up_of
-from .._input import read_survival, read_times
-from .._outcomes import RiskSets, concordance
-from .._typing import BoolArray, FloatArray, Matrix
+from .._competing_risks import CompetingRisks
+from .._input import read_survival, read_times, warn_if_misaligned
+from .._outcomes import concordance
+from .._scoring import ObservedTimes, observed_times, predicted_risks
+from .._typing import FloatArray, Matrix
 from .._warnings import warn
 from .._wrapped import transformed, unwrap
 
@@ -43,6 +46,7 @@ def concordance_index(y: ArrayLike, risk: ArrayLike) -> float:
     time, event = read_survival(y)
     risks = check_array(risk, ensure_2d=False, dtype=float, input_name="risk")
     check_consistent_length(time, risks)
+    warn_if_misaligned(risk, y)
     return concordance(time, event, column_or_1d(risks))
 
 
@@ -83,28 +87,27 @@ def brier_skill(
     >>> brier_skill([(True, 2), (True, 6)], [[0.25], [0.75]], times=[4])
     0.75
     """
-    (time, event), horizons = read_survival(y), read_times(times)
-    if horizons.max() > (end := _end_of_follow_up(time, event)):
-        raise ValueError(
-            f"times holds {horizons.max():g}, but follow-up ends at {end:g}, and "
-            "nothing is known of the rows that were still free of the event."
-        )
+    observed = observed_times(y, False, None, read_times(times))
+    observed.check_horizons()
+    warn_if_misaligned(survival, y)
+    shape = len(observed.time), len(observed.horizons)
+    predicted = 1 - _probabilities(survival, "survival", [shape])
     if reference is None:
-        reference = _kaplan_meier(time, event, horizons)
-    shape = len(time), len(horizons)
-    predicted = _probabilities(survival, "survival", [shape])
-    expected = _probabilities(reference, "reference", [shape, shape[1:]])
-    is_free = np.where(
-        event[:, None], time[:, None] > horizons, time[:, None] >= horizons
-    )
-    # The censoring curve G, in which an event comes just before a censoring at its time
-    steps = np.unique(np.append(time, horizons), return_inverse=True)[1]
-    ends = 2.0 * steps[: len(time)] + ~event
-    at_event = _kaplan_meier(ends, ~event, ends)[:, None]
-    at_horizon = _kaplan_meier(ends, ~event, 2.0 * steps[len(time) :])
-    # weight = 1 / G(just before the horizon), or before the row's own event
-    chances = np.where(is_free, at_horizon, np.where(event[:, None], at_event, np.inf))
-    errors = [np.sum((is_free - p) ** 2 / chances) for p in (predicted, expected)]
+        return _skill(observed, predicted)
+    expected = 1 - _probabilities(reference, "reference", [shape, shape[1:]])
+    return _skill(observed, predicted, expected)
+
+
+def _skill(
+    observed: ObservedTimes, risks: FloatArray, reference: FloatArray | None = None
+) -> float:
+    """Compare risks by row and horizon with a reference, or with the observed ones."""
+    controls, cases = np.transpose(observed.as_classes(), (1, 2, 0))
+    if reference is None:
+        reference = cases.sum(axis=0) / (cases + controls).sum(axis=0)
+    errors = [
+        np.sum(cases * (1 - p) ** 2 + controls * p**2) for p in (risks, reference)
+    ]
     if not errors[1]:
         return _undefined("The reference makes no error")
     return float(1 - errors[0] / errors[1])
@@ -115,7 +118,8 @@ def brier_skill_scorer(estimator: Any, X: Matrix, y: ArrayLike) -> float:
 
     The reference is the Kaplan-Meier curve of the training rows. The seven horizons run
     from the 20th to the 80th percentile of their event times. Those past the end of
-    the test rows' follow-up are left out.
+    the test rows' follow-up are left out. For :class:`~sklearn_bayes_hd.CompetingRisks`
+    it is the mean over the causes, against the test rows' Aalen-Johansen curves.
 
     Parameters
     ----------
@@ -144,34 +148,41 @@ def brier_skill_scorer(estimator: Any, X: Matrix, y: ArrayLike) -> float:
     True
     """
     model, earlier_steps = unwrap(estimator)
-    if not isinstance(model, BaseSurvival):
+    if not isinstance(model, BaseSurvival | CompetingRisks):
         raise TypeError(
             f"brier_skill_scorer needs a survival model of this package; got "
             f"{type(model).__name__}. For another, call brier_skill on its curves."
         )
     check_is_fitted(model)
-    cohort = follow_up_of(model)
-    times = cohort.horizons[cohort.horizons <= _end_of_follow_up(*read_survival(y))]
+    warn_if_misaligned(X, y)
+    X = transformed(earlier_steps, X)
+    if isinstance(model, BaseSurvival):
+        return _skill_of_cause(model, model, X, y, None)
+    fits = zip(model.estimators_, model.causes_.tolist(), strict=True)
+    skills = [
+        _skill_of_cause(model, unwrap(fit)[0], X, y, cause) for fit, cause in fits
+    ]
+    return float(np.mean(skills))
+
+
+def _skill_of_cause(
+    model: Any, own_fit: BaseSurvival, X: Matrix, y: ArrayLike, cause: int | None
+) -> float:
+    """Score a model at the horizons of `own_fit`. If none compete, cause is None."""
+    observed = observed_times(y, cause is not None, cause)
+    training = follow_up_of(own_fit)
+    times = training.horizons[training.horizons <= observed.end]
     if not len(times):
         return _undefined("The test rows' follow-up ends before the first horizon")
-    survival = model.predict_survival(transformed(earlier_steps, X), times)
-    reference = cohort.kaplan_meier[cohort.passed(times)]
-    return brier_skill(y, survival, times, reference=reference)
-
-
-def _end_of_follow_up(time: FloatArray, event: BoolArray) -> float:
-    """Return the last time, or infinity if all who were left by then had the event."""
-    return np.inf if event[time == time.max()].all() else float(time.max())
+    risks = predicted_risks(model, X, times, cause)[:, 1:]
+    check_consistent_length(risks, observed.time)
+    reference = None if cause else 1 - training.kaplan_meier[training.passed(times)]
+    return _skill(replace(observed, horizons=tuple(times)), risks, reference)
 
 
 def _undefined(cause: str) -> float:
     warn(f"{cause}, so the Brier skill is NaN.", UndefinedMetricWarning)
     return np.nan
-
-
-def _kaplan_meier(time: FloatArray, event: BoolArray, at: FloatArray) -> FloatArray:
-    risk_sets = RiskSets(time, event)
-    return risk_sets.kaplan_meier()[np.searchsorted(risk_sets.times, at, side="right")]
 
 
 def _probabilities(values: ArrayLike, name: str, shapes: list[Any]) -> FloatArray:

@@ -10,6 +10,7 @@ from ._panel import PanelDisplay
 from ._selection_bias import SelectionBiasDisplay
 from ._survival import SurvivalDisplay
 from ._trace import TraceDisplay
+from ._validation import ValidationDisplay
 
 __all__ = [
     "ContributionDisplay",
@@ -22,4 +23,5 @@ __all__ = [
     "SelectionBiasDisplay",
     "SurvivalDisplay",
     "TraceDisplay",
+    "ValidationDisplay",
 ]

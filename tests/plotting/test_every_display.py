@@ -83,7 +83,8 @@ def draw(Display, model, X=X):
 
 
 def test_no_display_is_left_out():
-    assert sorted(Display.__name__ for Display in MODEL_OF) == plotting.__all__
+    names = sorted(Display.__name__ for Display in MODEL_OF)
+    assert [*names, "ValidationDisplay"] == plotting.__all__  # That draws no model.
 
 
 @pytest.mark.parametrize("Display", MODEL_OF)

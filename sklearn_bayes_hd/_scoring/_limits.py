@@ -1,0 +1,178 @@
+"""Limits from the Bayesian bootstrap (Rubin 1981), for any outcome.
+
+Resampling alone knows only the errors that it has seen, which a few cases may lack. So
+an outcome may add a prior, in the form of a fraction of a patient with another result.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
+from sklearn.utils import gen_batches
+
+from .._input import check_level, read_groups
+from .._typing import FloatArray, IntArray
+
+Table: TypeAlias = dict[str, NDArray[Any]]
+# Each metric's value under each draw of the weights
+Metrics: TypeAlias = dict[str, FloatArray]
+
+_LEAST_DRAWS, _MOST_DRAWS, _ALL_WEIGHTS, _BATCH_WEIGHTS = 200, 2000, 10**6, 2**16
+# In cross-validation each of two rows helps to predict the other, which multiplies the
+# variance. benchmarks/performance_limits.py measures the coverage that these give.
+INFLATION, _INFLATION_OF_DIFFERENCES = 2.0, 2.0
+_OF_SQUARES, _LEVERAGE = ("calibration slope", "R squared", "RMSE"), 8
+_SHARES = ("AUC", "Brier score", "concordance", "sens", "spec", "positive", "negative")
+
+
+class Prior(NamedTuple):
+    """Draws the weights of prior patients, of `size` rows each. 0 means no prior."""
+
+    rng: np.random.Generator
+    n_draws: int
+    size: float
+
+    def weights(self, n_patients: float) -> FloatArray:
+        """Return the total weight of so many patients, in each draw."""
+        return self.size * self.rng.gamma(n_patients, size=self.n_draws)
+
+    def add_patient(self, by_class: FloatArray) -> FloatArray:
+        """Let the classes share one patient, who has the prediction of any one row.
+
+        The weights are by class, draw and row, and are changed in place.
+        """
+        for weights in by_class:
+            rows = self.rng.integers(weights.shape[1], size=self.n_draws)
+            weights[np.arange(self.n_draws), rows] += self.weights(1 / len(by_class))
+        return by_class
+
+
+class Observed(Protocol):
+    """What happened to some rows, and the metrics that judge predictions of it."""
+
+    @property
+    def target(self) -> FloatArray:
+        """Return columns of numbers that are alike where the outcomes are."""
+
+    def take(self, rows: IntArray) -> Self:
+        """Return the same of some rows."""
+
+    def weigh(self, weights: FloatArray, prior: Prior) -> Any:
+        """Turn weights by draw and row into what the scorers of all models share."""
+
+    def scorer(self, predictions: FloatArray) -> Callable[[Any, Prior], Metrics]:
+        """Return a function from the result of `weigh` to one model's metrics."""
+
+
+def read_patients(groups: Any, n_rows: int) -> IntArray:
+    """Return the number of each row's patient."""
+    names = np.arange(n_rows) if groups is None else read_groups(groups, n_rows)
+    patients = np.unique(names, return_inverse=True)[1]
+    if not patients.any():
+        raise ValueError("Limits need at least two patients, but there is only one.")
+    return patients
+
+
+def bootstrap_table(
+    observed: Observed,
+    runs: list[list[FloatArray]],
+    patients: IntArray,
+    level: float,
+    rng: np.random.Generator,
+    *,
+    is_cross_validated: bool = False,
+    n_rows_in_study: int = 0,
+) -> Table:
+    """Return each metric's mean over the runs, with its limits.
+
+    A run holds a model's predictions for all rows, and perhaps those of a rival.
+    """
+    tail, patients = check_level(level)[0], np.unique_inverse(patients)[1]
+    n_rows, n_patients = len(patients), patients.max() + 1
+    n_draws = _ALL_WEIGHTS // max(n_rows, n_rows_in_study)
+    n_draws = -(-min(max(n_draws, _LEAST_DRAWS), _MOST_DRAWS) // len(runs))
+    size = _design_effect(observed.target, patients)
+    values, draws = [], []
+    with np.errstate(all="ignore"):  # A metric that the rows do not define is NaN.
+        for run in runs:
+            scorers = [observed.scorer(predictions) for predictions in run]
+            as_seen = np.ones((1, n_rows)), Prior(rng, 1, 0)
+            metrics = _metrics(observed, scorers, *as_seen)
+            values.append(np.hstack([*metrics.values()]))
+            for batch in gen_batches(n_draws, 1 + _BATCH_WEIGHTS // n_rows):
+                prior = Prior(rng, batch.stop - batch.start, size)
+                weights = rng.exponential(size=(prior.n_draws, n_patients))
+                drawn = _metrics(observed, scorers, weights.take(patients, 1), prior)
+                draws.append(np.array([*drawn.values()]))
+        names, value = [*metrics], np.mean(values, axis=0)
+        lower, median, upper = _quantiles(np.hstack(draws), tail)
+        # Student's quantile, of a variance that the bootstrap has (n - 1) / (n + 1) of
+        n = n_patients
+        stretch = stdtrit(n - 1, tail) / ndtri(tail) * np.sqrt((n + 1) / (n - 1))
+        # Few rows of high leverage decide these, so that their draws vary too little
+        # and repeat the value's own bias.
+        is_of_squares = np.array([name.startswith(_OF_SQUARES) for name in names])
+        stretch *= np.where(is_of_squares, np.sqrt(1 + _LEVERAGE * size / n_rows), 1)
+        centre = np.where(is_of_squares & np.isfinite(value), value, median)
+        if is_cross_validated:
+            is_difference = [name.endswith("difference") for name in names]
+            inflation = np.where(is_difference, _INFLATION_OF_DIFFERENCES, INFLATION)
+            stretch *= np.sqrt(inflation)
+        lower, upper = (
+            np.where(np.isinf(median), limit, centre + stretch * (limit - median))
+            for limit in (lower, upper)
+        )
+    return table_of(names, value, lower, upper)
+
+
+def table_of(
+    names: list[str], value: FloatArray, lower: FloatArray, upper: FloatArray
+) -> Table:
+    """Return a table whose limits are possible values, and include the value."""
+    least, most = np.transpose([_range_of(name) for name in names])
+    return {
+        "metric": np.array(names, dtype=object),
+        "value": value,
+        "lower": np.minimum(np.maximum(lower, least), value),
+        "upper": np.maximum(np.minimum(upper, most), value),
+    }
+
+
+def _range_of(name: str) -> tuple[float, float]:
+    if name.endswith("difference") or name in ("calibration slope", "mean error"):
+        return -np.inf, np.inf
+    if name.startswith(("R squared", "Brier skill", "net benefit")):
+        return -np.inf, 1
+    return 0, 1 if name.startswith(_SHARES) else np.inf
+
+
+def _metrics(
+    observed: Observed, scorers: list[Any], weights: FloatArray, prior: Prior
+) -> Metrics:
+    shared = observed.weigh(weights, prior)
+    own, *rivals = (scorer(shared, prior) for scorer in scorers)
+    return own | {
+        f"{name} difference": own[name] - rival[name]
+        for rival in rivals
+        for name in own
+    }
+
+
+def _quantiles(draws: FloatArray, tail: float) -> FloatArray:
+    """Return each row's two limits and its median. A NaN may lie on either side."""
+    n_draws = draws.shape[1]
+    # On average, k / (n + 1) of the distribution lies below the k-th of n draws.
+    k = max(round(tail * (n_draws + 1)), 1) - 1
+    low, high = (
+        np.sort(np.where(np.isnan(draws), end, draws)) for end in (-np.inf, np.inf)
+    )
+    return np.array([low[:, k], low[:, n_draws // 2], high[:, -1 - k]])
+
+
+def _design_effect(target: FloatArray, patients: IntArray) -> float:
+    """Return how many rows tell as much of the outcome as one independent row."""
+    deviations = target - target.mean(axis=0)
+    of_patients = sum(np.sum(np.bincount(patients, d) ** 2) for d in deviations.T)
+    return max(of_patients / (np.sum(deviations**2) or 1), 1.0)
