@@ -2,6 +2,7 @@
 
 from ._base_model import FORMAT_VERSION, BaseModel
 from ._classifier import BaseClassifier, log_odds
+from ._cohorts import CohortModel
 from ._contributions import ExplainedModel, Terms
 from ._parts import MemberKind, Training, as_teacher
 from ._regressor import BaseRegressor

@@ -17,8 +17,9 @@ from .._input import (
 )
 from .._numerics import ignore_underflow
 from .._outcomes import Outcome
-from .._rows import Profile, Rows
+from .._rows import Profile, Rows, RowScaling
 from .._typing import FloatArray, Matrix
+from ._adaptation import Adaptation
 from ._stored import check_stored, state_checksum
 from ._study import read_study
 
@@ -46,6 +47,8 @@ class BaseModel(BaseEstimator, ABC):
     categorical_features: Any = None
     _profile_: dict[str, Any] | None = None
     _log_prior_ratio_: Any = 0.0
+    _row_scaling_: dict[str, Any] | None = None
+    _adaptation_: dict[str, Any] | None = None
 
     @abstractmethod
     def _check_params(self) -> None:
@@ -58,6 +61,9 @@ class BaseModel(BaseEstimator, ABC):
     def _remember(self, rows: Rows) -> None:
         """Keep what prediction needs to know of X and y, before `_fit`."""
         check_column_count(self, rows.X.shape[1], reset=True)
+
+    def _finish(self, rows: Rows) -> None:
+        """Learn what needs the finished model, after `_fit`."""
 
     def _warn_of_fit(self, rows: Rows) -> None:
         """Warn of whatever a finished fit shows to be amiss. Overrides call this."""
@@ -89,12 +95,25 @@ class BaseModel(BaseEstimator, ABC):
     def _takes_nan(self) -> bool:
         return get_tags(self).input_tags.allow_nan
 
+    @property
+    def _adaptation(self) -> Adaptation | None:
+        """What suits the predictions to a cohort, or to an unknown one."""
+        return Adaptation(**self._adaptation_) if self._adaptation_ else None
+
+    def _scaled_rows(self, X: Matrix) -> Matrix:
+        return RowScaling(**self._row_scaling_).apply(X) if self._row_scaling_ else X
+
     @ignore_underflow
     def _check_new_rows(self, X: Matrix) -> Matrix:
+        """Return rows as the model is to see them. Warn if they are unlike its own."""
         check_is_fitted(self)
-        X = self._check_features(X, reset=False)
+        X = self._scaled_rows(self._check_features(X, reset=False))
+        if adaptation := self._adaptation:
+            X = adaptation.columns(X)
         if self._profile_:
-            Profile(**self._profile_).warn_if_unlike(X)
+            Profile(**self._profile_).warn_if_unlike(
+                X, expects_batches=bool(adaptation)
+            )
         return X
 
     def fit(self, X: Matrix, y: ArrayLike) -> Self:
@@ -129,6 +148,7 @@ class BaseModel(BaseEstimator, ABC):
         """Fit in place, with no warning about the data or the chains."""
         self._remember(rows)
         self._fit(rows)
+        self._finish(rows)
         return self._sealed()
 
     def _draft(self) -> Self:

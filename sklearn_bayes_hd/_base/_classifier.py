@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_softmax, logsumexp
+from scipy.special import expit, log_softmax, logit, logsumexp
 from sklearn.base import ClassifierMixin
 from sklearn.utils import get_tags
 
@@ -91,7 +91,26 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         log_proba : ndarray of shape (n_samples, n_classes)
             Columns are in the order of ``classes_``.
         """
-        return self._predict_checked(self._check_new_rows(X))
+        X = self._check_new_rows(X)
+        return self._adapted_log_proba(X, self._predict_checked(X))
+
+    @ignore_underflow
+    def _adapted_log_proba(self, X: Matrix, log_proba: FloatArray) -> FloatArray:
+        if not (adaptation := self._adaptation):
+            return log_proba
+        scores = adaptation.scores(X, log_proba.clip(_LOG_OF_ZERO).T)
+        return log_softmax(scores.T, axis=1)
+
+    @np.errstate(under="ignore", divide="ignore")
+    def _adapted_limits(self, X: Matrix, limits: FloatArray, tail: float) -> FloatArray:
+        if not (adaptation := self._adaptation):
+            return limits
+        log_proba = self._predict_checked(X).clip(_LOG_OF_ZERO)
+        centres = adaptation._replace(flattening=1.0).scores(X, log_proba.T)
+        before, after = log_odds(log_proba), log_odds(log_softmax(centres.T, axis=1))
+        lower, upper = expit(adaptation.limits(logit(limits), before, after, tail)).T
+        proba = np.exp(self._adapted_log_proba(X, log_proba)).T
+        return np.array([np.minimum(lower, proba), np.maximum(upper, proba)]).T
 
     @ignore_underflow
     def _predict_checked(self, X: Matrix) -> FloatArray:

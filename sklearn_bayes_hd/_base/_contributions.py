@@ -7,6 +7,7 @@ terms still sum to the whole change (Aumann and Shapley 1974).
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._memory import check_memory
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import along_path
 from .._typing import FloatArray, Matrix
+from ._adaptation import Adaptation
 from ._base_model import BaseModel
 from ._classifier import BaseClassifier, log_odds
 
@@ -69,9 +71,15 @@ class ExplainedModel(BaseModel):
         result = np.empty(shape)
         with single_threaded_blas():
             terms = self._terms(_dense_rows(X))
+            if adaptation := self._adaptation:
+                terms = map(partial(_adapted, adaptation), terms, _dense_rows(X))
             by_row: Iterator[FloatArray] = (each.by_feature for each in terms)
             if isinstance(self, BaseClassifier):
-                by_row = map(_of_log_odds, terms, self._predict_checked(X))
+                by_row = map(
+                    _of_log_odds,
+                    terms,
+                    self._adapted_log_proba(X, self._predict_checked(X)),
+                )
             for out, by_output in zip(result, by_row, strict=True):
                 out[:] = by_output[-shape[2] :].T
         return result if n_classes > 2 else result[..., 0]
@@ -80,6 +88,11 @@ class ExplainedModel(BaseModel):
 def _dense_rows(X: Matrix) -> Iterator[FloatArray]:
     for i in range(X.shape[0]):
         yield (X[[i]].toarray() if sparse.issparse(X) else X[[i]]).astype(np.float64)
+
+
+def _adapted(adaptation: Adaptation, terms: Terms, row: FloatArray) -> Terms:
+    start = adaptation.scores(row * np.nan, terms.start[:, None])[:, 0]
+    return Terms(start, adaptation.terms(row, terms.by_feature))
 
 
 def _of_log_odds(terms: Terms, log_proba: FloatArray) -> FloatArray:

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
 from .._input import forget_column_names
 from .._outcomes import Outcome
 from .._rows import Rows
@@ -79,8 +77,17 @@ def as_teacher(model: BaseModel, rows: Rows | None) -> Teacher:
 
     It then asks for no column names. None stands for rows that a pipeline changes.
     """
-    shift = model._log_prior_ratio_
-    view = model._with(_log_prior_ratio_=np.zeros_like(shift))
+    shift, adaptation = model._log_prior_ratio_, model._adaptation_
+    if adaptation:
+        shift, adaptation = (
+            adaptation["log_prior_ratio"],
+            adaptation | {"log_prior_ratio": 0.0},
+        )
+    if rows is not None and rows.centring is not None:  # They are of a usual cohort.
+        adaptation = None
+    view = model._with(
+        _log_prior_ratio_=0 * model._log_prior_ratio_, _adaptation_=adaptation
+    )
     if rows is None:
         return Teacher(view, shift, None)
     forget_column_names(view)

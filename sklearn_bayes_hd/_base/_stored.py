@@ -24,7 +24,7 @@ def state_checksum(state: Any, value: int = 0) -> int:
     elif isinstance(state, np.ndarray) and state.dtype.kind in "biuf":
         value = zlib.crc32(str(state.shape).encode(), value)
         little_endian = np.ascontiguousarray(state, state.dtype.newbyteorder("<"))
-        value = zlib.crc32(little_endian.ravel(), value)
+        value = zlib.crc32(little_endian.ravel().data, value)
     return value
 
 

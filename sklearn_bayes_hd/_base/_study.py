@@ -1,23 +1,34 @@
 """Reading a study: the one stage that checks a table, and hands on `Rows`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_consistent_length, get_tags
 
 from .._input import (
+    chosen_blocks,
     chosen_columns,
     column_labels,
     evaluate_selectors,
+    read_cohorts,
     read_groups,
     read_weights,
     warn_if_misaligned,
     warn_if_rows_are_copied,
 )
-from .._rows import Profile, Rows, warn_of_odd_values, warn_of_wild_rows, wild_rows
-from .._typing import Matrix
+from .._rows import (
+    COVARIATE,
+    Profile,
+    Rows,
+    RowScaling,
+    warn_of_odd_values,
+    warn_of_wild_rows,
+    wild_rows,
+    within_cohorts,
+)
+from .._typing import IntArray, Matrix
 
 if TYPE_CHECKING:
     from ._base_model import BaseModel
@@ -29,10 +40,12 @@ def read_study(
     y: ArrayLike,
     *,
     groups: ArrayLike | None = None,
+    cohorts: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> Rows:
     """Return the rows to fit: without wild ones, and without those of weight 0.
 
+    Cohorts are centred, each on its own means.
     The model keeps the names of the columns, and a `Profile` to check new rows by.
     """
     outcome = model._outcome.of(model._outcome.read(y, model))
@@ -40,11 +53,18 @@ def read_study(
     rows = Rows(model._check_features(X, reset=True), outcome, given=X)
     check_consistent_length(rows.X, rows.y)
     n_rows = len(rows.y)
-    by_row = {"y": y, "groups": groups, "sample_weight": sample_weight}
+    by_row = {
+        "y": y,
+        "groups": groups,
+        "cohorts": cohorts,
+        "sample_weight": sample_weight,
+    }
     for name, values in by_row.items():
         warn_if_misaligned(X, values, name)
     if groups is not None:
         rows = replace(rows, groups=read_groups(groups, n_rows))
+    if cohorts is not None:
+        rows = replace(rows, cohorts=read_cohorts(cohorts, n_rows))
     if sample_weight is not None:
         weights = read_weights(sample_weight, n_rows)
         if np.any(weights != 1):
@@ -54,10 +74,45 @@ def read_study(
         warn_of_wild_rows(rows, is_wild)
         rows = rows.without(is_wild)
         warn_of_odd_values(rows, _covariates(model))
-        model._profile_ = Profile.of(rows)._asdict()
     if groups is None and 4 * rows.X.shape[1] >= n_rows:
         warn_if_rows_are_copied(model, rows.copies, rows.y)
+    if rows.cohorts is not None:
+        rows = _within_cohorts(model, rows, rows.cohorts)
+    if not get_tags(model).input_tags.categorical:
+        model._profile_ = Profile.of(rows.uncentred or rows)._asdict()
     return rows
+
+
+def _within_cohorts(model: Any, rows: Rows, names: NDArray[Any]) -> Rows:
+    model.cohorts_, first, cohorts = np.unique(
+        names, return_index=True, return_inverse=True
+    )
+    if np.all(rows.y == rows.y[first[cohorts]]):
+        raise ValueError(
+            "Patients are compared only within a cohort, but each cohort has a single "
+            "row, or one outcome for all its rows. If cohorts holds the patients, pass "
+            "it as groups. Otherwise the outcome cannot be told from the cohort."
+        )
+    if len(first) == 1:
+        return rows
+    outcome = replace(rows.outcome, cohorts=cohorts, n_cohorts=len(first))
+    rows, blocks = replace(rows, outcome=outcome), column_blocks(model)
+    if model._may_scale_rows and (scaling := RowScaling.of(rows, blocks)):
+        model._row_scaling_ = scaling._asdict()
+        rows = replace(rows, X=scaling.apply(rows.by_row))
+    return within_cohorts(
+        rows, blocks, moves_covariates=not model._fits_cohort_intercepts
+    )
+
+
+def column_blocks(model: "BaseModel") -> IntArray:
+    """Return the number of each column's assay, or `COVARIATE`."""
+    is_covariate = chosen_columns(model, "always_include")
+    blocks: NDArray[Any] = np.zeros(len(is_covariate), dtype=np.int16)
+    for number, columns in enumerate(chosen_blocks(model, is_covariate).values()):
+        blocks[columns] = number
+    blocks[is_covariate] = COVARIATE
+    return blocks
 
 
 def _covariates(model: "BaseModel") -> dict[int, str]:

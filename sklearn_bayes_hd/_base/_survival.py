@@ -14,9 +14,12 @@ from .._outcomes import Survival, concordance
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix
 from .._warnings import warn
-from ._base_model import BaseModel
+from ._adaptation import Adaptation
+from ._cohorts import CohortModel
 
 _MOST_LOG_HAZARD = 50.0
+# The shape of the shared baseline hazard counts as so many of a cohort's own patients.
+_PRIOR_PATIENTS = 50
 
 
 class FollowUp(NamedTuple):
@@ -52,7 +55,7 @@ class SurvivalCurve:
         return steps if np.ndim(times) else steps[0]
 
 
-class BaseSurvival(BaseModel):
+class BaseSurvival(CohortModel):
     """A proportional hazards model, defined by `_fit` and two methods of new rows."""
 
     _outcome = Survival
@@ -88,6 +91,56 @@ class BaseSurvival(BaseModel):
         )
         self._follow_up_ = follow_up._asdict()
 
+    def _adapted_risks(self, X: Matrix) -> FloatArray:
+        risks, adaptation = self._risks(X), self._adaptation
+        return adaptation.scores(X, risks[None])[0] if adaptation else risks
+
+    def _adapted_survival(self, X: Matrix, passed: IntArray) -> FloatArray:
+        if not (adaptation := self._adaptation):
+            return self._survival(X, passed)
+        return survival_at(
+            self._adapted_risks(X)[:, None] + adaptation.log_hazards[passed]
+        )
+
+    def _link_scores(self, X: Matrix) -> FloatArray:
+        return self._risks(X)[None]
+
+    def _baseline(
+        self, outcome: Survival, scores: FloatArray, prior: Any = None
+    ) -> FloatArray:
+        """Return these rows' log cumulative hazard, by `passed` training event times.
+
+        Where few of them are at risk, it rises as that of `prior` does.
+        """
+        times, risk_sets = self._follow_up_["times"], outcome.risk_sets()
+        passed = np.searchsorted(risk_sets.times, times, side="right")
+        own = risk_sets.log_hazards(scores[0])[np.append([0], passed)]
+        if prior is None:
+            return own
+        n_at_risk = len(outcome.y) - np.searchsorted(np.sort(outcome.time), times)
+        trust = n_at_risk / (n_at_risk + _PRIOR_PATIENTS)
+        own, prior = np.diff(np.exp(np.minimum([own, prior], _MOST_LOG_HAZARD)))
+        with np.errstate(divide="ignore"):
+            return np.log(np.append([0.0], np.cumsum(prior + trust * (own - prior))))
+
+    def _calibrated(
+        self, own: Adaptation, outcome: Survival, scores: FloatArray, variance: float
+    ) -> tuple[Adaptation, float]:
+        follow_up, scores = FollowUp(**self._follow_up_), scores + own.shift[:, None]
+        if (prior := self._cohort_table_.get("shared_baseline")) is None:
+            average = np.full((1, self.n_features_in_), np.nan)
+            curve = self._survival(average, np.arange(len(follow_up.times) + 1))[0]
+            prior = _log_hazards_of(curve) - self._risks(average)
+        log_expected = scores[0] + prior[follow_up.passed(outcome.time)]
+        # The cohort's hazard ratio has a gamma prior, and its events are Poisson.
+        shape = 1 / variance + np.sum(
+            outcome.event & (outcome.time <= follow_up.last_time)
+        )
+        rate = 1 / variance + np.exp(log_expected.clip(max=_MOST_LOG_HAZARD)).sum()
+        change = np.log(shape / rate)
+        baseline = self._baseline(outcome, scores + change, prior)
+        return own._replace(shift=own.shift + change, log_hazards=baseline), 1 / shape
+
     def _passed(self, times: ArrayLike) -> IntArray:
         follow_up, values = FollowUp(**self._follow_up_), read_times(times)
         _warn_if_late(values, follow_up.last_time)
@@ -112,7 +165,7 @@ class BaseSurvival(BaseModel):
         risk : ndarray of shape (n_samples,)
             Each row's risk score.
         """
-        return self._risks(self._check_new_rows(X))
+        return self._adapted_risks(self._check_new_rows(X))
 
     @ignore_underflow
     def predict_survival(self, X: Matrix, times: ArrayLike) -> FloatArray:
@@ -131,7 +184,7 @@ class BaseSurvival(BaseModel):
         survival : ndarray of shape (n_samples, n_times)
             The probabilities.
         """
-        return self._survival(self._check_new_rows(X), self._passed(times))
+        return self._adapted_survival(self._check_new_rows(X), self._passed(times))
 
     @ignore_underflow
     def predict_survival_function(
@@ -157,7 +210,7 @@ class BaseSurvival(BaseModel):
         passed, places = np.unique(
             self._passed(self.unique_times_), return_inverse=True
         )
-        table = self._survival(X, passed)[:, places]
+        table = self._adapted_survival(X, passed)[:, places]
         if return_array:
             return table
         return np.array([SurvivalCurve(self.unique_times_, row) for row in table])
@@ -219,7 +272,16 @@ class BayesianSurvival(BaseSurvival):
             Lower and upper limits.
         """
         X = self._check_new_rows(X)
-        return self._survival_limits(X, self._passed(times), check_level(level))
+        passed, levels = self._passed(times), check_level(level)
+        limits = self._survival_limits(X, passed, levels)
+        if not (adaptation := self._adaptation):
+            return limits
+        before = _log_hazards_of(self._survival(X, passed))
+        after = _log_hazards_of(self._adapted_survival(X, passed))
+        moved = adaptation.limits(
+            _log_hazards_of(limits[..., ::-1]), before, after, levels[0]
+        )
+        return survival_at(moved[..., ::-1])
 
 
 def follow_up_of(model: BaseSurvival) -> FollowUp:
@@ -230,6 +292,11 @@ def follow_up_of(model: BaseSurvival) -> FollowUp:
 def survival_at(log_hazards: FloatArray) -> FloatArray:
     """Return exp(-H), for the logs of cumulative hazards H."""
     return np.exp(-np.exp(np.minimum(log_hazards, _MOST_LOG_HAZARD)))
+
+
+@np.errstate(divide="ignore")
+def _log_hazards_of(survival: FloatArray) -> FloatArray:
+    return np.minimum(np.log(-np.log(survival)), _MOST_LOG_HAZARD)
 
 
 def _warn_if_late(times: FloatArray, last_time: float) -> None:

@@ -25,6 +25,8 @@ from ._frames import (
     unannotated,
 )
 from ._labels import (
+    position_of_label,
+    read_cohorts,
     read_groups,
     read_labels,
     read_outcomes,

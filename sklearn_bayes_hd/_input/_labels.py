@@ -1,5 +1,6 @@
 """Reading y and groups, which have an entry for each row."""
 
+import reprlib
 from functools import partial
 from typing import Any
 from unicodedata import normalize
@@ -45,17 +46,39 @@ def read_outcomes(y: Any, estimator: BaseEstimator) -> FloatArray:
     return check_array(numbers, ensure_2d=False, estimator=estimator, input_name="y")
 
 
-def read_groups(groups: Any, n_rows: int) -> NDArray[Any]:
-    """Return the name of each row's group, as a vector of their own type."""
-    names = _plain_values(groups, "groups")
+def read_groups(groups: Any, n_rows: int, parameter: str = "groups") -> NDArray[Any]:
+    """Return the name of each row's group or cohort, as a vector of their own type."""
+    names = _plain_values(groups, parameter)
     if names.shape not in [(n_rows,), (n_rows, 1)]:
         raise ValueError(
-            f"groups must hold a value for each of the {n_rows} rows; got shape "
+            f"{parameter} must hold a value for each of the {n_rows} rows; got shape "
             f"{names.shape}."
         )
     if np.any(names != names):
-        raise ValueError("Input groups contains NaN or another missing value.")
+        raise ValueError(f"Input {parameter} contains NaN or another missing value.")
     return names.ravel()
+
+
+def read_cohorts(cohorts: Any, n_rows: int) -> NDArray[Any]:
+    """Return the name of each row's cohort, and warn of spellings as for labels."""
+    names = read_groups(cohorts, n_rows, "cohorts")
+    if names.dtype.kind in "OU":
+        distinct = sorted(set(names.tolist()))
+        if not all(name.strip() for name in distinct):
+            raise ValueError(
+                "Input cohorts holds an empty name, which is a missing value."
+            )
+        _warn_of_spellings(distinct, "cohorts", "cohorts")
+    return names
+
+
+def position_of_label(label: Any, labels: NDArray[Any], name: str) -> int:
+    """Return where a label stands. A number may be given as text, or the reverse."""
+    known = labels.tolist()
+    for same in (lambda value: value, plain_text):
+        if np.ndim(label) == 0 and same(label) in (texts := [*map(same, known)]):
+            return texts.index(same(label))
+    raise ValueError(f"{label!r} is not among the {name}, {reprlib.repr(known)}.")
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> FloatArray:
@@ -143,7 +166,9 @@ def _plain_values(y: Any, name: str) -> NDArray[Any]:
     return labels if any(is_string) and not is_list else np.array(labels.tolist())
 
 
-def _warn_of_spellings(labels: list[str]) -> None:
+def _warn_of_spellings(
+    labels: list[str], name: str = "y", kind: str = "classes"
+) -> None:
     if "" in labels and len(labels) > 2:
         warn(
             "y holds empty strings, which count as a class. If those rows have no "
@@ -155,8 +180,8 @@ def _warn_of_spellings(labels: list[str]) -> None:
             # An accent may be one character or two, which print alike.
             show = repr if _composed(other) != _composed(label) else ascii
             warn(
-                f"y holds both {show(other)} and {show(label)}, which count as two "
-                "classes. If they are one, spell them alike."
+                f"{name} holds both {show(other)} and {show(label)}, which count as "
+                f"two {kind}. If they are one, spell them alike."
             )
 
 

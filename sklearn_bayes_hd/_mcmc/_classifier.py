@@ -59,4 +59,4 @@ class SampledClassifier(SampledModel, BaseClassifier):
             for rows in batches(n_samples, values_per_row):
                 draws = proba_draws(X[rows])
                 limits[rows] = np.moveaxis(np.quantile(draws, quantiles, axis=2), 0, 2)
-        return limits
+        return self._adapted_limits(X, limits, quantiles[0])

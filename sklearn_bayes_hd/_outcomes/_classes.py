@@ -1,6 +1,6 @@
 """A class label on each row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -83,7 +83,8 @@ class Classes(Outcome):
 
     def learnable(self) -> tuple[IntArray, Self]:
         seen, y = np.unique(self.y, return_inverse=True)
-        return seen[: len(seen) * (len(seen) > 1)], type(self)(y, self.labels[seen])
+        outcome = replace(self, y=y, labels=self.labels[seen])
+        return seen[: len(seen) * (len(seen) > 1)], outcome
 
     def log_likelihoods(
         self, scores: FloatArray, mix: FloatArray | None = None
@@ -121,6 +122,12 @@ class Classes(Outcome):
         return shares * (np.eye(len(scores))[..., None] - np.exp(log_proba))
 
     @staticmethod
+    def averaging(variance: float) -> tuple[float, float]:
+        # Log odds x have twice the variance of a contrast.
+        # E expit(x) ~ expit(E x / sqrt(1 + pi Var x / 8))
+        return 2 * variance, (1 + np.pi * variance / 4) ** -0.5
+
+    @staticmethod
     @cache
     def contrasts(n_contrasts: int) -> FloatArray:
         return helmert(n_contrasts + 1)
@@ -130,3 +137,28 @@ class Classes(Outcome):
         shifted = scores - scores.max(axis=0)
         shifted -= np.log(np.exp(shifted).sum(axis=0))
         return shifted.clip(_LEAST_LOG_PROBA, out=shifted)
+
+
+class StatedShares(Classes):
+    """Rows whose classes are unknown, from a population with the shares in `labels`."""
+
+    @classmethod
+    def for_rows(cls, shares: Any, n_rows: int) -> Self:
+        return cls(np.zeros(n_rows, dtype=np.intp), shares)
+
+    @cached_property
+    def targets(self) -> FloatArray:
+        return np.tile(self.labels[:, None], len(self.y))
+
+    def intercept_estimates(
+        self, scores: FloatArray, cohorts: IntArray, start: FloatArray, unit: float
+    ) -> tuple[FloatArray, FloatArray]:
+        """Match the mean probabilities to the shares, within sampling error."""
+        estimates, slope = super().intercept_estimates(scores, cohorts, start, unit)
+        proba = self.means(scores + self.own_contrasts.T @ start)
+        # Calibrated probabilities vary by share (1 - share) - E p (1 - p).
+        expected = self.labels * (1 - self.labels) - np.mean(
+            proba * (1 - proba), axis=1
+        )
+        variance = max(expected.sum(), proba.var(axis=1).sum(), 1e-6) / len(start)
+        return estimates, slope**2 / (len(cohorts) * variance)

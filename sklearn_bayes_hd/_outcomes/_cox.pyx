@@ -10,6 +10,7 @@ time within it. That integrates out to the sum over their orders.
 
 cimport cython
 from libc.math cimport INFINITY, exp, expm1, log, log1p
+from libc.stdint cimport uint8_t
 from numpy.random cimport bitgen_t
 
 from .._numerics._lanes cimport padded
@@ -101,9 +102,10 @@ cdef class Cox(Likelihood):
     """
 
     cdef const Py_ssize_t[::1] passed, latest_first, tied_rows, tie_bounds
-    # By event time: its tie, or else -1, and the weight of its events
+    # By event time: its tie or else -1, its events' weight, and if it opens a stratum
     cdef const Py_ssize_t[::1] tie_at
     cdef const double[::1] n_events, tied_weights
+    cdef const uint8_t[::1] is_first
     cdef bint has_ties
     # By `passed`. The sums are of weight exp(score) at risk, without any tied events.
     cdef double[::1] log_sums, log_hazards
@@ -122,6 +124,7 @@ cdef class Cox(Likelihood):
         self.n_events = np.bincount(risk_sets.passed, seen)[1:]
         self.latest_first = risk_sets.latest_first
         self.log_sums, self.log_hazards = np.zeros((2, len(risk_sets.times) + 1))
+        self.is_first = risk_sets.is_first.view(np.uint8)
         is_tied = risk_sets.is_tied
         self.has_ties = is_tied.any()
         self.tie_at = np.where(is_tied, np.cumsum(is_tied, dtype=np.intp) - 1, -1)
@@ -159,6 +162,8 @@ cdef class Cox(Likelihood):
         self._sum_risks(1)
         for k in range(self.n_events.shape[0]):
             j = self.tie_at[k]
+            if self.is_first[k]:
+                total = -INFINITY
             if j < 0:
                 # h_k ~ Gamma(its events) / sum(weight exp(score)) over the rows at risk
                 increment = log(max(gamma(rng, self.n_events[k]), 1e-300))
@@ -238,4 +243,6 @@ cdef class Cox(Likelihood):
             else:
                 self.log_sums[k] = top + log(at_risk)
                 result -= self.n_events[k - 1] * self.log_sums[k]
+            if self.is_first[k - 1]:
+                top, at_risk = -INFINITY, 0
         return result

@@ -70,6 +70,14 @@ class Link(ABC):
         return (cls.variances(scores) / at_average / scores.shape[1])[None]
 
     @staticmethod
+    def averaging(variance: float) -> tuple[float, float]:
+        """Given the variance of a contrast, return that of a reported score.
+
+        Also return the factor on the scores that averages the means over it.
+        """
+        return variance, 1.0
+
+    @staticmethod
     def contrasts(n_contrasts: int) -> FloatArray:
         """Return orthonormal rows that span the scores which the likelihood sees.
 

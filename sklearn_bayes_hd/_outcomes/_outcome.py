@@ -1,6 +1,6 @@
 """The contract between a kind of y and the methods that model it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,9 @@ from .._input import read_outcomes
 from .._memory import batches
 from .._typing import FloatArray, IntArray
 from ._links import Link
+
+# Newton's method overshoots where a cohort's rows are nearly all alike.
+_LONGEST_STEP = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,9 @@ class Outcome(Link):
     """
 
     y: NDArray[Any]
+    # Each row's cohort, numbered from 0. A part of the rows may lack some of them.
+    cohorts: IntArray | None = field(default=None, kw_only=True)
+    n_cohorts: int = field(default=0, kw_only=True)
 
     @staticmethod
     def read(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
@@ -63,6 +69,22 @@ class Outcome(Link):
         return self.n_outputs
 
     @property
+    def own_contrasts(self) -> FloatArray:
+        return self.contrasts(max(self.n_outputs - 1, 1))
+
+    @property
+    def score_unit(self) -> float:
+        """A difference in scores that is neither small nor large."""
+        return 1.0
+
+    @property
+    def intercept_cohorts(self) -> IntArray:
+        """Which intercept of a cohort each row needs in a sampler, or -1 for none."""
+        if self.cohorts is None:
+            return np.full(len(self.y), -1)
+        return np.unique(self.cohorts, return_inverse=True)[1]
+
+    @property
     def strata(self) -> IntArray:
         """For each row, a number from 0 whose rows folds should share out evenly."""
         return np.zeros(len(self.y), dtype=np.intp)
@@ -74,7 +96,8 @@ class Outcome(Link):
 
     def take(self, rows: IntArray | slice) -> Self:
         """Return the outcome of some rows."""
-        return replace(self, y=self.y[rows])
+        cohorts = None if self.cohorts is None else self.cohorts[rows]
+        return replace(self, y=self.y[rows], cohorts=cohorts)
 
     def learnable(self) -> tuple[IntArray, Self]:
         """Return the outputs that these rows say anything of, and their outcome."""
@@ -115,3 +138,22 @@ class Outcome(Link):
     def curvatures(self, scores: FloatArray) -> FloatArray:
         """Return the second derivative of `loss` in each score, or a bound on it."""
         return self.variances(scores)
+
+    def intercept_estimates(
+        self, scores: FloatArray, cohorts: IntArray, start: FloatArray, unit: float
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return each cohort's own intercept and its information, by Newton's method.
+
+        Intercepts go by contrast and cohort. One step is taken from `start`.
+        """
+        contrasts, n_cohorts = self.own_contrasts, start.shape[1]
+        scores = scores + (contrasts.T @ start)[:, cohorts]
+        slopes = [
+            np.bincount(cohorts, s, n_cohorts) for s in contrasts @ self.loss(scores)[1]
+        ]
+        curvatures = self.curvatures(scores).sum(axis=0) / len(contrasts)
+        information = np.bincount(cohorts, curvatures, n_cohorts).clip(1e-9)
+        information = np.maximum(
+            information, np.abs(slopes).max(axis=0) / _LONGEST_STEP
+        )
+        return start - slopes / information, information

@@ -1,9 +1,12 @@
 """Who is at risk at each event, and the estimates that need no more than that."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import exprel
 
-from .._typing import BoolArray, FloatArray
+from .._typing import BoolArray, FloatArray, IntArray
 from ._ties import tied_hazards
 
 # Rows further below the highest score than this count as if they were no lower.
@@ -22,19 +25,37 @@ class RiskSets:
     An event time `is_tied` if its events weigh more than 1. They then happened in an
     unknown order since the time before. Tie j has the `tied_rows` between entries j and
     j + 1 of `tie_bounds`.
+
+    With `strata`, the event times are those of one stratum after another, and a row is
+    at risk from the one that `is_first` in its own. Curves are then not defined.
     """
 
     def __init__(
-        self, time: FloatArray, event: BoolArray, weights: FloatArray | None = None
+        self,
+        time: FloatArray,
+        event: BoolArray,
+        weights: FloatArray | None = None,
+        strata: IntArray | int = 0,
     ) -> None:
         self.event = event
         self.weights = np.ones(len(time)) if weights is None else weights
-        self.times = np.unique(time[event])
-        self.passed = np.searchsorted(self.times, time, side="right")
+        distinct, places = np.unique(time, return_inverse=True)
+        keys = strata * len(distinct) + places
+        event_keys = np.unique(keys[event])
+        of_events, self.times = (
+            event_keys // len(distinct),
+            distinct[event_keys % len(distinct)],
+        )
+        self.is_first = np.diff(of_events, prepend=-1) > 0
+        self.passed = np.searchsorted(event_keys, keys, side="right")
+        self.passed[self.passed == np.searchsorted(of_events, strata)] = 0
         counts = np.bincount(self.passed, self.weights * event, len(self.times) + 1)
         self.n_events: FloatArray = counts[1:].astype(float)
-        self.latest_first = np.lexsort((event, -time))
+        self.latest_first = np.lexsort((event, -keys, -self.passed))
+        # So many rows of `latest_first` reach to the last one that is at risk.
         self._n_at_risk = np.cumsum(np.bincount(self.passed)[:0:-1])[::-1]
+        self._time_starts = np.flatnonzero(self.is_first)[1:]
+        self._row_starts = self._n_at_risk[self._time_starts][::-1]
 
         self.is_tied = self.n_events > 1 + _ROUNDING
         is_tied_row = event & np.append([False], self.is_tied)[self.passed]
@@ -43,6 +64,10 @@ class RiskSets:
         self.tie_bounds = np.cumsum(np.append([0], sizes[self.is_tied]))
         self._tied_at = self.passed[self.tied_rows] - 1
         self._n_compared = self._n_at_risk - sizes
+        n_of_later_strata = np.append(self._n_at_risk[self._time_starts], [0])
+        self._is_empty = (
+            self._n_compared == n_of_later_strata[np.cumsum(self.is_first) - 1]
+        )
         self._untied_weights = self.weights * (event & ~is_tied_row)
 
     def log_likelihood(self, scores: FloatArray) -> FloatArray:
@@ -64,11 +89,12 @@ class RiskSets:
         """Return each row's cumulative hazard at its own time, or in a tie its mean."""
         ratios = np.exp(_below_zero(scores))
         increments = self._increments(ratios, self._sums(ratios))
-        hazards, tied = _curve(increments), self.tied_rows
+        hazards, tied = _curve(increments, self._time_starts), self.tied_rows
         expected = ratios * hazards[self.passed]
         # An exponential variate that is below y has the mean 1 - y / (exp(y) - 1).
         within = 1 - 1 / exprel(self._tied_exposures(ratios, increments))
-        expected[tied] = ratios[tied] * hazards[self._tied_at] + within
+        before = np.where(self.is_first, 0, hazards[:-1])
+        expected[tied] = ratios[tied] * before[self._tied_at] + within
         return expected
 
     def log_hazards(
@@ -81,7 +107,7 @@ class RiskSets:
         ratios = np.exp(_below_zero(scores))
         sums = self._sums_for_curve(ratios)
         increments = self._increments(ratios, sums, rng)
-        if rng and 0 in self._n_compared:  # The curve runs on to that half row's event.
+        if rng and self._is_empty.any():  # The curve runs on to that half row's event.
             increments[..., -1] += rng.exponential(1 / sums[..., -1])
         hazards = _curve(increments)
         with np.errstate(divide="ignore"):
@@ -108,14 +134,14 @@ class RiskSets:
     def _sums(self, ratios: FloatArray) -> FloatArray:
         """Return their weighted sum at risk by event time, without any tied events."""
         ordered = (ratios * self.weights).take(self.latest_first, axis=-1)
-        sums = _curve(ordered).take(self._n_compared, axis=-1)
-        sums[..., self._n_compared == 0] = _NOBODY
+        sums = _curve(ordered, self._row_starts).take(self._n_compared, axis=-1)
+        sums[..., self._is_empty] = _NOBODY
         return sums
 
     def _sums_for_curve(self, ratios: FloatArray) -> FloatArray:
         """If a tie leaves nobody, half a row of the lowest risk bounds its hazard."""
         half = ratios.min(axis=-1, keepdims=True) / 2
-        return np.where(self._n_compared == 0, half, self._sums(ratios))
+        return np.where(self._is_empty, half, self._sums(ratios))
 
     def _increments(
         self,
@@ -145,7 +171,9 @@ def _below_zero(scores: FloatArray) -> FloatArray:
     return np.maximum(scores - scores.max(axis=-1, keepdims=True), -_WIDEST_RANGE)
 
 
-def _curve(increments: FloatArray) -> FloatArray:
+def _curve(increments: FloatArray, restarts: Iterable[int] = ()) -> FloatArray:
+    """Return 0 and then the running sums, which begin again at each of `restarts`."""
     sums = np.zeros((*increments.shape[:-1], increments.shape[-1] + 1))
-    np.cumsum(increments, axis=-1, out=sums[..., 1:])
+    for start, stop in pairwise([0, *restarts, increments.shape[-1]]):
+        np.cumsum(increments[..., start:stop], -1, out=sums[..., 1 + start : 1 + stop])
     return sums

@@ -15,6 +15,10 @@ from ._links import IdentityLink
 from ._outcome import Outcome
 from ._risk_sets import RiskSets
 
+# With fewer events, a baseline hazard of its own would waste a cohort's evidence.
+# Such cohorts share one, and each has an intercept. Many baselines would be slow.
+_LEAST_EVENTS, _MOST_BASELINES = 40, 20
+
 
 class Survival(IdentityLink, Outcome):
     """`y` holds records of "event" and "time", as scikit-survival's does.
@@ -42,15 +46,38 @@ class Survival(IdentityLink, Outcome):
     def as_numbers(self) -> FloatArray:
         return np.where(self.event, self.time, -self.time)
 
+    @cached_property
+    def _baselines(self) -> IntArray:
+        """Each row's baseline hazard. Small cohorts share number 0."""
+        if self.cohorts is None:
+            return np.zeros(len(self.y), dtype=np.intp)
+        n_events = np.bincount(self.cohorts, self.event)
+        largest = np.argsort(-n_events, kind="stable")[:_MOST_BASELINES]
+        has_own = (n_events[self.cohorts] >= _LEAST_EVENTS) & np.isin(
+            self.cohorts, largest
+        )
+        return np.where(has_own, 1 + self.cohorts, 0)
+
+    @property
+    def intercept_cohorts(self) -> IntArray:
+        cohorts, shares = np.full(len(self.y), -1), self._baselines == 0
+        if self.cohorts is not None:
+            cohorts[shares] = np.unique(self.cohorts[shares], return_inverse=True)[1]
+        return cohorts
+
     def risk_sets(self, weights: FloatArray | None = None) -> RiskSets:
+        """Return those of all rows together, whatever their cohorts."""
         return RiskSets(self.time, self.event, weights)
+
+    def _stratified(self, weights: FloatArray | None = None) -> RiskSets:
+        return RiskSets(self.time, self.event, weights, self._baselines)
 
     @cached_property
     def _unweighted(self) -> RiskSets:
-        return self.risk_sets()
+        return self._stratified()
 
     def likelihood(self, weights: FloatArray | None) -> Cox:
-        return Cox(self.risk_sets(weights))
+        return Cox(self._stratified(weights))
 
     @cached_property
     def targets(self) -> FloatArray:
@@ -81,7 +108,7 @@ class Survival(IdentityLink, Outcome):
     def total_log_likelihood(
         self, scores: FloatArray, mix: FloatArray, counts: FloatArray
     ) -> FloatArray:
-        risk_sets = self.risk_sets(counts)
+        risk_sets = self._stratified(counts)
         draws = batches(mix.shape[1], len(counts), is_cached=True)
         parts = [risk_sets.log_likelihood(mix.T[some] @ scores[0].T) for some in draws]
         return np.concatenate(parts)

@@ -30,18 +30,19 @@ def check_cv_parameter(cv: Any) -> None:
             ) from None
 
 
-def relatives_of(rows: Rows) -> IntArray:
+def relatives_of(rows: Rows, copies: IntArray | None = None) -> IntArray:
     """Return a number for each row, which only its relatives share.
 
     Those are its group, or else its near-duplicates, and its copies.
     """
+    copies = rows.copies if copies is None else copies
     if rows.groups is not None:
-        return _join(np.unique(rows.groups, return_inverse=True)[1], rows.copies)
-    joined, strata = _join(near_duplicates_of(rows), rows.copies), rows.outcome.strata
+        return _join(np.unique(rows.groups, return_inverse=True)[1], copies)
+    joined, strata = _join(near_duplicates_of(rows), copies), rows.outcome.strata
     # Rows that make up most of a class are alike because they are that class.
     counts = sparse.coo_array((np.ones(len(strata)), (joined, strata))).toarray()
     is_class = np.any(2 * counts > np.maximum(counts.sum(axis=0), 2), axis=1)
-    return _join(np.where(is_class[joined], rows.copies, _firsts(joined)), rows.copies)
+    return _join(np.where(is_class[joined], copies, _firsts(joined)), copies)
 
 
 def stratified_folds(

@@ -26,7 +26,7 @@ _LEAST_COUNTED_COLUMNS, _LEAST_USUAL_COUNT, _MOST_DEPTH_RATIO = 20, 3, 3.0
 def wild_rows(rows: Rows) -> BoolArray:
     """Tell which rows are outliers in many columns at once.
 
-    None of a class is, if half of its rows would be.
+    None of a class or of a cohort is, if half of its rows would be.
     """
     values = values_at(rows.X, sampled_columns(rows.X))
     medians = quantiles(values, 0.5)
@@ -38,8 +38,11 @@ def wild_rows(rows: Rows) -> BoolArray:
     for number, share, n_spreads in _WILD:
         n_far = np.sum(deviations > n_spreads * spreads, axis=1)
         is_wild |= n_far >= np.maximum(number, share * is_telling.sum(axis=1))
-    strata = rows.outcome.strata
-    return is_wild & (2 * np.bincount(strata, is_wild) < np.bincount(strata))[strata]
+    for names in rows.cohorts, rows.outcome.strata:
+        if names is not None:
+            _, kinds, sizes = np.unique(names, return_inverse=True, return_counts=True)
+            is_wild &= (2 * np.bincount(kinds, is_wild) < sizes)[kinds]
+    return is_wild
 
 
 def warn_of_wild_rows(rows: Rows, is_wild: BoolArray) -> None:

@@ -24,7 +24,8 @@ _OUTSIDE_SHARE, _SHIFT, _SHIFT_ERRORS = 0.2, 0.7, 3.5
 _BATCH_ROWS = 512
 _ADVICE = (
     "Their predictions cannot be trusted. Check that they are in the same units, and "
-    "were logged, normalized and standardized as the training rows were."
+    "were logged, normalized and standardized as the training rows were. For another "
+    "hospital's rows, see for_new_cohort."
 )
 
 
@@ -66,8 +67,8 @@ class Profile(NamedTuple):
             columns[kept], low, high, usual[kept], means, sds, class_means, len(values)
         )
 
-    def warn_if_unlike(self, X: Matrix) -> None:
-        """Warn of new rows in other units, or from another batch."""
+    def warn_if_unlike(self, X: Matrix, *, expects_batches: bool) -> None:
+        """Warn of new rows in other units, or unexpectedly from another batch."""
         if len(self.columns) < _LEAST_VALUES:
             return
         X = X.tocsr() if sparse.issparse(X) else X
@@ -83,7 +84,7 @@ class Profile(NamedTuple):
                 f"training rows: {far[odd].mean():.0%} of their values lie far outside "
                 f"the training range. {_ADVICE}"
             )
-        elif len(far) < _LEAST_BATCH:
+        elif expects_batches or len(far) < _LEAST_BATCH:
             return
         # By chance, a value is the least or the greatest of n + 1 twice in n + 1 times.
         elif np.median(outside) > _OUTSIDE_SHARE + 4 / (self.n_rows + 1):

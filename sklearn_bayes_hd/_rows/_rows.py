@@ -11,6 +11,7 @@ from scipy import sparse
 from .._input import row_groups
 from .._outcomes import Outcome
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
+from ._centring import Centring
 from ._standardization import Standardization, standardization_of
 
 
@@ -20,6 +21,9 @@ class Rows:
 
     `given` is the X of the call to `fit`, in the user's own container. If some of its
     rows were left out, `whole` has them all, and `is_kept` marks the others.
+
+    `cohorts` are the names that were given. If there are several, the outcome numbers
+    them, and X is what `centring` has made of the `uncentred` rows.
     """
 
     X: Matrix
@@ -29,6 +33,9 @@ class Rows:
     given: Matrix = None
     whole: "Rows | None" = None
     is_kept: BoolArray | None = None
+    cohorts: NDArray[Any] | None = None
+    uncentred: "Rows | None" = None
+    centring: Centring | None = None
 
     @property
     def y(self) -> NDArray[Any]:
@@ -36,9 +43,9 @@ class Rows:
 
     @property
     def arrays(self) -> tuple[Any, ...]:
-        """X, y and any weights: what a warm start knows its data by."""
-        weights = () if self.weights is None else (self.weights,)
-        return self.X, self.outcome.as_numbers, *weights
+        """X, y, and any weights and cohorts: what a warm start knows its data by."""
+        others = [a for a in (self.weights, self.outcome.cohorts) if a is not None]
+        return self.X, self.outcome.as_numbers, *others
 
     @property
     def positions(self) -> IntArray:
@@ -91,6 +98,9 @@ class Rows:
             outcome=self.outcome.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            cohorts=None if self.cohorts is None else self.cohorts[rows],
+            uncentred=None,
+            centring=None,
             whole=None,
             is_kept=None,
         )

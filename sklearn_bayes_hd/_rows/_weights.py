@@ -30,14 +30,21 @@ def independent(rows: Rows, is_covariate: BoolArray) -> Rows:
 
 
 def design_effects(
-    rows: Rows, groups: NDArray[Any], is_covariate: BoolArray
+    rows: Rows,
+    groups: NDArray[Any],
+    is_covariate: BoolArray,
+    *,
+    on_average: bool = False,
 ) -> FloatArray:
-    """Return how many rows of each row's group are worth one independent row."""
+    """Return how many rows of each row's group are worth one independent row.
+
+    That is for the columns that vary least within groups, or else `on_average`.
+    """
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if sizes.max() == 1:
         return np.ones(len(group))
     correlation = _of_outcome(rows, is_covariate, group)
-    correlation *= correlation and _of_columns(rows, is_covariate, group)
+    correlation *= correlation and _of_columns(rows, is_covariate, group, on_average)
     counts = 1.0 * sizes
     if rows.weights is not None:
         # m = (sum w)^2 / sum w^2, so that a row without weight is no company
@@ -61,10 +68,12 @@ def _of_outcome(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
     return float(np.clip(_within_groups(left, group).mean(), 0, 1))
 
 
-def _of_columns(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
-    """Return the correlation of the columns that vary least within groups.
+def _of_columns(
+    rows: Rows, is_covariate: BoolArray, group: IntArray, on_average: bool
+) -> float:
+    """Return the columns' correlation within groups: the mean, or else the largest.
 
-    False findings come from those, however few they are.
+    False findings come from the columns with the largest, however few they are.
     """
     moments = rows.standardization
     varying = np.flatnonzero(moments.varies)
@@ -76,6 +85,8 @@ def _of_columns(rows: Rows, is_covariate: BoolArray, group: IntArray) -> float:
         _within_groups(moments.apply(rows.X[:, columns[some]], columns[some]), group)
         for some in batches(len(columns), len(group))
     ]
+    if on_average:
+        return float(np.clip(np.concatenate(each).mean(), 0, 1))
     # By chance, the largest of p correlations is near sqrt(2 log p / pairs).
     sizes = np.bincount(group)
     luck = min(np.sqrt(4 * np.log(len(columns)) / (sizes @ (sizes - 1))), _MOST_LUCK)

@@ -158,7 +158,12 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
         )
 
     def _overstatement(
-        self, X: Matrix, y: IntArray, model: GaussianModel, discards: Discards
+        self,
+        X: Matrix,
+        y: IntArray,
+        model: GaussianModel,
+        discards: Discards,
+        design_effect: float,
     ) -> tuple[FloatArray, float]:
         _, _, inverse_scales, effects, between = self._features()
         # The shrinkage g / (1 + g) is common to all coefficients, and cancels.
@@ -166,7 +171,12 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
         within = np.where(1 - between > MIN_WITHIN, 1 - between, 0) / inverse_scales**2
         columns, squared = self._filled_columns(X, y), self.scores_[self._kept_] ** 2
         luck = gaussian_overstatement(
-            columns, squared, self.class_count_, discards, model.shrinkage()
+            columns,
+            squared,
+            self.class_count_,
+            discards,
+            model.shrinkage(),
+            design_effect,
         )
         return score_residuals(columns, y, (slopes * inverse_scales).T, within), luck
 

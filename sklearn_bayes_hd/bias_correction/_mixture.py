@@ -36,7 +36,7 @@ from ._components._temperature import (
     mean_repetition,
 )
 from ._naive_bayes import BiasCorrectedNaiveBayes
-from ._shared._prevalidation import learn_temperature
+from ._shared._prevalidation import Relatives, learn_temperature
 from ._shared._screening import NO_DISCARDS
 
 _MAX_BINS = 40
@@ -298,11 +298,16 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         labels = np.concatenate([chain["labels"] for chain in self._draws_])
         few = few_labellings(labels, y.size, self._tables_["slopes"], draws.alpha)
         kept_ones = ones[:, self._kept_]
+        relatives = Relatives.of(rows, features)
         analytic = mean_repetition(features, y, few) * luck_factor(
-            kept_ones, sizes, problem.alpha_prior, problem.discards
+            kept_ones,
+            sizes,
+            problem.alpha_prior,
+            problem.discards,
+            relatives.design_effect,
         )
         contrasts = kept_ones[1] * sizes[0] - kept_ones[0] * sizes[1]
-        folds = self._inner_folds(rows, keys=features @ contrasts)
+        folds = self._inner_folds(y, relatives, keys=features @ contrasts)
         if folds is None:
             return analytic
         kept = [

@@ -182,13 +182,20 @@ class BiasCorrectedNaiveBayes(
         self._log_joint_at_zero_ = log_masses + all_zeros
 
     def _overstatement(
-        self, X: Matrix, y: IntArray, model: BinaryModel, discards: Discards
+        self,
+        X: Matrix,
+        y: IntArray,
+        model: BinaryModel,
+        discards: Discards,
+        design_effect: float,
     ) -> tuple[FloatArray, float]:
         log_zero, log_one = model.log_probabilities(np.array([model.grid.mode]))
         coefficients = (log_one - log_zero)[self._pair_of_, :, 0]
         ones, sizes = self._pairs_[:, self._pair_of_], self.class_count_
         within = np.sum(ones * (sizes[:, None] - ones) / sizes[:, None], axis=0)
-        luck = binary_overstatement(ones, sizes, discards, model.shrinkage())
+        luck = binary_overstatement(
+            ones, sizes, discards, model.shrinkage(), design_effect
+        )
         return score_residuals(self._kept_columns(X), y, coefficients, within), luck
 
     def _hold_out(

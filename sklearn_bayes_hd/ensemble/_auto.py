@@ -138,7 +138,7 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
     def _fit(self, rows: Rows) -> None:
         super()._fit(rows)
         shares, alone = np.exp(self._null_scores_), self._covariate_cv_means_
-        self.cv_proba_ = rows.as_given(self._cv_means_, shares)
+        self.cv_proba_ = rows.as_given(self._in_own_cohorts(self._cv_means_), shares)
         self.covariate_cv_proba_ = (
             None if alone is None else rows.as_given(alone, shares)
         )
@@ -194,7 +194,7 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
         quantiles = check_level(level)
         with single_threaded_blas():
             parts = [self._limits(*part, quantiles) for part in self._posterior(X)]
-        return np.concatenate(parts)
+        return self._adapted_limits(X, np.concatenate(parts), quantiles[0])
 
     def _migrate(self, version: int) -> None:
         if version < 3:

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from .._base import Training
-from .._rows import Rows, Split
+from .._rows import Rows, Split, split_rows
 from .._tasks import Progress, run_tasks
 from .._typing import FloatArray, IntArray
 from ._base_learners import BaseLearners
+from ._winsorizing import WinsorizingLimits
 
 
 def fit_in_folds(
@@ -41,9 +42,12 @@ def _run(
 ) -> BaseLearners | FloatArray:
     """Return the final fit, or a split's scores by model, output and row."""
     (rows, learners), ((kept, test), seed) = problem, task
-    train = rows.take(kept) if len(kept) < len(rows.y) else rows
     if test is None:
-        return learners.fit(Training(train, seed, True, len(rows.y)))
+        learners = learners.fit(Training(rows, seed, True, len(rows.y)))
+        if rows.uncentred is not None:  # Rows of an unknown cohort are not centred.
+            return learners._replace(limits=WinsorizingLimits.of(rows.uncentred.X))
+        return learners
+    train, X_test = split_rows(rows, (kept, test))
     n_models = sum(member.kind.n_models for member in learners.members)
     scores = np.zeros((n_models, rows.outcome.n_outputs, len(test)))
     # A class that the training rows lack scores 0.
@@ -52,7 +56,7 @@ def _run(
         training = Training(replace(train, outcome=outcome), seed, False, len(rows.y))
         learners = learners.fit(training)
         assert learners.limits is not None
-        X_test, _ = learners.limits.clip(rows.X[test])
+        X_test, _ = learners.limits.clip(X_test)
         # The split's own null scores: holding out a class makes it rarer in training.
         null = outcome.null_scores()
         scores[:, outputs] = learners.scores(X_test, type(outcome), null)

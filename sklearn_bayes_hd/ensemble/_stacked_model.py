@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 
 from .._base import (
-    ExplainedModel,
+    CohortModel,
     MemberKind,
     Terms,
     check_stored_indices,
@@ -53,8 +53,10 @@ from ._stacking import (
     held_out_means,
     loss_of_mixture,
     mean_loss,
+    own_cohorts_intercepts,
     pooled_scores,
     tempering_for,
+    with_cohort_intercepts,
 )
 from ._winsorizing import WinsorizingLimits
 
@@ -68,12 +70,14 @@ _CHANCE_SQUARES = 10.0
 _LEAST_ROWS = 10
 
 
-class StackedModel(ExplainedModel):
+class StackedModel(CohortModel):
     """A subclass names its `_outcome` and `_kinds`, and has the parameters below."""
 
     _kinds: ClassVar[dict[str, MemberKind]]
     # Of the true scores, where the data cannot tell how much signal there is.
     _prior_variance: ClassVar[float] = 1.0
+
+    _may_scale_rows = True
 
     members: Any = "all"
     cv: Any
@@ -111,7 +115,14 @@ class StackedModel(ExplainedModel):
             )
         return names
 
-    def fit(self, X: Matrix, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        cohorts: ArrayLike | None = None,
+    ) -> Self:
         """Fit the model. An error or an interrupt leaves the estimator as it was.
 
         Parameters
@@ -123,13 +134,16 @@ class StackedModel(ExplainedModel):
         groups : array-like of shape (n_samples,), default=None
             Each row's patient, litter or batch. A group stays in one inner fold, and
             the more alike its rows are, the less each counts.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each row's hospital, batch or platform. Patients are then compared only
+            within a cohort, and predictions are for a row of an unknown one.
 
         Returns
         -------
         self : object
             The fitted estimator.
         """
-        return self._check_and_fit(X, y, groups=groups)
+        return self._check_and_fit(X, y, groups=groups, cohorts=cohorts)
 
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         """Raise if these splits cannot test the members."""
@@ -157,7 +171,7 @@ class StackedModel(ExplainedModel):
         self._knots_ = learners.knots and learners.knots._asdict()
         self._winsorizing_ = learners.limits and learners.limits._asdict()
         self._null_scores_ = rows.outcome.null_scores()
-        self._training_checksum_: str | None = checksum(*rows.arrays)
+        self._training_checksum_: str | None = _checksum_of(rows)
         cases = np.concatenate([test for _, test in splits])
         split_of = np.repeat(range(len(splits)), [len(test) for _, test in splits])
         with single_threaded_blas():
@@ -168,6 +182,8 @@ class StackedModel(ExplainedModel):
             outcome, null = rows.outcome.take(cases), self._null_scores_
             held_out = HeldOut(scores, outcome, power * counts, cases, split_of, null)
             prior = learners.prior(null_quantile)
+            if outcome.cohorts is not None:
+                held_out = with_cohort_intercepts(held_out, prior)
             self._weights_ = draw_weights(held_out, prior, pool_rng)
             self._describe_held_out(held_out, len(rows.y))
             self._describe_shares(held_out, blocks)
@@ -218,7 +234,9 @@ class StackedModel(ExplainedModel):
             held_out_means(self._weights_, held_out),
             self._learners().masks("name"),
         )
-        self._cv_means_ = by_row(means)
+        self._cv_means_, self._cv_intercepts_ = by_row(means), None
+        if held_out.outcome.cohorts is not None:
+            self._cv_intercepts_ = by_row(own_cohorts_intercepts(means, held_out))
         self._log_losses_ = {
             "pool": mean_loss(means, held_out),
             "frequencies": mean_loss(self._outcome.means(null + 0 * means), held_out),
@@ -236,6 +254,21 @@ class StackedModel(ExplainedModel):
             means = self._outcome.means(null + held_out.scores[masks["covariates"]][0])
             self._covariate_cv_means_ = by_row(means)
             self._log_losses_["covariates"] = mean_loss(means, held_out)
+
+    def _in_own_cohorts(self, cv_means: FloatArray) -> FloatArray:
+        """Return held-out means by row, for patients whose cohorts are known."""
+        if self._cv_intercepts_ is None:
+            return cv_means
+        scores = self._outcome.link(cv_means.T) + self._cv_intercepts_.T
+        return self._outcome.means(scores).T
+
+    def _held_out_scores(self, fitted: FloatArray) -> FloatArray:
+        held_out = self._outcome.link(self._cv_means_.T)
+        return np.where(np.isnan(held_out), fitted, held_out)
+
+    def _link_scores(self, X: Matrix) -> FloatArray:
+        limits = self._learners().limits
+        return self._mean_scores(limits.clip(X)[0] if limits else X)
 
     def _describe_shares(self, held_out: HeldOut, blocks: dict[str, IntArray]) -> None:
         learners, n_features = self._learners(), self.n_features_in_
@@ -276,7 +309,7 @@ class StackedModel(ExplainedModel):
         )
 
     def _held_out_means(self, rows: Rows) -> FloatArray | None:
-        is_same = checksum(*rows.arrays) == self._training_checksum_
+        is_same = _checksum_of(rows) == self._training_checksum_
         return self._cv_means_.T if is_same else None
 
     @ignore_underflow
@@ -385,6 +418,11 @@ def report_of(model: StackedModel) -> PoolReport:
     losses, block_losses = dict(model._log_losses_), dict(model._block_losses_)
     shares, block_shares = dict(model._share_draws_), dict(model._block_draws_)
     return PoolReport(shares, losses, block_shares, block_losses)
+
+
+def _checksum_of(rows: Rows) -> str:
+    """A panel centres cohorts in its own way, so those are known by their outcomes."""
+    return checksum(*rows.arrays[rows.centring is not None :])
 
 
 def _means_of(draws: dict[str, FloatArray]) -> dict[str, float]:

@@ -9,13 +9,14 @@ no share, and has a slope of its own.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv, ndtr, softmax
 
 from .._memory import batches
-from .._outcomes import Outcome
+from .._outcomes import Outcome, random_intercepts
 from .._typing import FloatArray, IntArray
 from ._sequential_monte_carlo import draw_posterior
 
@@ -29,7 +30,10 @@ _DECISIVE_SCORE = 5.0
 
 
 class HeldOut(NamedTuple):
-    """Held-out scores by model, output and case; each case's weight, row and split."""
+    """Held-out scores by model, output and case; each case's weight, row and split.
+
+    `intercepts` are those of the cases' cohorts, by output and case.
+    """
 
     scores: FloatArray
     outcome: Outcome
@@ -37,6 +41,7 @@ class HeldOut(NamedTuple):
     rows: IntArray
     splits: IntArray
     null_scores: FloatArray
+    intercepts: FloatArray | None = None
 
     @property
     def share_seen(self) -> float:
@@ -46,7 +51,8 @@ class HeldOut(NamedTuple):
     def take(self, cases: Any) -> "HeldOut":
         scores, outcome = self.scores[:, :, cases], self.outcome.take(cases)
         by_case = self.counts[cases], self.rows[cases], self.splits[cases]
-        return HeldOut(scores, outcome, *by_case, self.null_scores)
+        intercepts = None if self.intercepts is None else self.intercepts[:, cases]
+        return HeldOut(scores, outcome, *by_case, self.null_scores, intercepts)
 
 
 class Prior(NamedTuple):
@@ -106,6 +112,39 @@ def draw_weights(
     return weights_at(draw_posterior(fits, n_models + len(prior.of_sources) + 1, rng))
 
 
+def with_cohort_intercepts(held_out: HeldOut, prior: Prior) -> HeldOut:
+    """Fit the cohorts' intercepts once, beside the models with even shares."""
+    is_shared = np.isfinite(prior.of_models)
+    weights = np.where(is_shared, slope_at(np.zeros(1)) / max(is_shared.sum(), 1), 1)
+    scores = pooled_scores(weights[None], held_out.scores, held_out.null_scores)[..., 0]
+    every = np.arange(len(held_out.rows))
+    return held_out._replace(
+        intercepts=_intercepts(held_out.outcome, scores, every, every)
+    )
+
+
+def own_cohorts_intercepts(means: FloatArray, held_out: HeldOut) -> FloatArray:
+    """Return the intercept of each case's cohort, as the other splits' rows tell it."""
+    scores, intercepts = held_out.outcome.link(means), np.zeros_like(means)
+    for split in np.unique(held_out.splits):
+        cases = np.flatnonzero(held_out.splits == split)
+        if len(others := np.flatnonzero(~np.isin(held_out.rows, held_out.rows[cases]))):
+            intercepts[:, cases] = _intercepts(held_out.outcome, scores, others, cases)
+    return intercepts
+
+
+def _intercepts(
+    outcome: Outcome, scores: FloatArray, fitted: IntArray, wanted: IntArray
+) -> FloatArray:
+    cohorts, pooled = outcome.cohorts, replace(outcome, cohorts=None).take(fitted)
+    assert cohorts is not None
+    effects = random_intercepts(
+        pooled, scores[:, fitted], cohorts[fitted], outcome.n_cohorts, 1.0
+    )
+    means = effects.means - effects.means[:, cohorts].mean(axis=1, keepdims=True)
+    return (outcome.own_contrasts.T @ means)[:, cohorts[wanted]]
+
+
 def pooled_scores(
     weights: FloatArray, scores: FloatArray, null_scores: FloatArray
 ) -> FloatArray:
@@ -118,9 +157,10 @@ def pooled_scores(
 
 def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     """Return the log-likelihood of the held-out cases under each row of weights."""
-    scores, outcome, counts, *_, null_scores = held_out
+    scores, outcome, counts, *_, null_scores, intercepts = held_out
     # The null scores are one more model, of weight 1.
     null = np.broadcast_to(null_scores[:, None], scores.shape[1:])
+    null = null if intercepts is None else null + intercepts
     parts = np.concatenate([scores, null[None]]).transpose(1, 2, 0)
     mix = np.vstack([weights.T, np.ones(len(weights))])
     return outcome.total_log_likelihood(parts, mix, counts)
@@ -172,7 +212,7 @@ def explained_parts(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     A model's part is its weight times its scores' covariance with the pool's, so one
     that says nothing has none. The scale is that of a chi-squared statistic.
     """
-    scores, outcome, counts, *_, null_scores = held_out
+    scores, outcome, counts, *_, null_scores, _ = held_out
     contrasts = outcome.contrasts(max(len(null_scores) - 1, 1))
     null = np.broadcast_to(null_scores[:, None], scores.shape[1:])
     information = counts * outcome.curvatures(null).sum(axis=0) / len(contrasts)

@@ -119,7 +119,7 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
         super()._fit(rows)
         assert isinstance(rows.outcome, Survival)
         risks, alone = self._cv_means_[:, 0].copy(), self._covariate_cv_means_
-        self.cv_risk_ = rows.as_given(risks, 0)
+        self.cv_risk_ = rows.as_given(self._in_own_cohorts(self._cv_means_)[:, 0], 0)
         self.covariate_cv_risk_ = (
             None if alone is None else rows.as_given(alone[:, 0], 0)
         )

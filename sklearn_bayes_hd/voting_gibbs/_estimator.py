@@ -11,6 +11,7 @@ from .._base import Terms
 from .._input import check_int, check_option
 from .._mcmc import SampledClassifier, probe_rows
 from .._numerics import ignore_underflow
+from .._outcomes import Classes
 from .._rows import Rows
 from .._typing import FloatArray, Matrix, Seed
 from ._design import Sources
@@ -311,4 +312,7 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
             One array for each of this fit's voters.
         """
         X = self._check_new_rows(X)
-        return self._chosen_voters().running_means(X, self._row_keys(X))
+        means = self._chosen_voters().running_means(X, self._row_keys(X))
+        if not self._adaptation_:
+            return means
+        return (np.exp(self._adapted_log_proba(X, Classes.link(p))) for p in means)

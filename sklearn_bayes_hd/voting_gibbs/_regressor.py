@@ -303,7 +303,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         super()._warn_of_fit(rows)
         if self.noise_scale == "auto":
             warn_if_exact(self._posterior, len(rows.y))
-        y = rows.as_given(rows.y, np.nan)
+        y = rows.as_given((rows.uncentred or rows).y, np.nan)
         shifts = toggle_seal(self._training_["shifts"], rows.y, "means")
         warn_of_outcomes(y, self.outlier_probabilities_, shifts)
 
@@ -318,8 +318,11 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         }
 
     def _means(self, X: Matrix) -> FloatArray:
-        offsets = linear_prediction(X, self._sources, self.coef_)
+        offsets = linear_prediction(X, self._sources, self._formula[0])
         return self._training_["at_means"] + offsets
+
+    def _link_scores(self, X: Matrix) -> FloatArray:
+        return self._means(X)[None]
 
     @ignore_underflow
     def predict(
@@ -344,11 +347,14 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         """
         X = self._check_new_rows(X)
         with single_threaded_blas():
-            means = self._means(X)
+            means = self._adapted_means(X, self._means(X))
             if not return_std:
                 return means
             spreads = [part.standard_deviations() for part in self._posterior.errors(X)]
-        return means, self._posterior.units.scale * np.concatenate(spreads)
+        of_cohort = np.sqrt(self._adaptation.variance) if self._adaptation else 0.0
+        return means, np.hypot(
+            self._posterior.units.scale * np.concatenate(spreads), of_cohort
+        )
 
     @ignore_underflow
     def predict_interval(self, X: Matrix, level: float = 0.9) -> FloatArray:
@@ -369,8 +375,12 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         X = self._check_new_rows(X)
         tail, _ = check_level(level)
         with single_threaded_blas():
-            centres = self._means(X) - self._training_["expected_shift"]
-            return centres[:, None] + self._posterior.limits(X, tail)
+            means = self._means(X)
+            centres = means - self._training_["expected_shift"]
+            limits = centres[:, None] + self._posterior.limits(X, tail)
+        if adaptation := self._adaptation:
+            return adaptation.limits(limits, means, self._adapted_means(X, means), tail)
+        return limits
 
     @ignore_underflow
     def scale_summary(self, level: float = 0.9) -> dict[str, NDArray[Any]]:
@@ -414,7 +424,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         columns, start = self._sources, np.array([self._training_["at_means"]])
         means = np.bincount(columns.source, columns.fill, self.n_features_in_)
-        return (Terms(start, np.nan_to_num(row - means) * self.coef_) for row in rows)
+        coef = self._formula[0]
+        return (Terms(start, np.nan_to_num(row - means) * coef) for row in rows)
 
     def _pointwise_log_likelihood(self, X: Matrix, y: FloatArray) -> FloatArray:
         raise ValueError(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import ExplainedModel, check_stored_indices
+from .._base import CohortModel, check_stored_indices
 from .._input import (
     check_column_count,
     check_int,
@@ -34,7 +34,7 @@ from ._tally import class_shares, inclusion_precision, mean_inclusion
 _N_LEADING = 10
 
 
-class VotingGibbs(SampledModel, ExplainedModel):
+class VotingGibbs(SampledModel, CohortModel):
     """A model over subsets of features, whose chains keep `Draws` and a `Tally`.
 
     Its `_fit` sets `_columns_`, `_is_forced_` and `coef_`, and ends with
@@ -42,6 +42,7 @@ class VotingGibbs(SampledModel, ExplainedModel):
     """
 
     coef_: FloatArray
+    intercept_: Any
     inclusion_probabilities_: FloatArray
     class_inclusion_probabilities_: FloatArray
     inclusion_errors_: FloatArray
@@ -67,6 +68,7 @@ class VotingGibbs(SampledModel, ExplainedModel):
         *,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        cohorts: ArrayLike | None = None,
     ) -> Self:
         """Fit the model. An error or an interrupt leaves the estimator as it was.
 
@@ -81,13 +83,18 @@ class VotingGibbs(SampledModel, ExplainedModel):
         groups : array-like of shape (n_samples,), default=None
             Each row's patient, litter or family. The more alike a group's rows are,
             the less each of them counts.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each row's hospital, batch or platform. Patients are then compared only
+            within a cohort, and predictions are for a row of an unknown one.
 
         Returns
         -------
         self : object
             The fitted estimator.
         """
-        return self._check_and_fit(X, y, groups=groups, sample_weight=sample_weight)
+        return self._check_and_fit(
+            X, y, groups=groups, cohorts=cohorts, sample_weight=sample_weight
+        )
 
     def _fit_checked(self, rows: Rows) -> Self:
         check_column_count(self, rows.X.shape[1], reset=True)
@@ -102,6 +109,27 @@ class VotingGibbs(SampledModel, ExplainedModel):
         super()._warn_of_fit(rows)
         if rows.groups is None:
             warn_if_related(rows, self._is_forced_)
+
+    def _set_formula(self) -> None:
+        """Keep the model's own `coef_` and `intercept_`, and adapt the public ones."""
+        assert self._adaptation
+        coef, intercept = self._formula_ = self._formula
+        # Of two classes, the first has no coefficients.
+        n_fixed = len(self._adaptation.shift) - np.size(intercept)
+        by_output = np.pad(np.atleast_2d(coef), [(n_fixed, 0), (0, 0)])
+        adapted = self._adaptation.formula(
+            by_output, np.pad(np.ravel(intercept), (n_fixed, 0))
+        )
+        new_coef, new_intercept = (np.diff(a, n_fixed, axis=0) for a in adapted)
+        self.coef_ = new_coef.reshape(coef.shape)
+        self.intercept_ = (
+            new_intercept if np.ndim(intercept) else float(new_intercept[0])
+        )
+
+    @property
+    def _formula(self) -> list[Any]:
+        """The coefficients and intercept for centred rows of a usual cohort."""
+        return vars(self).get("_formula_") or [self.coef_, self.intercept_]
 
     @property
     def _sources(self) -> Sources:
@@ -330,10 +358,11 @@ class VotingGibbs(SampledModel, ExplainedModel):
         findings = findings_of(self)
         if (X is None) != (y is None):
             raise ValueError("to_arviz takes both X and y, or neither.")
-        if y is not None and self._is_weighted_:
+        if y is not None and (self._is_weighted_ or self._adaptation_):
             raise ValueError(
-                "Leaving one row out needs independent rows of weight 1. Call to_arviz "
-                "without X and y, and compare such fits by cross-validation."
+                "Leaving one row out needs independent rows of weight 1, and of one "
+                "cohort. Call to_arviz without X and y, and compare such fits by "
+                "cross-validation."
             )
         if features is None:
             n_leading = self._is_forced_.sum() + _N_LEADING

@@ -10,6 +10,7 @@ from sklearn_bayes_hd import BiasCorrectedGaussianNB, BiasCorrectedNaiveBayes
 from sklearn_bayes_hd._input import row_groups
 from sklearn_bayes_hd.bias_correction._gaussian._scores import column_moments
 from sklearn_bayes_hd.bias_correction._shared._prevalidation import (
+    Relatives,
     inner_folds,
     learn_temperature,
     tempered_softmax,
@@ -178,11 +179,11 @@ def test_many_rows_overrule_the_prior(true):
 def test_folds_keep_copies_together_and_never_take_a_whole_class():
     X = np.tile(noise("normal", 21)[:, :50], (2, 1))
     y = np.tile(np.repeat([0, 1, 2], [18, 2, 1]), 2)
-    folds = inner_folds(y, row_groups(X), X[:, 0], 50)
+    folds = inner_folds(y, Relatives(row_groups(X), 1.0), X[:, 0], 50)
     assert_array_equal(np.sort(folds.rows), np.flatnonzero(y < 2))
     for rows in folds.held_out:
         assert_array_equal(rows[rows < 21] + 21, rows[rows >= 21])
-    assert inner_folds(y // 2, row_groups(X), X[:, 0], 50) is None
+    assert inner_folds(y // 2, Relatives(row_groups(X), 1.0), X[:, 0], 50) is None
 
 
 @pytest.mark.parametrize("missing", [0, 0.4])

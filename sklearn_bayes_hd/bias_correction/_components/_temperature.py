@@ -54,7 +54,11 @@ def mean_repetition(features: Matrix, y: IntArray, draws: Labellings) -> float:
 
 
 def luck_factor(
-    ones: IntArray, sizes: IntArray, prior: tuple[float, float], discards: Discards
+    ones: IntArray,
+    sizes: IntArray,
+    prior: tuple[float, float],
+    discards: Discards,
+    design_effect: float,
 ) -> float:
     """Return naive Bayes's factor for luck on the same screened features.
 
@@ -65,7 +69,7 @@ def luck_factor(
         return 1.0
     pairs, pair_of = distinct_counts(ones[0], ones[1], sizes[1])
     model = BinaryModel(sizes, pairs, np.bincount(pair_of), np.array(prior), discards)
-    return binary_overstatement(ones, sizes, discards, model.shrinkage())
+    return binary_overstatement(ones, sizes, discards, model.shrinkage(), design_effect)
 
 
 def held_out_proba(

@@ -5,7 +5,9 @@ share of their mean squared score for signal. Permuted labels give a second opin
 that needs no model: signal is what exceeds the best scores of luck. The first amount
 over the second is the overstatement.
 
-The kept columns stand for all, since the others may have been dropped before `fit`.
+Where rows repeat each other, luck scores higher than permutations show, by the design
+effect. The kept columns stand for all, since the others may have been dropped before
+`fit`.
 """
 
 import math
@@ -27,7 +29,11 @@ _MAX_LABELS, _MAX_VALUES = 2**18, 2**20
 
 
 def binary_overstatement(
-    ones: IntArray, sizes: IntArray, discards: Discards, shrinkage: float
+    ones: IntArray,
+    sizes: IntArray,
+    discards: Discards,
+    shrinkage: float,
+    design_effect: float = 1.0,
 ) -> float:
     """Return the overstatement of binary features, or 1 if that is more.
 
@@ -43,14 +49,21 @@ def binary_overstatement(
         share = n_best / (k + discards.total)
         luck = np.diff(np.minimum(tail, share), prepend=0) @ scores / share
         observed = (kept_sum + (n_best - k) * float(discards.threshold)) / n_best
-        return _overstatement(observed, luck, shrinkage, n_best, sizes.sum())
+        return _overstatement(
+            observed, luck * design_effect, shrinkage, n_best, sizes.sum()
+        )
 
     # Where scores take few values, signal can show only in how many tie at the cut.
     return min(among_best(k), among_best(k + discards.n_tied))
 
 
 def gaussian_overstatement(
-    X: Matrix, scores: FloatArray, sizes: IntArray, discards: Discards, shrinkage: float
+    X: Matrix,
+    scores: FloatArray,
+    sizes: IntArray,
+    discards: Discards,
+    shrinkage: float,
+    design_effect: float = 1.0,
 ) -> float:
     """Return the overstatement of continuous features, or 1 if that is more.
 
@@ -78,7 +91,7 @@ def gaussian_overstatement(
     luck = best.mean() + best.std() * math.sqrt(2 / n_best)
     # Beyond the draws' reach, the tail grows as that of normal columns does.
     luck *= _normal_luck(sizes, share) / _normal_luck(sizes, n_best / draws.size)
-    return _overstatement(scores.mean(), luck, shrinkage, k, n_samples)
+    return _overstatement(scores.mean(), luck * design_effect, shrinkage, k, n_samples)
 
 
 def _overstatement(

@@ -14,7 +14,13 @@ from ..._numerics import log_sum_exp
 from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
 from ._grid import Grid
-from ._prevalidation import Folds, Prevalidated, learn_temperature, tempered_softmax
+from ._prevalidation import (
+    Folds,
+    Prevalidated,
+    Relatives,
+    learn_temperature,
+    tempered_softmax,
+)
 from ._repetition import repetition
 from ._screening import NO_DISCARDS, Discards, ScreeningMixin
 
@@ -55,7 +61,12 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
 
     @abstractmethod
     def _overstatement(
-        self, X: Matrix, y: IntArray, model: Model, discards: Discards
+        self,
+        X: Matrix,
+        y: IntArray,
+        model: Model,
+        discards: Discards,
+        design_effect: float,
     ) -> tuple[FloatArray, float]:
         """Return the training rows' `score_residuals`, and the factor for luck."""
 
@@ -89,10 +100,15 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
         statistics, discards = self._summarize(rows.X, rows.y)
         model = predictor = self._model(discards)
         if self.temperature == "auto":
-            residuals, luck = self._overstatement(rows.X, rows.y, model, discards)
+            relatives = Relatives(rows.y, 1.0)  # A pool allows for them itself.
+            if has_folds:
+                relatives = Relatives.of(rows, self._kept_columns(rows.X))
+            residuals, luck = self._overstatement(
+                rows.X, rows.y, model, discards, relatives.design_effect
+            )
             self.temperature_ = repetition(residuals) * luck
             keys = residuals[np.arange(rows.y.size), rows.y]
-            if has_folds and (folds := self._inner_folds(rows, keys)):
+            if has_folds and (folds := self._inner_folds(rows.y, relatives, keys)):
                 predictor = self._prevalidate(rows, folds, statistics, model, discards)
         else:
             self.temperature_ = float(self.temperature)

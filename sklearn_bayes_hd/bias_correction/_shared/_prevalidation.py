@@ -1,16 +1,17 @@
 """The temperature that held-out rows support; see doc/developer/screening.rst."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import replace
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._memory import batches
-from ..._rows import stratified_folds
-from ..._typing import FloatArray, IntArray
+from ..._rows import Rows, design_effects, relatives_of, stratified_folds
+from ..._typing import FloatArray, IntArray, Matrix
 
-_N_FOLDS = 5
+_N_FOLDS, _COMPARED_COLUMNS = 5, 400
 # The log temperature has a Cauchy prior, centred on the model's own estimate.
 _PRIOR_SCALE = 0.07
 # With so many held-out rows, scores that mean nothing are as likely a priori as not.
@@ -46,17 +47,38 @@ class Prevalidated(NamedTuple):
     log_evidence: float
 
 
+class Relatives(NamedTuple):
+    """A number that a patient's rows share, and how many rows are worth one."""
+
+    patients: IntArray
+    design_effect: float
+
+    @classmethod
+    def of(cls, rows: Rows, kept: Matrix) -> Self:
+        """`kept` holds the kept features, as the model sees them."""
+        patients = relatives_of(_few_columns(rows, rows.X), copies=rows.copies)
+        few = _few_columns(rows, kept)
+        is_covariate = np.zeros(few.X.shape[1], dtype=bool)
+        effects = design_effects(few, patients, is_covariate, on_average=True)
+        return cls(patients, float(1 / np.mean(1 / effects)))
+
+
+def _few_columns(rows: Rows, X: Matrix) -> Rows:
+    """Return enough columns to tell a patient by, in a small part of a fit's time."""
+    return replace(rows, X=X[:, :: 1 + X.shape[1] // _COMPARED_COLUMNS].astype(float))
+
+
 def inner_folds(
-    y: IntArray, copies: IntArray, keys: FloatArray, n_kept: int
+    y: IntArray, relatives: Relatives, keys: FloatArray, n_kept: int
 ) -> Folds | None:
     """Deal each class's rows out by their keys, so that their order does not matter.
 
-    Copies stay together. A class that one fold would take whole is never held out.
+    Relatives stay together. A class that one fold would take whole is never held out.
     None means that fewer than two classes are left.
     """
     # Rounding error must not rank rows whose keys are equal.
     order = np.argsort(np.round(keys / (np.abs(keys).max() or 1), 6), kind="stable")
-    groups, labels = copies[order], y[order]
+    groups, labels = relatives.patients[order], y[order]
     # Nor do the classes' names matter.
     _, first, sizes = np.unique(labels, return_index=True, return_counts=True)
     class_ranks = np.argsort(np.lexsort((first, sizes)))
@@ -67,8 +89,8 @@ def inner_folds(
     if is_spread.sum() < 2:
         return None
     held_out = [np.flatnonzero(is_spread[y] & (folds == f)) for f in range(_N_FOLDS)]
-    # Copies count once. With few features, a fold's choice sways all its rows at once.
-    weight = _ROW_WEIGHT * np.unique(groups).size / y.size * n_kept / (n_kept + 1)
+    # With few features, a fold's choice sways all its rows at once.
+    weight = _ROW_WEIGHT / relatives.design_effect * n_kept / (n_kept + 1)
     return Folds([rows for rows in held_out if rows.size], weight)
 
 

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._input import check_bool, check_int, check_real
 from ..._memory import batches
-from ..._rows import Rows
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._columns import take_columns
-from ._prevalidation import Folds, inner_folds
+from ._prevalidation import Folds, Relatives, inner_folds
 
 _DEFAULT_K = 100
 _COLDEST = 1e-100  # log-likelihoods over the temperature must stay finite
@@ -74,6 +73,26 @@ class ScreeningMixin:
         np.int32,
         np.int64,
     )
+
+    def fit(self, X: Matrix, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
+        """Fit the model. An error or an interrupt leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Training data.
+        y : array-like of shape (n_samples,)
+            The class labels.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's patient, litter or family. ``temperature="auto"`` keeps a group
+            in one inner fold, and counts rows that are alike for less.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._check_and_fit(X, y, groups=groups)  # type: ignore[attr-defined]
 
     def get_support(self, indices: bool = False) -> BoolArray | IntArray:
         """Get the features that screening kept.
@@ -147,14 +166,16 @@ class ScreeningMixin:
         kept, discards = _select_best(scores, limit, int(self.n_discarded))
         return kept, discards, float(np.sqrt(float(discards.threshold)))
 
-    def _inner_folds(self, rows: Rows, keys: FloatArray) -> Folds | None:
+    def _inner_folds(
+        self, y: IntArray, relatives: Relatives, keys: FloatArray
+    ) -> Folds | None:
         """Return the folds that prevalidate the temperature, or None if none can.
 
         Prevalidation corrects for selection, and has to see every feature to do so.
         """
         if not self.correct_bias or self.n_discarded or not self._kept_.size:
             return None
-        return inner_folds(rows.y, rows.copies, keys, self._kept_.size)
+        return inner_folds(y, relatives, keys, self._kept_.size)
 
     def _migrate(self, version: int) -> None:
         super()._migrate(version)  # type: ignore[misc]

@@ -131,8 +131,7 @@ class PanelClassifier(PanelModel, BaseClassifier):
     def panel_(self) -> LogisticRegression:
         """The formula on the panel's columns, as a plain scikit-learn model."""
         check_is_fitted(self)
-        coef = self._weights_.copy()
-        intercept = self._intercepts_ - coef @ self._means_ + self._log_prior_ratio_
+        coef, intercept = self._formula()
         if len(self.classes_) == 2:
             coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
         panel = LogisticRegression()

@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from ..._base import BaseModel, as_teacher
+from ..._base import BaseModel, CohortModel, as_teacher
 from ..._input import check_column_count, check_column_names, chosen_columns, like_frame
-from ..._rows import Rows, Split, inner_splits, relatives_of
+from ..._rows import Rows, Split, inner_splits, relatives_of, split_rows
 from ..._tasks import run_tasks
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from ..._warnings import muted
@@ -47,10 +47,13 @@ class FullModel:
         else:
             # Only this package's models read the user's container as the panel does.
             is_whole = isinstance(estimator, BaseModel) and not is_refit
-            own = (rows.whole or rows) if is_whole else rows
+            is_whole &= rows.centring is None or isinstance(estimator, CohortModel)
+            # Any other model gets rows that are centred already.
+            own = (rows.whole or rows.uncentred or rows) if is_whole else rows
+            cohorts = own.cohorts if is_whole else None
             X = rows.given if is_whole else self._framed(rows.X)
             self.fitted = _completed(estimator, settings)
-            fit_with_groups(self.fitted, X, own.outcome.as_given, own.groups)
+            fit_with_groups(self.fitted, X, own.outcome.as_given, own.groups, cohorts)
         model, self._steps = unwrap(self.fitted)
         self.is_ours = model is self.fitted and isinstance(model, BaseModel)
         if self.is_ours and isinstance(estimator, FrozenEstimator):
@@ -107,12 +110,11 @@ class FullModel:
 
 
 def _held_out(shared: tuple[Any, FitSettings], split: Split) -> FloatArray:
-    (estimator, settings), (train, test) = shared, split
-    part = settings._replace(rows=settings.rows.take(train))
+    estimator, settings = shared
+    training, X_test = split_rows(settings.rows, split)
     with muted():
-        return FullModel(estimator, part, is_refit=True).means(
-            settings.rows.by_row[test]
-        )
+        model = FullModel(estimator, settings._replace(rows=training), is_refit=True)
+        return model.means(X_test)
 
 
 def _completed(estimator: Any, settings: FitSettings) -> Any:

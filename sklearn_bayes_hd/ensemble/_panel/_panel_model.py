@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._base import (
     BaseModel,
-    ExplainedModel,
+    CohortModel,
     Terms,
 )
 from ..._input import (
@@ -34,7 +34,7 @@ from ._projection import project, refit_to_outcome, shrink_to_held_out
 from ._synthetic_rows import SyntheticRows
 
 
-class PanelModel(ExplainedModel):
+class PanelModel(CohortModel):
     """A subclass names its `_outcome`, and its default full model."""
 
     _added_parameters: ClassVar[dict[str, Any]] = {"n_jobs": None}
@@ -111,7 +111,14 @@ class PanelModel(ExplainedModel):
         # A pipeline's tags do not tell that it imputes, so in `fit` it decides itself.
         return super()._takes_nan() or self._had_nan_
 
-    def fit(self, X: Matrix, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        cohorts: ArrayLike | None = None,
+    ) -> Self:
         """Fit the full model, and then the panel.
 
         Parameters
@@ -124,13 +131,16 @@ class PanelModel(ExplainedModel):
             Each row's patient. They go to every model and splitter in `estimator` that
             takes groups, and a group stays in one inner fold. So do the copies of a
             row, and without groups its near-copies.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each row's hospital, batch or platform. Patients are then compared only
+            within a cohort, and predictions are for a row of an unknown one.
 
         Returns
         -------
         self : object
             The fitted estimator.
         """
-        return self._check_and_fit(X, y, groups=groups)
+        return self._check_and_fit(X, y, groups=groups, cohorts=cohorts)
 
     def _fit(self, rows: Rows) -> None:
         is_forced = chosen_columns(self, "always_include")
@@ -187,6 +197,20 @@ class PanelModel(ExplainedModel):
         # Unlike BLAS, this sums each row alike, whatever rows come with it.
         linear = np.einsum("ij,kj->ik", self._centred(X), self._weights_)
         return linear + self._intercepts_
+
+    def _link_scores(self, X: Matrix) -> FloatArray:
+        return self._scores(X).T
+
+    def _formula(self) -> tuple[FloatArray, FloatArray]:
+        """Return the scores' coefficients of the panel's columns, and intercepts."""
+        coef = np.zeros((len(self._weights_), self.n_features_in_))
+        coef[:, self._columns_] = self._weights_
+        intercept = (
+            self._intercepts_ - self._weights_ @ self._means_ + self._log_prior_ratio_
+        )
+        if adaptation := self._adaptation:
+            coef, intercept = adaptation.formula(coef, intercept)
+        return coef[:, self._columns_], intercept
 
     def _centred(self, X: Matrix) -> FloatArray:
         values = X[:, self._columns_]

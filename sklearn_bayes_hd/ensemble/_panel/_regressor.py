@@ -90,8 +90,7 @@ class PanelRegressor(PanelModel, BaseRegressor):
         """The formula on the panel's columns, as a plain scikit-learn model."""
         check_is_fitted(self)
         panel = LinearRegression()
-        panel.coef_ = self._weights_[0].copy()
-        panel.intercept_ = np.float64(self._intercepts_[0] - panel.coef_ @ self._means_)
+        (panel.coef_,), (panel.intercept_,) = self._formula()
         self._set_columns_of(panel)
         return panel
 
@@ -109,4 +108,5 @@ class PanelRegressor(PanelModel, BaseRegressor):
         y : ndarray of shape (n_samples,)
             The predicted outcomes.
         """
-        return self._scores(self._check_new_rows(X))[:, 0]
+        X = self._check_new_rows(X)
+        return self._adapted_means(X, self._scores(X)[:, 0])

@@ -10,7 +10,7 @@ from ..._base import (
     survival_at,
 )
 from ..._outcomes import Survival
-from ..._rows import Rows
+from ..._rows import Centring, Rows
 from ..._typing import FloatArray, IntArray, Matrix
 from ..._wrapped import transformed, unwrap
 from .._survival import AutoBayesSurvival
@@ -116,29 +116,40 @@ class PanelSurvival(PanelModel, BaseSurvival):
         """The log hazard ratios, which are 0 outside the panel."""
         check_is_fitted(self)
         coef = np.zeros(self.n_features_in_)
-        coef[self._columns_] = self._weights_[0]
+        coef[self._columns_] = self._formula()[0][0]
         return coef
 
     @property
     def intercept_(self) -> float:
         """What gives an average training row a risk of 0."""
         check_is_fitted(self)
-        return float(-self._weights_[0] @ self._means_)
+        return float(self._formula()[1][0])
 
     @property
     def baseline_survival_(self) -> FloatArray:
         """The probability of no event by each of ``unique_times_``, at a risk of 0."""
         check_is_fitted(self)
-        return survival_at(self._log_hazards_[self._passed(self.unique_times_)])
+        return survival_at(self._own_log_hazards[self._passed(self.unique_times_)])
+
+    @property
+    def _own_log_hazards(self) -> FloatArray:
+        return self._adaptation.log_hazards if self._adaptation else self._log_hazards_
 
     @property
     def panel_(self) -> Self:
         """The formula on the panel's columns alone, without the full model."""
         check_is_fitted(self)
         panel = type(self)(n_features=len(self._columns_))
-        kept = "follow_up", "intercepts", "log_hazards", "means"
-        for name in (*kept, "weights"):
-            setattr(panel, f"_{name}_", getattr(self, f"_{name}_"))
+        panel._follow_up_, panel._log_hazards_ = self._follow_up_, self._own_log_hazards
+        panel._weights_, intercept = self._formula()
+        panel._means_ = self._means_
+        if (adaptation := self._adaptation) and adaptation.centring:
+            # In the cohort's own units, a missing value is that cohort's mean.
+            factors, offsets = Centring(**adaptation.centring).by_column()
+            panel._means_ = (self._means_ + offsets[self._columns_]) / factors[
+                self._columns_
+            ]
+        panel._intercepts_ = intercept + panel._weights_ @ panel._means_
         panel._columns_ = np.arange(len(self._columns_))
         panel.unique_times_ = self.unique_times_
         self._set_columns_of(panel)

@@ -40,6 +40,7 @@ class State(NamedTuple):
     """Predictor k's terms and coefficients are the first ``sizes[k]`` entries of row k.
 
     `scale` holds s, and `counts` the accepted and all proposals of each of `MOVES`.
+    The cohorts' intercepts go by predictor and cohort.
     """
 
     sizes: IntArray
@@ -47,6 +48,7 @@ class State(NamedTuple):
     coefficients: FloatArray
     scale: FloatArray
     counts: NDArray[np.int64]
+    cohort_intercepts: FloatArray
 
 
 def _open_state(model: Model, saved: Arrays | None) -> State:
@@ -58,16 +60,20 @@ def _open_state(model: Model, saved: Arrays | None) -> State:
         np.zeros(shape),
         np.array([model.scales.signal]),
         np.zeros((len(MOVES), 2), dtype=np.int64),
+        np.zeros((model.n_predictors, model.outcome.intercept_cohorts.max() + 1)),
     )
     if saved is None:
         always = range(model.n_candidates, shape[1] - 1)
         terms = [INTERCEPT, *always, *model.block_proposals.initial]
         state.sizes[:], state.features[:, : len(terms)] = len(terms), terms
+        # From equal intercepts, their standard deviation would be slow to grow.
+        state.cohort_intercepts[:, ::2], state.cohort_intercepts[:, 1::2] = 0.5, -0.5
         return state
     state.sizes[:], state.scale[:] = saved["sizes"], saved["scale"]
     state.features[:, : state.sizes.max()] = saved["features"]
     state.coefficients[:, : state.sizes.max()] = saved["coefficients"]
     state.counts[:] = [saved["moves"][move] for move in MOVES]
+    state.cohort_intercepts[:] = saved["cohort_intercepts"]
     return state
 
 
@@ -180,13 +186,14 @@ class JumpChain:
         )
 
     def save(self) -> SavedChain:
-        sizes, features, coefficients, scale, counts = self._state
+        sizes, features, coefficients, scale, counts, cohort_intercepts = self._state
         is_term = np.arange(sizes.max()) < sizes[:, None]
         state = {
             "sizes": sizes,
             "features": features[:, : sizes.max()] * is_term,
             "coefficients": np.where(is_term, coefficients[:, : sizes.max()], 0),
             "scale": scale,
+            "cohort_intercepts": cohort_intercepts,
             "moves": dict(zip(MOVES, counts.copy(), strict=True)),
             "phase": self._phase,
             "tuning": self._tuning.save(),

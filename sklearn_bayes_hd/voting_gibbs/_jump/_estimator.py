@@ -54,6 +54,7 @@ class JumpModel(VotingGibbs):
     signal_scale: float | str
     forced_scale: float | str
     intercept_scale: float
+    _fits_cohort_intercepts = True
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "forced_scale" not in state:
@@ -101,9 +102,7 @@ class JumpModel(VotingGibbs):
         means = self._all_draws().means()
         self.coef_ = np.zeros((model.n_predictors, self.n_features_in_))
         self.coef_[:, columns.source] = means[:, 1:] / columns.scale
-        self.intercept_: Any = (
-            means[:, 0] - self.coef_[:, columns.source] @ columns.center
-        )
+        self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
         self._set_inclusion()
 
     def _short_run(self, rows: Rows, schedule: Schedule, seed: int) -> Arrays:
@@ -215,6 +214,9 @@ class JumpModel(VotingGibbs):
         terms = np.zeros((len(slopes), row.size))
         terms[:, columns.source] = weights * np.nan_to_num(steps)
         return Terms(cls._outcome.average(start), terms)
+
+    def _link_scores(self, X: Matrix) -> FloatArray:
+        return self._mean_scores(self._all_draws(), self._sources, X)
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         return map(partial(self._mean_terms, self._all_draws(), self._sources), rows)

@@ -9,6 +9,7 @@ from ..._numerics._random cimport accept, bitgen_of, normal, uniform, uniform_in
 from ..._outcomes._likelihood cimport Likelihood
 from .._columns cimport Columns
 from ._block cimport Block
+from ._cohort_intercepts cimport CohortIntercepts
 from ._forced cimport ForcedPrior
 from ._inclusion cimport InclusionTally
 from ._jumps cimport RESCALE, SIGNAL_SCALE, Jumps, count
@@ -36,6 +37,7 @@ cdef class Sampler:
     cdef bitgen_t* rng
     cdef Prior prior
     cdef ForcedPrior forced
+    cdef CohortIntercepts cohorts
     cdef Columns columns
     cdef Jumps jumps
     cdef readonly InclusionTally tally
@@ -72,7 +74,11 @@ cdef class Sampler:
         self.likelihood = model.outcome.likelihood(model.weights)
         self.n_predictors = model.n_predictors
         self.first = model.outcome.n_outputs - self.n_predictors
-        self.sizes, self.features, self.coefficients, self.scale, self.counts = state
+        self.sizes, self.features, self.coefficients, self.scale = state[:4]
+        self.counts = state.counts
+        self.cohorts = CohortIntercepts(
+            self.likelihood, model.outcome.intercept_cohorts, state.cohort_intercepts
+        )
         self._set_scale(self.scale[0])
         self.curvature = tuning.curvature
         self.columns = Columns(model.design)
@@ -117,6 +123,7 @@ cdef class Sampler:
                 self.likelihood.draw_offsets(self.rng)
                 if self.forced.is_learnt:
                     self._draw_forced_precisions()
+                self.cohorts.draw_precision(self.rng)
                 self._sweep(start + step if tallies else -1)
                 traces[step, 0] = self._rescale()
                 if self.learns_scale:
@@ -144,6 +151,8 @@ cdef class Sampler:
         for i in range(self.sizes[k]):
             self.drawn_features[self.n_drawn + i] = self.features[k, i]
             self.drawn_coefficients[self.n_drawn + i] = self.coefficients[k, i]
+        # Only their sum is known well, so a draw's intercept takes the cohorts' mean.
+        self.drawn_coefficients[self.n_drawn] += self.cohorts.mean(k)
         self.n_drawn = n_needed
         return 0
 
@@ -154,6 +163,7 @@ cdef class Sampler:
                 &self.features[k, 0], &self.coefficients[k, 0], self.sizes[k],
                 &self.likelihood.scores[self.first + k, 0],
             )
+            self.cohorts.add_to(k, &self.likelihood.scores[self.first + k, 0])
 
     cdef void _draw_forced_precisions(self) noexcept nogil:
         cdef Py_ssize_t k, i, j
@@ -171,6 +181,7 @@ cdef class Sampler:
             tallied = uniform_index(self.rng, self.n_predictors)
         for k in range(self.n_predictors):
             self.likelihood.open(self.first + k)
+            self.cohorts.draw(self.rng, k)
             self._update(k, turn if self.tally.is_by_class or k == tallied else -1)
             self.likelihood.close(self.first + k)
 
@@ -270,6 +281,8 @@ cdef class Sampler:
         cdef Py_ssize_t n_selected
         cdef double width, squares, selected_squares
         squares, selected_squares, n_selected = self._squares()
+        squares += self.cohorts.precision * self.cohorts.squares()
+        dimension += self.n_predictors * self.cohorts.sizes.shape[0]
         if self.learns_scale:
             # The selected coefficients' change in prior cancels their Jacobian.
             width = 1 / sqrt(dimension + self._hyperprior_precision())
@@ -288,6 +301,7 @@ cdef class Sampler:
             return old
         if self.learns_scale:
             self._set_scale(self.scale[0] * factor)
+        self.cohorts.rescale(factor)
         for k in range(self.n_predictors):
             for i in range(self.sizes[k]):
                 self.coefficients[k, i] *= factor
