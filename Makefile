@@ -5,6 +5,8 @@ BIN := $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
 	$(if $(PINS),--constraint $(PINS))
 KERNELS := $(shell find sklearn_bayes_hd tests -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+# scikit-survival holds scikit-learn back, so it stays out of VENV.
+PEERS ?= $(VENV)-peers
 R_PEERS := .venv-r
 # A file of pinned versions, such as .ci/oldest.txt.
 PINS ?=
@@ -12,9 +14,9 @@ CONDA ?= micromamba
 # The workers fill the cores, so BLAS threads would only compete with them.
 PYTEST = OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest \
 	--numprocesses auto --maxprocesses 4 --dist worksteal
-benchmarks = for name in $(1); do $(BIN)/python -m benchmarks.$$name || exit; done
+benchmarks = for name in $(1); do $(or $(2),$(BIN))/python -m benchmarks.$$name || exit; done
 
-.PHONY: demo test test-slow asan lint doc dist check-release \
+.PHONY: demo test test-slow test-peers peers asan lint doc dist check-release \
 	bench bench-r bench-speed clean
 
 demo: $(VENV)/built
@@ -25,6 +27,14 @@ test: $(VENV)/with-test
 
 test-slow: $(VENV)/with-test
 	$(PYTEST) -m slow
+
+test-peers: peers
+	$(PEERS)/bin/python -m pytest tests/peers
+
+# The kernels lie in the source tree, where a second environment of one Python finds them.
+peers: $(VENV)/built
+	SKLEARN_BAYES_HD_REUSE_KERNELS=1 $(MAKE) --no-print-directory \
+		PYTHON=$(BIN)/python VENV=$(PEERS) PINS= $(PEERS)/with-peers
 
 # The suite on a copy built with bounds checks and AddressSanitizer. It needs GCC on Linux.
 # Python has to preload the sanitizer, and libstdc++ so that C++ exceptions still work.
@@ -64,16 +74,16 @@ bench: $(VENV)/built
 		performance_limits prevalidation calibration mixture_lengths sequence categorical interaction_lengths)
 
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
-bench-r: $(VENV)/with-test $(R_PEERS)/bin/Rscript
+bench-r: peers $(R_PEERS)/bin/Rscript
 	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; \
 	$(call benchmarks,wide studies voting_gibbs fine_mapping regression spoiled_findings \
-		survival survival_simulations panel)
+		survival survival_simulations panel,$(PEERS)/bin)
 
 bench-speed: $(VENV)/built
 	$(call benchmarks,speed_naive_bayes speed_prediction interaction_speed compression growth)
 
 clean:
-	rm -rf build dist *.egg-info $(VENV)/built
+	rm -rf build dist *.egg-info $(VENV)/built $(PEERS)/built
 	rm -rf doc/_build doc/auto_examples doc/generated
 	find sklearn_bayes_hd tests \( -name '*.c' -o -name '*.so' \) -delete
 

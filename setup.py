@@ -1,5 +1,6 @@
 """Compile the Cython kernels. All other settings are in pyproject.toml."""
 
+import multiprocessing
 import os
 import sys
 import tempfile
@@ -15,6 +16,8 @@ PACKAGE = Path("sklearn_bayes_hd")
 # Memoryview support is compiled once, into this module, and not into every kernel.
 SHARED_UTILITY = "sklearn_bayes_hd._cyutility"
 BOUNDS_CHECKS = os.environ.get("SKLEARN_BAYES_HD_BOUNDS_CHECKS") == "1"
+# For a second environment of one Python, where a checkout's kernels are built already.
+REUSE_KERNELS = os.environ.get("SKLEARN_BAYES_HD_REUSE_KERNELS") == "1"
 
 DISPATCH_PROBE = """
 #include "_numerics/_vector_math.h"
@@ -84,10 +87,13 @@ kernels = [
 shared_utility = Extension(
     SHARED_UTILITY, [f"{PACKAGE}/_cyutility.c"], extra_compile_args=flags
 )
+# A worker that is not forked would run this file again.
+can_fork = multiprocessing.get_start_method() == "fork"
 
 setup(
     ext_modules=cythonize(
-        [*kernels, shared_utility],
+        [] if REUSE_KERNELS and is_in_place else [*kernels, shared_utility],
+        nthreads=os.cpu_count() if can_fork else 0,
         shared_utility_qualified_name=SHARED_UTILITY,
         compiler_directives={
             "language_level": 3,

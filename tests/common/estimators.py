@@ -1,6 +1,7 @@
 """The estimators with short chains, and small data that suit them all."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
 
@@ -32,6 +33,9 @@ CLASSIFIERS = [Estimator for Estimator in ALL if hasattr(Estimator, "predict_pro
 SAMPLED_CLASSIFIERS = [Estimator for Estimator in SAMPLED if Estimator in CLASSIFIERS]
 TWO_CLASS = [BiasCorrectedNaiveBayes, BiasCorrectedMixture]
 TAKES_NAN = [Estimator for Estimator in WIDE if Estimator not in TWO_CLASS]
+# One estimator for each way of reading X: as numbers, and as levels.
+READERS = [BiasCorrectedGaussianNB, CompressedInteractionLogistic]
+OWN_READER = [CompressedInteractionLogistic]
 
 short_chains = pytest.mark.filterwarnings(
     "ignore:The chains disagree:sklearn.exceptions.ConvergenceWarning"
@@ -41,6 +45,25 @@ short_chains = pytest.mark.filterwarnings(
 def for_each(classes):
     """Run a test once for each class, which it receives as `Estimator`."""
     return pytest.mark.parametrize("Estimator", classes)
+
+
+def in_turn(name, cases, classes, *, always=()):
+    """Run a test for each case and each class at least once, but not for each pair.
+
+    That suffices for what all classes do in shared code. Those in `always` have code
+    of their own, and get every case. A dict's keys name its cases.
+    """
+    if not isinstance(cases, dict):
+        cases = {getattr(case, "__name__", str(case)): case for case in cases}
+    ids, others = list(cases), [E for E in classes if E not in always]
+    pairs = [(E, case) for E in always for case in ids] + [
+        (others[i % len(others)], ids[i % len(ids)])
+        for i in range(max(len(others), len(ids)))
+    ]
+    return pytest.mark.parametrize(
+        ("Estimator", name),
+        [pytest.param(E, cases[case], id=f"{E.__name__}-{case}") for E, case in pairs],
+    )
 
 
 def quick(Estimator, **parameters):
@@ -91,12 +114,21 @@ def limits_of(model, X):
 def as_times(y):
     """Return events and times for labels or numbers. Higher values end sooner."""
     order = np.unique(y, return_inverse=True)[1]
-    return np.column_stack([(order > 0) | (order.max() == 0), 2 + order.max() - order])
+    top = order.max(initial=0)
+    return np.column_stack([(order > 0) | (top == 0), 2 + top - order])
+
+
+def fit_to(model, X, y, **by_row):
+    """Fit to labels or numbers, or a survival model to the times they stand for."""
+    if type(model) in SURVIVAL:
+        is_indexed = isinstance(y, pd.Series)
+        y = pd.DataFrame(as_times(y), index=y.index) if is_indexed else as_times(y)
+    return model.fit(X, y, **by_row)
 
 
 def fitted_predictions(Estimator, X, y, **parameters):
     """Fit, and return the predictions for the training rows."""
-    return predictions(quick(Estimator, **parameters).fit(X, y), X)
+    return predictions(fit_to(quick(Estimator, **parameters), X, y), X)
 
 
 def accuracy(model, X, y):

@@ -19,6 +19,7 @@ from .estimators import (
     SCREENED,
     VOTING_GIBBS,
     accuracy,
+    fit_to,
     fitted_predictions,
     for_each,
     make_data,
@@ -63,7 +64,7 @@ def with_default_chains(Estimator):
 def test_ordinary_data_raise_no_warning(Estimator):
     X, y = make_data(60, 8)
     X_new, y_new = make_data(200, 8, seed=1)
-    assert accuracy(with_default_chains(Estimator).fit(X, y), X_new, y_new) > 0.8
+    assert accuracy(fit_to(with_default_chains(Estimator), X, y), X_new, y_new) > 0.8
 
 
 @for_each(ALL)
@@ -71,7 +72,7 @@ def test_constant_and_nearly_empty_columns(Estimator):
     X, y = make_data()
     X[:, 2:] = 0, 0.1, 0
     X[7, 4] = 1
-    model = with_default_chains(Estimator).fit(X, y)
+    model = fit_to(with_default_chains(Estimator), X, y)
     assert_finite_fit(model, X)
     assert accuracy(model, X, y) > 0.8
 
@@ -80,7 +81,7 @@ def test_constant_and_nearly_empty_columns(Estimator):
 @for_each(ALL)
 def test_all_columns_constant(Estimator, value):
     X, y = np.full((80, 3), value), np.arange(80) < 20
-    proba = predictions(with_default_chains(Estimator).fit(X, y), X[:1])
+    proba = predictions(fit_to(with_default_chains(Estimator), X, y), X[:1])
     # The posterior's own standard deviation is 0.05.
     assert_allclose(proba.flat[-1], 0.25, atol=0.05)
 
@@ -92,7 +93,7 @@ def test_identical_columns_are_included_equally(Estimator):
     X[:, 1] = X[:, 0]
     sparse_only = {"dense_scale": 0} if Estimator is VotingGibbsRegressor else {}
     fits = [
-        quick(Estimator, **sparse_only, n_draws=200, random_state=seed).fit(X, y)
+        fit_to(quick(Estimator, **sparse_only, n_draws=200, random_state=seed), X, y)
         for seed in range(10)
     ]
     first, second = np.transpose([fit.inclusion_probabilities_[:2] for fit in fits])
@@ -122,7 +123,7 @@ def test_units_and_offsets_do_not_matter(Estimator, unit, offset):
     def difference(**parameters):
         plain, moved = (
             predictions(
-                quick(Estimator, **parameters).fit(X * scale + shift, y),
+                fit_to(quick(Estimator, **parameters), X * scale + shift, y),
                 X_new * scale + shift,
             )
             for scale, shift in [(1, 0), (unit**column, offset * column)]
@@ -143,7 +144,7 @@ def test_units_and_offsets_do_not_matter(Estimator, unit, offset):
 def test_a_column_that_separates_the_classes(Estimator, noise):
     X, y = make_data()
     X[:, 0] = y + noise * X[:, 2]
-    model = quick(Estimator).fit(X, y)
+    model = fit_to(quick(Estimator), X, y)
     assert_finite_fit(model, X)
     assert accuracy(model, X, y) >= 0.95
 
@@ -161,7 +162,7 @@ def test_a_unanimous_hard_vote_has_log_probability_minus_infinity():
 @pytest.mark.filterwarnings("ignore:In the new rows")
 def test_a_row_far_from_the_training_data(Estimator):
     X, y = make_data()
-    model = quick(Estimator).fit(X, y)
+    model = fit_to(quick(Estimator), X, y)
     far = 1e6 * np.vstack([np.eye(5), -np.eye(5), np.ones(5)])
     assert_finite_fit(model, far)
     if Estimator in SAMPLED_CLASSIFIERS:
@@ -192,7 +193,7 @@ def test_labels_unrelated_to_ten_thousand_features(Estimator):
         model.set_params(order=1, n_chains=1)
     elif Estimator in SAMPLED:
         model.set_params(n_warmup=50, n_draws=100)
-    proba = predictions(model.fit(X, y), X_new).reshape(30, -1)[:, -1]
+    proba = predictions(fit_to(model, X, y), X_new).reshape(30, -1)[:, -1]
     # Screening without the correction is off by about 0.3.
     assert np.abs(proba - 0.3).mean() < 0.15
     if Estimator in VOTING_GIBBS:
@@ -208,7 +209,7 @@ def test_labels_unrelated_to_ten_thousand_features(Estimator):
 @for_each(ALL)
 def test_smallest_problems(Estimator, y, n_features):
     X, _ = make_data(len(y), n_features)
-    model = quick(Estimator).fit(X, y)
+    model = fit_to(quick(Estimator), X, y)
     assert_finite_fit(model, X)
     assert_allclose(predictions(model, X[:1]), predictions(model, X)[:1], atol=1e-12)
 

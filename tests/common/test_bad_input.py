@@ -1,7 +1,7 @@
 """Bad input gets an error that names the cause, and leaves the estimator as it was."""
 
 import copy
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,15 @@ from sklearn_bayes_hd import (
 from .estimators import (
     ALL,
     CLASSIFIERS,
+    OWN_READER,
     SAMPLED,
+    SURVIVAL,
     TWO_CLASS,
     WIDE,
     assert_same_state,
+    fit_to,
     for_each,
+    in_turn,
     limits_of,
     make_data,
     quick,
@@ -37,14 +41,19 @@ X, y = make_data()
 WORDS = np.array(["no", "yes"])[y].tolist()
 
 
+@cache
+def earlier_fit(Estimator):
+    return fit_to(quick(Estimator), X[:, :3], y)
+
+
 def assert_refused(Estimator, X_bad, y_bad, match, error=ValueError, **parameters):
     """Assert the error from a new estimator and a fitted one, and no trace of it."""
     new = quick(Estimator, **parameters)
-    fitted = quick(Estimator).fit(X[:, :3], y).set_params(**parameters)
-    before = copy.deepcopy(fitted)
+    before = earlier_fit(Estimator)
+    fitted = copy.deepcopy(before).set_params(**parameters)
     for model in (new, fitted):
         with pytest.raises(error, match=match):
-            model.fit(X_bad, y_bad)
+            fit_to(model, X_bad, y_bad)
     with pytest.raises(NotFittedError):
         check_is_fitted(new)
     assert_same_state(fitted, before)
@@ -56,13 +65,13 @@ def with_entry(value):
     return spoiled
 
 
-BAD_DATA = {
+BAD_X = {
     "infinity": (with_entry(np.inf), y, "contains infinity"),
     "no rows": (X[:0], y[:0], "0 sample"),
     "no columns": (X[:, :0], y, "0 feature"),
     "lengths differ": (X, y[1:], "inconsistent numbers of samples"),
-    "one class": (X, np.ones_like(y), "one class"),
-    "continuous target": (X, X[:, 0], "Unknown label type: continuous"),
+}
+BAD_Y = {
     "no target": (X, None, "requires y to be passed"),
     "two targets": (X, np.column_stack([y, y]), "1d array"),
     "NaN label": (X, np.r_[np.nan, y[1:]], "y contains NaN"),
@@ -73,17 +82,26 @@ BAD_DATA = {
     "null label": (X, pl.Series([None, *WORDS[1:]]), "y contains NaN"),
     "mixed labels": (X, pd.Series([1, "a"] * 20), "y mixes strings"),
 }
+BAD_CLASSES = BAD_Y | {
+    "one class": (X, np.ones_like(y), "one class"),
+    "continuous target": (X, X[:, 0], "Unknown label type: continuous"),
+}
 
 
-OF_CLASSES = {"one class", "continuous target"}
+@in_turn("case", BAD_X, ALL, always=OWN_READER)
+def test_bad_features(Estimator, case):
+    assert_refused(Estimator, *case)
 
 
-@pytest.mark.parametrize(
-    ("Estimator", "case"),
-    [(E, c) for E in ALL for c in BAD_DATA if E in CLASSIFIERS or c not in OF_CLASSES],
-)
-def test_bad_data(Estimator, case):
-    assert_refused(Estimator, *BAD_DATA[case])
+@in_turn("case", BAD_CLASSES, CLASSIFIERS)
+def test_bad_labels(Estimator, case):
+    assert_refused(Estimator, *case)
+
+
+# `tests/survival/test_outcomes.py` has the bad times.
+@in_turn("case", BAD_Y, [E for E in ALL if E not in CLASSIFIERS + SURVIVAL])
+def test_bad_outcomes(Estimator, case):
+    assert_refused(Estimator, *case)
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
@@ -102,11 +120,9 @@ def test_nan_is_a_level_of_the_interaction_model():
 
 
 @pytest.mark.parametrize("dtype", [float, int])
-@pytest.mark.parametrize(
-    ("part", "value"), [("indices", 10**6), ("indices", -1), ("indptr", 10**6)]
-)
-@for_each(WIDE)
-def test_sparse_matrix_that_points_outside_itself(Estimator, part, value, dtype):
+@in_turn("damage", [("indices", 10**6), ("indices", -1), ("indptr", 10**6)], WIDE)
+def test_sparse_matrix_that_points_outside_itself(Estimator, damage, dtype):
+    part, value = damage
     corrupt = sparse.csr_array(X, dtype=dtype)
     getattr(corrupt, part)[3] = value
     assert_refused(Estimator, corrupt, y, "indices|indptr|index")
@@ -131,7 +147,7 @@ def test_other_values_where_zeros_and_ones_are_promised(Estimator):
 @for_each(ALL)
 def test_bad_rows_at_prediction(Estimator):
     frame = pd.DataFrame(X, columns=list("abcde"))
-    model = quick(Estimator).fit(frame, y)
+    model = fit_to(quick(Estimator), frame, y)
     methods = ["predict", "predict_survival_function", "staged_predict_proba"]
     methods = [getattr(model, name) for name in methods if hasattr(model, name)]
     if hasattr(model, "predict_interval"):
@@ -181,7 +197,7 @@ def test_bad_parameter(Estimator, name):
     for value in (OUT_OF_RANGE.get(name, -1), np.nan, "wrong", object(), [[np.nan]]):
         model = quick(Estimator, **{name: value})
         with pytest.raises((ValueError, TypeError), match=rf"\b{name}\b"):
-            model.fit(X, y)
+            fit_to(model, X, y)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from .estimators import (
     TWO_CLASS,
     fitted_predictions,
     for_each,
+    in_turn,
     make_data,
     quick,
     short_chains,
@@ -29,8 +30,7 @@ WORDS = np.array(["normal", "tumor"], dtype=object)[y]
 MULTICLASS = [E for E in CLASSIFIERS if E not in TWO_CLASS]
 
 
-@pytest.mark.parametrize("misspelt", ["tumor ", "Tumor", "\uff54umor"])
-@for_each(CLASSIFIERS)
+@in_turn("misspelt", ["tumor ", "Tumor", "\uff54umor"], CLASSIFIERS)
 def test_two_spellings_of_a_label_are_shown(Estimator, misspelt):
     labels = WORDS.copy()
     labels[np.flatnonzero(y)[:5]] = misspelt
@@ -55,8 +55,11 @@ def test_genotypes_are_not_misspellings(Estimator):
     assert model.classes_.tolist() == ["AA", "Aa", "aa"]
 
 
-@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
-@for_each([E for E in CLASSIFIERS if E is not CompressedInteractionLogistic])
+@in_turn(
+    "container",
+    [np.array, sparse.csr_array],
+    [E for E in CLASSIFIERS if E is not CompressedInteractionLogistic],
+)
 def test_oversampling_points_to_class_prior(Estimator, container):
     X, y = make_data(30, 100)
     rows = np.r_[0:30, np.flatnonzero(y)]

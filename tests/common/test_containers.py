@@ -1,6 +1,7 @@
 """However the same values are held, they give the same model."""
 
 import tracemalloc
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,19 +13,23 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sklearn_bayes_hd import CompressedInteractionLogistic
+from sklearn_bayes_hd import CompressedInteractionLogistic, VotingGibbsClassifier
 
 from ..monte_carlo import assert_unbiased
 from .estimators import (
     ALL,
     CLASSIFIERS,
+    OWN_READER,
     PANELS,
+    READERS,
     SCREENED,
     TWO_CLASS,
     VOTING_GIBBS,
     WIDE,
+    fit_to,
     fitted_predictions,
     for_each,
+    in_turn,
     make_data,
     predictions,
     quick,
@@ -40,9 +45,12 @@ LAYOUTS = {
     "reversed": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
     "byte-swapped": lambda X: X.astype(X.dtype.newbyteorder()),
 }
-CONTAINERS = LAYOUTS | {
+UNCOPIED = {name: LAYOUTS[name] for name in ("Fortran", "strided", "reversed")} | {
+    "float32": lambda X: X.astype(np.float32)
+}
+CONTAINERS = {
     "list": np.ndarray.tolist,
-    "float32": lambda X: X.astype(np.float32),
+    "byte-swapped": LAYOUTS["byte-swapped"],
     "object": lambda X: X.astype(object),
     "pandas": lambda X: pd.DataFrame(X).add_prefix("x"),
     "nullable": lambda X: pd.DataFrame(X).convert_dtypes(),
@@ -51,16 +59,34 @@ CONTAINERS = LAYOUTS | {
 DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "uint64", "f2", "f4"]
 
 
-@pytest.mark.parametrize("container", CONTAINERS)
-@for_each(ALL)
-def test_dense_container(Estimator, container):
+def make_dense_data():
     X, y = make_data()
     X[:, 4] = X[:, 4] > 0  # A column that pandas makes Int64.
-    held, held_y = CONTAINERS[container](X.copy()), y.copy()
+    return X, y
+
+
+@cache
+def plain_fit(Estimator):
+    return fitted_predictions(Estimator, *make_dense_data())
+
+
+@in_turn("container", CONTAINERS, ALL, always=OWN_READER)
+def test_dense_container(Estimator, container):
+    assert_same_fit(Estimator, container)
+
+
+# These reach the kernels as they are.
+@pytest.mark.parametrize("form", UNCOPIED)
+@for_each(ALL)
+def test_layout_and_precision(Estimator, form):
+    assert_same_fit(Estimator, UNCOPIED[form])
+
+
+def assert_same_fit(Estimator, container):
+    X, y = make_dense_data()
+    held, held_y = container(X.copy()), y.copy()
     assert_allclose(
-        fitted_predictions(Estimator, held, held_y),
-        fitted_predictions(Estimator, X, y),
-        rtol=1e-12,
+        fitted_predictions(Estimator, held, held_y), plain_fit(Estimator), rtol=1e-12
     )
     assert_array_equal(np.asarray(held, dtype=float), X)
     assert_array_equal(held_y, y)
@@ -68,19 +94,18 @@ def test_dense_container(Estimator, container):
 
 @for_each(ALL)
 def test_read_only_memory_map(Estimator, tmp_path):
-    X, y = make_data()
+    X, y = make_dense_data()
     mapped = []
     for name, array in {"X.npy": X, "y.npy": y}.items():
         np.save(tmp_path / name, array)
         mapped.append(np.load(tmp_path / name, mmap_mode="r"))
-    assert_array_equal(
-        fitted_predictions(Estimator, *mapped), fitted_predictions(Estimator, X, y)
-    )
+    assert_array_equal(fitted_predictions(Estimator, *mapped), plain_fit(Estimator))
 
 
-@pytest.mark.parametrize(("dtype", "top"), [("bool", 1), ("uint8", 1), ("int8", 127)])
-@for_each(ALL)
-def test_counts_in_bytes_do_not_overflow(Estimator, dtype, top):
+# Only the screened classifiers keep such types.
+@in_turn("dtype", ["bool", "uint8", "int8"], ALL, always=SCREENED)
+def test_counts_in_bytes_do_not_overflow(Estimator, dtype):
+    top = 127 if dtype == "int8" else 1
     X, y = make_data(700)
     X = (X > -1) * float(top)
     assert np.count_nonzero(X[y == 1], axis=0).min() > 255
@@ -108,7 +133,7 @@ def small_problems(draw, max_classes):
 def test_any_shape_dtype_and_layout(Estimator, data, layout):
     X, y = data.draw(small_problems(2 if Estimator in TWO_CLASS else 4))
     held = LAYOUTS[layout](X)
-    model = quick(Estimator).fit(held, y)
+    model = fit_to(quick(Estimator), held, y)
     proba = predictions(model, held)
     if Estimator in CLASSIFIERS:
         assert proba.shape == (len(y), len(set(y)))
@@ -119,7 +144,7 @@ def test_any_shape_dtype_and_layout(Estimator, data, layout):
     assert_allclose(predictions(model, held[-1:]), proba[-1:], rtol=0, atol=1e-12)
 
 
-@for_each(ALL)
+@for_each(READERS)
 def test_polars_integers_of_128_bits(Estimator):
     X, y = make_data()
     frame = pl.DataFrame((64 * X).astype(int), orient="row")
@@ -137,12 +162,12 @@ class AnnData:
         self.X, self.obs_names, self.var_names = X, frame.index, frame.columns
 
 
-@for_each(ALL)
+@for_each(READERS)
 def test_an_anndata_is_its_matrix_under_its_names(Estimator):
     X, y = make_data()
     frame = pd.DataFrame(X).add_prefix("gene")
     matrix = sparse.csr_array(X) if Estimator in WIDE else X
-    model = quick(Estimator).fit(AnnData(matrix, frame), y)
+    model = fit_to(quick(Estimator), AnnData(matrix, frame), y)
     assert list(model.feature_names_in_) == list(frame)
     expected = fitted_predictions(Estimator, matrix, y)
     assert_allclose(predictions(model, AnnData(matrix, frame)), expected)
@@ -187,20 +212,31 @@ def make_sparse_data():
     return np.trunc(X), y
 
 
-@pytest.mark.parametrize("container", SPARSE_CONTAINERS)
-@for_each(WIDE)
+@cache
+def tidy_fit(Estimator):
+    X, y = make_sparse_data()
+    reference = X if Estimator in SCREENED else sparse.csr_array(X)
+    return fitted_predictions(Estimator, reference, y)
+
+
+# A panel's own code takes the same route through a matrix for each outcome.
+@in_turn(
+    "container",
+    list(SPARSE_CONTAINERS),
+    PANELS,
+    always=[E for E in WIDE if E not in PANELS],
+)
 def test_sparse_container(Estimator, container):
     X, y = make_sparse_data()
     held = SPARSE_CONTAINERS[container](X)
     before = held.data.copy(), held.indices.copy(), held.indptr.copy()
-    proba = predictions(quick(Estimator).fit(held, y), held)
+    proba = predictions(fit_to(quick(Estimator), held, y), held)
     np.testing.assert_equal((held.data, held.indices, held.indptr), before)
     if Estimator in (*VOTING_GIBBS, *PANELS) and container.startswith("untidy"):
         # Stored zeros change the rounding, and with it the chains' paths.
         assert_same_posterior(Estimator, held, X, y)
     else:
-        reference = X if Estimator in SCREENED else sparse.csr_array(X)
-        assert_allclose(proba, fitted_predictions(Estimator, reference, y), rtol=1e-9)
+        assert_allclose(proba, tidy_fit(Estimator), rtol=1e-9)
 
 
 def assert_same_posterior(Estimator, X, other_X, y):
@@ -220,22 +256,21 @@ def test_sparse_and_dense_chains_have_one_posterior(Estimator):
     assert_same_posterior(Estimator, sparse.csr_array(X), X, y)
 
 
-@for_each(WIDE)
-def test_frame_of_sparse_columns(Estimator):
+def test_frame_of_sparse_columns():
     X, y = make_sparse_data()
     frame = pd.DataFrame(X.astype(int)).astype(pd.SparseDtype(int, 0))
     assert_allclose(
-        fitted_predictions(Estimator, frame, y),
-        fitted_predictions(Estimator, sparse.csr_array(X), y),
+        fitted_predictions(VotingGibbsClassifier, frame, y),
+        fitted_predictions(VotingGibbsClassifier, sparse.csr_array(X), y),
     )
 
 
-@for_each(WIDE)
+@for_each([VotingGibbsClassifier, *SCREENED])
 def test_repeated_boolean_entries_count_once(Estimator):
     X, y = make_data()
     once = sparse.csr_array(X > 0)
     buffers = once.data.repeat(2), once.indices.repeat(2), 2 * once.indptr
-    model = quick(Estimator).fit(once, y)
+    model = fit_to(quick(Estimator), once, y)
     twice = sparse.csr_array(buffers, shape=X.shape)
     assert_array_equal(predictions(model, twice), predictions(model, once))
 
@@ -247,7 +282,7 @@ def test_any_sparse_problem(Estimator, problem, format):
     X, y = problem
     X = X.astype(np.float32) if X.dtype == np.float16 else X  # SciPy has no float16.
     held = sparse.coo_array(X).asformat(format)
-    model = quick(Estimator).fit(held, y)
+    model = fit_to(quick(Estimator), held, y)
     proba = predictions(model, held)
     assert np.isfinite(proba).all()
     assert_allclose(proba, predictions(model, X), rtol=0, atol=1e-9)
@@ -293,10 +328,9 @@ LABELS = {
 }
 
 
-@pytest.mark.parametrize("labels", LABELS)
-@for_each(CLASSIFIERS)
+@in_turn("labels", LABELS, CLASSIFIERS)
 def test_labels_keep_their_type(Estimator, labels):
-    classes, container, kind = LABELS[labels]
+    classes, container, kind = labels
     X, y = make_data()
     predicted = quick(Estimator).fit(X, container([classes[i] for i in y])).predict(X)
     assert type(predicted) is np.ndarray

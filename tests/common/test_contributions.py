@@ -16,6 +16,7 @@ from .estimators import (
     CLASSIFIERS,
     ENSEMBLES,
     VOTING_GIBBS,
+    fit_to,
     for_each,
     make_data,
     quick,
@@ -40,7 +41,7 @@ def fit(Estimator, n_classes):
         model.set_params(members="all", blocks={"first": [0, 2]})
     if Estimator in CLASSIFIERS:
         model.set_params(class_prior=np.ones(n_classes) / n_classes)
-    return model.fit(X[:120], y[:120]), X[:120], X[120:]
+    return fit_to(model, X[:120], y[:120]), X[:120], X[120:]
 
 
 def score(model, X):

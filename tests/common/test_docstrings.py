@@ -12,7 +12,7 @@ from numpydoc.validate import validate
 
 import sklearn_bayes_hd
 
-from .estimators import ALL, for_each, make_data, quick, short_chains
+from .estimators import ALL, fit_to, for_each, make_data, quick, short_chains
 
 # An extended summary, See Also and Examples are optional; the summary starts on the
 # line of the quotes; a returned value may have a name.
@@ -71,7 +71,7 @@ def test_documented_defaults_are_the_real_ones(path):
 @for_each(ALL)
 def test_documented_attributes_are_the_fitted_ones(Estimator):
     X, y = make_data()
-    model = quick(Estimator).fit(pd.DataFrame(X).add_prefix("gene"), y)
+    model = fit_to(quick(Estimator), pd.DataFrame(X).add_prefix("gene"), y)
     fitted = {
         name
         for name in dir(model)

@@ -10,8 +10,10 @@ import pytest
 from sklearn.utils import estimator_checks, get_tags
 
 from sklearn_bayes_hd import AutoBayesClassifier, VotingGibbsClassifier
+from sklearn_bayes_hd._input import read_outcomes
+from sklearn_bayes_hd._outcomes import Survival
 
-from .estimators import ALL, VOTING_GIBBS, for_each, quick, short_chains
+from .estimators import ALL, VOTING_GIBBS, as_times, for_each, quick, short_chains
 
 pytestmark = short_chains
 
@@ -34,6 +36,19 @@ CHECKS = [
     for estimator, check in estimator_checks.estimator_checks_generator(instance)
     if (type(estimator), check.func.__name__) not in REPLACED
 ]
+
+
+@pytest.fixture(autouse=True)
+def labels_stand_for_times(monkeypatch):
+    """Let a survival model take a plain y, since the checks can make no other."""
+    read = Survival.read
+
+    def read_plain(y, estimator):
+        if getattr(getattr(y, "dtype", None), "names", None):  # From a panel.
+            return read(y, estimator)
+        return read(as_times(read_outcomes(y, estimator)), estimator)
+
+    monkeypatch.setattr(Survival, "read", staticmethod(read_plain))
 
 
 @pytest.mark.parametrize(("estimator", "check"), CHECKS)

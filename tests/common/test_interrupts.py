@@ -23,6 +23,7 @@ from .estimators import (
     SAMPLED,
     SCREENED,
     assert_same_state,
+    fit_to,
     for_each,
     limits_of,
     make_data,
@@ -66,10 +67,10 @@ def huge_table(n_rows, n_columns):
 @pytest.mark.parametrize("n_jobs", [None, 2])
 @for_each(SAMPLED)
 def test_chains(Estimator, n_jobs):
-    model = quick(Estimator).fit(*make_data())
+    model = fit_to(quick(Estimator), *make_data())
     before = copy.deepcopy(model)
     model.set_params(n_chains=6, n_warmup=10**9, n_jobs=n_jobs)
-    assert_interruptible(model.fit, *make_data(50, 6))
+    assert_interruptible(fit_to, model, *make_data(50, 6))
     assert_same_state(model, before)
 
 
@@ -87,7 +88,7 @@ def test_inner_folds(parameters):
 
 @for_each([Estimator for Estimator in SCREENED if Estimator not in SAMPLED])
 def test_screening(Estimator):
-    model = quick(Estimator).fit(*make_data())
+    model = fit_to(quick(Estimator), *make_data())
     before = copy.deepcopy(model)
     assert_interruptible(model.fit, huge_table(4000, 10**6), np.arange(4000) % 2)
     assert_same_state(model, before)
@@ -106,7 +107,7 @@ def test_prediction(Estimator):
     elif Estimator in SAMPLED:
         model.set_params(n_draws=1000)
         n_rows = 10**6
-    model.fit(huge_table(20, 12), np.arange(20) % 2)
+    fit_to(model, huge_table(20, 12), np.arange(20) % 2)
     # The regressor's mean is one product, but its intervals take time.
     method = model.predict if Estimator in CLASSIFIERS else partial(limits_of, model)
     assert_interruptible(method, huge_table(n_rows, 12))

@@ -12,6 +12,7 @@ from sklearn_bayes_hd import BiasCorrectedGaussianNB, PanelClassifier
 
 from .estimators import (
     WIDE,
+    fit_to,
     for_each,
     limits_of,
     make_data,
@@ -52,7 +53,7 @@ def test_a_typing_error_in_a_covariate_is_named(container, typed):
 @for_each(WIDE)
 def test_wild_training_rows_and_new_rows_in_other_units(Estimator):
     with pytest.warns(UserWarning, match=r"training rows at positions \[7\] "):
-        model = quick(Estimator).fit(with_row(-999), y)
+        model = fit_to(quick(Estimator), with_row(-999), y)
     model.predict(X_NEW)
     with pytest.warns(UserWarning, match="same units") as caught:
         model.predict(with_row(2 ** X_NEW[7], X_NEW))
@@ -124,7 +125,7 @@ def test_a_code_in_one_covariate_among_many_columns(Estimator):
     wide, labels = make_data(30, 600)
     wide[:2, 301] = -999
     with pytest.warns(UserWarning, match="stray value -999"):
-        quick(Estimator, always_include=[301]).fit(wide, labels)
+        fit_to(quick(Estimator, always_include=[301]), wide, labels)
 
 
 def counts(depths, typical):
@@ -156,8 +157,8 @@ def test_other_tables_get_no_warning(table):
 @pytest.mark.filterwarnings("ignore:The training rows at positions")
 @for_each(WIDE)
 def test_a_wild_row_is_as_good_as_left_out(Estimator):
-    model = quick(Estimator).fit(with_row(2 ** X[7]), y)
-    without = quick(Estimator).fit(np.delete(X, 7, axis=0), np.delete(y, 7))
+    model = fit_to(quick(Estimator), with_row(2 ** X[7]), y)
+    without = fit_to(quick(Estimator), np.delete(X, 7, axis=0), np.delete(y, 7))
     assert_allclose(predictions(model, X_NEW), predictions(without, X_NEW))
     if hasattr(model, "predict_interval"):
         assert_allclose(limits_of(model, X_NEW), limits_of(without, X_NEW))

@@ -8,17 +8,27 @@ import pandas as pd
 import pytest
 import skops.io
 from numpy.testing import assert_array_equal
+from scipy import linalg
 from sklearn.base import clone
 
-from sklearn_bayes_hd import PanelRegressor, VotingGibbsClassifier, VotingGibbsRegressor
+from sklearn_bayes_hd import (
+    AutoBayesClassifier,
+    AutoBayesSurvival,
+    VotingGibbsClassifier,
+    VotingGibbsRegressor,
+)
 from sklearn_bayes_hd._base import FORMAT_VERSION
 
 from .estimators import (
     ALL,
     CLASSIFIERS,
+    ENSEMBLES,
+    PANELS,
     SAMPLED,
     SCREENED,
+    WIDE,
     assert_same_state,
+    fit_to,
     fitted_state,
     for_each,
     limits_of,
@@ -63,15 +73,15 @@ def with_discards(Estimator, **parameters):
 @for_each(ALL)
 def test_round_trip(Estimator, round_trip, tmp_path):
     X, y = make_frame(Estimator)
-    model = with_discards(Estimator).fit(X, y)
+    model = fit_to(with_discards(Estimator), X, y)
     loaded = round_trip(model, tmp_path / "model")
     assert_same_state(loaded, model)
     assert_array_equal(predictions(loaded, X), predictions(model, X))
     assert_array_equal(loaded.predict(X), model.predict(X))
     if Estimator in SAMPLED:
         assert_array_equal(limits_of(loaded, X), limits_of(model, X))
-        loaded.set_params(warm_start=True, n_draws=30).fit(X, y)
-        assert_same_state(loaded, with_discards(Estimator, n_draws=30).fit(X, y))
+        fit_to(loaded.set_params(warm_start=True, n_draws=30), X, y)
+        assert_same_state(loaded, fit_to(with_discards(Estimator, n_draws=30), X, y))
 
 
 def leaves(value):
@@ -89,7 +99,7 @@ def leaves(value):
 
 @for_each(ALL)
 def test_fitted_state_is_plain(Estimator):
-    model = with_discards(Estimator).fit(*make_frame(Estimator))
+    model = fit_to(with_discards(Estimator), *make_frame(Estimator))
     assert set(vars(model)) - set(fitted_state(model)) == set(
         model.get_params(deep=False)
     )
@@ -97,33 +107,94 @@ def test_fitted_state_is_plain(Estimator):
         assert isinstance(leaf, np.ndarray | np.generic | int | float | str | None)
 
 
-@for_each(ALL)
-def test_a_fit_does_not_carry_the_training_data(Estimator):
-    X, y = make_data(300, 1000 if Estimator in SCREENED else 400)
-    # The regressor's dense part needs the rows' span for its predictive variance.
-    small = {"order": 1, "dense_scale": 0}
-    parameters = {k: v for k, v in small.items() if k in Estimator().get_params()}
-    if Estimator is PanelRegressor:
-        parameters = {"estimator": quick(VotingGibbsRegressor, dense_scale=0)}
-    model = with_discards(Estimator, **parameters).fit(X, y)
+def stored_arrays(model):
+    state = fitted_state(pickle.loads(pickle.dumps(model)))
+    arrays = [leaf for leaf in leaves(state) if isinstance(leaf, np.ndarray)]
+    return [
+        np.nan_to_num(a, posinf=0, neginf=0) for a in arrays if a.dtype.kind in "fiub"
+    ]
+
+
+def stored_vectors(arrays, length):
+    """Yield what could run along X, beside an intercept or flattened."""
+    for array in arrays:
+        axes = [i for i, n in enumerate(array.shape) if n in (length, length + 1)]
+        for axis in axes:
+            lines = np.moveaxis(array, axis, -1).reshape(-1, array.shape[axis])
+            yield from lines[:, :length]
+            yield from lines[:, 1:] if lines.shape[1] > length else []
+        if not axes and array.size % length == 0:
+            yield from array.reshape(-1, length)
+            yield from array.reshape(length, -1).T
+
+
+def recovered_shares(arrays, rows):
+    """Return each row's R-squared on all the stored vectors.
+
+    The regression sees the true row, so no linear attack can do better.
+    """
+    vectors = np.array([*stored_vectors(arrays, rows.shape[1])], dtype=float)
+    vectors = vectors[vectors.any(axis=1)]
+    span = linalg.orth((vectors / np.abs(vectors).max(axis=1, keepdims=True)).T)
+    return np.sum((rows @ span) ** 2, axis=1) / np.sum(rows**2, axis=1)
+
+
+def share_stored_verbatim(arrays, values):
+    stored = np.concatenate([a.ravel() for a in arrays], dtype=float)
+    return np.isin(np.float32(values), np.float32(stored.clip(-1e30, 1e30))).mean()
+
+
+def wide_study():
+    """Return rows, those rows standardized, and labels."""
+    X, y = np.random.default_rng(0).normal(size=(60, 1500)), np.arange(60) % 2
+    X[:, :3] += y[:, None]
+    return X, (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
+def with_every_part(Estimator):
+    if Estimator in PANELS:
+        full = [AutoBayesClassifier, VotingGibbsRegressor, AutoBayesSurvival]
+        return quick(
+            Estimator, estimator=with_every_part(full[PANELS.index(Estimator)])
+        )
+    return (
+        quick(Estimator, members="all") if Estimator in ENSEMBLES else quick(Estimator)
+    )
+
+
+@for_each(WIDE)
+def test_the_training_rows_cannot_be_recovered_from_a_stored_fit(Estimator):
+    X, standardized, y = wide_study()
+    model = fit_to(with_every_part(Estimator), X, y)
+    arrays = stored_arrays(model)
+    for rows in (X, standardized):
+        assert recovered_shares(arrays, rows).max() < 0.5
+        # A column's range gives away two of its values, but not whose they are.
+        assert share_stored_verbatim(arrays, rows) < 0.2
     for leaf in leaves(fitted_state(model)):
-        if isinstance(leaf, np.ndarray):
-            assert not np.may_share_memory(leaf, X)
-            assert leaf.size < X.size / 2
+        assert not (isinstance(leaf, np.ndarray) and np.may_share_memory(leaf, X))
+
+
+def test_the_attack_finds_rows_that_are_rotated_or_flattened():
+    _, rows, _ = wide_study()
+    axes = linalg.svd(rows, full_matrices=False)[2]
+    for leak in (axes, np.c_[np.ones(60), axes].T, rows.ravel(), rows.T.ravel()):
+        assert recovered_shares([np.float32(leak)], rows).min() > 0.99
+    assert share_stored_verbatim([np.float32(np.sort(rows, axis=None))], rows) == 1
 
 
 @for_each(ALL)
 def test_a_second_fit_and_a_clone_keep_nothing_of_the_first(Estimator):
-    model = quick(Estimator).fit(*make_frame(Estimator, n_features=7, seed=1))
+    model = fit_to(quick(Estimator), *make_frame(Estimator, n_features=7, seed=1))
     assert fitted_state(clone(model)) == {}
     X, y = make_data(30)
-    assert_same_state(model.fit(X, y), quick(Estimator).fit(X, y))
+    assert_same_state(fit_to(model, X, y), fit_to(quick(Estimator), X, y))
 
 
 def test_parameters_take_effect_at_fit():
     X, y = make_data()
     for Estimator in ALL:
-        model = with_discards(Estimator).fit(X, y)
+        model = fit_to(with_discards(Estimator), X, y)
         before = predictions(model, X)
         # An inner estimator also supplies the tags.
         names = model.get_params(deep=False).keys() - {"estimator"}

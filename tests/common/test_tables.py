@@ -1,6 +1,7 @@
 """Tables as people really load them."""
 
 import datetime as dt
+import inspect
 import io
 
 import numpy as np
@@ -14,16 +15,26 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sklearn_bayes_hd import CompressedInteractionLogistic
+from sklearn_bayes_hd import (
+    BiasCorrectedNaiveBayes,
+    CompressedInteractionLogistic,
+    PanelRegressor,
+    VotingGibbsClassifier,
+    VotingGibbsSurvival,
+)
 
 from .estimators import (
     ALL,
+    OWN_READER,
+    READERS,
     SURVIVAL,
     TAKES_NAN,
     TWO_CLASS,
     WIDE,
+    fit_to,
     fitted_predictions,
     for_each,
+    in_turn,
     limits_of,
     make_data,
     predictions,
@@ -35,37 +46,35 @@ pytestmark = short_chains
 
 X, y = make_data()
 LIBRARIES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "pyarrow": pa.table}
-READERS = [pd.read_csv, pl.read_csv, pyarrow.csv.read_csv]
+CSV_READERS = [pd.read_csv, pl.read_csv, pyarrow.csv.read_csv]
 GENE_IDS = [7157, 672, 1956, 3845, 4609]
-for_each_library = pytest.mark.parametrize("frame", LIBRARIES.values(), ids=LIBRARIES)
+LABELS = {
+    "gene IDs": GENE_IDS,
+    "positions": range(5),
+    "masses": np.linspace(1, 2, 5),
+    "tuples": [("chr1", i) for i in range(5)],
+}
 
 
 def columns(values=X, names="abcde"):
     return dict(zip(names, values.T.tolist(), strict=True))
 
 
-@for_each_library
-@for_each(ALL)
+@in_turn("frame", LIBRARIES, ALL, always=OWN_READER)
 def test_swapped_columns_are_refused(Estimator, frame):
-    model = quick(Estimator).fit(frame(columns()), y)
+    model = fit_to(quick(Estimator), frame(columns()), y)
     assert model.feature_names_in_.tolist() == list("abcde")
+    expected = fitted_predictions(Estimator, X, y)
     for other in LIBRARIES.values():
-        assert_allclose(
-            predictions(model, other(columns())), fitted_predictions(Estimator, X, y)
-        )
+        assert_allclose(predictions(model, other(columns())), expected)
         with pytest.raises(ValueError, match="same order"):
             model.predict(other(columns(names="bacde")))
 
 
-@pytest.mark.parametrize(
-    "labels",
-    [GENE_IDS, range(5), np.linspace(1, 2, 5), [("chr1", i) for i in range(5)]],
-    ids=["gene IDs", "positions", "masses", "tuples"],
-)
-@for_each(ALL)
+@in_turn("labels", LABELS, ALL, always=OWN_READER)
 def test_labels_that_are_not_strings_are_checked_too(Estimator, labels):
     table = pd.DataFrame(X, columns=pd.Index(labels))
-    model = quick(Estimator).fit(table, y)
+    model = fit_to(quick(Estimator), table, y)
     as_from_a_file = table.set_axis(list(map(str, table.columns)), axis=1)
     for same in (as_from_a_file, X, pd.DataFrame(X)):
         assert_array_equal(predictions(model, same), predictions(model, table))
@@ -74,24 +83,23 @@ def test_labels_that_are_not_strings_are_checked_too(Estimator, labels):
             model.predict(reordered)
 
 
-@for_each(ALL)
+@for_each(READERS)
 def test_other_gene_ids_are_refused(Estimator):
     for labels in (GENE_IDS, list(map(str, GENE_IDS))):
-        model = quick(Estimator).fit(pd.DataFrame(X, columns=labels), y)
+        model = fit_to(quick(Estimator), pd.DataFrame(X, columns=labels), y)
         with pytest.raises(ValueError, match="unseen at fit time:\n- 99"):
             model.predict(pd.DataFrame(X, columns=[99, *GENE_IDS[1:]]))
 
 
-@pytest.mark.parametrize("container", [np.array, sparse.csr_array, np.float32])
-@for_each(WIDE)
+@in_turn("container", [np.array, sparse.csr_array, np.float32], WIDE)
 def test_a_column_that_varies_by_rounding_is_constant(Estimator, container):
     value = np.float32(0.3) if container is np.float32 else 0.3
     noisy, constant = X.copy(), X.copy()
     noisy[:, 4] = np.where(y, np.nextafter(value, type(value)(1)), value)
     constant[:, 4] = value
     held = container(noisy)
-    model = quick(Estimator).fit(held, y)
-    expected = quick(Estimator).fit(container(constant), y)
+    model = fit_to(quick(Estimator), held, y)
+    expected = fit_to(quick(Estimator), container(constant), y)
     assert_allclose(predictions(model, X), predictions(expected, X), rtol=1e-9)
     assert abs(held - container(noisy)).max() == 0
 
@@ -112,22 +120,20 @@ GAPS = {
 }
 
 
-@pytest.mark.parametrize("gaps", GAPS)
-@for_each([*TAKES_NAN, CompressedInteractionLogistic])
+@in_turn("gaps", GAPS, TAKES_NAN, always=OWN_READER)
 def test_every_kind_of_gap_is_nan(Estimator, gaps):
     with_nan, is_gap = with_gaps()
     assert_allclose(
-        fitted_predictions(Estimator, GAPS[gaps](with_nan, is_gap), y),
+        fitted_predictions(Estimator, gaps(with_nan, is_gap), y),
         fitted_predictions(Estimator, with_nan, y),
         rtol=1e-9,
     )
 
 
-@pytest.mark.parametrize("gaps", GAPS)
-@for_each(TWO_CLASS)
+@in_turn("gaps", GAPS, TWO_CLASS)
 def test_the_binary_models_refuse_every_kind_of_gap(Estimator, gaps):
     with pytest.raises(ValueError, match="X contains NaN"):
-        quick(Estimator).fit(GAPS[gaps](*with_gaps()), y)
+        quick(Estimator).fit(gaps(*with_gaps()), y)
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
@@ -135,7 +141,7 @@ def test_the_binary_models_refuse_every_kind_of_gap(Estimator, gaps):
 def test_a_gap_carries_no_information(Estimator, container):
     with_nan, _ = with_gaps()
     with_nan[:, 4] = np.nan
-    model = quick(Estimator).fit(container(with_nan), y)
+    model = fit_to(quick(Estimator), container(with_nan), y)
     X_new, y_new = make_data(200, seed=1)
     X_new[:, 3] = np.nan
     found = predictions(model, container(X_new)).reshape(200, -1)[:, -1]
@@ -144,34 +150,33 @@ def test_a_gap_carries_no_information(Estimator, container):
     assert_allclose(unknown, 0.5, atol=0.25)
 
 
-@for_each_library
-@pytest.mark.parametrize(
-    "entries",
-    [
-        ["low", "high"] * 20,
-        ["?", *map(str, range(39))],
-        [dt.date(2024, 1, 1) + dt.timedelta(i) for i in range(40)],
-        [dt.timedelta(i) for i in range(40)],
-    ],
-    ids=["text", "one mark", "dates", "durations"],
-)
-@for_each(WIDE)
-def test_a_column_that_is_not_numbers_is_named(Estimator, entries, frame):
-    table = frame(columns() | {"d": entries})
-    with pytest.raises(ValueError, match=r"Column 'd' of X.*ColumnTransformer"):
-        quick(Estimator).fit(table, y)
-    with pytest.raises(ValueError, match=r"Column 'd' of X.*ColumnTransformer"):
-        quick(Estimator).fit(frame(columns()), y).predict(table)
+NOT_NUMBERS = {
+    "text": ["low", "high"] * 20,
+    "one mark": ["?", *map(str, range(39))],
+    "dates": [dt.date(2024, 1, 1) + dt.timedelta(i) for i in range(40)],
+    "durations": [dt.timedelta(i) for i in range(40)],
+}
 
 
-@for_each(ALL)
+@in_turn("entries", NOT_NUMBERS, WIDE)
+def test_a_column_that_is_not_numbers_is_named(Estimator, entries):
+    model = fit_to(quick(Estimator), pd.DataFrame(columns()), y)
+    for frame in LIBRARIES.values():
+        table = frame(columns() | {"d": entries})
+        with pytest.raises(ValueError, match=r"Column 'd' of X.*ColumnTransformer"):
+            fit_to(quick(Estimator), table, y)
+        with pytest.raises(ValueError, match=r"Column 'd' of X.*ColumnTransformer"):
+            model.predict(table)
+
+
+@for_each([*READERS, VotingGibbsSurvival, PanelRegressor])
 def test_rows_in_another_order_than_their_labels(Estimator):
     table, labels = pd.DataFrame(X), pd.Series(y)
     with pytest.warns(UserWarning, match="same index in different orders") as caught:
-        quick(Estimator).fit(table, labels.sort_values())
-    assert caught[0].filename == __file__
-    quick(Estimator).fit(table[::-1], labels[::-1])
-    quick(Estimator).fit(table.set_axis(100 + table.index), labels)
+        fit_to(quick(Estimator), table, labels.sort_values())
+    assert caught[0].filename == inspect.getfile(fit_to)
+    fit_to(quick(Estimator), table[::-1], labels[::-1])
+    fit_to(quick(Estimator), table.set_axis(100 + table.index), labels)
 
 
 @for_each([E for E in ALL if E not in SURVIVAL])
@@ -186,7 +191,7 @@ def test_survival_outcomes_are_refused(Estimator):
 def test_harmless_underflow_is_no_error(Estimator):
     far = 300 * X
     with np.errstate(all="raise"):
-        model = quick(Estimator).fit(X + 20 * y[:, None], y)
+        model = fit_to(quick(Estimator), X + 20 * y[:, None], y)
         found = predictions(model, far)
         for name in ("predict", "decision_function"):
             assert np.isfinite(getattr(model, name, model.predict)(far)).all()
@@ -216,16 +221,16 @@ def csv_columns(Estimator):
 
 
 @pytest.mark.filterwarnings("ignore:Column 'c.' holds .* among its numbers")
-@for_each(ALL)
+@for_each([*READERS, BiasCorrectedNaiveBayes, VotingGibbsClassifier])
 @settings(max_examples=12, phases=[Phase.generate])
 @given(data=st.data())
 @pytest.mark.slow
 def test_a_csv_file_gives_the_same_predictions_through_any_reader(Estimator, data):
     drawn = data.draw(st.lists(csv_columns(Estimator), min_size=1, max_size=3))
     table = pl.DataFrame({f"c{j}": c for j, c in enumerate([X[:36, 0], *drawn])})
-    model = quick(Estimator).fit(table, y[:36])
+    model = fit_to(quick(Estimator), table, y[:36])
     expected = predictions(model, table)
     for text in (table.write_csv(), table.to_pandas().to_csv(index=False)):
-        for read in READERS:
+        for read in CSV_READERS:
             loaded = read(io.BytesIO(text.encode()))
             assert_allclose(predictions(model, loaded), expected, rtol=1e-6, atol=1e-9)

@@ -14,8 +14,6 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sksurv.ensemble import RandomSurvivalForest
-from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
@@ -24,13 +22,12 @@ from sklearn_bayes_hd import (
     PanelRegressor,
     PanelSurvival,
     VotingGibbsRegressor,
-    VotingGibbsSurvival,
 )
 from sklearn_bayes_hd.datasets import make_sparse_survival
-from sklearn_bayes_hd.metrics import brier_skill
 
 from ..common.estimators import (
     PANELS,
+    fit_to,
     for_each,
     make_data,
     predictions,
@@ -98,9 +95,9 @@ def test_a_wild_row_does_not_reach_the_formula(Estimator, Full):
     X_new, spoiled = make_data(200, 40, seed=1)[0], X.copy()
     spoiled[7] = -999
     model = quick(Estimator, estimator=quick(Full))
-    expected = predictions(model.fit(X, y), X_new)
+    expected = predictions(fit_to(model, X, y), X_new)
     with pytest.warns(UserWarning, match="training rows at positions"):
-        model.fit(spoiled, y)
+        fit_to(model, spoiled, y)
     assert np.abs(predictions(model, X_new) - expected).mean() < 0.04
 
 
@@ -122,27 +119,6 @@ def test_the_printed_signature_is_the_prediction():
 
 
 @pytest.mark.parametrize(
-    "estimator",
-    [
-        quick(VotingGibbsSurvival),
-        make_pipeline(StandardScaler(), CoxPHSurvivalAnalysis(alpha=1)),
-        RandomSurvivalForest(10, min_samples_leaf=10, max_features=None),
-    ],
-)
-def test_any_survival_model_gives_log_hazard_ratios(estimator):
-    X, y, truth = make_sparse_survival(1200, 6, return_params=True, random_state=0)
-    model = PanelSurvival(estimator, 3, random_state=0).fit(X[:200], y[:200])
-    assert_array_equal(model.get_support(indices=True), truth.support)
-    times = np.quantile(y["time"], [0.3, 0.5])
-    plain = CoxPHSurvivalAnalysis().fit(X[:200, truth.support], y[:200])
-    curves = plain.predict_survival_function(X[200:, truth.support])
-    best = brier_skill(y[200:], [curve(times) for curve in curves], times)
-    assert (
-        brier_skill(y[200:], model.predict_survival(X[200:], times), times) > 0.8 * best
-    )
-
-
-@pytest.mark.parametrize(
     ("Panel", "estimator", "message"),
     [
         (PanelRegressor, LogisticRegression(), "None or a regressor"),
@@ -157,7 +133,7 @@ def test_the_full_model_must_be_of_the_same_outcome(Panel, estimator, message):
 @for_each(PANELS)
 def test_the_full_model_gets_the_cores(Estimator):
     X, y = make_data()
-    one, two = (quick(Estimator, n_jobs=n).fit(X, y) for n in (None, 2))
+    one, two = (fit_to(quick(Estimator, n_jobs=n), X, y) for n in (None, 2))
     assert (two.estimator.n_jobs, two.estimator_.n_jobs) == (None, 2)
     assert_array_equal(predictions(one, X), predictions(two, X))
 

@@ -8,7 +8,14 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.compose import make_column_selector
 
-from ..common.estimators import VOTING_GIBBS, for_each, make_data, quick, short_chains
+from ..common.estimators import (
+    VOTING_GIBBS,
+    fit_to,
+    for_each,
+    make_data,
+    quick,
+    short_chains,
+)
 
 pytestmark = short_chains
 
@@ -36,27 +43,27 @@ NUMBERED = pd.DataFrame(X, columns=[7157, 672, 1956, 3, 4609])
 )
 @for_each(VOTING_GIBBS)
 def test_ways_to_force_columns(Estimator, table, choice):
-    model = quick(Estimator, always_include=choice).fit(table, y)
-    expected = quick(Estimator, always_include=[2, 4]).fit(X, y)
+    model = fit_to(quick(Estimator, always_include=choice), table, y)
+    expected = fit_to(quick(Estimator, always_include=[2, 4]), X, y)
     assert_array_equal(model.coef_, expected.coef_)
 
 
 @for_each(VOTING_GIBBS)
 def test_a_selector_survives_a_pickle_and_a_warm_start(Estimator):
     selector = make_column_selector("age")
-    model = quick(Estimator, always_include=selector, warm_start=True).fit(NAMED, y)
-    model = pickle.loads(pickle.dumps(model)).set_params(n_draws=30).fit(NAMED, y)
+    model = fit_to(quick(Estimator, always_include=selector, warm_start=True), NAMED, y)
+    model = fit_to(pickle.loads(pickle.dumps(model)).set_params(n_draws=30), NAMED, y)
     assert model.inclusion_probabilities_[2] == 1
 
 
 @for_each(VOTING_GIBBS)
 def test_ambiguous_choices(Estimator):
-    model = quick(Estimator, always_include=[0, 1]).fit(X[:, 3:], y)
+    model = fit_to(quick(Estimator, always_include=[0, 1]), X[:, 3:], y)
     assert model.inclusion_probabilities_.tolist() == [1, 1]
     with pytest.raises(ValueError, match="mask of 4 zeros and ones, but X has 5"):
-        quick(Estimator, always_include=[0, 0, 1, 0]).fit(X, y)
+        fit_to(quick(Estimator, always_include=[0, 0, 1, 0]), X, y)
     with pytest.warns(UserWarning, match="read as a position.*write '3'"):
-        quick(Estimator, always_include=[3]).fit(NUMBERED.iloc[:, ::-1], y)
+        fit_to(quick(Estimator, always_include=[3]), NUMBERED.iloc[:, ::-1], y)
 
 
 @pytest.mark.parametrize("container", [dict, pd.Series])
@@ -65,7 +72,7 @@ def test_ambiguous_choices(Estimator):
 def test_inclusion_prob_goes_by_name(Estimator, table, container):
     def fit(rates):
         model = quick(Estimator, subset_prior="bernoulli", inclusion_prob=rates)
-        return model.fit(table, y).inclusion_probabilities_
+        return fit_to(model, table, y).inclusion_probabilities_
 
     rates = [0.1, 0.2, 1.0, 0.0, 0.5]
     by_name = dict(zip(table.columns[::-1], rates[::-1], strict=True))
@@ -79,4 +86,4 @@ def test_inclusion_prob_goes_by_name(Estimator, table, container):
 @for_each(VOTING_GIBBS)
 def test_rates_that_the_prior_ignores(Estimator):
     with pytest.warns(UserWarning, match="inclusion_prob"):
-        quick(Estimator, inclusion_prob=[0.1] * 5).fit(X, y)
+        fit_to(quick(Estimator, inclusion_prob=[0.1] * 5), X, y)

@@ -7,11 +7,13 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_bayes_hd import BiasCorrectedGaussianNB, CompressedInteractionLogistic
+from sklearn_bayes_hd import BiasCorrectedGaussianNB
 from sklearn_bayes_hd._input import read_numbers
 
 from ..common.estimators import (
     ENSEMBLES,
+    READERS,
+    fit_to,
     fitted_predictions,
     for_each,
     make_data,
@@ -21,8 +23,6 @@ from ..common.estimators import (
 
 pytestmark = short_chains
 
-# One estimator for each way of reading X: as numbers, and as levels.
-READERS = [BiasCorrectedGaussianNB, CompressedInteractionLogistic]
 
 X, y = make_data(n_features=3)
 X[:, 2] = X[:, 2] > 0
@@ -139,4 +139,4 @@ def test_an_index_in_another_order_and_another_type():
 def test_groups_in_another_order(Estimator):
     groups = pd.Series(np.arange(40) // 2)[::-1]
     with pytest.warns(UserWarning, match="X and groups have the same index"):
-        quick(Estimator).fit(FRAME, y, groups=groups)
+        fit_to(quick(Estimator), FRAME, y, groups=groups)

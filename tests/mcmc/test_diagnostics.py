@@ -12,7 +12,14 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn_bayes_hd import VotingGibbsClassifier
 from sklearn_bayes_hd._mcmc._diagnostics import diagnose, warn_if_unmixed
 
-from ..common.estimators import SAMPLED, for_each, make_data, quick, short_chains
+from ..common.estimators import (
+    SAMPLED,
+    fit_to,
+    for_each,
+    make_data,
+    quick,
+    short_chains,
+)
 
 # ArviZ announces its next version on import, once a day.
 arviz_notice = pytest.mark.filterwarnings(r"ignore:\s*ArviZ is:FutureWarning")
@@ -75,7 +82,7 @@ def test_too_few_or_infinite_values_get_no_verdict(trace):
 def test_arviz_finds_the_same_diagnostics(Estimator):
     import arviz
 
-    model = quick(Estimator, n_chains=3).fit(*make_data())
+    model = fit_to(quick(Estimator, n_chains=3), *make_data())
     traces = model.to_arviz()
     assert {*model.diagnostics_} - {*traces.posterior.data_vars} == {"chains"}
     assert traces.posterior["log_likelihood"].sizes == {"chain": 3, "draw": 20}

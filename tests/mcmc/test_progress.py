@@ -12,6 +12,7 @@ from sklearn_bayes_hd._tasks import progress_of
 from ..common.estimators import (
     SAMPLED,
     assert_same_state,
+    fit_to,
     for_each,
     make_data,
     quick,
@@ -24,9 +25,9 @@ pytestmark = short_chains
 @pytest.mark.parametrize("n_jobs", [None, 2])
 @for_each(SAMPLED)
 def test_the_bar_fills_and_changes_nothing(Estimator, n_jobs, capsys):
-    silent = quick(Estimator).fit(*make_data())
+    silent = fit_to(quick(Estimator), *make_data())
     assert capsys.readouterr() == ("", "")
-    verbose = quick(Estimator, verbose=1, n_jobs=n_jobs).fit(*make_data())
+    verbose = fit_to(quick(Estimator, verbose=1, n_jobs=n_jobs), *make_data())
     assert re.search(f"{Estimator.__name__}.*100%", capsys.readouterr().out)
     assert_same_state(verbose, silent)
 

@@ -19,6 +19,7 @@ from sklearn_bayes_hd._mcmc._resume import checksum
 from ..common.estimators import (
     SAMPLED,
     assert_same_state,
+    fit_to,
     for_each,
     make_data,
     predictions,
@@ -49,10 +50,10 @@ def test_500_more_draws_after_a_pickle_equal_one_run_of_1000(Estimator, paramete
 @for_each(SAMPLED)
 def test_any_steps_to_the_same_total_give_the_same_fit(Estimator):
     X, y = make_data(n_classes=2 if Estimator is BiasCorrectedMixture else 3)
-    model = quick(Estimator, n_draws=1).fit(X, y)
+    model = fit_to(quick(Estimator, n_draws=1), X, y)
     for n_draws, n_jobs in [(2, None), (7, 2), (7, None), (20, 2)]:
-        model.set_params(warm_start=True, n_draws=n_draws, n_jobs=n_jobs).fit(X, y)
-    assert_same_state(model, quick(Estimator).fit(X, y))
+        fit_to(model.set_params(warm_start=True, n_draws=n_draws, n_jobs=n_jobs), X, y)
+    assert_same_state(model, fit_to(quick(Estimator), X, y))
 
 
 @pytest.mark.parametrize("seeded", [np.random.default_rng, np.random.RandomState])
@@ -60,10 +61,10 @@ def test_any_steps_to_the_same_total_give_the_same_fit(Estimator):
 def test_chains_are_continued_and_not_run_again(Estimator, seeded):
     # A generator has moved on by the second fit, so new chains would differ.
     model = quick(Estimator, n_draws=10, warm_start=True, random_state=seeded(0))
-    model.fit(X, y).set_params(n_draws=20).fit(X, y)
-    one_run = quick(Estimator, random_state=seeded(0)).fit(X, y)
+    fit_to(fit_to(model, X, y).set_params(n_draws=20), X, y)
+    one_run = fit_to(quick(Estimator, random_state=seeded(0)), X, y)
     assert_same_state(model, one_run)
-    second_run = one_run.fit(X, y)
+    second_run = fit_to(one_run, X, y)
     assert np.any(predictions(model, X) != predictions(second_run, X))
 
 
@@ -76,10 +77,10 @@ def test_the_vote_may_change():
 
 @for_each(SAMPLED)
 def test_equal_values_of_other_types_are_the_same_run(Estimator):
-    model = quick(Estimator, n_draws=10, warm_start=True).fit(X, y)
+    model = fit_to(quick(Estimator, n_draws=10, warm_start=True), X, y)
     model.set_params(n_draws=20, n_chains=np.int64(2))
-    model.fit(np.asfortranarray(X, dtype=np.float32), y.tolist())
-    expected = predictions(quick(Estimator).fit(X, y), X)
+    fit_to(model, np.asfortranarray(X, dtype=np.float32), y.tolist())
+    expected = predictions(fit_to(quick(Estimator), X, y), X)
     assert_array_equal(predictions(model, X), expected)
 
 
@@ -94,7 +95,7 @@ OTHER_MODEL = {
 
 @for_each(SAMPLED)
 def test_another_run_is_refused_and_the_fit_is_kept(Estimator):
-    model = quick(Estimator, warm_start=True).fit(X, y)
+    model = fit_to(quick(Estimator, warm_start=True), X, y)
     parameters = model.get_params()
     for changes, data, message in [
         ({}, (X[:, ::-1], y), "X or y is not the data"),
@@ -106,8 +107,8 @@ def test_another_run_is_refused_and_the_fit_is_kept(Estimator):
         ({"n_draws": 19}, (X, y), "must be at least 20; got 19"),
     ]:
         with pytest.raises(ValueError, match=message):
-            model.set_params(**parameters | changes).fit(*data)
-    assert_same_state(model, quick(Estimator).fit(X, y))
+            fit_to(model.set_params(**parameters | changes), *data)
+    assert_same_state(model, fit_to(quick(Estimator), X, y))
 
 
 def test_chains_of_another_release_are_run_anew(monkeypatch):

@@ -13,6 +13,7 @@ from sklearn_bayes_hd.plotting import (
 
 from ..common.estimators import (
     SAMPLED,
+    fit_to,
     for_each,
     quick,
     short_chains,
@@ -24,7 +25,7 @@ pytestmark = short_chains
 
 @for_each(SAMPLED)
 def test_each_chain_of_each_trace_is_a_line(Estimator, ax):
-    model = quick(Estimator).fit(X, y)
+    model = fit_to(quick(Estimator), X, y)
     display = TraceDisplay.from_estimator(model, ax=ax, lw=2)
     assert display.figure_.axes == list(display.axes_)
     for name, panel, lines in zip(

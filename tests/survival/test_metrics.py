@@ -1,47 +1,13 @@
-"""The survival metrics, beside scikit-survival's."""
+"""The survival metrics, on cases small enough to work out."""
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.exceptions import UndefinedMetricWarning
-from sksurv import metrics as peer
-from sksurv.util import Surv
 
 from sklearn_bayes_hd import VotingGibbsSurvival
 from sklearn_bayes_hd.datasets import make_sparse_survival
 from sklearn_bayes_hd.metrics import brier_skill, brier_skill_scorer, concordance_index
-
-
-def tied_data(seed, n_rows):
-    rng = np.random.default_rng(seed)
-    time, event = 1.0 + rng.integers(8, size=n_rows), rng.random(n_rows) < 0.6
-    time[:3], event[:3] = [1, 9, 10], [True, True, False]
-    return Surv.from_arrays(event, time), rng
-
-
-@given(st.integers(0, 10**6), st.sampled_from([3, 20, 700]))
-def test_concordance_with_ties(seed, n_rows):
-    y, rng = tied_data(seed, n_rows)
-    risk = rng.integers(4, size=n_rows) - y["time"] // 3
-    expected = peer.concordance_index_censored(y["event"], y["time"], risk)[0]
-    assert_allclose(concordance_index(y, risk), expected)
-
-
-@given(st.integers(0, 10**6))
-def test_brier_skill_weighs_by_the_chance_of_no_censoring(seed):
-    y, rng = tied_data(seed, 40)
-    # The peer counts a censoring at an event's own time as earlier, and drops a row
-    # that is censored at the horizon.
-    y["time"] += 0.25 * ~y["event"]
-    times, (survival, reference) = [2.0, 4.3, 6.5], rng.random((2, 40, 3))
-    ours, theirs = (
-        peer.brier_score(y, y, p, times)[1].sum() for p in (survival, reference)
-    )
-    assert_allclose(
-        brier_skill(y, survival, times, reference=reference), 1 - ours / theirs
-    )
 
 
 def test_an_event_comes_before_a_censoring_at_its_time():

@@ -8,8 +8,6 @@ from scipy import sparse, stats
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sksurv import metrics as peer
-from sksurv.nonparametric import kaplan_meier_estimator
 
 from sklearn_bayes_hd import AutoBayesSurvival, PanelSurvival, VotingGibbsSurvival
 from sklearn_bayes_hd.datasets import make_sparse_survival
@@ -21,6 +19,12 @@ either_model = pytest.mark.parametrize("Model", SURVIVAL)
 TIMES = np.array([0.3, 0.6, 1.0])
 X, Y, TRUTH = make_sparse_survival(500, 100, return_params=True, random_state=0)
 CURVES = np.exp(-np.outer(np.exp(X @ TRUTH.coef + TRUTH.intercept), TIMES**1.5))
+
+
+def kaplan_meier(y):
+    times = stats.CensoredData.right_censored(y["time"], ~y["event"])
+    curve = stats.ecdf(times).sf
+    return curve.quantiles, curve.probabilities
 
 
 def test_the_generator_has_the_stated_hazard_and_censoring():
@@ -77,7 +81,7 @@ def test_noise_gives_the_kaplan_meier_curve(Model, step):
     X, y = make_sparse_survival(300, 1000, n_informative=0, random_state=0)
     y["time"] = np.ceil(y["time"] / step)
     model = Model(random_state=0).fit(X[:100], y[:100])
-    times, curve = kaplan_meier_estimator(y["event"][:100], y["time"][:100])
+    times, curve = kaplan_meier(y[:100])
     assert np.abs(model.predict_survival(X[100:], times) - curve).mean() < 0.04
     mean_curve = model.predict_survival(X[100:], times[curve > 0.2]).mean(axis=0)
     assert_allclose(mean_curve, curve[curve > 0.2], atol=0.02)
@@ -100,8 +104,6 @@ def test_functions_arrays_and_times_agree(Model):
 
 @short_chains
 @either_model
-# The scikit-survival that suits our oldest scikit-learn calls it.
-@pytest.mark.filterwarnings("ignore:`trapz` is deprecated:DeprecationWarning:sksurv")
 def test_searches_pipelines_and_scorers(Model):
     few, y = X[:120, [*TRUTH.support, 0]], Y[:120]
     # A panel must have room for the three causes.
@@ -113,12 +115,6 @@ def test_searches_pipelines_and_scorers(Model):
     search = GridSearchCV(model, grid, scoring=brier_skill_scorer, cv=folds).fit(few, y)
     assert search.best_score_ > 0.1
     assert np.isfinite(brier_skill_scorer(search, few[~y["event"]], y[~y["event"]]))
-    for wrapped, least in [
-        (peer.as_concordance_index_ipcw_scorer(quick(Model), tau=1), 0.65),
-        (peer.as_cumulative_dynamic_auc_scorer(quick(Model), TIMES), 0.7),
-        (peer.as_integrated_brier_score_scorer(quick(Model), TIMES), -0.2),
-    ]:
-        assert wrapped.fit(few, y).score(few, y) > least
 
 
 @short_chains
@@ -127,7 +123,7 @@ def test_the_scorer_is_the_skill_against_the_training_curve(Model):
     train, test = Y[:60], Y[60:120]
     model = quick(Model).fit(X[:60], train)
     horizons = np.quantile(train["time"][train["event"]], np.arange(2, 9) / 10)
-    times, curve = kaplan_meier_estimator(train["event"], train["time"])
+    times, curve = kaplan_meier(train)
     reference = curve[np.searchsorted(times, horizons, side="right") - 1]
     survival = model.predict_survival(X[60:120], horizons)
     expected = brier_skill(test, survival, horizons, reference=reference)

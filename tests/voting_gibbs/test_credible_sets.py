@@ -15,7 +15,7 @@ from sklearn_bayes_hd.voting_gibbs._findings._correlations import (
 )
 from sklearn_bayes_hd.voting_gibbs._findings._credible_sets import SetFinder
 from sklearn_bayes_hd.voting_gibbs._findings._search import Search
-from tests.common.estimators import VOTING_GIBBS, for_each, quick, short_chains
+from tests.common.estimators import VOTING_GIBBS, fit_to, for_each, quick, short_chains
 from tests.monte_carlo import assert_unbiased
 
 pytestmark = short_chains
@@ -167,7 +167,7 @@ def test_more_copies_than_draws_give_one_set_of_them_all(Estimator):
     model = quick(Estimator, n_warmup=60, n_draws=100)
     if Estimator is VotingGibbsRegressor:
         model.set_params(dense_scale=0)
-    (found,) = model.fit(X, 3 * X[:, 0] > rng.logistic(size=100)).credible_sets(X)
+    (found,) = fit_to(model, X, 3 * X[:, 0] > rng.logistic(size=100)).credible_sets(X)
     assert sorted(found["features"]) == [0, *range(50, 3049)]
 
 

@@ -11,7 +11,7 @@ from sklearn_bayes_hd._rows import Rows, standardization_of
 from sklearn_bayes_hd.voting_gibbs import _gaps
 from sklearn_bayes_hd.voting_gibbs._candidates import choose_candidates
 from sklearn_bayes_hd.voting_gibbs._design import prepare
-from tests.common.estimators import VOTING_GIBBS, for_each, make_data, quick
+from tests.common.estimators import VOTING_GIBBS, fit_to, for_each, make_data, quick
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 CONTAINERS = [np.asarray, sparse.csr_array, sparse.csc_array]
@@ -145,7 +145,7 @@ def test_a_neighbour_with_fewer_gaps_does_not_beat_the_cause(Estimator):
     X = linked_markers(1500, 3)
     y = 3 * X[:, 0] - 2 + np.random.default_rng(0).logistic(size=1500)
     X[:, 0] = punched(X[:, 0], 0.2)
-    model = quick(Estimator, n_warmup=30, n_draws=50).fit(X, y > 0)
+    model = fit_to(quick(Estimator, n_warmup=30, n_draws=50), X, y > 0)
     assert [0 in found["features"] for found in model.credible_sets(X)] == [True]
 
 

@@ -18,6 +18,7 @@ from sklearn_bayes_hd.voting_gibbs import SparseMember
 from tests.common.estimators import (
     VOTING_GIBBS,
     assert_same_state,
+    fit_to,
     for_each,
     make_data,
     predictions,
@@ -61,7 +62,7 @@ def test_integer_weights_match_repeated_rows(Estimator, convert):
         if Estimator is VotingGibbsClassifier:
             model.set_params(class_prior=[0.7, 0.3])
         model.set_params(always_include=[5], random_state=seed)
-        coef = model.fit(*data[:2], sample_weight=data[2]).coef_draws(range(6))
+        coef = fit_to(model, *data[:2], sample_weight=data[2]).coef_draws(range(6))
         coef = coef.mean(axis=(0, 1))
         parts = model.inclusion_probabilities_, coef, predictions(model, X[:4])
         return np.concatenate(parts, axis=None)
@@ -73,14 +74,14 @@ def test_integer_weights_match_repeated_rows(Estimator, convert):
 @for_each(VOTING_GIBBS)
 def test_warm_start_needs_the_same_weights(Estimator):
     (X, y), weights = make_data(), 1 + np.arange(40) % 2
-    model = quick(Estimator, warm_start=True).fit(X, y, sample_weight=weights)
-    model.set_params(n_draws=30).fit(X, y, sample_weight=weights)
+    model = fit_to(quick(Estimator, warm_start=True), X, y, sample_weight=weights)
+    fit_to(model.set_params(n_draws=30), X, y, sample_weight=weights)
     assert_same_state(
-        model, quick(Estimator, n_draws=30).fit(X, y, sample_weight=weights)
+        model, fit_to(quick(Estimator, n_draws=30), X, y, sample_weight=weights)
     )
     for other in (None, weights[::-1]):
         with pytest.raises(ValueError, match="cannot continue"):
-            model.fit(X, y, sample_weight=other)
+            fit_to(model, X, y, sample_weight=other)
 
 
 def test_replicates_count_as_about_one_patient():
@@ -110,10 +111,10 @@ def test_a_row_without_weight_takes_none_from_its_group():
 def test_groups_are_weights(Estimator):
     X, y, groups = patients(n_features=30)
     names = np.array([f"patient {group}" for group in groups])
-    weighted = quick(Estimator).fit(
-        X, y, sample_weight=worth(X, y, groups), groups=np.arange(120)
+    weighted = fit_to(
+        quick(Estimator), X, y, sample_weight=worth(X, y, groups), groups=np.arange(120)
     )
-    assert_allclose(quick(Estimator).fit(X, y, groups=names).coef_, weighted.coef_)
+    assert_allclose(fit_to(quick(Estimator), X, y, groups=names).coef_, weighted.coef_)
 
 
 @for_each(VOTING_GIBBS)
@@ -122,9 +123,9 @@ def test_unannounced_patients_are_warned_of(Estimator, n_rows):
     X, y, _ = patients(n_rows=n_rows)
     n = len(y)
     with pytest.warns(UserWarning, match=f"{n} of the {n} rows.*40 groups.*groups="):
-        quick(Estimator).fit(X, y)
+        fit_to(quick(Estimator), X, y)
     # They do no harm if they differ in their outcomes.
-    quick(Estimator).fit(X, np.arange(n) % 2)
+    fit_to(quick(Estimator), X, np.arange(n) % 2)
 
 
 def test_a_panel_of_noise_is_not_sure_of_new_patients():
@@ -138,7 +139,7 @@ def test_a_panel_of_noise_is_not_sure_of_new_patients():
 @pytest.mark.parametrize("name", ["sample_weight", "groups"])
 def test_rows_that_count_unequally_give_no_likelihoods_to_leave_out(Estimator, name):
     X, y, groups = patients(n_features=30)
-    model = quick(Estimator).fit(X, y, **{name: 1 + groups})
+    model = fit_to(quick(Estimator), X, y, **{name: 1 + groups})
     assert "coef" in model.to_arviz().posterior
     with pytest.raises(ValueError, match="rows of weight 1"):
         model.to_arviz(X, y)
@@ -172,7 +173,11 @@ def test_metadata_routing(Estimator):
             return_indices=True,
         )
     train = results["indices"]["train"][0]
-    direct = quick(Estimator).fit(
-        X[train], y[train], sample_weight=weights[train], groups=groups[train]
+    direct = fit_to(
+        quick(Estimator),
+        X[train],
+        y[train],
+        sample_weight=weights[train],
+        groups=groups[train],
     )
     assert_same_state(results["estimator"][0][-1], direct)
