@@ -7,7 +7,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Or each collection of garbage would walk all the imported libraries.
+gc.disable()
+
 
 def pytest_collection_finish():
-    # Or each collection of garbage would walk all the imported libraries.
     gc.freeze()
+    gc.enable()

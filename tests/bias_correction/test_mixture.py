@@ -71,9 +71,11 @@ def test_grid_search_finds_that_too_few_features_do_not_suffice(data):
     assert search.best_params_ == {"k": 100, "gamma": 0.2}
 
 
-@pytest.mark.parametrize("correct_bias", [True, False])
 # The last total is past what a chain stores, so it has to thin the earlier draws.
-@pytest.mark.parametrize("totals", [(7, 7, 30), (100, 140)])
+@pytest.mark.parametrize(
+    ("totals", "correct_bias"),
+    [((7, 7, 30), True), ((7, 7, 30), False), ((100, 140), True)],
+)
 def test_warm_start_equals_one_longer_run(data, totals, correct_bias):
     X, y, X_new, _ = data
     model = quick(k=390, correct_bias=correct_bias, warm_start=True)

@@ -22,6 +22,7 @@ from .estimators import (
     fit_to,
     fitted_predictions,
     for_each,
+    in_turn,
     make_data,
     predictions,
     quick,
@@ -77,8 +78,7 @@ def test_constant_and_nearly_empty_columns(Estimator):
     assert accuracy(model, X, y) > 0.8
 
 
-@pytest.mark.parametrize("value", [0, 0.1])
-@for_each(ALL)
+@in_turn("value", [0, 0.1], ALL, always=SCREENED[:2])
 def test_all_columns_constant(Estimator, value):
     X, y = np.full((80, 3), value), np.arange(80) < 20
     proba = predictions(fit_to(with_default_chains(Estimator), X, y), X[:1])

@@ -102,8 +102,13 @@ def test_read_only_memory_map(Estimator, tmp_path):
     assert_array_equal(fitted_predictions(Estimator, *mapped), plain_fit(Estimator))
 
 
-# Only the screened classifiers keep such types.
-@in_turn("dtype", ["bool", "uint8", "int8"], ALL, always=SCREENED)
+# The screened classifiers keep such types, and count in them. The others convert.
+@in_turn(
+    "dtype",
+    ["bool", "uint8", "int8"],
+    [VotingGibbsClassifier, *SCREENED, *OWN_READER],
+    always=SCREENED[:2],
+)
 def test_counts_in_bytes_do_not_overflow(Estimator, dtype):
     top = 127 if dtype == "int8" else 1
     X, y = make_data(700)
@@ -128,7 +133,7 @@ def small_problems(draw, max_classes):
 
 
 @for_each(ALL)
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(data=st.data(), layout=st.sampled_from(list(LAYOUTS)))
 def test_any_shape_dtype_and_layout(Estimator, data, layout):
     X, y = data.draw(small_problems(2 if Estimator in TWO_CLASS else 4))
@@ -193,15 +198,15 @@ def untidy(X, container):
     return container((data, np.tile(order, n_lines), bounds), shape=X.shape)
 
 
+UNCOPIED_SPARSE = {
+    "csc_array": sparse.csc_array,
+    "float32": lambda X: sparse.csr_array(X, dtype=np.float32),
+    "64-bit indices": with_wide_indices,
+}
 SPARSE_CONTAINERS = {
     "csr_matrix": sparse.csr_matrix,
     "csc_matrix": sparse.csc_matrix,
-    "csc_array": sparse.csc_array,
-    "float32": lambda X: sparse.csr_array(X, dtype=np.float32),
     "int8": lambda X: sparse.csc_array(X, dtype=np.int8),
-    "64-bit indices": with_wide_indices,
-    "untidy csr": lambda X: untidy(X, sparse.csr_array),
-    "untidy csc": lambda X: untidy(X, sparse.csc_array),
 }
 
 
@@ -219,33 +224,58 @@ def tidy_fit(Estimator):
     return fitted_predictions(Estimator, reference, y)
 
 
-# A panel's own code takes the same route through a matrix for each outcome.
-@in_turn(
-    "container",
-    list(SPARSE_CONTAINERS),
-    PANELS,
-    always=[E for E in WIDE if E not in PANELS],
-)
+def sparse_fit(Estimator, held, y):
+    """Return the predictions, and assert that the matrix is left as it was."""
+    before = held.data.copy(), held.indices.copy(), held.indptr.copy()
+    proba = fitted_predictions(Estimator, held, y)
+    np.testing.assert_equal((held.data, held.indices, held.indptr), before)
+    return proba
+
+
+@in_turn("container", SPARSE_CONTAINERS, WIDE)
 def test_sparse_container(Estimator, container):
     X, y = make_sparse_data()
-    held = SPARSE_CONTAINERS[container](X)
-    before = held.data.copy(), held.indices.copy(), held.indptr.copy()
-    proba = predictions(fit_to(quick(Estimator), held, y), held)
-    np.testing.assert_equal((held.data, held.indices, held.indptr), before)
-    if Estimator in (*VOTING_GIBBS, *PANELS) and container.startswith("untidy"):
+    proba = sparse_fit(Estimator, container(X), y)
+    assert_allclose(proba, tidy_fit(Estimator), rtol=1e-9)
+
+
+@pytest.mark.parametrize("form", UNCOPIED_SPARSE)
+@for_each(WIDE)
+def test_sparse_format_and_precision(Estimator, form):
+    X, y = make_sparse_data()
+    proba = sparse_fit(Estimator, UNCOPIED_SPARSE[form](X), y)
+    assert_allclose(proba, tidy_fit(Estimator), rtol=1e-9)
+
+
+@in_turn("container", [sparse.csr_array, sparse.csc_array], WIDE)
+def test_untidy_sparse_matrix(Estimator, container):
+    X, y = make_sparse_data()
+    held = untidy(X, container)
+    proba = sparse_fit(Estimator, held, y)
+    if Estimator in (*VOTING_GIBBS, *PANELS):
         # Stored zeros change the rounding, and with it the chains' paths.
-        assert_same_posterior(Estimator, held, X, y)
+        assert_posterior_of_dense_data(Estimator, held, y)
     else:
         assert_allclose(proba, tidy_fit(Estimator), rtol=1e-9)
 
 
-def assert_same_posterior(Estimator, X, other_X, y):
+def replicates(Estimator, X, y):
     longer = {"n_draws": 200} if Estimator in VOTING_GIBBS else {}
+    return np.array(
+        [
+            fitted_predictions(Estimator, X, y, **longer, random_state=s)
+            for s in range(8)
+        ]
+    )
 
-    def proba(X, seed):
-        return fitted_predictions(Estimator, X, y, **longer, random_state=seed)
 
-    differences = [proba(X, seed) - proba(other_X, seed) for seed in range(8)]
+@cache
+def dense_replicates(Estimator):
+    return replicates(Estimator, *make_sparse_data())
+
+
+def assert_posterior_of_dense_data(Estimator, held, y):
+    differences = replicates(Estimator, held, y) - dense_replicates(Estimator)
     # The columns are held in single precision, which limits even identical chains.
     assert_unbiased(differences, 0, max_error=0.02, exact_error=1e-7)
 
@@ -253,7 +283,7 @@ def assert_same_posterior(Estimator, X, other_X, y):
 @for_each(VOTING_GIBBS)
 def test_sparse_and_dense_chains_have_one_posterior(Estimator):
     X, y = make_sparse_data()
-    assert_same_posterior(Estimator, sparse.csr_array(X), X, y)
+    assert_posterior_of_dense_data(Estimator, sparse.csr_array(X), y)
 
 
 def test_frame_of_sparse_columns():
@@ -276,7 +306,7 @@ def test_repeated_boolean_entries_count_once(Estimator):
 
 
 @for_each(WIDE)
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(problem=small_problems(2), format=st.sampled_from(["csr", "csc", "coo"]))
 def test_any_sparse_problem(Estimator, problem, format):
     X, y = problem

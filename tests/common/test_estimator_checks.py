@@ -18,8 +18,7 @@ from .estimators import ALL, VOTING_GIBBS, as_times, for_each, quick, short_chai
 pytestmark = short_chains
 
 
-ESTIMATORS = [
-    *map(quick, ALL),
+VARIANTS = [
     quick(VotingGibbsClassifier, voting="hard"),
     quick(AutoBayesClassifier, members="all"),
 ]
@@ -30,9 +29,12 @@ REPLACED = {
 }
 CHECKS = [
     pytest.param(
-        estimator, check, id=f"{type(estimator).__name__}-{check.func.__name__}"
+        estimator,
+        check,
+        id=f"{type(estimator).__name__}-{check.func.__name__}",
+        marks=[pytest.mark.slow] if instance in VARIANTS else [],
     )
-    for instance in ESTIMATORS
+    for instance in [*map(quick, ALL), *VARIANTS]
     for estimator, check in estimator_checks.estimator_checks_generator(instance)
     if (type(estimator), check.func.__name__) not in REPLACED
 ]

@@ -80,7 +80,9 @@ def test_calibrated_classifier(Estimator):
 @for_each(CLASSIFIERS)
 def test_tuned_threshold(Estimator):
     recall = make_scorer(recall_score, pos_label="ill")
-    model = TunedThresholdClassifierCV(quick(Estimator), scoring=recall, cv=2).fit(X, y)
+    model = TunedThresholdClassifierCV(
+        quick(Estimator), scoring=recall, cv=2, thresholds=8
+    ).fit(X, y)
     assert model.best_threshold_ < 0.5
     assert recall(model, X_new, y_new) > recall(model.estimator_, X_new, y_new)
 

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
 from joblib import parallel_config
 from numpy.testing import assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
@@ -22,6 +21,7 @@ from .estimators import (
     assert_same_state,
     fit_to,
     for_each,
+    in_turn,
     make_data,
     predictions,
     quick,
@@ -51,8 +51,7 @@ def search_scores(n_jobs):
     return search.fit(X, y).cv_results_["mean_test_score"]
 
 
-@pytest.mark.parametrize("n_jobs", [1, 2, -1])
-@for_each(SAMPLED)
+@in_turn("n_jobs", [2, -1], SAMPLED)
 def test_chains_in_threads(Estimator, n_jobs):
     threaded = fit_to(quick(Estimator, n_chains=3, n_jobs=n_jobs), X, y)
     assert_same_state(threaded, fit_to(quick(Estimator, n_chains=3), X, y))
@@ -99,6 +98,9 @@ def test_a_panel_of_a_foreign_model_in_processes(Panel, full):
 
 @pytest.mark.slow
 def test_dask_cluster(tmp_path):
+    # It is slow to import, and each worker of the quick tests would pay for that.
+    from distributed import Client, LocalCluster, get_task_stream
+
     wide, _ = make_data(len(y), 80_000)
     with (
         LocalCluster(

@@ -116,13 +116,12 @@ def stored_arrays(model):
 
 
 def stored_vectors(arrays, length):
-    """Yield what could run along X, beside an intercept or flattened."""
+    """Yield what could run along a row: plain, after an intercept, or flattened."""
     for array in arrays:
         axes = [i for i, n in enumerate(array.shape) if n in (length, length + 1)]
         for axis in axes:
             lines = np.moveaxis(array, axis, -1).reshape(-1, array.shape[axis])
-            yield from lines[:, :length]
-            yield from lines[:, 1:] if lines.shape[1] > length else []
+            yield from lines[:, -length:]
         if not axes and array.size % length == 0:
             yield from array.reshape(-1, length)
             yield from array.reshape(length, -1).T
@@ -146,7 +145,7 @@ def share_stored_verbatim(arrays, values):
 
 def wide_study():
     """Return rows, those rows standardized, and labels."""
-    X, y = np.random.default_rng(0).normal(size=(60, 1500)), np.arange(60) % 2
+    X, y = np.random.default_rng(0).normal(size=(60, 2000)), np.arange(60) % 2
     X[:, :3] += y[:, None]
     return X, (X - X.mean(axis=0)) / X.std(axis=0), y
 
@@ -167,10 +166,11 @@ def test_the_training_rows_cannot_be_recovered_from_a_stored_fit(Estimator):
     X, standardized, y = wide_study()
     model = fit_to(with_every_part(Estimator), X, y)
     arrays = stored_arrays(model)
-    for rows in (X, standardized):
-        assert recovered_shares(arrays, rows).max() < 0.5
-        # A column's range gives away two of its values, but not whose they are.
-        assert share_stored_verbatim(arrays, rows) < 0.2
+    rows = np.vstack([X, standardized])
+    # The regressor's 512 dense draws would explain a quarter of any vector.
+    assert recovered_shares(arrays, rows).max() < 0.5
+    # A column's range gives away two of its values, but not whose they are.
+    assert share_stored_verbatim(arrays, rows) < 0.1
     for leaf in leaves(fitted_state(model)):
         assert not (isinstance(leaf, np.ndarray) and np.may_share_memory(leaf, X))
 

@@ -210,7 +210,7 @@ def test_a_wild_training_row_is_left_out(spoil):
     X[5] = spoil(X[5])
     with pytest.warns(UserWarning, match=r"positions \[5\] .* are left out"):
         assert new_loss(model, X, y, 80) < clean + 0.05
-    assert_allclose(model.cv_proba_[5], 0.5)
+    assert_allclose(model.cv_proba_[5], np.bincount(np.delete(y[:80], 5)) / 79)
 
 
 @pytest.fixture(

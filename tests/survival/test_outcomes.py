@@ -1,6 +1,7 @@
 """Times and events as people code them."""
 
 from datetime import timedelta
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -44,9 +45,14 @@ SAME = {
 }
 
 
+@cache
+def plain_answers(Model):
+    return answers(Model, np.c_[EVENT, DAYS])
+
+
 @pytest.mark.parametrize("name", SAME)
 def test_every_coding_gives_the_same_fit(Model, name):
-    assert_array_equal(answers(Model, SAME[name]), answers(Model, np.c_[EVENT, DAYS]))
+    assert_array_equal(answers(Model, SAME[name]), plain_answers(Model))
 
 
 def test_days_years_and_time_deltas_give_the_same_fit(Model):
