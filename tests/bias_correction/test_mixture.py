@@ -76,6 +76,7 @@ def test_grid_search_finds_that_too_few_features_do_not_suffice(data):
     ("totals", "correct_bias"),
     [((7, 7, 30), True), ((7, 7, 30), False), ((100, 140), True)],
 )
+@pytest.mark.slow
 def test_warm_start_equals_one_longer_run(data, totals, correct_bias):
     X, y, X_new, _ = data
     model = quick(k=390, correct_bias=correct_bias, warm_start=True)
@@ -112,6 +113,7 @@ def test_a_fit_does_not_carry_the_features():
     assert (sizes[1] - sizes[0]) / 900 < 200 / 4
 
 
+@pytest.mark.slow
 def test_temperature_discounts_copies_of_features(data):
     X, y, X_new, y_new = data
     assert quick(correct_bias=False).fit(X, y).temperature_ == 1  # no factor for luck
@@ -123,12 +125,14 @@ def test_temperature_discounts_copies_of_features(data):
     assert losses[0] < losses[1]
 
 
+@pytest.mark.slow
 def test_median_splits_of_noise_give_the_class_frequencies():
     sizes = (20, 20)
     assert excess_loss(quick(k=100), "normal", sizes) < 0.03
     assert excess_loss(quick(k=100, temperature=1), "normal", sizes) > 0.05
 
 
+@pytest.mark.slow
 def test_rare_words_keep_their_signal():
     X, y = rare_words()
     model = quick(k=100, n_warmup=40)
@@ -136,10 +140,12 @@ def test_rare_words_keep_their_signal():
     assert not model.correct_bias_
 
 
+@pytest.mark.slow
 def test_held_out_rows_temper_what_the_formula_misses():
     assert excess_loss(quick(k=100), "coins", (6, 6)) < 0.02
 
 
+@pytest.mark.slow
 def test_class_prior_shifts_each_draw(data):
     X, y, X_new, _ = data
     plain, shifted = (quick(class_prior=p).fit(X, y) for p in (None, [0.9, 0.1]))
@@ -157,6 +163,7 @@ def test_class_prior_shifts_each_draw(data):
     np.testing.assert_allclose(after - before, shift)
 
 
+@pytest.mark.slow
 def test_automatic_lengths_give_the_fit_of_those_numbers(data):
     X, y, X_new, _ = data
     auto = quick(n_warmup="auto", n_draws="auto").fit(X, y)
@@ -169,6 +176,7 @@ def test_automatic_lengths_give_the_fit_of_those_numbers(data):
     assert fixed.diagnostics_["chains"] == chains
 
 
+@pytest.mark.slow
 def test_the_reported_error_is_about_the_spread_over_seeds(data):
     X, y, X_new, _ = data
     fits = [
@@ -179,6 +187,7 @@ def test_the_reported_error_is_about_the_spread_over_seeds(data):
     assert 0.5 < np.mean(errors) / np.sqrt(np.mean(spread**2)) < 2
 
 
+@pytest.mark.slow
 def test_chains_in_different_modes_are_reported(monkeypatch):
     # Two unrelated splits explain the features equally well, and no search joins them.
     monkeypatch.setattr(_chain, "_LEAST_RESTARTS", 1)
@@ -227,6 +236,7 @@ def test_the_factor_for_luck_is_that_of_naive_bayes():
     assert quick(**parameters, correct_bias=False).fit(X, y).temperature_ == 1
 
 
+@pytest.mark.slow
 def test_the_correction_moves_alpha_up_to_the_truth():
     X, y = make_mixture(100, 3000, alpha=60, random_state=0)
     model = quick(k=50, n_draws=200).fit(X, y)
@@ -240,6 +250,7 @@ def test_with_nothing_discarded_both_posteriors_are_one(data):
     np.testing.assert_array_equal(model.alpha_grid_, model.alpha_grid_uncorrected_)
 
 
+@pytest.mark.slow
 def test_a_steep_factor_gets_a_finer_surrogate_that_warm_start_keeps():
     # Far fewer features score high here than uniform thetas would lead one to expect.
     X, y = (
@@ -255,6 +266,7 @@ def test_a_steep_factor_gets_a_finer_surrogate_that_warm_start_keeps():
     assert_same_fit(model, clone(model).fit(X, y), X.tocsr()[:5])
 
 
+@pytest.mark.slow
 def test_chains_agree_on_columns_with_a_single_one():
     X = np.eye(60)[:, np.random.default_rng(0).integers(60, size=500)]
     model = quick(k=100, n_chains=4, n_draws=100).fit(X, np.arange(60) % 2)
@@ -262,6 +274,7 @@ def test_chains_agree_on_columns_with_a_single_one():
 
 
 @pytest.mark.parametrize("n_warmup", [0, 100])
+@pytest.mark.slow
 def test_any_warm_up_finds_the_far_higher_mode_that_ties_make(n_warmup, monkeypatch):
     rng, y = np.random.default_rng(9), np.arange(48) < 31
     factors = np.column_stack([y, rng.normal(size=(48, 3))])
@@ -288,6 +301,7 @@ def test_the_search_ranks_labellings_by_their_posterior():
     np.testing.assert_allclose(np.diff(heights), np.diff(exact))
 
 
+@pytest.mark.slow
 def test_the_search_does_not_leave_weak_features_in_one_component():
     X, y, truth = make_mixture(100, 4000, alpha=100, return_params=True, random_state=0)
     model = quick(k="all", n_warmup=10, n_draws=10).fit(X, y)
@@ -307,6 +321,7 @@ def test_ctrl_c_is_heard_within_a_first_step_that_takes_seconds():
     assert_interruptible(quick().fit, X, y)
 
 
+@pytest.mark.slow
 def test_too_many_rows_for_the_correction_are_refused():
     X, y = make_mixture(20_001, 2, random_state=0)
     with pytest.raises(ValueError, match=r"limited to 20000 rows.*correct_bias=False"):

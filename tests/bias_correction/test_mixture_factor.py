@@ -47,6 +47,7 @@ def test_matches_the_sum_over_all_columns(cases, exponents):
         ((900, 1100), (100, 900), 300.0, (430, 580)),
     ],
 )
+@pytest.mark.slow
 def test_matches_simulated_features(sizes, table, alpha, cell):
     rng = np.random.default_rng(0)
     n_features, (n0, n1) = 400_000, sizes

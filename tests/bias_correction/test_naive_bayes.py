@@ -32,6 +32,7 @@ def posterior(fit, suffix=""):
     return [getattr(fit, f"{name}_{part}_{suffix}") for part in ("grid", "posterior")]
 
 
+@pytest.mark.slow
 def test_grid_search_over_gamma_and_k(Model, data):
     X, y, _ = data
     grid = {"gamma": [None, 0.2, 1.0], "k": [1, 50]}
@@ -242,6 +243,7 @@ def test_gaussian_refuses_values_whose_squares_are_out_of_range(unit, size):
         BiasCorrectedGaussianNB().fit([[0, unit], [1, -unit], [2, 0]], [0, 1, 1])
 
 
+@pytest.mark.slow
 def test_gaussian_prediction_with_many_classes_takes_little_memory():
     X = np.random.default_rng(0).normal(size=(1000, 3))
     fit = BiasCorrectedGaussianNB().fit(X, np.arange(1000) % 400)

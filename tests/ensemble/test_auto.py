@@ -118,6 +118,7 @@ def test_the_member_that_suits_the_signal_leads(kind):
 
 
 @pytest.mark.parametrize("repeats", ["none", "copies", "groups"])
+@pytest.mark.slow
 def test_noise_gives_about_the_class_frequencies(repeats):
     rng = np.random.default_rng(0)
     excess = []

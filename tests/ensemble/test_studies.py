@@ -38,6 +38,7 @@ def shifted(n_rows, n_columns, n_relevant, shift, seed=0):
     return X, y
 
 
+@pytest.mark.slow
 def test_covariates_are_not_lost_among_noise():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1000, 1008))
@@ -80,6 +81,7 @@ def test_many_rows_give_the_covariates_their_plain_regression():
     assert_allclose(model.predict_proba(X), plain, atol=0.02)
 
 
+@pytest.mark.slow
 def test_a_block_is_not_lost_among_noise():
     X, y = shifted(700, 2050, 50, 0.3)
     model = fast(blocks={"proteins": range(50)})
@@ -105,6 +107,7 @@ def study():
     return model.fit(X, y), X, y
 
 
+@pytest.mark.slow
 def test_columns_by_name_and_by_position_in_sparse_data_give_one_fit(study):
     model, X, y = study
     blocks = {"rna": X.columns.str.startswith("rna"), "clinical": [2]}
@@ -151,6 +154,7 @@ def test_bad_columns(parameters, message):
         fast(**parameters).fit(*make_data())
 
 
+@pytest.mark.slow
 def test_patients_that_only_the_outer_splitter_knows_of():
     X, groups = patients(40, 3, 0.7, 500)
     cv, scoring = StratifiedGroupKFold(4), "neg_log_loss"
@@ -191,6 +195,7 @@ def test_a_few_cases_of_noise(n_cases, n_rows):
     assert abs(auc - 0.5) < 3 * 0.15 / np.sqrt(16)
 
 
+@pytest.mark.slow
 def test_ranks_carry_the_pool_through_heavy_tails():
     X, y = shifted(500, 200, 30, 0.7)
     clean = new_loss(fast(), X, y, 100)

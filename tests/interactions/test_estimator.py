@@ -30,6 +30,7 @@ def quick(**parameters):
 @pytest.mark.filterwarnings("error")
 @both_priors
 @both_structures
+@pytest.mark.slow
 def test_defaults_converge(structure, coef_prior):
     model = {"order": 3, "structure": structure, "coef_prior": coef_prior}
     X, y = make_interactions(150, 4, **model, random_state=0)
@@ -99,6 +100,7 @@ def test_impossible_models_are_refused(parameters, message):
         quick(**parameters).fit(*make_interactions(60, 4, random_state=0))
 
 
+@pytest.mark.slow
 def test_grid_search_finds_the_order_of_a_parity():
     X = np.random.default_rng(0).integers(2, size=(150, 5))
     y = X[:, :3].sum(axis=1) % 2
@@ -110,6 +112,7 @@ def test_grid_search_finds_the_order_of_a_parity():
     assert results["mean_test_score"][~enough].max() < -0.6
 
 
+@pytest.mark.slow
 def test_grid_search_finds_the_memory_of_a_sequence():
     X, y = make_windows("aaab" * 40, 4)
     grid = {"order": [1, 2, 3], "coef_prior": ["cauchy", "gaussian"]}

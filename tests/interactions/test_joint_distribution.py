@@ -162,6 +162,7 @@ def collapsed_states(codes, copies, medians, log_scale_sd):
         yield sampler, state, hits
 
 
+@pytest.mark.slow
 def test_collapsed_moves_weigh_the_labels_in_full():
     """A scale must follow the labels as closely after the moves as before."""
     codes, changes = np.arange(6, dtype=np.int32)[:, None], []
@@ -185,6 +186,7 @@ def test_a_trade_and_its_reverse_are_accepted_as_often():
     assert_unbiased(chances([3, 0.05]) - chances([0.05, 3]), 0, max_error=0.01)
 
 
+@pytest.mark.slow
 def test_collapsed_steps_whose_size_follows_the_scale_keep_its_prior():
     """One row says nothing of a scale, for either label is as likely under any."""
     rng = np.random.default_rng(0)

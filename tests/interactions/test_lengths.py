@@ -83,6 +83,7 @@ def test_stored_draws_fill_their_room_and_span_the_run(capacity):
         assert np.diff([-1, *kept, n_draws - 1]).max() <= max(1, 2 * n_draws / capacity)
 
 
+@pytest.mark.slow
 def test_only_automatic_lengths_store_less(monkeypatch):
     monkeypatch.setattr(_storage, "AUTOMATIC_BYTES", 1)
     model = fit(warm_start=True)
@@ -92,6 +93,7 @@ def test_only_automatic_lengths_store_less(monkeypatch):
 
 
 @pytest.mark.parametrize("coef_prior", ["cauchy", "gaussian"])
+@pytest.mark.slow
 def test_repeating_unseen_patterns_cuts_the_error_and_adds_no_bias(coef_prior):
     model = fit(coef_prior=coef_prior, n_draws=100)
     unseen, replicates = [[9, 9, X[0, 2], X[0, 3]]], {1: [], 8: []}

@@ -41,6 +41,7 @@ X, y = make_data()
         (CompressedInteractionLogistic, {"order": 1}),
     ],
 )
+@pytest.mark.slow
 def test_500_more_draws_after_a_pickle_equal_one_run_of_1000(Estimator, parameters):
     model = quick(Estimator, n_draws=500, warm_start=True, **parameters).fit(X, y)
     model = pickle.loads(pickle.dumps(model)).set_params(n_draws=1000).fit(X, y)

@@ -88,7 +88,7 @@ def test_no_display_is_left_out():
 
 
 @pytest.mark.parametrize("Display", MODEL_OF)
-@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("n_classes", [pytest.param(2, marks=pytest.mark.slow), 3])
 def test_a_display_with_long_names_stays_inside_its_figure(Display, n_classes):
     values, classes = make_data(n_classes=n_classes)
     X = pd.DataFrame(values, columns=LONG_NAMES)

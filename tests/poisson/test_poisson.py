@@ -83,6 +83,7 @@ def explained(model, X, means):
     return d2_tweedie_score(means, model.predict(X), power=1)
 
 
+@pytest.mark.slow
 def test_the_findings_name_the_causes(study):
     X, y, *new = study
     model = VotingGibbsPoisson(random_state=0).fit(X, y)
@@ -95,6 +96,7 @@ def test_the_findings_name_the_causes(study):
     assert explained(model, *new) > 0.95
 
 
+@pytest.mark.slow
 def test_the_pool_trusts_the_member_that_suits(study):
     X, y, *new = study
     model = pickle.loads(pickle.dumps(AutoBayesPoisson(random_state=0).fit(X, y)))
@@ -102,6 +104,7 @@ def test_the_pool_trusts_the_member_that_suits(study):
     assert explained(model, *new) > 0.95
 
 
+@pytest.mark.slow
 def test_the_pool_takes_covariates_and_blocks(study):
     X, y, *new = study
     model = AutoBayesPoisson(cv=3, random_state=0)
@@ -111,6 +114,7 @@ def test_the_pool_takes_covariates_and_blocks(study):
     assert model.block_weights_["near"] > 0.9
 
 
+@pytest.mark.slow
 def test_on_noise_the_pool_predicts_the_mean(study):
     X, y, X_new, _ = study
     model = AutoBayesPoisson(random_state=0)
@@ -119,6 +123,7 @@ def test_on_noise_the_pool_predicts_the_mean(study):
 
 
 @pytest.mark.parametrize("full", [None, AutoBayesPoisson(cv=3)])
+@pytest.mark.slow
 def test_the_panel_keeps_what_the_full_model_knows(study, full):
     X, y, *new = study
     model = PanelPoisson(full, 2, random_state=0).fit(X, y)

@@ -131,6 +131,7 @@ def test_the_scorer_is_the_skill_against_the_training_curve(Model):
 
 
 @either_model
+@pytest.mark.slow
 def test_named_covariates_beside_sparse_columns_with_gaps(Model):
     rng = np.random.default_rng(0)
     noise = rng.normal(size=(500, 500)) * (rng.random((500, 500)) < 0.1)
@@ -142,6 +143,7 @@ def test_named_covariates_beside_sparse_columns_with_gaps(Model):
     assert model.score(both[150:], Y[150:]) > best - 0.025
 
 
+@pytest.mark.slow
 def test_the_pool_reports_its_held_out_risks_and_blocks():
     frame = pd.DataFrame(X[:200]).add_prefix("gene")
     first, *others = frame.columns[TRUTH.support]
@@ -156,6 +158,7 @@ def test_the_pool_reports_its_held_out_risks_and_blocks():
 
 
 @either_model
+@pytest.mark.slow
 def test_a_patients_rows_do_not_turn_noise_into_risks(Model):
     rng = np.random.default_rng(0)
     X, y = make_sparse_survival(140, 500, n_informative=0, random_state=0)
@@ -165,6 +168,7 @@ def test_a_patients_rows_do_not_turn_noise_into_risks(Model):
     assert model.predict(X[40:]).std() < 0.3
 
 
+@pytest.mark.slow
 def test_weights_of_the_score_are_repeated_rows():
     model, weights = VotingGibbsSurvival(random_state=0).fit(X, Y), np.arange(500) % 3
     rows = np.repeat(np.arange(500), weights)

@@ -72,6 +72,7 @@ def test_a_feature_that_would_block_the_set_is_passed_over():
 
 
 @given(st.integers(0, 10**6), st.floats(0.3, 1), st.floats(0, 0.95))
+@pytest.mark.slow
 def test_sets_are_disjoint_pure_and_probable(seed, level, min_correlation):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(30, 12)).cumsum(axis=1) * rng.choice([-1, 1], size=12)
@@ -97,6 +98,7 @@ def test_the_search_keeps_no_needless_feature(seed, level, limit):
 
 
 @pytest.mark.parametrize("draws_per_visit", [1, 4])
+@pytest.mark.slow
 def test_near_copies_have_the_stated_probability(draws_per_visit):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(50, 1)) + 0.1 * rng.normal(size=(50, 100))

@@ -28,6 +28,7 @@ def test_cross_validation_of_a_pipeline_on_real_data():
     assert loss < blind_loss / 2
 
 
+@pytest.mark.slow
 def test_grid_search_prefers_many_votes():
     X, y = make_sparse_logistic(150, 20, coef_scale=1, random_state=0)
     search = GridSearchCV(

@@ -16,7 +16,9 @@ from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows, independent
 from sklearn_bayes_hd.voting_gibbs import SparseMember
 from tests.common.estimators import (
+    SURVIVAL,
     VOTING_GIBBS,
+    as_times,
     assert_same_state,
     fit_to,
     for_each,
@@ -128,6 +130,7 @@ def test_unannounced_patients_are_warned_of(Estimator, n_rows):
     fit_to(quick(Estimator), X, np.arange(n) % 2)
 
 
+@pytest.mark.slow
 def test_a_panel_of_noise_is_not_sure_of_new_patients():
     X, y, groups = patients(n_features=1000, correlation=0.7)
     X_new, y_new, _ = patients(400, 1, 1000, seed=1)
@@ -165,7 +168,7 @@ def test_metadata_routing(Estimator):
         results = cross_validate(
             make_pipeline(FunctionTransformer(), model),
             X,
-            y,
+            as_times(y) if Estimator in SURVIVAL else y,
             cv=GroupKFold(3),
             scoring=lambda fit, X, y: fit[-1].score(X, y),
             params={"sample_weight": weights, "groups": groups},

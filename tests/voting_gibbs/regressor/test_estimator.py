@@ -152,6 +152,7 @@ def test_priors_by_name(data):
 
 @short_chains
 @either_model
+@pytest.mark.slow
 def test_sparse_input_is_never_dense(dense_scale):
     X = sparse.random_array((400, 20_000), density=0.004, format="csr", random_state=0)
     y = np.random.default_rng(0).normal(size=400)

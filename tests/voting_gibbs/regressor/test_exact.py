@@ -118,6 +118,7 @@ def test_fixed_scales(shape, density, params, dense_scale):
     [["coef_scale"], ["dense_scale"], ["noise_scale"], ["dense_scale", "noise_scale"]],
     ids=" and ".join,
 )
+@pytest.mark.slow
 def test_learned_scales(learned):
     X, y, X_new = make_problem(14, 3)
     grid = np.geomspace(1e-3, 1e2, 30)
@@ -139,6 +140,7 @@ def test_learned_scales(learned):
 
 
 @pytest.mark.parametrize("coef_scale", [2.0, "auto"])
+@pytest.mark.slow
 def test_many_forced_columns_have_a_learned_scale_of_their_own(coef_scale):
     X, y, X_new = make_problem(9, 8)
     params = {"always_include": [2, 3, 4, 5, 6]}
@@ -169,6 +171,7 @@ LAYOUTS = pytest.mark.parametrize(
 
 
 @LAYOUTS
+@pytest.mark.slow
 def test_weighted_rows_and_flat_forced_columns(shape, density, dense_scale):
     X, y, X_new = make_problem(*shape, density)
     forced = [1, 3]
@@ -203,6 +206,7 @@ def test_weighted_rows_and_flat_forced_columns(shape, density, dense_scale):
 @pytest.mark.parametrize(
     ("density", "dense_scale"), [(1, 0), (1, 1.5), (0.3, 0), (0, 1.5)], ids=str
 )
+@pytest.mark.slow
 def test_outliers_at_a_given_rate(density, dense_scale):
     X, y, X_new = make_problem(9, 3, density)
     y[[2, 6]] += [12, -7]

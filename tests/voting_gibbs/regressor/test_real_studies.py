@@ -78,6 +78,7 @@ def test_more_forced_columns_than_half_the_rows_leave_the_findings_alone():
 
 @either_model
 @pytest.mark.parametrize("error", [20, -1e4, 1e200])
+@pytest.mark.slow
 def test_a_wild_outcome_is_named_and_set_aside(error, dense_scale):
     X, y = one_cause()
     without = fit(np.delete(X, 7, 0), np.delete(y, 7), dense_scale=dense_scale)
@@ -112,6 +113,7 @@ def rare_variants():
 
 
 @short_chains
+@pytest.mark.slow
 def test_a_skewed_outcome_warns_and_gives_no_set():
     X, rng = rare_variants()
     with pytest.warns(UserWarning, match="skewed .* Transform y"):
@@ -145,6 +147,7 @@ def test_limits_allow_for_new_outliers():
 @short_chains
 @pytest.mark.filterwarnings("ignore:y is (so skewed|wild)")
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.slow
 def test_predictions_have_the_mean_of_a_skewed_y_but_not_of_a_typing_error(sign):
     X, y = one_cause(300, 20)
     y = sign * np.exp(y)
@@ -175,6 +178,7 @@ def test_covariates_that_were_regressed_out_warn(dense_scale):
         fit(X, y, dense_scale=dense_scale, n_draws=200)
 
 
+@pytest.mark.slow
 def test_a_dense_part_does_not_hide_copies_of_the_cause():
     X, y = one_cause(200, 500)
     X = np.hstack([np.tile(X[:, :1], 999), X])
@@ -182,6 +186,7 @@ def test_a_dense_part_does_not_hide_copies_of_the_cause():
 
 
 @pytest.mark.parametrize("dense_scale", ["auto", 1.0])
+@pytest.mark.slow
 def test_a_dense_part_does_not_hide_near_copies_of_the_cause(dense_scale):
     X, y = one_cause(200, 501)
     copies = X[:, :1] + np.random.default_rng(1).normal(0, 0.1, (200, 300))

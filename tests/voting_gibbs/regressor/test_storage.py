@@ -84,6 +84,7 @@ def test_the_dense_draws_do_not_show_the_rows_span(noise_scale):
         assert explained(rows, guess) < 2.5 * chance
 
 
+@pytest.mark.slow
 def test_the_random_numbers_in_the_dense_draws_cannot_be_repeated(monkeypatch):
     """Whoever has a fit has its seeds, and can run them on rows of their own."""
     X, y = study()
