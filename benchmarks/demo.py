@@ -1,12 +1,13 @@
 """Each estimator on real data that comes with scikit-learn or with Python."""
 
+import inspect
 import re
 from pydoc_data.topics import topics
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.linear_model import LassoCV, LogisticRegressionCV
-from sklearn.metrics import log_loss, r2_score
+from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -25,9 +26,9 @@ from sklearn_bayes_hd import (
 )
 from sklearn_bayes_hd.datasets import make_windows
 from sklearn_bayes_hd.metrics import brier_skill_scorer, expected_error_rate
+from sklearn_bayes_hd.validation import evaluate
 
 from .common import print_table, timed
-from .peers import TUNING, tuned_l1
 
 N_DECOYS = 10_000
 N_PATIENTS = 100
@@ -37,15 +38,42 @@ N_WINDOWS = 1000
 ORDER = 20
 
 
+def tuned_logistic(l1_ratio):
+    """Return a logistic regression, in the words of the installed scikit-learn."""
+    known = inspect.signature(LogisticRegressionCV).parameters
+    options = {"scoring": "neg_log_loss", "max_iter": 500, "l1_ratios": (l1_ratio,)}
+    if "alphas" not in known:  # Before 1.10
+        options["use_legacy_attributes"] = False
+    if l1_ratio and "alphas" in known:
+        options |= {"solver": "newton-cd", "alphas": np.logspace(-1, 1.5, 8)}
+    elif l1_ratio:
+        options |= {
+            "solver": "liblinear",
+            "Cs": np.logspace(-1.5, 1, 8),
+            "random_state": 0,
+        }
+    return LogisticRegressionCV(**options)
+
+
 def compare(title, classifiers, X_train, X_test, y_train, y_test):
-    rows = []
-    for name, classifier in classifiers.items():
-        _, seconds = timed(lambda c=classifier: c.fit(X_train, y_train))
-        proba = classifier.predict_proba(X_test)
-        error = np.mean(classifier.classes_[proba.argmax(axis=1)] != y_test)
-        loss = log_loss(y_test, proba)
-        rows.append([name, loss, error, expected_error_rate(proba), seconds])
-    print_table(title, ["", "log loss", "error", "claimed error", "CPU s"], rows)
+    """Judge each classifier on the test rows, against the last."""
+    fits = {
+        name: timed(lambda c=classifier: c.fit(X_train, y_train))
+        for name, classifier in classifiers.items()
+    }
+    peer, rows = [*classifiers.values()][-1], []
+    for name, (model, seconds) in fits.items():
+        report = evaluate(model, X_test, y_test, against=peer, random_state=0)
+        table, proba = report.table, report.predictions
+        k = table["metric"].tolist().index("log loss difference")
+        gap = "{:+.2f} ({:+.2f} to {:+.2f})".format(
+            *(table[key][k] for key in ("value", "lower", "upper"))
+        )
+        error = np.mean(model.classes_[proba.argmax(axis=1)] != y_test)
+        figures = [*table["value"][:2], "" if model is peer else gap]
+        rows.append([name, *figures, error, expected_error_rate(proba), seconds])
+    header = ["", "AUC", "log loss", "less the last (95%)", "error", "claimed", "CPU s"]
+    print_table(title, header, rows)
 
 
 def with_decoys(X, n_decoys):
@@ -65,7 +93,8 @@ def hidden_measurements():
         random_state=0,
     )
     auto = AutoBayesClassifier(random_state=0)
-    voting, l1 = VotingGibbsClassifier(random_state=0), tuned_l1()
+    voting = VotingGibbsClassifier(random_state=0)
+    l1 = make_pipeline(StandardScaler(), tuned_logistic(1))
     compare(
         f"Breast cancer: {n_real} measurements among {N_DECOYS:,} shuffled copies, "
         f"{N_PATIENTS} training rows",
@@ -164,9 +193,7 @@ def english_text():
     compressed = CompressedInteractionLogistic(
         ORDER, structure="sequence", random_state=0
     )
-    one_hot = make_pipeline(
-        OneHotEncoder(), LogisticRegressionCV(l1_ratios=(0,), **TUNING)
-    )
+    one_hot = make_pipeline(OneHotEncoder(), tuned_logistic(0))
     compare(
         f"Python's manual: vowel, consonant or space from the {ORDER} before it, "
         f"{N_WINDOWS:,} training windows",

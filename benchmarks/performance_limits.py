@@ -86,12 +86,13 @@ def report_of(kind, X, y, **given):
     return evaluate(Model(0).fit(), X, y, **given)
 
 
-def without_limits():
-    return mock.patch.multiple(_limits, _LEAST_DRAWS=1, _MOST_DRAWS=1)
+def with_draws(n_draws):
+    """Few draws make the limits noisier, but hardly change how often they cover."""
+    return mock.patch.multiple(_limits, _LEAST_DRAWS=n_draws, _MOST_DRAWS=n_draws)
 
 
 def population(kind, rng, n_patients=400_000, **design):
-    with without_limits():
+    with with_draws(1):
         return report_of(kind, *cohort(kind, rng, n_patients, **design)[:2]).table[
             "value"
         ]
@@ -109,10 +110,10 @@ def coverage(tables, truths):
     return [f(half) for half in np.split(shares, 2) for f in (np.min, np.max)]
 
 
+@with_draws(300)
 def new_rows(n_studies=500):
     designs = {
         "50 patients": (50, {}),
-        "200 patients": (200, {}),
         "40 of 3 rows": (40, {"n_rows": 3}),
         "100, strong": (100, {"signal": 2.5}),
         "100, overconfident": (100, {"signal": 2, "slope": 0.3}),
@@ -130,6 +131,7 @@ def new_rows(n_studies=500):
     print_table("Coverage on new rows", ["", *HEADER], rows)
 
 
+@with_draws(200)
 def cohorts(n_studies=300):
     """Cohorts differ in their mean risk, and in how well the score works."""
     designs = {"4 of 100": [100] * 4, "8 of 30 to 240": range(30, 241, 30)}
@@ -147,8 +149,7 @@ def cohorts(n_studies=300):
                     cohort(kind, rng, n, **rng.choice(kinds_of_cohort)) for n in sizes
                 ]
                 X, y, _ = map(np.concatenate, zip(*parts, strict=True))
-                with mock.patch.object(_limits, "_MOST_DRAWS", 200):
-                    report = report_of(kind, X, y, cohorts=names, random_state=rng)
+                report = report_of(kind, X, y, cohorts=names, random_state=rng)
                 tables.append(report.table)
             rows.append([f"{kind}, {name}", *coverage(tables, np.mean(truths, axis=0))])
     print_table("Coverage of the mean over cohorts", ["", *HEADER], rows)
@@ -193,7 +194,7 @@ def of_the_whole_fit(name, signal, seed):
         against = of_covariate(type(estimator)(always_include=[0], random_state=0))
         estimator = clone(estimator).set_params(random_state=0)
     model, rival = (clone(each).fit(X[:100], y[:100]) for each in (estimator, against))
-    with without_limits():
+    with with_draws(1):
         report = evaluate(model, X[100:], y[100:], against=rival, **OPTIONS[kind])
     return report.table["value"]
 
@@ -212,6 +213,7 @@ def claims_a_gain(table):
     return lower[0] > 0, upper[1] < 0 if is_loss else lower[3] > 0
 
 
+@with_draws(400)
 def cross_validation():
     rows = []
     for name, (kind, *_, n_studies) in ESTIMATORS.items():
@@ -221,8 +223,9 @@ def cross_validation():
                 report, y = cross_validated(name, signal, seed)
                 tables.append(report.table)
                 truths.append(of_the_whole_fit(name, signal, seed))
-                if kind == "classes":  # As if the rows were new
-                    plain = performance_table(y, report.predictions, random_state=0)
+                if kind == "classes":  # The first repeat, as if its rows were new
+                    (risks,) = report.curves()["calibration"]["rows"]
+                    plain = performance_table(y, risks, random_state=0)
                     both = report.table, plain
                     widths.append([t["upper"][0] - t["lower"][0] for t in both])
             ratio = np.divide(*np.mean(widths, axis=0)) if widths else ""
@@ -233,7 +236,8 @@ def cross_validation():
     print_table("Coverage by cross-validation", header, rows)
 
 
-def left_out_cohorts(n_studies=150):
+@with_draws(200)
+def left_out_cohorts(n_studies=100):
     """The truth is the mean of what the fit to all cohorts scores in new ones."""
     rng, rows = np.random.default_rng(0), []
     for label, signal in SIGNALS.items():
@@ -249,7 +253,7 @@ def left_out_cohorts(n_studies=150):
                 fits[0], X[:200], y[:200], **given, random_state=rng
             )
             model, rival = (clone(each).fit(X[:200], y[:200]) for each in fits)
-            with without_limits():
+            with with_draws(1):
                 given = {"against": rival, "cohorts": names[200:]}
                 values = evaluate(model, X[200:], y[200:], **given).by_cohort["value"]
             tables.append(report.table)

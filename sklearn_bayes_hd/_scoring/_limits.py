@@ -20,9 +20,12 @@ Table: TypeAlias = dict[str, NDArray[Any]]
 Metrics: TypeAlias = dict[str, FloatArray]
 
 _LEAST_DRAWS, _MOST_DRAWS, _ALL_WEIGHTS, _BATCH_WEIGHTS = 200, 2000, 10**6, 2**16
-# In cross-validation each of two rows helps to predict the other, which multiplies the
-# variance. benchmarks/performance_limits.py measures the coverage that these give.
-INFLATION, _INFLATION_OF_DIFFERENCES = 2.0, 2.0
+# In cross-validation each of two rows helps to predict the other, which about doubles
+# the variance. The fit to all rows is also better than a fold's, so that side gets
+# more. The AUC needs least. benchmarks/performance_limits.py measures the coverage.
+INFLATION, _INFLATION_IF_BETTER, _INFLATIONS_OF_AUC = 2.5, 3.5, (1.4, 2.3)
+_LOSSES = ("log loss", "Brier score", "RMSE")
+_GAINS = ("AUC", "concordance", "R squared", "Brier skill", "sens", "spec")
 _OF_SQUARES, _LEVERAGE = ("calibration slope", "R squared", "RMSE"), 8
 _SHARES = ("AUC", "Brier score", "concordance", "sens", "spec", "positive", "negative")
 
@@ -82,12 +85,14 @@ def bootstrap_table(
     level: float,
     rng: np.random.Generator,
     *,
-    is_cross_validated: bool = False,
+    slope_factors: FloatArray | None = None,
     n_rows_in_study: int = 0,
 ) -> Table:
     """Return each metric's mean over the runs, with its limits.
 
     A run holds a model's predictions for all rows, and perhaps those of a rival.
+    Cross-validated ones have `slope_factors`, by model and fit: the multiple of the
+    calibration slope that each fit would have by itself.
     """
     tail, patients = check_level(level)[0], np.unique_inverse(patients)[1]
     n_rows, n_patients = len(patients), patients.max() + 1
@@ -104,7 +109,14 @@ def bootstrap_table(
             for batch in gen_batches(n_draws, 1 + _BATCH_WEIGHTS // n_rows):
                 prior = Prior(rng, batch.stop - batch.start, size)
                 weights = rng.exponential(size=(prior.n_draws, n_patients))
-                drawn = _metrics(observed, scorers, weights.take(patients, 1), prior)
+                factors = (
+                    1.0
+                    if slope_factors is None
+                    else rng.choice(slope_factors, prior.n_draws, axis=1)
+                )
+                drawn = _metrics(
+                    observed, scorers, weights.take(patients, 1), prior, factors
+                )
                 draws.append(np.array([*drawn.values()]))
         names, value = [*metrics], np.mean(values, axis=0)
         lower, median, upper = _quantiles(np.hstack(draws), tail)
@@ -116,15 +128,23 @@ def bootstrap_table(
         is_of_squares = np.array([name.startswith(_OF_SQUARES) for name in names])
         stretch *= np.where(is_of_squares, np.sqrt(1 + _LEVERAGE * size / n_rows), 1)
         centre = np.where(is_of_squares & np.isfinite(value), value, median)
-        if is_cross_validated:
-            is_difference = [name.endswith("difference") for name in names]
-            inflation = np.where(is_difference, _INFLATION_OF_DIFFERENCES, INFLATION)
-            stretch *= np.sqrt(inflation)
-        lower, upper = (
-            np.where(np.isinf(median), limit, centre + stretch * (limit - median))
-            for limit in (lower, upper)
+        limits = np.array([lower, upper])
+        if slope_factors is not None:
+            stretch = stretch * np.sqrt(np.transpose([*map(_inflations, names)]))
+        limits = np.where(
+            np.isinf(median), limits, centre + stretch * (limits - median)
         )
-    return table_of(names, value, lower, upper)
+    return table_of(names, value, *limits)
+
+
+def _inflations(name: str) -> tuple[float, float]:
+    """Return those of a cross-validated figure's variance, below it and above it."""
+    if name == "AUC":
+        return _INFLATIONS_OF_AUC
+    return (
+        _INFLATION_IF_BETTER if name.startswith(_LOSSES) else INFLATION,
+        _INFLATION_IF_BETTER if name.startswith(_GAINS) else INFLATION,
+    )
 
 
 def table_of(
@@ -149,10 +169,20 @@ def _range_of(name: str) -> tuple[float, float]:
 
 
 def _metrics(
-    observed: Observed, scorers: list[Any], weights: FloatArray, prior: Prior
+    observed: Observed,
+    scorers: list[Any],
+    weights: FloatArray,
+    prior: Prior,
+    slope_factors: FloatArray | float = 1.0,
 ) -> Metrics:
     shared = observed.weigh(weights, prior)
-    own, *rivals = (scorer(shared, prior) for scorer in scorers)
+    own, *rivals = models = [scorer(shared, prior) for scorer in scorers]
+    for metrics, factors in zip(
+        models,
+        np.broadcast_to(slope_factors, (len(models), prior.n_draws)),
+        strict=True,
+    ):
+        metrics["calibration slope"] *= factors
     return own | {
         f"{name} difference": own[name] - rival[name]
         for rival in rivals

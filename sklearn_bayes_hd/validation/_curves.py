@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
-from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_curve
 from sklearn.preprocessing import SplineTransformer
 
@@ -12,7 +11,7 @@ from .._scoring import INFLATION, ObservedNumbers, ObservedTimes, aalen_johansen
 from .._typing import FloatArray, IntArray
 from ._question import Question
 
-_N_POINTS, _LEAST_RISK, _PENALTY = 100, 1e-4, 0.01
+_N_POINTS, _LEAST_RISK, _PENALTY, _N_STEPS = 100, 1e-4, 0.01, 12
 
 
 def curves_of(
@@ -94,16 +93,16 @@ def _smooth(
     splines = SplineTransformer(degree=2, knots=knots[:, None], extrapolation="linear")
     grid = np.linspace(ends[0], ends[1], _N_POINTS)
     basis, at = splines.fit_transform(x[:, None]), splines.transform(grid[:, None])
-    fit = (
-        LogisticRegression(C=1 / _PENALTY, solver="newton-cholesky")
-        if is_risk
-        else Ridge(_PENALTY)
-    ).fit(basis, y, weights)
-    fitted, curve = (b @ fit.coef_.ravel() + fit.intercept_ for b in (basis, at))
-    means = expit(fitted) if is_risk else fitted
-    curvature = weights * (means * (1 - means) if is_risk else 1)
+    # Newton's method. The band needs its Hessian, which scikit-learn does not give.
+    offset = 0 if is_risk else np.mean(y)
+    coef, ridge = np.zeros(basis.shape[1]), _PENALTY * np.eye(basis.shape[1])
+    for _ in range(_N_STEPS):
+        means = expit(basis @ coef) if is_risk else offset + basis @ coef
+        curvature = weights * (means * (1 - means) if is_risk else 1)
+        hessian = basis.T * curvature @ basis + ridge
+        coef += np.linalg.solve(hessian, weights * (y - means) @ basis - ridge @ coef)
+    curve = offset + at @ coef
     # The sandwich H^-1 (sum over patients of score score') H^-1
-    hessian = basis.T * curvature @ basis + _PENALTY * np.eye(basis.shape[1])
     scores = [np.bincount(patients, b * weights * (y - means)) for b in basis.T]
     reach = np.linalg.solve(hessian, at.T)
     variances = np.sum(reach * (np.inner(scores, scores) @ reach), axis=0)

@@ -91,7 +91,7 @@ def evaluate(
         run.append(predictions_from_covariates(model, X, question))
     elif against is not None:
         run.append(question.predictions(against, X))
-    return report_of(question, [run], rng, model, against, random_state, n_splits=0)
+    return report_of(question, [run], rng, model, against, random_state, splits=[])
 
 
 def cross_evaluate(
@@ -188,7 +188,7 @@ def cross_evaluate(
         estimator, against, question, (X, y, groups, cohorts), verbose
     )
     runs = fits.runs(splits, rng, n_jobs)
-    return report_of(question, runs, rng, estimator, against, random_state, len(splits))
+    return report_of(question, runs, rng, estimator, against, random_state, splits)
 
 
 def _check_against(against: Any) -> None:

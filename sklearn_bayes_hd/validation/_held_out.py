@@ -17,7 +17,7 @@ from sklearn.model_selection import (
 
 from .._competing_risks import CompetingRisks
 from .._input import check_int
-from .._scoring import ObservedTimes, predicted_risks
+from .._scoring import INFLATION, ObservedClasses, ObservedTimes, predicted_risks
 from .._tasks import progress_of, run_tasks
 from .._typing import FloatArray, IntArray, Matrix
 from .._warnings import muted
@@ -27,6 +27,7 @@ from ._covariates import covariate_columns, covariate_model
 from ._question import Question
 
 Split = tuple[IntArray, IntArray]
+_LEAST_ROWS = 8
 _ADVICE = "Set n_jobs, or lower n_repeats. verbose=1 shows the progress."
 
 
@@ -127,6 +128,35 @@ class CrossValidation:
                 own = predicted_risks(model, X_train, (), self.question.pos_label)
             table[:, 0] -= own.mean()
         return table
+
+
+def slope_factors(
+    question: Question, runs: list[list[FloatArray]], splits: list[Split]
+) -> FloatArray:
+    """Return how much steeper each fit's calibration is than all's, by model and fit.
+
+    A fit that tuning has shrunk to half the spread has twice the slope, and the fit to
+    all rows may be like any of them. With cohorts, their spread shows this already.
+    """
+    is_classes = isinstance(question.observed, ObservedClasses)
+    scores = np.log(np.clip(runs, 1e-15, 1)) if is_classes else np.array(runs)[..., :1]
+    times_held_out, variances, sizes = np.zeros(scores.shape[2], np.intp), [], []
+    for _, test in splits:
+        own = scores[times_held_out[test], :, test]
+        times_held_out[test] += 1
+        if len(test) >= _LEAST_ROWS and question.cohorts is None:
+            own = own - is_classes * own.mean(axis=2, keepdims=True)
+            variances.append(own.var(axis=0, ddof=1).sum(axis=1))
+            sizes.append(len(test))
+    if not sizes:
+        return np.ones((scores.shape[1], 1))
+    with np.errstate(all="ignore"):
+        logs = np.log(np.mean(variances, axis=0) / variances) / 2
+        logs[~(np.abs(logs) < 20)] = 0  # A constant has no slope.
+        # Less the part of their variance that is due to the few rows of a fold
+        share = 1 - 1 / (2 * np.mean(sizes) - 2) / logs.var(axis=0)
+    # The limits will inflate all variance, and this part needs none.
+    return np.exp(logs * np.sqrt(share.clip(0) / INFLATION)).T
 
 
 def _seeded(estimator: Any, seed: int) -> Any:

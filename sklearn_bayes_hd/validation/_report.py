@@ -18,6 +18,7 @@ from .._scoring import (
 from .._typing import FloatArray, IntArray, Seed
 from .._version import __version__
 from ._curves import curves_of
+from ._held_out import Split, slope_factors
 from ._page import as_cells, page_of, section_of
 from ._question import Question
 
@@ -91,7 +92,7 @@ def report_of(
     model: Any,
     against: Any,
     seed: Seed,
-    n_splits: int,
+    splits: list[Split],
 ) -> Report:
     """Score held-out predictions. There are no splits for a model that was fitted."""
     observed, n_rows = question.observed, len(question.patients)
@@ -102,6 +103,8 @@ def report_of(
     else:
         predictions = predictions[:, 0]
 
+    factors = slope_factors(question, runs, splits) if splits else None
+
     def table_of(rows: IntArray) -> Table:
         return bootstrap_table(
             observed.take(rows),
@@ -109,7 +112,7 @@ def report_of(
             question.patients[rows],
             question.level,
             rng,
-            is_cross_validated=n_splits > 0,
+            slope_factors=factors,
             n_rows_in_study=n_rows,
         )
 
@@ -126,10 +129,10 @@ def report_of(
     details = _counts(question) | {"Estimator": repr(model)}
     if against is not None:
         details["Against"] = str(against)
-    if n_splits:
-        details["Splits"] = n_splits
+    if splits:
+        details["Splits"] = len(splits)
     details |= {"Version": f"sklearn-bayes-hd {__version__}", "Seed": str(seed)}
-    curves = partial(curves_of, question, runs, n_splits > 0)
+    curves = partial(curves_of, question, runs, bool(splits))
     return Report(table, by_cohort, predictions, details, question.level, curves)
 
 
