@@ -1,7 +1,7 @@
 """Voting Gibbs's effects and limits, with many forced columns and with tied times.
 
-Usage: python -m benchmarks.effects [forced] [cost] [age] [visits] [curves] [formula]
-    [survey]
+Usage: python -m benchmarks.effects [forced] [cost] [tall] [age] [visits] [curves]
+    [formula] [survey]
 """
 
 import sys
@@ -20,6 +20,7 @@ from sklearn_bayes_hd import (
     VotingGibbsSurvival,
 )
 
+from . import r_peers
 from .common import five_folds, load_sets, print_table, timed
 
 MODELS = {"classes": VotingGibbsClassifier, "times": VotingGibbsSurvival}
@@ -27,6 +28,8 @@ N_ROWS, N_GENES = 150, 500
 TRUE_LOG_ODDS = 0.04
 # One chain of a default fit, which leaves time for more data sets.
 ONE_CHAIN = {"n_chains": 1, "n_draws": 200}
+# A default fit before any extension. One chain's rough quantiles would cost coverage.
+FIRST_STAGE = {"n_draws": 250}
 
 
 def outcome(kind, scores, rng):
@@ -54,17 +57,17 @@ def with_covariates(kind, columns, n_forced, seed):
 
 def forced_findings(kind, columns, n_forced, seed):
     X, y, effects = with_covariates(kind, columns, n_forced, seed)
-    model = MODELS[kind](always_include=range(n_forced), random_state=seed, **ONE_CHAIN)
-    genes = model.fit(X, y).inclusion_probabilities_[n_forced:]
+    model = MODELS[kind](always_include=range(n_forced), random_state=seed)
+    genes = model.set_params(**FIRST_STAGE).fit(X, y).inclusion_probabilities_[n_forced:]
     lower, upper = model.coef_interval().reshape(-1, 2)[:n_forced].T
     covers = (lower < effects) & (effects < upper)
-    first = [model.coef_draws([0]).mean(), covers[0], covers.mean()]
+    first = [model.coef_draws([0]).mean(), covers[0], upper[0] < 1, covers.mean()]
     return [*first, genes.sum(), np.sum(genes > 0.5)]
 
 
 def unforced_findings(kind, seed):
     X, y, _ = with_covariates(kind, "numbers", 1, seed)
-    model = MODELS[kind](random_state=seed, **ONE_CHAIN).fit(X, y)
+    model = MODELS[kind](random_state=seed, **FIRST_STAGE).fit(X, y)
     genes = model.inclusion_probabilities_[1:]
     return genes.sum(), np.sum(genes > 0.5)
 
@@ -73,15 +76,15 @@ def forced(n_sets=80):
     rows = []
     for kind in MODELS:
         results = [unforced_findings(kind, seed) for seed in range(n_sets)]
-        rows.append([kind, "none", 0, "", "", "", *np.mean(results, axis=0)])
+        rows.append([kind, "none", 0, *[""] * 4, *np.mean(results, axis=0)])
         for case in product([kind], ["numbers", "dummies"], [1, 10, 20, 40]):
             results = [forced_findings(*case, seed) for seed in range(n_sets)]
             rows.append([*case, *np.mean(results, axis=0)])
-    header = ["effect of 1", "covered", "all covered", "genes in a draw", "selected"]
+    header = ["effect of 1", "covered", "too low", "all covered", "genes", "selected"]
     print_table(f"Means of {n_sets} sets", ["y", "forced", "count", *header], rows)
 
 
-def cost():
+def cost(n_sets=12):
     def seconds(kind, columns, n_forced, seed):
         X, y, _ = with_covariates(kind, columns, max(n_forced, 1), seed)
         model = MODELS[kind](always_include=range(n_forced), random_state=seed)
@@ -89,11 +92,36 @@ def cost():
 
     rows = []
     for case in product(MODELS, ["numbers", "dummies"]):
-        times = [
-            sum(seconds(*case, n, s) for s in range(3)) for n in (0, 1, 10, 20, 40)
-        ]
-        rows.append([*case, *np.divide(times[1:], times[0])])
-    print_table("Time over that with none forced", ["y", "", 1, 10, 20, 40], rows)
+        times = [[seconds(*case, n, s) for s in range(n_sets)] for n in (0, 20, 40)]
+        for average in (np.median, np.mean):
+            none, *others = average(times, axis=1)
+            rows.append([*case, average.__name__, none, *(others / none)])
+    header = ["y", "forced", "average", "CPU s with none", "20 over that", "40"]
+    print_table(f"The time of a default fit, in {n_sets} sets", header, rows)
+
+
+def tall():
+    """Force three correlated numbers, a common flag and a rare one, in 3,000 rows."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 5)) + rng.normal(size=(3000, 1))
+    X[:, 3:] = X[:, 3:] > [0, 2]
+    rows = []
+    for kind, Model in MODELS.items():
+        y = outcome(kind, X @ [0.5, -0.5, 0, -1, 1], rng)
+        model = Model(always_include=range(5), random_state=0).fit(X, y)
+        limits = model.coef_interval().reshape(-1, 2)
+        ours = np.c_[model.coef_draws(range(5)).reshape(-1, 5).mean(axis=0), limits]
+        if kind == "classes":
+            theirs = r_peers.glm(X, y)
+        else:
+            theirs = r_peers.coxph(X, {"event": y[:, 0], "time": y[:, 1]})
+        errors = np.ptp(theirs, axis=1, keepdims=True) / (2 * 1.645)
+        rows.append([kind, *np.abs((ours - theirs) / errors).max(axis=0)])
+    print_table(
+        "The largest difference from R's glm or coxph, in its standard errors",
+        ["y", "effect", "lower", "upper"],
+        rows,
+    )
 
 
 def age():
@@ -207,7 +235,7 @@ def survey(n_sets=20):
 
 
 if __name__ == "__main__":
-    every = forced, cost, age, visits, curves, formula, survey
+    every = forced, cost, tall, age, visits, curves, formula, survey
     parts = {part.__name__: part for part in every}
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         for name in sys.argv[1:] or parts:

@@ -63,6 +63,12 @@ cox_effects <- function(X) {
   write_matrix(cbind(coef(fit), confint(fit, level = 0.9)), "effects")
 }
 
+logistic_effects <- function(X) {
+  fit <- glm(drop(read_matrix("y")) ~ X, family = binomial)
+  limits <- suppressMessages(confint(fit, level = 0.9))
+  write_matrix(cbind(coef(fit), limits)[-1, ], "effects")
+}
+
 predict_splits <- function(X, method, ...) {
   y <- read_matrix("y")
   for (i in seq_len(drop(read_matrix("n_splits")))) {
@@ -92,5 +98,6 @@ switch(arguments[1],
   cox = predict_splits(X, cox_predictions, arguments[2]),
   stopped_cox = predict_splits(X, stopped_cox, arguments[2]),
   coxph = cox_effects(X),
+  glm = logistic_effects(X),
   fine_map = fine_map(X)
 )

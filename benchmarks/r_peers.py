@@ -68,9 +68,14 @@ def glmnet_cox(X, y, splits, *, alpha=None, most=None, factors=None):
 
 
 def coxph(X, y):
-    """Return each column's log hazard ratio and 90% limits, with Breslow's ties."""
+    """Return each column's log hazard ratio and 90% limits, with Efron's ties."""
     table = np.column_stack([y["time"], y["event"]])
     return _run({"X": X, "y": table}, "coxph")["effects"]
+
+
+def glm(X, y):
+    """Return each column's log odds ratio and 90% limits, from the profile."""
+    return _run({"X": X, "y": y}, "glm")["effects"]
 
 
 def susie_fine_mapping(X, traits):

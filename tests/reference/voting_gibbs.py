@@ -4,18 +4,18 @@ from itertools import product
 
 import numpy as np
 from scipy.special import comb, softmax
-from scipy.stats import cauchy, norm, qmc
+from scipy.stats import norm, qmc, t
 
 GRID = np.linspace(-12, 12, 4801)
 
 
 def learnt_forced_density(values):
     """Return the density on `GRID` of a lone forced column's standardized effect."""
-    wide, scales = 2.5, np.geomspace(0.125, 1, 10)[:, None]
+    wide, degrees, scales = 2.5, 1, np.geomspace(0.125, 1, 10)[:, None]
     if len(np.unique(values)) == 2:
         step = np.ptp(values) / values.std()
-        wide, scales = wide / step, np.maximum(scales, 0.7 / step)
-    density = cauchy.pdf(GRID, scale=scales).sum(axis=0) * norm.pdf(GRID, scale=wide)
+        wide, degrees, scales = wide / step, 7, np.maximum(scales, 0.95 / step)
+    density = t.pdf(GRID, degrees, scale=scales).sum(0) * norm.pdf(GRID, scale=wide)
     return density / density.sum()
 
 

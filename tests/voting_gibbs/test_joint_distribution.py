@@ -52,7 +52,7 @@ CASES = {
     "small subsets": Case("sparse", 5),
     "subsets that cross the block size": Case("uniform", BLOCK + 6, TOTAL),
     "subsets with frozen terms": Case(0.5, 3 * BLOCK, LEARNT),
-    "more fixed terms than a block holds": Case("uniform", 3, LEARNT, BLOCK + 2),
+    "more fixed terms than a block holds": Case("uniform", 3, LEARNT, 2 * BLOCK + 2),
     "rare and common sparse columns": Case("uniform", 8, n_forced=2, density=0.2),
     "more candidates than the shortlist": Case(0.02, 200, TOTAL),
     "softmax": Case("uniform", 4, n_forced=1, n_classes=3),
@@ -210,10 +210,10 @@ def test_prior_is_left_intact(name, monkeypatch):
 
 
 def forced_prior_draws(scales, n_logits, rng, size=400_000):
-    """Draw from the Cauchy factor, and reject by the normal one."""
+    """Draw from Student's factor, and reject by the normal one."""
     rows = scales.cauchy[rng.integers(len(scales.cauchy), size=size), None]
     draws = rows * rng.normal(size=(size, n_logits, rows.shape[-1]))
-    draws /= rng.normal(size=rows.shape)
+    draws /= np.sqrt(rng.chisquare(scales.degrees, rows.shape) / scales.degrees)
     squares = np.sum((draws / scales.forced) ** 2, axis=(1, 2))
     return draws[rng.exponential(size=size) > squares / 2]
 
@@ -230,7 +230,8 @@ def forced_summaries(draws):
 def test_a_learnt_forced_prior_is_left_intact(n_classes):
     rng = np.random.default_rng(0)
     cauchy = np.array([[0.1, 0.1, 0.4], [0.3, 0.3, 0.4], [1.0, 1.0, 1.0]])
-    scales = LEARNT._replace(forced=np.array([2.5, 2.5, 0.8]), cauchy=cauchy)
+    forced, degrees = np.array([[2.5, 2.5, 0.8], [1, 1, 7]])
+    scales = LEARNT._replace(forced=forced, cauchy=cauchy, degrees=degrees)
     X = make_columns(rng, 5, 1.0)
     model = make_model(Case("uniform", 2, scales, 3, n_classes), X)
     columns = (X - X.mean(axis=0)) / X.std(axis=0)

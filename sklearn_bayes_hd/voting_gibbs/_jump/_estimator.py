@@ -129,9 +129,9 @@ class JumpModel(VotingGibbs):
     ) -> tuple[Candidates, Model]:
         candidates, n = choose_candidates(self, rows), rows.outcome.n_predictors
         forced = (
-            learnt_forced_prior(candidates, rows.X)
+            learnt_forced_prior(candidates, rows)
             if self.forced_scale == "auto"
-            else (float(self.forced_scale), None)
+            else (float(self.forced_scale),)
         )
         given = self.coef_scale, self.signal_scale, forced, self.intercept_scale
         scales = prior_scales(*given, self._signal_prior())

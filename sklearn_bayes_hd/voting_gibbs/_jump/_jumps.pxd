@@ -46,7 +46,7 @@ cdef class Jumps:
     cdef const double[::1] pair_rates, block_rates
     cdef double usual_size, most_rounds, frozen_squares
     cdef Py_ssize_t n_jumps, n_total_jumps
-    cdef Py_ssize_t n_fixed, n_free, n_frozen, fewest_free, most_free
+    cdef Py_ssize_t n_free, n_frozen, fewest_free, most_free
     # The slots of the free terms, then the spare ones.
     cdef Py_ssize_t slots[N_SLOTS]
     cdef double attentions[N_SLOTS]
@@ -54,8 +54,13 @@ cdef class Jumps:
     cdef void run(
         self, bitgen_t* rng, const Prior* prior, Predictor* predictor
     ) noexcept nogil
+    cdef void _redraw_other_fixed(self) noexcept nogil
     cdef double _effort(self, Py_ssize_t size) noexcept nogil
     cdef void _run_round(self) noexcept nogil
+    cdef void _free_fixed(self, Py_ssize_t start, Py_ssize_t n_slots) noexcept nogil
+    cdef void _write_back_fixed(
+        self, Py_ssize_t start, Py_ssize_t n_slots
+    ) noexcept nogil
     cdef void _freeze(self) noexcept nogil
     cdef void _free(
         self, Py_ssize_t slot, Py_ssize_t position, Py_ssize_t stop

@@ -86,23 +86,32 @@ cdef class Jumps:
         self._run_round()
         while uniform(rng) * self._effort(predictor.size - prior.n_fixed) >= 1:
             self._run_round()
+        self._redraw_other_fixed()
+
+    cdef void _redraw_other_fixed(self) noexcept nogil:
+        """Redraw the forced terms that the last round had no room for, by blocks."""
+        cdef Py_ssize_t i, start, n_slots, n_fixed = self.prior.n_fixed
+        for i in range(1, <Py_ssize_t>self.most_rounds):
+            start = i * (MAX_FIXED - 1)
+            n_slots = min(n_fixed - start, <Py_ssize_t>MAX_FIXED)
+            if n_slots <= 1:
+                break
+            self._free_fixed(start, n_slots)
+            self._write_back_fixed(start, n_slots)
 
     cdef double _effort(self, Py_ssize_t size) noexcept nogil:
         """Return the mean number of rounds: enough to free each term about once."""
         cdef double rounds = max((size + 1) / self.usual_size, 1.0)
         rounds = min(rounds, MAX_TAIL_ROUNDS)
-        rounds += (size + self.prior.n_fixed - 1.0) / MAX_FREE
+        rounds += size / <double>MAX_FREE
         return min(rounds, self.most_rounds)
 
     cdef void _run_round(self) noexcept nogil:
         cdef const Prior* prior = self.prior
         cdef Py_ssize_t i, size = self.predictor.size
-        self.block.clear(prior, self.predictor)
+        cdef Py_ssize_t n_slots = min(prior.n_fixed, <Py_ssize_t>MAX_FIXED)
         self.block.selected_precision = selected_precision(prior, size - prior.n_fixed)
-        self.n_fixed = min(prior.n_fixed, <Py_ssize_t>MAX_FIXED)
-        self._free(0, 0, 1)
-        for i in range(1, self.n_fixed):
-            self._free(i, i, prior.n_fixed)
+        self._free_fixed(0, n_slots)
         self._freeze()
         for i in range(N_SLOTS - MAX_FIXED):
             self.slots[i] = MAX_FIXED + i
@@ -117,7 +126,24 @@ cdef class Jumps:
         cdef bint is_death = uniform(self.rng) < 0.5
         for _ in range(self.n_jumps):
             is_death = not self._jump(is_death)
+        self._write_back_fixed(0, n_slots)
         self._write_back()
+
+    cdef void _free_fixed(self, Py_ssize_t start, Py_ssize_t n_slots) noexcept nogil:
+        """Begin a block with the intercept, and forced terms from beyond `start`."""
+        cdef Py_ssize_t slot
+        self.block.clear(self.prior, self.predictor)
+        self._free(0, 0, 1)
+        for slot in range(1, n_slots):
+            self._free(slot, start + slot, self.prior.n_fixed)
+
+    cdef void _write_back_fixed(
+        self, Py_ssize_t start, Py_ssize_t n_slots
+    ) noexcept nogil:
+        cdef Py_ssize_t slot
+        self.predictor.coefficients[0] = self.block.coefficients[0]
+        for slot in range(1, n_slots):
+            self.predictor.coefficients[start + slot] = self.block.coefficients[slot]
 
     cdef void _freeze(self) noexcept nogil:
         """Choose how many terms to freeze, and the sizes that the round may reach.
@@ -153,8 +179,6 @@ cdef class Jumps:
         cdef Predictor* predictor = self.predictor
         cdef Py_ssize_t i, last, start = self.prior.n_fixed
         cdef Py_ssize_t gap = predictor.size - start - self.n_frozen
-        for i in range(self.n_fixed):
-            predictor.coefficients[i] = self.block.coefficients[i]
         for i in range(min(gap, self.n_frozen)):
             last = predictor.size - 1 - i
             predictor.features[start + i] = predictor.features[last]

@@ -1,6 +1,6 @@
 """The posterior that the chains sample: the data, and the priors."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._outcomes import Outcome
 from ..._typing import FloatArray, IntArray
@@ -22,7 +22,8 @@ class Scales(NamedTuple):
 
     Forced ones are normal with the deviation `forced`, which may be by column. If there
     are `cauchy` scales, that density is multiplied by a Cauchy one, whose scales by
-    column are any one row of that table.
+    column are any one row of that table. With `degrees` of freedom above 1, a column
+    has Student's density instead.
     """
 
     intercept: float
@@ -31,21 +32,23 @@ class Scales(NamedTuple):
     spreads: tuple[float, float] | None = None
     is_total: bool = False
     cauchy: FloatArray | None = None
+    degrees: float | FloatArray = 1.0
 
 
 def prior_scales(
     coef_scale: float | str,
     signal_scale: float | str,
-    forced_prior: tuple[float | FloatArray, FloatArray | None],
+    forced_prior: tuple[Any, ...],
     intercept_scale: float,
     learnt: tuple[float, float, float],
 ) -> Scales:
     """Return the scales that the estimator's parameters stand for.
 
+    `forced_prior` is `forced`, and then any of `cauchy` and `degrees`.
     `learnt` is the mode of a learnt s, and the spreads of log s below and above it.
     """
-    forced, cauchy = forced_prior
-    scales = Scales(float(intercept_scale), forced, learnt[0], learnt[1:], True, cauchy)
+    forced, *tails = forced_prior
+    scales = Scales(float(intercept_scale), forced, learnt[0], learnt[1:], True, *tails)
     if coef_scale != "auto":
         return scales._replace(signal=float(coef_scale), spreads=None, is_total=False)
     if signal_scale != "auto":
