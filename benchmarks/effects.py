@@ -58,7 +58,8 @@ def with_covariates(kind, columns, n_forced, seed):
 def forced_findings(kind, columns, n_forced, seed):
     X, y, effects = with_covariates(kind, columns, n_forced, seed)
     model = MODELS[kind](always_include=range(n_forced), random_state=seed)
-    genes = model.set_params(**FIRST_STAGE).fit(X, y).inclusion_probabilities_[n_forced:]
+    model.set_params(**FIRST_STAGE).fit(X, y)
+    genes = model.inclusion_probabilities_[n_forced:]
     lower, upper = model.coef_interval().reshape(-1, 2)[:n_forced].T
     covers = (lower < effects) & (effects < upper)
     first = [model.coef_draws([0]).mean(), covers[0], upper[0] < 1, covers.mean()]
