@@ -101,6 +101,21 @@ def test_groups_reach_each_cause():
     assert_allclose(model.predict(X)[:, 1], alone.predict(X))
 
 
+def test_cohorts_reach_each_cause():
+    cohorts, second = np.arange(90) % 3, np.c_[Y[:, 0] == 2, Y[:, 1]]
+    model = model_of("causes").fit(X, Y, cohorts=cohorts)
+    alone = model_of("times").fit(X, second, cohorts=cohorts)
+    for both, own in [
+        (model.for_cohort(1), alone.for_cohort(1)),
+        (model.for_new_cohort(X + 0.3, Y), alone.for_new_cohort(X + 0.3, second)),
+    ]:
+        both = pickle.loads(pickle.dumps(both))
+        assert_allclose(both.predict(X)[:, 1], own.predict(X))
+        assert not np.allclose(
+            both.predict_incidence(X, 1), model.predict_incidence(X, 1)
+        )
+
+
 def test_a_stored_fit_has_a_format(model):
     loaded = pickle.loads(pickle.dumps(model))
     assert_equal(loaded.predict_incidence(X, 1), model.predict_incidence(X, 1))

@@ -63,10 +63,7 @@ class Question:
             warn_if_misaligned(X, given, name)
         n_rows = len(observed.target)
         if cohorts is not None:
-            try:
-                cohorts = read_groups(cohorts, n_rows)
-            except ValueError as error:
-                raise ValueError(str(error).replace("groups", "cohorts")) from None
+            cohorts = read_groups(cohorts, n_rows, "cohorts")
         return cls(observed, read_patients(groups, n_rows), cohorts, pos_label, level)
 
     def predictions(self, model: Any, X: Matrix) -> FloatArray:

@@ -84,12 +84,16 @@ def test_n_jobs_changes_nothing(capsys):
 
 
 @pytest.mark.parametrize("kind", ["times", "causes"])
-def test_genes_add_to_the_covariates_of_a_survival_model(kind):
+@pytest.mark.parametrize("cohorts", [None, np.arange(200) % 4])
+@pytest.mark.slow
+def test_genes_add_to_the_covariates_of_a_survival_model(kind, cohorts):
     (X, y), scaler = study(kind, 200), StandardScaler().set_output(transform="pandas")
     pipeline = make_pipeline(scaler, model_of(kind))
     options = OPTIONS[kind] | {"cv": 2, "n_repeats": 1, "random_state": 0}
-    report = cross_evaluate(pipeline, X, y, against="covariates", **options)
-    assert values_of(report, "lower")["concordance difference"] > 0
+    report = cross_evaluate(
+        pipeline, X, y, against="covariates", cohorts=cohorts, **options
+    )
+    assert values_of(report)["concordance difference"] > 0.05
 
 
 @pytest.mark.parametrize(
