@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
@@ -84,6 +85,13 @@ def quick(Estimator, **parameters):
             "random_state": 0,
         } | parameters
     return Estimator(**parameters)
+
+
+def logistic(penalty, **parameters):
+    """Return a logistic regression. scikit-learn 1.10 replaces `C` by `alpha`."""
+    has_alpha = "alpha" in LogisticRegression().get_params()
+    strength = {"alpha": penalty} if has_alpha else {"C": 1 / penalty}
+    return LogisticRegression(**strength, **parameters)
 
 
 def make_data(n_samples=40, n_features=5, *, n_classes=2, seed=0):

@@ -25,7 +25,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn_bayes_hd import VotingGibbsClassifier
 from sklearn_bayes_hd.ensemble import AutoBayesClassifier, PanelClassifier
 from sklearn_bayes_hd.ensemble._panel._synthetic_rows import SyntheticRows
-from tests.common.estimators import make_data, quick, short_chains
+from tests.common.estimators import logistic, make_data, quick, short_chains
 
 pytestmark = short_chains
 
@@ -229,14 +229,12 @@ def test_the_estimator_must_give_probabilities(estimator):
         PanelClassifier(estimator).fit(*make_data())
 
 
-@pytest.mark.parametrize(
-    "estimator", [AutoBayesClassifier(["ridge"]), LogisticRegression(C=0.01)]
-)
+@pytest.mark.parametrize("estimator", [AutoBayesClassifier(["ridge"]), logistic(100)])
 def test_a_covariate_is_not_lost_among_noise(estimator):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200, 1000))
     y = rng.logistic(X[:, 0]) > 0
-    alone = LogisticRegression(C=1e9).fit(X[:, :1], y).coef_[0, 0]
+    alone = logistic(1e-9).fit(X[:, :1], y).coef_[0, 0]
     model = fit(X, y, estimator, always_include=[0])
     assert_allclose(model.panel_.coef_[0, 0], alone, rtol=0.2)
     assert getattr(model.estimator_, "always_include", [0]) == [0]

@@ -148,8 +148,8 @@ class Spy(LogisticRegression):
     "estimator",
     [
         make_pipeline(StandardScaler(), Spy()),
-        GridSearchCV(Spy(), {"C": [1]}, cv=2),
-        GridSearchCV(make_pipeline(Spy()), {"spy__C": [1]}, cv=GroupKFold(2)),
+        GridSearchCV(Spy(), {"tol": [1e-4]}, cv=2),
+        GridSearchCV(make_pipeline(Spy()), {"spy__tol": [1e-4]}, cv=GroupKFold(2)),
     ],
 )
 def test_groups_reach_a_wrapped_model(estimator):
@@ -163,7 +163,7 @@ def test_groups_reach_a_wrapped_model(estimator):
 @pytest.mark.parametrize(
     "estimator",
     [
-        GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2)),
+        GridSearchCV(LogisticRegression(), {"tol": [1e-4]}, cv=GroupKFold(2)),
         make_pipeline(StandardScaler(), LogisticRegression()),
         make_pipeline(AdaBoostClassifier(LogisticRegression(), n_estimators=2)),
     ],

@@ -16,7 +16,7 @@ from sklearn_bayes_hd import AutoBayesClassifier, AutoBayesSurvival, PanelClassi
 from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of
 
-from ..common.estimators import make_data, quick
+from ..common.estimators import logistic, make_data, quick
 from ..rows.test_near_duplicates import patients
 
 
@@ -77,7 +77,7 @@ def test_many_rows_give_the_covariates_their_plain_regression():
     X = X * [1e-3, 1, 1e3] + 50
     model = fast(always_include=[True] * 3).fit(X, y)
     scores = (X - X.mean(axis=0)) / X.std(axis=0)
-    plain = LogisticRegression(C=1e6).fit(scores, y).predict_proba(scores)
+    plain = logistic(1e-6).fit(scores, y).predict_proba(scores)
     assert_allclose(model.predict_proba(X), plain, atol=0.02)
 
 
