@@ -86,6 +86,7 @@ def test_tied_times_match_enumeration(convert, is_weighted, standardize):
 
 @short_chains
 @pytest.mark.parametrize("n_tied", [1, 3])
+@pytest.mark.slow
 def test_a_strong_effect_has_its_whole_spread(n_tied):
     """The baseline then depends on the effect, and so must be drawn, not estimated."""
     x = stats.zscore(np.arange(12.0))
@@ -95,7 +96,7 @@ def test_a_strong_effect_has_its_whole_spread(n_tied):
     log_masses = partial_log_likelihood(np.outer(grid, x), time, event) - grid**2 / 18
     masses = np.exp(log_masses) / np.exp(log_masses).sum()
     model = VotingGibbsSurvival(
-        coef_scale=3, forced_scale=3, always_include=[0], n_chains=16, n_draws=5000
+        coef_scale=3, forced_scale=3, always_include=[0], n_chains=32, n_draws=10_000
     )
     draws = (
         model.set_params(random_state=0)
