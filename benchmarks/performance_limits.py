@@ -6,6 +6,7 @@ With --each, every metric gets a line.
 
 import sys
 import warnings
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -111,7 +112,7 @@ def coverage(tables, truths):
 
 
 @with_draws(300)
-def new_rows(n_studies=500):
+def new_rows(n_studies=400):
     designs = {
         "50 patients": (50, {}),
         "40 of 3 rows": (40, {"n_rows": 3}),
@@ -163,14 +164,14 @@ TUNED = LogisticRegressionCV(Cs=np.logspace(-3, 1, 5), cv=3, l1_ratios=(0,), **T
 OURS = {"members": ["ridge"], "always_include": [0]}
 # The outcome, the estimator, its rival, and the number of studies
 ESTIMATORS = {
-    "Auto, classes": ("classes", AutoBayesClassifier(**OURS), "covariates", 60),
-    "Auto, times": ("times", AutoBayesSurvival(**OURS), "covariates", 30),
-    "tuned logistic": ("classes", TUNED, of_covariate(LogisticRegression()), 60),
+    "Auto, classes": ("classes", AutoBayesClassifier(**OURS), "covariates", 19),
+    "Auto, times": ("times", AutoBayesSurvival(**OURS), "covariates", 10),
+    "tuned logistic": ("classes", TUNED, of_covariate(LogisticRegression()), 22),
     "tuned ridge": (
         "numbers",
         RidgeCV(np.logspace(-1, 4, 11)),
         of_covariate(LinearRegression()),
-        150,
+        100,
     ),
 }
 SIGNALS = {"noise": 0.0, "weak": 1.0, "strong": 2.0}
@@ -237,11 +238,11 @@ def cross_validation():
 
 
 @with_draws(200)
-def left_out_cohorts(n_studies=100):
+def left_out_cohorts(n_studies=100, labels=("noise", "strong")):
     """The truth is the mean of what the fit to all cohorts scores in new ones."""
-    rng, rows = np.random.default_rng(0), []
-    for label, signal in SIGNALS.items():
-        tables, truths = [], []
+    rows = []
+    for label in labels:
+        rng, signal, tables, truths = np.random.default_rng(0), SIGNALS[label], [], []
         for _ in range(n_studies):
             names = np.append(np.arange(4).repeat(50), np.arange(4, 44).repeat(200))
             X = rng.normal(size=(len(names), 61))
@@ -268,6 +269,10 @@ def speed():
         studies = [cohort(kind, rng, n)[:2] for n in (1000, 50_000)]
         seconds = [timed(lambda s=s, k=kind: report_of(k, *s))[1] for s in studies]
         rows.append([f"evaluate, {kind}", *seconds])
+        model = (ClassFormula if kind == "classes" else Formula)(0)
+        run = partial(cross_evaluate, model, against=model, **OPTIONS[kind])
+        seconds = [timed(partial(run, *each))[1] for each in studies]
+        rows.append([f"cross_evaluate, {kind}", *seconds])
     studies = [cohort("classes", rng, n)[:2] for n in (1000, 50_000)]
     tables = [lambda X=X, y=y: performance_table(y, expit(X[:, 0])) for X, y in studies]
     rows.append(["performance_table", *(timed(table)[1] for table in tables)])

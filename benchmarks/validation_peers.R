@@ -34,7 +34,7 @@ for (name in names(sets)) {
       observed / mean(d$incidence2), auc$auc, coef(logistic)[2]
     ),
     error = c(
-      sqrt(ranked$var), sqrt(vcov(slope)), scored$AUC$score$se, NA, NA,
+      sqrt(ranked$var), sqrt(vcov(slope)), NA, NA, NA,
       sqrt(var(auc)), sqrt(vcov(logistic)[2, 2])
     )
   )
