@@ -70,8 +70,8 @@ class SurvivalDisplay:
     Attributes
     ----------
     hazard_ratios_ : ndarray of shape (n_curves - 1, 3)
-        Each other group's hazard ratio to the lowest, and its limits. Without
-        `observed`, there is none.
+        Each other group's hazard ratio to the lowest, and its limits. Axes
+        that are high enough also print them.
     lines_ : list of matplotlib Line2D
         The predicted curves, from the lowest risk.
     observed_lines_ : list of matplotlib Line2D
@@ -230,10 +230,10 @@ class SurvivalDisplay:
             ]
             legend_above(ax, keys, 2)
             names = self.names or _names(n_curves)
+            _print_numbers_at_risk(ax, [rows.time for rows in observed], names, colours)
             _print_hazard_ratios(
                 ax, self.hazard_ratios_, self.level, colours[1:], is_incidence
             )
-            _print_numbers_at_risk(ax, [rows.time for rows in observed], names, colours)
         elif self.limits is not None:
             label = f"{100 * self.level:g}% limits"
             band = ax.fill_between(
@@ -290,7 +290,9 @@ def _draw_observed(
 def _print_hazard_ratios(
     ax: "Axes", ratios: FloatArray, level: float, colours: list[str], is_above: bool
 ) -> None:
-    """Write them in the corner that the curves leave empty."""
+    """Write them in the corner that the curves leave empty, if there is room."""
+    if ax.bbox.height * 72 / ax.figure.dpi < 8 * _LINE:
+        return
     for k, (row, colour) in enumerate(zip(ratios, colours, strict=True)):
         text = "HR {:.2f} ({:g}%: {:.2f} to {:.2f})".format(
             row[0], 100 * level, *row[1:]
