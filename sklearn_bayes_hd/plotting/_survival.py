@@ -230,10 +230,11 @@ class SurvivalDisplay:
             ]
             legend_above(ax, keys, 2)
             names = self.names or _names(n_curves)
-            _print_numbers_at_risk(ax, [rows.time for rows in observed], names, colours)
+            _make_room(ax, n_curves + 1)
             _print_hazard_ratios(
                 ax, self.hazard_ratios_, self.level, colours[1:], is_incidence
             )
+            _print_numbers_at_risk(ax, [rows.time for rows in observed], names, colours)
         elif self.limits is not None:
             label = f"{100 * self.level:g}% limits"
             band = ax.fill_between(
@@ -334,7 +335,6 @@ def _make_room(ax: "Axes", n_lines: int) -> None:
 def _print_numbers_at_risk(
     ax: "Axes", groups: list[Any], names: list[str], colours: list[str]
 ) -> None:
-    _make_room(ax, len(groups) + 1)
     ticks = [tick for tick in ax.get_xticks() if 0 <= tick <= ax.get_xlim()[1]]
     ax.set_xticks(ticks)
 
