@@ -1,6 +1,6 @@
 """`AutoBayesClassifier` with covariates, blocks, patients and cohorts, beside glmnet.
 
-Usage: python -m benchmarks.studies [simulated] [real] [patients] [cohorts]
+Usage: python -m benchmarks.studies [simulated] [real] [patients]
 """
 
 import sys
@@ -8,13 +8,12 @@ import sys
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import LeaveOneGroupOut, StratifiedGroupKFold
-from sklearn.preprocessing import StandardScaler
+from sklearn.model_selection import StratifiedGroupKFold
 from threadpoolctl import threadpool_limits
 
 from sklearn_bayes_hd import AutoBayesClassifier
 
-from .common import data_path, five_folds, load_study, print_table, warnings_of
+from .common import data_path, five_folds, load_study, print_table
 from .peers import CalibratedForest
 from .r_peers import glmnet_classifier
 
@@ -166,36 +165,8 @@ def patients():
     )
 
 
-def cohorts():
-    study = load_study("prostate")
-    X, y, groups = study["X"], study["y"], study["groups"]
-    scaled = np.empty_like(X)
-    for cohort in np.unique(groups):
-        scaled[groups == cohort] = StandardScaler().fit_transform(X[groups == cohort])
-
-    def cell(X, train, test, groups=None):
-        model = clone(AUTO).fit(X[train], y[train], groups=groups)
-        proba, messages = warnings_of(lambda: model.predict_proba(X[test]))
-        return f"{log_loss(y[test], proba):.3f}" + " warns" * bool(messages)
-
-    print_table(
-        "Log loss on a cohort of prostate that was left out",
-        ["rows", "frequencies", "as it is", "with groups", "each standardized too"],
-        [
-            [
-                len(test),
-                log_loss(y[test], np.full(len(test), y[train].mean())),
-                cell(X, train, test),
-                cell(X, train, test, groups[train]),
-                cell(scaled, train, test, groups[train]),
-            ]
-            for train, test in LeaveOneGroupOut().split(X, y, groups)
-        ],
-    )
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (simulated, real, patients, cohorts)}
+    parts = {part.__name__: part for part in (simulated, real, patients)}
     if set(sys.argv[1:]) - set(parts):
         sys.exit(__doc__)
     with threadpool_limits(1):
