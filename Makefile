@@ -76,8 +76,8 @@ bench: $(VENV)/built
 # glmnet and susieR come from conda-forge. CONDA may also be mamba or conda.
 bench-r: peers $(R_PEERS)/bin/Rscript
 	export RSCRIPT=$(abspath $(R_PEERS))/bin/Rscript; \
-	$(call benchmarks,wide studies voting_gibbs fine_mapping regression spoiled_findings \
-		survival survival_simulations panel,$(PEERS)/bin)
+	$(call benchmarks,wide studies cohorts voting_gibbs fine_mapping regression spoiled_findings \
+		survival survival_simulations panel validation_peers,$(PEERS)/bin)
 
 bench-speed: $(VENV)/built
 	$(call benchmarks,speed_naive_bayes speed_prediction interaction_speed compression growth)
@@ -89,7 +89,7 @@ clean:
 
 $(R_PEERS)/bin/Rscript:
 	$(CONDA) create --yes --prefix $(abspath $(R_PEERS)) --override-channels \
-		--channel conda-forge r-glmnet r-susier r-survival
+		--channel conda-forge r-glmnet r-susier r-survival r-proc r-riskregression
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -29,6 +29,7 @@ from .common import data_path, five_folds, load_sets, print_table, timed
 from .r_peers import coxph, glmnet_classifier
 
 AUTO = AutoBayesClassifier(random_state=0)
+LARGER_SETS = ["singh", "gravier", "arcene", "cirrhosis", "pcmac"]
 FINDERS = VotingGibbsClassifier, VotingGibbsRegressor, VotingGibbsSurvival
 COLLECTIONS = [
     "cohorts/crohn4",
@@ -173,36 +174,35 @@ def arbitrary():
 
 def few_rows(n_repeats=10):
     """A cohort with 10% cases and no batch effect, of which some rows are seen."""
-    rows, prior, rng = [], [0.9, 0.1], np.random.default_rng(0)
-    for name, (X, y) in load_sets(
-        "wide", ["singh", "gravier", "arcene", "cirrhosis", "pcmac"]
-    ).items():
+    rows, prior = [], [0.9, 0.1]
+    for name, (X, y) in load_sets("wide", LARGER_SETS).items():
         y = np.unique(y, return_inverse=True)[1]
         X, X_new, y, y_new = train_test_split(
             X, y, test_size=0.5, stratify=y, random_state=0
         )
         model = clone(AUTO).set_params(class_prior=prior).fit(X, y)
-        weights = (prior / np.bincount(y_new))[y_new]
-
-        def weighted_loss(model, X=X_new, y=y_new, weights=weights):
-            return log_loss(y, model.predict_proba(X), sample_weight=weights)
-
-        losses = [
-            [
-                weighted_loss(
-                    model.for_new_cohort(
-                        rng.choice(X_new, n_rows, p=weights), class_prior=prior
-                    )
-                )
-                for _ in range(n_repeats)
-            ]
-            for n_rows in (5, 10, 30, 100)
-        ]
-        rows.append([name, weighted_loss(model), *np.mean(losses, axis=1)])
+        rows.append([name, *losses_after_few_rows(model, X_new, y_new, n_repeats)])
     rows.append(["mean", *np.mean([row[1:] for row in rows], axis=0)])
     print_table(
         "Log loss at 10% cases", ["", "class_prior", "5 rows", "10", "30", "100"], rows
     )
+
+
+def losses_after_few_rows(model, X, y, n_repeats):
+    rng, prior = np.random.default_rng(0), model.class_prior
+
+    def weighted_loss(model):
+        weights = (prior / np.bincount(y))[y]
+        return log_loss(y, model.predict_proba(X), sample_weight=weights)
+
+    def adapted(n_rows):
+        counts = rng.multinomial(min(n_rows, np.sum(y == 0)), prior)
+        seen = [rng.permutation(X[y == k])[:count] for k, count in enumerate(counts)]
+        return model.for_new_cohort(np.vstack(seen), class_prior=prior)
+
+    sizes = 5, 10, 30, 100
+    losses = [[weighted_loss(adapted(n)) for _ in range(n_repeats)] for n in sizes]
+    return weighted_loss(model), *np.mean(losses, axis=1)
 
 
 def outcome_for(Model, scores, rng):

@@ -59,7 +59,8 @@ stopped_cox <- function(X, y, X_test, most) {
 
 cox_effects <- function(X) {
   y <- read_matrix("y")
-  fit <- survival::coxph(survival::Surv(y[, 1], y[, 2]) ~ X, ties = "efron")
+  library(survival)
+  fit <- coxph(Surv(y[, 1], y[, 2]) ~ X + strata(y[, 3]), ties = "efron")
   write_matrix(cbind(coef(fit), confint(fit, level = 0.9)), "effects")
 }
 

@@ -67,9 +67,9 @@ def glmnet_cox(X, y, splits, *, alpha=None, most=None, factors=None):
     return [part[:, 0] for part in risks], seconds
 
 
-def coxph(X, y):
+def coxph(X, y, strata=0):
     """Return each column's log hazard ratio and 90% limits, with Efron's ties."""
-    table = np.column_stack([y["time"], y["event"]])
+    table = np.column_stack([y["time"], y["event"], np.zeros(len(y)) + strata])
     return _run({"X": X, "y": table}, "coxph")["effects"]
 
 

@@ -39,17 +39,15 @@ differences = {
 }
 problems = {name: noise + np.outer(y, shift) for name, shift in differences.items()}
 
-lasso = LogisticRegressionCV(
-    Cs=np.logspace(-1.5, 1, 6),
-    cv=3,
-    scoring="neg_log_loss",
-    solver="liblinear",
-    random_state=0,
-)
-if "use_legacy_attributes" in lasso.get_params():  # scikit-learn 1.8 and later
-    lasso.set_params(l1_ratios=(1,), use_legacy_attributes=False)
+lasso = LogisticRegressionCV(cv=3, scoring="neg_log_loss", random_state=0)
+known, strengths = lasso.get_params(), np.logspace(-1.5, 1, 6)
+if "alphas" in known:  # scikit-learn 1.10 and later
+    lasso.set_params(alphas=1 / strengths, l1_ratios=(1,), solver="newton-cd")
+elif "use_legacy_attributes" in known:  # 1.8 and 1.9
+    lasso.set_params(Cs=strengths, l1_ratios=(1,), solver="liblinear")
+    lasso.set_params(use_legacy_attributes=False)
 else:
-    lasso.set_params(penalty="l1")
+    lasso.set_params(Cs=strengths, penalty="l1", solver="liblinear")
 
 classifiers = {
     "AutoBayes": AutoBayesClassifier(random_state=0),
