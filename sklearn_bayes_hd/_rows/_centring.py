@@ -91,8 +91,8 @@ def centring_of(
     for, each cohort's means are moved by `least_shares` of what is left.
     """
     columns = _movable_columns(X, members, pooled)
-    counts, means, squares = moments = _moments(X, members, pooled, columns)
-    within = squares.sum(axis=0) / (counts - 1).clip(0).sum(axis=0).clip(1)
+    counts, means, squares = _moments(X, members, pooled, columns)
+    within = _pooled_variances(counts, squares)
     is_flat, within = within < _ROUNDING, within.clip(_ROUNDING)
     sizes = members.sum(axis=1)
     freedom = max(int(np.count_nonzero(sizes)) - 1, 1)
@@ -101,7 +101,9 @@ def centring_of(
     usual_size = max(sizes.sum() - sizes @ sizes / sizes.sum(), 1) / freedom
     ratios = _excess(f_ratios, freedom, blocks[columns]) / usual_size
     shares = 1 - (1 - np.reshape(least_shares, (-1, 1))) / (1 + counts * ratios)
-    log_spreads = _log_spreads(moments, np.where(is_flat, 0, within), blocks, columns)
+    log_spreads = _log_spreads(
+        counts, squares, np.where(is_flat, 0, within), blocks, columns
+    )
     # The median cohort keeps its units.
     log_spreads -= np.quantile(
         log_spreads, 0.5, 0, weights=sizes, method="inverted_cdf"
@@ -114,16 +116,25 @@ def centring_towards(
     X: Matrix, training: Standardization, blocks: IntArray
 ) -> Centring:
     """Return the centring of one new cohort, towards centred training rows."""
-    members = sparse.csr_array(np.ones((1, X.shape[0])))
+    members, sizes = sparse.csr_array(np.ones((1, X.shape[0]))), np.array([X.shape[0]])
     columns = _movable_columns(X, members, training)
-    counts, means, _ = moments = _moments(X, members, training, columns)
-    within, sizes = training.varies[columns].astype(float), members.sum(axis=1)
-    log_spreads = _log_spreads(moments, within, blocks, columns)
-    errors = 1 / counts.clip(1) + 1 / training.known[columns].clip(1)
+    counts, means, squares = _moments(X, members, training, columns)
+    known = training.known[columns].clip(1)
+    # Both sides are weighed by their pooled variance. By the training rows' alone, a
+    # rare large value would look like other units.
+    both = np.vstack([counts, known]), np.vstack([squares, known - 1])
+    within = training.varies[columns] * _pooled_variances(*both)
+    own, usual = _log_spreads(*both, within, blocks, columns)
+    log_spreads = (own - usual)[None]
     scales = _factors(log_spreads, sizes)[:, blocks[columns]]
-    f_ratios = ((scales * means) ** 2 / errors)[0]
-    shares = 1 - 1 / (1 + _excess(f_ratios, 1, blocks[columns]))
+    variances = np.maximum(scales**2 * squares / (counts - 1).clip(1), 1)
+    f_ratios = (scales * means) ** 2 / (variances / counts.clip(1) + 1 / known)
+    shares = 1 - 1 / (1 + _excess(f_ratios[0], 1, blocks[columns]))
     return _centring(shares * means, log_spreads, sizes, training, blocks, columns)
+
+
+def _pooled_variances(counts: FloatArray, squares: FloatArray) -> FloatArray:
+    return squares.sum(axis=0) / (counts - 1).clip(0).sum(axis=0).clip(1)
 
 
 def _movable_columns(X: Matrix, members: Matrix, pooled: Standardization) -> IntArray:
@@ -166,19 +177,21 @@ def _excess(f_ratios: FloatArray, freedom: int, blocks: IntArray) -> FloatArray:
 
 
 def _log_spreads(
-    moments: _Moments, within: FloatArray, blocks: IntArray, columns: IntArray
+    counts: FloatArray,
+    squares: FloatArray,
+    within: FloatArray,
+    blocks: IntArray,
+    columns: IntArray,
 ) -> FloatArray:
     """Return the log of each cohort's sd over the usual one, by cohort and assay."""
-    log_spreads = np.zeros((len(moments.counts), blocks.max() + 2))
+    log_spreads = np.zeros((len(counts), blocks.max() + 2))
     for block in range(blocks.max() + 1):
         is_own = (blocks[columns] == block) & (within > 0)
         if is_own.sum() >= _LEAST_SCALED_COLUMNS:
-            squares = moments.squares[:, is_own] @ (1 / within[is_own])
-            freedom = (moments.counts[:, is_own] - 1).clip(0).sum(axis=1)
-            is_told = squares > 0
-            log_spreads[is_told, block] = (
-                np.log(squares[is_told] / freedom[is_told]) / 2
-            )
+            sums = squares[:, is_own] @ (1 / within[is_own])
+            freedom = (counts[:, is_own] - 1).clip(0).sum(axis=1)
+            is_told = sums > 0
+            log_spreads[is_told, block] = np.log(sums[is_told] / freedom[is_told]) / 2
     return log_spreads
 
 

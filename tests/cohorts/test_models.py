@@ -29,6 +29,7 @@ from ..common.estimators import (
     PANELS,
     SURVIVAL,
     VOTING_GIBBS,
+    quick,
     short_chains,
 )
 from .data import (
@@ -48,11 +49,11 @@ pytestmark = short_chains
 @pytest.fixture(scope="module", params=MODELS)
 def study(request):
     """A fit to three hospitals, and new rows of all four."""
-    X, y, names, scores = hospitals(request.param, 800)
-    is_training = (np.arange(800) < 320) & (names != "Turin")
+    X, y, names, scores = hospitals(request.param, 1120)
+    is_training = (np.arange(1120) < 640) & (names != "Turin")
     model = model_of(request.param)
     model.fit(X[is_training], y[is_training], cohorts=names[is_training])
-    return model, X[320:], y[320:], names[320:], scores[320:]
+    return model, X[640:], y[640:], names[640:], scores[640:]
 
 
 def copies_of(study):
@@ -65,17 +66,20 @@ def copies_of(study):
     ]
 
 
-@pytest.mark.parametrize("name", ["Leeds", "Turin"])
-def test_a_copy_for_a_cohort_predicts_near_the_truth(study, name):
+@pytest.mark.parametrize("hospitals", [NAMES[:3], NAMES[3:]], ids=["known", "new"])
+def test_a_copy_for_a_cohort_predicts_near_the_truth(study, hospitals):
     model, X, y, names, scores = study
-    X, y, scores = (values[names == name] for values in (X, y, scores))
-    own = model.for_cohort(name) if name == "Leeds" else model.for_new_cohort(X, y)
+    X, y, names, scores = (a[np.isin(names, hospitals)] for a in (X, y, names, scores))
+    own = answers(model, X).copy()
+    for name in hospitals:
+        copy = model.for_new_cohort(X, y) if name == "Turin" else model.for_cohort(name)
+        own[names == name] = answers(copy, X[names == name])
     truth = scores
     if type(model) in SURVIVAL:
         truth = np.exp(-np.outer(np.exp(scores), [0.3, 1]))
     elif type(model) in CLASSIFIERS:
         truth = expit(np.outer(scores, [-1, 1]))
-    error = np.mean((answers(own, X) - truth) ** 2)
+    error = np.mean((own - truth) ** 2)
     assert error < 0.2 * truth.var(axis=0).mean()
     assert error < np.mean((answers(model, X) - truth) ** 2) / 2
 
@@ -321,3 +325,11 @@ def test_bad_requests_for_a_copy():
         model.for_new_cohort(X)
     with pytest.raises(ValueError, match="Only a classifier"):
         model.for_new_cohort(X, class_prior=[0.5, 0.5])
+
+
+def test_rare_large_values_are_not_taken_for_other_units():
+    rng = np.random.default_rng(0)
+    X, y = rng.lognormal(sigma=2, size=(100, 300)), np.arange(100) % 2
+    model = quick(AutoBayesClassifier).fit(X[:50], y[:50])
+    own = model.for_new_cohort(X[50:], class_prior=[0.5, 0.5])
+    assert np.all(own._adaptation.centring["factors"] == 1)

@@ -185,8 +185,10 @@ def test_missing_markers_do_not_speak_for_the_larger_class(container):
 def test_a_stored_fit_holds_no_rows():
     rows, labels = make_data(200, 300)
     rows += np.random.default_rng(0).random(rows.shape) / 64
-    stored = pickle.dumps(fast("all", cv=2).fit(rows, labels))
-    assert len(stored) < rows.nbytes / 3
+    of_half, stored = (
+        pickle.dumps(fast("all", cv=2).fit(rows[:n], labels[:n])) for n in (100, 200)
+    )
+    assert len(stored) - len(of_half) < rows[100:].nbytes / 10
     assert not any(value.tobytes() in stored for value in rows[:, :3].flat)
 
 
