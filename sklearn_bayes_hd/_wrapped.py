@@ -4,10 +4,15 @@ from typing import Any
 
 from sklearn import config_context
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
-from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+)
 from sklearn.utils.validation import has_fit_parameter
 
 from ._input import as_frame
@@ -43,12 +48,22 @@ def _asks_for(estimator: Any, name: str) -> bool:
         )
     with config_context(enable_metadata_routing=True):
         for part in takers:
-            if part.get_metadata_routing().fit.requests[name] is None:
+            if _is_undecided(part, name):
                 part.set_fit_request(**{name: True})
         try:
             return bool(get_routing_for_object(estimator).consumes("fit", [name]))
         except NotImplementedError:  # As AdaBoost says, which routes nothing.
             return False
+
+
+def _is_undecided(estimator: Any, name: str) -> bool:
+    mapping = MethodMapping().add(caller="fit", callee="fit")
+    router = MetadataRouter("fit").add(estimator=estimator, method_mapping=mapping)
+    try:
+        router.route_params(caller="fit", params={name: True})
+    except UnsetMetadataPassedError:
+        return True
+    return False
 
 
 def take_rows(X: Any, rows: Any) -> Any:

@@ -8,18 +8,18 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import expit, logit, softmax
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from sklearn_bayes_hd._scoring import _limits
 from sklearn_bayes_hd.metrics import performance_table
+from tests.common.estimators import logistic
 
 
 def expected_values(y, proba):
     is_class = y[:, None] == np.unique(y)
     is_binary = proba.shape[1] == 2
     log_odds, labels = logit(proba)[:, int(is_binary) :], is_class[:, int(is_binary) :]
-    fit = LogisticRegression(C=1e12, tol=1e-10)
+    fit = logistic(1e-12, tol=1e-10)
     slope = fit.fit(log_odds.reshape(-1, 1), labels.ravel()).coef_.item()
     brier = np.sum((is_class - proba) ** 2) / len(y) / (1 + is_binary)
     return [roc_auc_score(is_class, proba), log_loss(y, proba), brier, slope]
