@@ -13,8 +13,8 @@ PARTS = sorted(path.parent.name for path in ROOT.glob("*/__init__.py"))
 OF_PYTHON = {"_asdict", "_fields", "_getframe", "_make", "_replace"}
 # What a part keeps on every estimator, or calls on an instance of its own class.
 OWNED = {
-    "_input": {"_column_labels_", "_selections_"},
-    "ensemble": {"_sealed"},
+    "_input": {"_categories_", "_column_labels_", "_selections_"},
+    "ensemble": {"_sealed", "_categories_"},
     "bias_correction": {"_fit_checked", "_remember"},
 }
 

@@ -11,15 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._input import (
     check_column_count,
-    check_column_names,
-    flatten_rounding_noise,
-    read_numbers,
+    coding_of,
+    read_design,
 )
 from .._numerics import ignore_underflow
 from .._outcomes import Outcome
 from .._rows import Profile, Rows, RowScaling
 from .._typing import FloatArray, Matrix
 from ._adaptation import Adaptation
+from ._plain_state import plain_state, restore_requests
 from ._stored import check_stored, state_checksum
 from ._study import read_study
 
@@ -60,7 +60,8 @@ class BaseModel(BaseEstimator, ABC):
 
     def _remember(self, rows: Rows) -> None:
         """Keep what prediction needs to know of X and y, before `_fit`."""
-        check_column_count(self, rows.X.shape[1], reset=True)
+        if not hasattr(self, "n_features_in_"):  # A pool's member reads no table.
+            check_column_count(self, rows.X.shape[1], reset=True)
 
     def _finish(self, rows: Rows) -> None:
         """Learn what needs the finished model, after `_fit`."""
@@ -77,16 +78,14 @@ class BaseModel(BaseEstimator, ABC):
         return None
 
     def _check_features(self, X: Matrix, *, reset: bool) -> Matrix:
-        """Return `X` as a dense array, or as a canonical CSR or CSC array of floats."""
-        check_column_names(self, X, reset=reset)
-        numbers = read_numbers(
-            X,
-            estimator=self,
-            dtypes=(np.float64, np.float32, *self._other_dtypes),
-            allow_nan=self._takes_nan(),
-        )
-        check_column_count(self, numbers.shape[1], reset=reset)
-        return flatten_rounding_noise(numbers) if reset else numbers
+        """Return the design: a dense array, or a canonical CSR or CSC one of floats."""
+        dtypes = np.float64, np.float32, *self._other_dtypes
+        return read_design(self, X, dtypes, allow_nan=self._takes_nan(), reset=reset)
+
+    @property
+    def _width(self) -> int:
+        """The number of the design's columns."""
+        return len(coding_of(self).inputs)
 
     def _new_outcome(self, y: NDArray[Any]) -> Outcome:
         """Return the outcome of new rows, coded as that of the training rows was."""
@@ -185,10 +184,14 @@ class BaseModel(BaseEstimator, ABC):
         self._checksum_ = self._checksum()
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        return plain_state(self, super().__getstate__())
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         for defaults in self._declarations("_added_parameters"):
             state = defaults | state
         super().__setstate__(state)
+        restore_requests(self)
         if not any(name.endswith("_") for name in state):
             return
         version = state.get("_format_version_")

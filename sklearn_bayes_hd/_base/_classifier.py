@@ -4,12 +4,12 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, log_softmax, logit, logsumexp
 from sklearn.base import ClassifierMixin
 from sklearn.utils import get_tags
 
-from .._input import class_shares
+from .._input import class_shares, warn_if_misaligned
 from .._numerics import ignore_underflow
 from .._outcomes import Classes
 from .._rows import Rows
@@ -167,6 +167,28 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         """
         most_probable = self.predict_proba(X).argmax(axis=1)
         return self.classes_[most_probable]
+
+    def score(
+        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the share of rows that `predict` gets right.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Test rows.
+        y : array-like of shape (n_samples,)
+            Their labels, which are matched by position.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
+
+        Returns
+        -------
+        score : float
+            At most 1.
+        """
+        warn_if_misaligned(X, y)
+        return super().score(X, y, sample_weight)
 
 
 @ignore_underflow

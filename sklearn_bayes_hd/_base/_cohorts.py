@@ -15,6 +15,7 @@ from .._input import class_shares, position_of_label, warn_if_misaligned
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import Outcome, StatedShares, one_intercept, random_intercepts
 from .._rows import COVARIATE, Centring, Rows, Standardization, centring_towards
+from .._tasks import check_size
 from .._typing import FloatArray, Matrix
 from ._adaptation import Adaptation, means_by_cohort, regression_dilution
 from ._classifier import BaseClassifier
@@ -47,13 +48,20 @@ class CohortModel(ExplainedModel):
         return fitted
 
     def _set_formula(self) -> None:
-        """Make any public coefficients follow `_adaptation`."""
+        """Make any public coefficients follow the adaptation and the columns of X."""
 
     def _baseline(self, outcome: Any, scores: FloatArray, prior: Any = None) -> Any:
         """Return what else some rows' cohort needs of its own, given their scores."""
 
     def _remember(self, rows: Rows) -> None:
         super()._remember(rows)
+        check_size(
+            rows.outcome.n_outputs,
+            "classes",
+            slow=30,
+            most=100,
+            advice="Merge rare ones, or use BiasCorrectedGaussianNB.",
+        )
         self._reference_ = {
             "columns": rows.standardization._asdict(),
             "blocks": column_blocks(self),
@@ -65,6 +73,8 @@ class CohortModel(ExplainedModel):
         if rows.uncentred is not None and rows.centring is not None:
             with single_threaded_blas():
                 self._learn_cohorts(rows.uncentred, rows.centring.of_features())
+        else:
+            self._set_formula()
 
     def _learn_cohorts(self, rows: Rows, centring: Centring) -> None:
         """Find what suits each cohort, and then what suits an unknown one."""
@@ -131,9 +141,8 @@ class CohortModel(ExplainedModel):
         variance, flattening = self._outcome.averaging(float(variance))
         adaptation = adaptation._replace(variance=variance, flattening=flattening)
         self._adaptation_ = adaptation._asdict()
-        self._log_prior_ratio_ = (
-            0 * self._log_prior_ratio_
-        )  # The adaptation has it now.
+        # The adaptation has taken this over.
+        self._log_prior_ratio_ = 0 * self._log_prior_ratio_
         self._set_formula()
         return self._sealed()
 
@@ -238,17 +247,20 @@ class CohortModel(ExplainedModel):
         unit = reference["unit"] ** 2
         of_case_mix = (unit + (contrasts @ scores).var(axis=1).mean()) / 4
         undone = of_case_mix / (of_case_mix + np.mean(move**2))
+        own = own._replace(shift=contrasts.T @ (undone * move))
         variance = _LEAST_PRIOR_VARIANCE * unit + (1 - undone) * of_case_mix
-        variance += self._cohort_table_.get("between", 0.0)
-        shift = contrasts.T @ (undone * move)
         if isinstance(outcome, StatedShares):
-            shift += outcome.null_scores() - reference["null_scores"]
+            ratio = outcome.null_scores() - reference["null_scores"]
+        else:
+            ratio = np.zeros(outcome.n_outputs)
+            variance += self._cohort_table_.get("between", 0.0)
         own, variance = self._calibrated(
-            own._replace(shift=shift), outcome, scores, variance
+            own, outcome, scores + ratio[:, None], variance
         )
         if shares is not None and not isinstance(outcome, StatedShares):
             seen = (outcome.targets.sum(axis=1) + shares) / (len(outcome.y) + 1)
-            own = own._replace(log_prior_ratio=np.log(shares / seen))
+            ratio = np.log(shares / seen)
+        own = own._replace(log_prior_ratio=ratio)
         return self._with()._adapt(own, variance)
 
     def _calibrated(

@@ -8,16 +8,17 @@ terms still sum to the whole change (Aumann and Shapley 1974).
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax, softmax
 
+from .._input import coding_of, position_of_label
 from .._memory import check_memory
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._outcomes import along_path
-from .._typing import FloatArray, Matrix
+from .._typing import FloatArray, IntArray, Matrix
 from ._adaptation import Adaptation
 from ._base_model import BaseModel
 from ._classifier import BaseClassifier, log_odds
@@ -39,6 +40,21 @@ class ExplainedModel(BaseModel):
     @abstractmethod
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         """Yield those of each checked row, which comes as a dense matrix."""
+
+    def _predictors_of(self, pos_label: Any) -> tuple[IntArray, int, Any]:
+        """Return a class's linear predictors, their sign for it, and their labels."""
+        if not isinstance(self, BaseClassifier):
+            if pos_label is not None:
+                raise ValueError(f"Only a classifier has a pos_label: {pos_label!r}.")
+            return np.arange(1), 1, None
+        classes = self.classes_
+        asked = np.arange(len(classes) == 2, len(classes))
+        if pos_label is not None:
+            among = "classes_, as pos_label must be"
+            asked = np.array([position_of_label(pos_label, classes, among)])
+        if len(classes) == 2:  # They share one predictor, which is the second's.
+            return np.arange(1), 2 * asked[0] - 1, classes[asked]
+        return asked, 1, classes[asked]
 
     @ignore_underflow
     def feature_contributions(self, X: Matrix) -> FloatArray:
@@ -62,7 +78,8 @@ class ExplainedModel(BaseModel):
         X = self._check_new_rows(X)
         X = X.tocsr() if sparse.issparse(X) else X
         n_classes = len(self.classes_) if isinstance(self, BaseClassifier) else 0
-        shape = (*X.shape, n_classes if n_classes > 2 else 1)
+        coding = coding_of(self)
+        shape = (X.shape[0], self.n_features_in_, n_classes if n_classes > 2 else 1)
         check_memory(
             8.0 * np.prod(shape, dtype=float),
             cause=f"The contributions to {X.shape[0]} rows",
@@ -81,7 +98,7 @@ class ExplainedModel(BaseModel):
                     self._adapted_log_proba(X, self._predict_checked(X)),
                 )
             for out, by_output in zip(result, by_row, strict=True):
-                out[:] = by_output[-shape[2] :].T
+                out[:] = coding.summed(by_output[-shape[2] :]).T
         return result if n_classes > 2 else result[..., 0]
 
 

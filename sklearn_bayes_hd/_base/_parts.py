@@ -90,5 +90,5 @@ def as_teacher(model: BaseModel, rows: Rows | None) -> Teacher:
     )
     if rows is None:
         return Teacher(view, shift, None)
-    forget_column_names(view)
+    forget_column_names(view, model._width)
     return Teacher(view, shift, model._held_out_means(rows))

@@ -9,8 +9,8 @@ from sklearn.utils import check_consistent_length, get_tags
 
 from .._input import (
     chosen_blocks,
-    chosen_columns,
-    column_labels,
+    covariate_mask,
+    design_names,
     evaluate_selectors,
     read_cohorts,
     read_groups,
@@ -18,20 +18,25 @@ from .._input import (
     warn_if_misaligned,
     warn_if_rows_are_copied,
 )
+from .._outcomes import Survival
 from .._rows import (
     COVARIATE,
     Profile,
     Rows,
     RowScaling,
+    standardization_of,
     warn_of_odd_values,
     warn_of_wild_rows,
     wild_rows,
     within_cohorts,
 )
-from .._typing import IntArray, Matrix
+from .._typing import FloatArray, IntArray, Matrix
+from .._warnings import warn
 
 if TYPE_CHECKING:
     from ._base_model import BaseModel
+
+_PROBED_ROWS, _SAME = 20, 0.999
 
 
 def read_study(
@@ -51,8 +56,14 @@ def read_study(
     outcome = model._outcome.of(model._outcome.read(y, model))
     evaluate_selectors(model, X)
     rows = Rows(model._check_features(X, reset=True), outcome, given=X)
-    check_consistent_length(rows.X, rows.y)
     n_rows = len(rows.y)
+    if rows.X.shape[0] != n_rows == rows.X.shape[1]:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: X has {rows.X.shape[0]} "
+            f"rows and {n_rows} columns, and y {n_rows} values. If the genes are in "
+            "rows, pass X.T."
+        )
+    check_consistent_length(rows.X, rows.y)
     by_row = {
         "y": y,
         "groups": groups,
@@ -74,6 +85,8 @@ def read_study(
         warn_of_wild_rows(rows, is_wild)
         rows = rows.without(is_wild)
         warn_of_odd_values(rows, _covariates(model))
+        if isinstance(rows.outcome, Survival):
+            _warn_if_times_are_features(model, rows.by_row, rows.outcome)
     if groups is None and 4 * rows.X.shape[1] >= n_rows:
         warn_if_rows_are_copied(model, rows.copies, rows.y)
     if rows.cohorts is not None:
@@ -105,9 +118,32 @@ def _within_cohorts(model: Any, rows: Rows, names: NDArray[Any]) -> Rows:
     )
 
 
+def _warn_if_times_are_features(model: "BaseModel", X: Matrix, y: Survival) -> None:
+    if len(y.time) < _PROBED_ROWS:
+        return
+    for what, values in {"time": y.time, "event": y.event.astype(float)}.items():
+        # A few rows, from the least value to the greatest, rule out nearly all columns.
+        few = np.argsort(values)[
+            np.linspace(0, len(values) - 1, _PROBED_ROWS, dtype=int)
+        ]
+        suspects = _copies_of(values[few], X[few])
+        if len(suspects) and len(found := suspects[_copies_of(values, X[:, suspects])]):
+            warn(
+                f"Column {design_names(model)[found[0]]!r} of X is the {what} of y, "
+                "which no new patient comes with. Drop it."
+            )
+
+
+def _copies_of(values: FloatArray, X: Matrix) -> IntArray:
+    """Return the columns that are these values in some units, or their opposite."""
+    scores = standardization_of(X).apply(X, slice(None))
+    own = standardization_of(values[:, None]).apply(values[:, None], slice(None))
+    return np.flatnonzero(np.abs(own.T @ scores)[0] > _SAME * len(values))
+
+
 def column_blocks(model: "BaseModel") -> IntArray:
     """Return the number of each column's assay, or `COVARIATE`."""
-    is_covariate = chosen_columns(model, "always_include")
+    is_covariate = covariate_mask(model)
     blocks: NDArray[Any] = np.zeros(len(is_covariate), dtype=np.int16)
     for number, columns in enumerate(chosen_blocks(model, is_covariate).values()):
         blocks[columns] = number
@@ -117,6 +153,6 @@ def column_blocks(model: "BaseModel") -> IntArray:
 
 def _covariates(model: "BaseModel") -> dict[int, str]:
     """Return the name of each covariate, by its position."""
-    positions = np.flatnonzero(chosen_columns(model, "always_include")).tolist()
-    names = column_labels(model) if positions else []
+    positions = np.flatnonzero(covariate_mask(model)).tolist()
+    names = design_names(model) if positions else []
     return {j: names[j] for j in positions}

@@ -8,7 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags, check_consistent_length
 
-from .._input import check_bool, check_level, read_times, read_weights
+from .._input import (
+    check_bool,
+    check_level,
+    read_times,
+    read_weights,
+    warn_if_misaligned,
+)
 from .._numerics import ignore_underflow
 from .._outcomes import Survival, concordance
 from .._rows import Rows
@@ -128,7 +134,7 @@ class BaseSurvival(CohortModel):
     ) -> tuple[Adaptation, float]:
         follow_up, scores = FollowUp(**self._follow_up_), scores + own.shift[:, None]
         if (prior := self._cohort_table_.get("shared_baseline")) is None:
-            average = np.full((1, self.n_features_in_), np.nan)
+            average = np.full((1, self._width), np.nan)
             curve = self._survival(average, np.arange(len(follow_up.times) + 1))[0]
             prior = _log_hazards_of(curve) - self._risks(average)
         log_expected = scores[0] + prior[follow_up.passed(outcome.time)]
@@ -236,6 +242,7 @@ class BaseSurvival(CohortModel):
         """
         risks, outcome = self.predict(X), Survival(Survival.read(y, self))
         check_consistent_length(risks, outcome.y)
+        warn_if_misaligned(X, y)
         weights = (
             None if sample_weight is None else read_weights(sample_weight, len(risks))
         )

@@ -2,12 +2,16 @@
 
 from ._blocks import check_blocks, chosen_blocks
 from ._by_name import class_shares, values_by_name
+from ._categories import GAP, Coding, as_mixed_table
 from ._column_choice import (
     chosen_columns,
+    coding_of,
     column_labels,
     column_names,
     column_position,
     column_positions,
+    covariate_mask,
+    design_names,
     evaluate_selectors,
     evaluated_parameters,
     values_by_column,
@@ -15,6 +19,7 @@ from ._column_choice import (
 from ._column_names import check_column_count, check_column_names, forget_column_names
 from ._constant_columns import flatten_rounding_noise
 from ._copied_rows import row_groups, warn_if_rows_are_copied
+from ._design import read_design
 from ._features import canonical_sparse, read_numbers
 from ._frames import (
     as_frame,
@@ -23,6 +28,7 @@ from ._frames import (
     like_frame,
     row_index,
     unannotated,
+    without_pandas,
 )
 from ._labels import (
     position_of_label,

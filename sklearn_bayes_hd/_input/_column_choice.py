@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from .._typing import BoolArray, Matrix
 from .._warnings import warn
 from ._by_name import values_by_name
+from ._categories import Coding
 from ._column_names import are_positions, known_labels
 from ._frames import frame_labels
 
@@ -133,6 +134,21 @@ def _selected(selector: Callable[[Matrix], Any], X: Matrix) -> list[Any]:
 def evaluated_parameters(estimator: BaseEstimator) -> dict[str, Any]:
     """Return the parameters, with each selector replaced by the columns it chose."""
     return estimator.get_params(deep=False) | getattr(estimator, "_selections_", {})
+
+
+def coding_of(estimator: BaseEstimator) -> Coding:
+    """Return how the estimator's design comes from the columns of X."""
+    positions, levels = vars(estimator).get("_categories_", ([], []))
+    return Coding(estimator.n_features_in_, positions, levels)
+
+
+def design_names(estimator: BaseEstimator) -> list[str]:
+    return coding_of(estimator).names(column_labels(estimator))
+
+
+def covariate_mask(estimator: BaseEstimator) -> BoolArray:
+    """Tell which columns of the design `always_include` names."""
+    return chosen_columns(estimator, "always_include")[coding_of(estimator).inputs]
 
 
 def chosen_columns(estimator: BaseEstimator, parameter: str) -> BoolArray:

@@ -27,7 +27,7 @@ def check_column_names(estimator: BaseEstimator, X: Matrix, *, reset: bool) -> N
     if len(is_string) > 1:
         raise TypeError(
             "The columns of X have names of mixed types. Make them all strings: "
-            "X.columns = X.columns.astype(str)."
+            "X.columns = X.columns.map(str)."
         )
     has_strings = any(is_string)
     if reset:
@@ -65,9 +65,10 @@ def check_column_count(
         )
 
 
-def forget_column_names(estimator: BaseEstimator) -> None:
-    """Make the estimator take columns by position, as if it was fitted to an array."""
-    for name in ("feature_names_in_", "_column_labels_"):
+def forget_column_names(estimator: BaseEstimator, width: int) -> None:
+    """Make the estimator take its design by position, as if it was fitted to that."""
+    estimator.n_features_in_ = width
+    for name in ("feature_names_in_", "_column_labels_", "_categories_"):
         vars(estimator).pop(name, None)
 
 

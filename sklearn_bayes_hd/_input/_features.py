@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.utils import assert_all_finite, check_array
 
 from .._typing import FloatArray, Matrix
 from ._frames import (
     as_frame,
     as_sparse,
     first_temporal_column,
+    frame_labels,
     object_columns,
     plain_columns,
     take_columns,
@@ -34,28 +35,60 @@ _TEMPORAL = (
 _PLAIN = {bool, int, float, np.bool_, np.int64, np.float32, np.float64}
 
 
+class _NotNumeric(ValueError):
+    """A column holds something else than numbers."""
+
+
 def read_numbers(
     X: Matrix, *, estimator: BaseEstimator, dtypes: tuple[type, ...], allow_nan: bool
 ) -> Matrix:
     """Return X as a dense array of one of `dtypes`, or as a canonical sparse array."""
-    X = unannotated(X)
-    # Sparse input comes first, since a change of dtype would trust the indices.
-    X = (
-        canonical_sparse(X)
-        if sparse.issparse(X)
-        else _with_numeric_entries(unmasked(X))
-    )
+    labels, X = frame_labels(X), unannotated(X)
+    try:
+        # Sparse input comes first, since a change of dtype would trust the indices.
+        X = (
+            canonical_sparse(X)
+            if sparse.issparse(X)
+            else _with_numeric_entries(unmasked(X))
+        )
+    except _NotNumeric as error:
+        is_taken = "always_include" in estimator.get_params(deep=False)
+        advice = " A covariate may be text or a category, if always_include names it."
+        raise ValueError(f"{error}{advice * is_taken}") from None
     checked = check_array(
         X,
         accept_sparse=("csr", "csc"),
         dtype=dtypes,
-        ensure_all_finite="allow-nan" if allow_nan else True,
+        ensure_all_finite=False,
         estimator=estimator,
         input_name="X",
     )
+    try:
+        assert_all_finite(
+            checked,
+            allow_nan=allow_nan,
+            input_name="X",
+            estimator_name=type(estimator).__name__,
+        )
+    except ValueError as error:
+        raise ValueError(
+            f"{_first_not_finite(checked, labels, allow_nan)} {error}"
+        ) from None
     if not sparse.issparse(checked):
         return checked
     return checked if checked.dtype.kind == "f" else checked.astype(np.float64)
+
+
+def _first_not_finite(X: Matrix, labels: list[Any] | None, allow_nan: bool) -> str:
+    is_bad = np.isinf if allow_nan else lambda values: ~np.isfinite(values)
+    if sparse.issparse(X):
+        cells = X.tocoo()
+        row, column = np.array(cells.coords)[:, is_bad(cells.data).argmax()].tolist()
+    else:
+        row, column = np.argwhere(is_bad(X))[0].tolist()
+    cause = " The log of 0 gives that: use np.log1p." * bool(X[row, column] == -np.inf)
+    label = labels[column] if labels else column
+    return f"Column {label!r} of X is {X[row, column]} in row {row} (from 0).{cause}"
 
 
 def canonical_sparse(X: Matrix) -> Matrix:
@@ -97,6 +130,11 @@ def _with_numeric_entries(X: Matrix) -> Matrix:
 
 
 def _numeric_frame(frame: Any) -> Matrix:
+    if not frame.columns:
+        raise ValueError(
+            f"X has no columns: 0 feature(s) (shape={frame.shape}). If it is from a "
+            "file, check the separator, and that no column was taken as the index."
+        )
     if (label := first_temporal_column(frame)) is not None:
         raise _not_numeric(label, "dates or times")
     if (matrix := as_sparse(frame)) is not None:
@@ -120,14 +158,22 @@ def _numeric_frame(frame: Any) -> Matrix:
 def _as_numbers(column: NDArray[Any], label: Hashable) -> FloatArray:
     if set(map(type, column)) <= _PLAIN:
         return column.astype(np.float64)
-    return np.array([_parse(value, label) for value in column], dtype=np.float64)
+    return np.array(
+        [_parse(value, label, row) for row, value in enumerate(column)],
+        dtype=np.float64,
+    )
 
 
-def _parse(value: Any, label: Hashable) -> float:
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
-    if isinstance(value, str):
-        return _parse_text(str(value), label)
+def _parse(value: Any, label: Hashable, row: int) -> float:
+    if isinstance(value, str | bytes):
+        if (number := as_number(value)) is not None:
+            return number
+        text = str(
+            value.decode(errors="replace") if isinstance(value, bytes) else value
+        )
+        is_dna = len(text) > 3 and set(text.upper()) <= set("ACGTUN")
+        content = f"text, such as {text!r} in row {row} (from 0)"
+        raise _not_numeric(label, content, f" {SPLIT_ADVICE}" * is_dna)
     if np.ndim(value) == 0 and is_missing(value):
         return np.nan
     if isinstance(value, _TEMPORAL):
@@ -137,17 +183,16 @@ def _parse(value: Any, label: Hashable) -> float:
     return float(value)
 
 
-def _parse_text(text: str, label: Hashable) -> float:
-    if "_" not in text:
+def as_number(text: str | bytes) -> float | None:
+    """Return the number that text spells, NaN if it is blank, or else None."""
+    if "_" not in str(text):
         with contextlib.suppress(ValueError):
             return float(text) if text.strip() else np.nan
-    is_dna = len(text) > 3 and set(text.upper()) <= set("ACGTUN")
-    advice = f" {SPLIT_ADVICE}" if is_dna else ""
-    raise _not_numeric(label, f"text, such as {text!r}", advice)
+    return None
 
 
 def _not_numeric(label: Hashable, content: str, advice: str = "") -> ValueError:
-    return ValueError(
+    return _NotNumeric(
         f"Column {label!r} of X holds {content}, but this estimator takes only "
         "numbers. Drop the column or encode it, as a ColumnTransformer can. If the "
         f"entry stands for a missing value, replace it with NaN.{advice}"

@@ -5,7 +5,9 @@ from typing import Any
 
 import narwhals.stable.v1 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_index, is_pandas_series
 from numpy.typing import NDArray
+from scipy import sparse
 
 from .._typing import BoolArray
 
@@ -15,8 +17,9 @@ def as_frame(X: Any) -> Any:
     if isinstance(X, np.ndarray | list | tuple):
         return None
     frame = nw.from_native(X, pass_through=True)
-    if isinstance(frame, nw.LazyFrame) and not hasattr(X, "__array__"):
-        raise TypeError("A lazy frame holds no values yet. Call its collect() first.")
+    if isinstance(frame, nw.LazyFrame):
+        method = "compute" if frame.implementation.is_dask() else "collect"
+        raise TypeError(f"A lazy frame holds no values yet. Call its {method}() first.")
     if not isinstance(frame, nw.DataFrame):
         return None
     if nw.get_level(frame) == "interchange":  # Such as a pyarrow RecordBatch.
@@ -33,9 +36,12 @@ def unannotated(X: Any) -> Any:
     """Return the matrix of an AnnData, and anything else as it is."""
     if not _is_annotated(X):
         return X
-    if (matrix := (X.to_memory() if X.isbacked else X).X) is None:
+    if (matrix := X.X) is None:
         raise ValueError("This AnnData has no X. Assign one of its layers to it.")
-    return matrix
+    if isinstance(matrix, np.ndarray) or sparse.issparse(matrix):
+        return matrix
+    # It is on disk, or lazy. The raw counts have no to_memory of their own.
+    return (X if hasattr(X, "to_memory") else X.to_adata()).to_memory().X
 
 
 def only_column(table: Any) -> Any:
@@ -138,12 +144,38 @@ def is_categorical(frame: Any, position: int) -> bool:
     return frame[:, position].dtype in (nw.Categorical, nw.Enum)
 
 
-def like_frame(values: Any, X: Any) -> Any:
-    """Return a 2-D array as a frame with X's library and labels, if X is a frame."""
+def declared_levels(frame: Any, position: int) -> list[Any] | None:
+    """Return a categorical column's levels, if they have an order of their own."""
+    if not is_categorical(frame, position):
+        return None
+    column = frame[:, position]
+    if frame.implementation.is_pandas_like():
+        return column.to_native().cat.categories.tolist()
+    if column.dtype == nw.Enum:
+        return column.to_native().dtype.categories.to_list()
+    is_ordered = nw.is_ordered_categorical(column) and frame.implementation.is_pyarrow()
+    return column.cat.get_categories().to_list() if is_ordered else []
+
+
+def without_pandas(value: Any) -> Any:
+    """Return a parameter with lists and dicts in place of an Index or a Series."""
+    if type(value) is dict:
+        return {key: without_pandas(item) for key, item in value.items()}
+    if is_pandas_series(value) and value.index.tolist() != [*range(len(value))]:
+        return dict(zip(value.index.tolist(), value.tolist(), strict=True))
+    return (
+        value.tolist() if is_pandas_series(value) or is_pandas_index(value) else value
+    )
+
+
+def like_frame(values: Any, X: Any, names: list[str] | None = None) -> Any:
+    """Return a 2-D array as a frame with X's library and labels, if X has labels."""
+    if _is_annotated(X):
+        X = X.var_names.to_frame().T
     if (frame := as_frame(X)) is None or not isinstance(values, np.ndarray):
         return values
     if frame.implementation.is_pandas_like():
-        return type(X)(values, columns=X.columns)  # Its labels need not be strings.
+        return type(X)(values, columns=names or X.columns)  # Labels need not be text.
     return nw.from_numpy(
-        values, frame.columns, backend=frame.implementation
+        values, names or frame.columns, backend=frame.implementation
     ).to_native()

@@ -16,7 +16,7 @@ from sklearn.utils.validation import column_or_1d
 from .._typing import FloatArray
 from .._warnings import warn
 from ._frames import only_column, row_index
-from ._values import is_missing, plain_text, unmasked
+from ._values import plain_text, refuse_missing, unmasked
 
 # Single precision, in which the samplers sum over rows, counts no further.
 _MOST_TOTAL_WEIGHT = 1e7
@@ -28,7 +28,7 @@ def read_labels(y: Any, estimator: BaseEstimator) -> NDArray[Any]:
     labels = _as_vector(y, estimator)
     check_classification_targets(labels)
     if labels.dtype.kind in "OU":
-        _warn_of_spellings(sorted(set(labels.tolist())))
+        warn_of_spellings(sorted(set(labels.tolist())))
     return labels
 
 
@@ -54,8 +54,6 @@ def read_groups(groups: Any, n_rows: int, parameter: str = "groups") -> NDArray[
             f"{parameter} must hold a value for each of the {n_rows} rows; got shape "
             f"{names.shape}."
         )
-    if np.any(names != names):
-        raise ValueError(f"Input {parameter} contains NaN or another missing value.")
     return names.ravel()
 
 
@@ -68,7 +66,7 @@ def read_cohorts(cohorts: Any, n_rows: int) -> NDArray[Any]:
             raise ValueError(
                 "Input cohorts holds an empty name, which is a missing value."
             )
-        _warn_of_spellings(distinct, "cohorts", "cohorts")
+        warn_of_spellings(distinct, "cohorts", "cohorts")
     return names
 
 
@@ -156,17 +154,16 @@ def _plain_values(y: Any, name: str) -> NDArray[Any]:
     labels = np.asarray(y, dtype=object if is_list else None)
     if labels.dtype.kind == "T":  # scikit-learn cannot read NumPy's StringDType.
         labels = labels.astype(object)
+    refuse_missing(labels, name)
     if labels.dtype != object:
         return labels
-    if any(map(is_missing, labels.flat)):
-        raise ValueError(f"Input {name} contains NaN or another missing value.")
     is_string = {isinstance(label, str) for label in labels.flat}
     if len(is_string) > 1:
         raise ValueError(f"Input {name} mixes strings with labels of another type.")
     return labels if any(is_string) and not is_list else np.array(labels.tolist())
 
 
-def _warn_of_spellings(
+def warn_of_spellings(
     labels: list[str], name: str = "y", kind: str = "classes"
 ) -> None:
     if "" in labels and len(labels) > 2:
@@ -186,8 +183,8 @@ def _warn_of_spellings(
 
 
 def _meaning(label: str) -> str:
-    """Return what is left of a label without its spacing, capitals and Unicode form."""
-    words = plain_text(" ".join(normalize("NFKC", label).split()))
+    """Return a label without its spacing, stops, capitals and Unicode form."""
+    words = plain_text(" ".join(normalize("NFKC", label).split()).strip(".,;:'\" "))
     # Case tells genotypes apart, as in "Aa" and "AA", but not words.
     is_word = len(set(words.lower())) > 2 or words.lower() == "no"
     return words.lower() if is_word else words

@@ -1,5 +1,6 @@
 """Reading times to an event, as people code them."""
 
+import re
 from datetime import date, timedelta
 from numbers import Real
 from typing import Any
@@ -8,27 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._typing import BoolArray, FloatArray
-from .._warnings import warn
 from ._frames import as_frame, column_values
-from ._values import is_missing, unmasked
+from ._values import refuse_missing, unmasked
 
 _DAY = np.timedelta64(1, "D")
 _N_SHOWN = 5
-_WORDS_FOR_NO_EVENT = ("censor", "alive")
+_NO_EVENT = re.compile(
+    r"(?<!not )(\bcensor|\bcens\b|cnsr|alive|\bliving|\bsurviv(ed|ing|or)|free$|^no )"
+)
 
 
 def read_survival(y: Any) -> tuple[FloatArray, BoolArray]:
     """Return each row's time, and whether it ended in the event."""
     named = _two_columns(y)
     for name, values in named:
-        if (
-            any(map(is_missing, values))
-            if values.dtype == object
-            else np.any(values != values)
-        ):
-            raise ValueError(
-                f"Input y contains NaN or another missing value, in {name}."
-            )
+        refuse_missing(values, "y", f", in {name}")
     could_be = [_is_indicator(values) for _, values in named]
     if all(could_be):
         could_be = [isinstance(values[0], bool | np.bool_) for _, values in named]
@@ -40,16 +35,40 @@ def read_survival(y: Any) -> tuple[FloatArray, BoolArray]:
     if not any(could_be):
         raise ValueError(
             f"One column of y must be the event, as booleans or 0 and 1, but "
-            f"{_described(named)}. Convert it, as by status == 2 or status == 'dead'."
+            f"{_described(named)}. Convert it, as by status == 2 or status == 'dead'. "
+            "If it tells several causes apart, use CompetingRisks: censoring the other "
+            "causes would overstate the risk."
         )
     (name, events), (_, times) = named if could_be[0] else named[::-1]
-    if any(word in name.lower() for word in _WORDS_FOR_NO_EVENT):
-        warn(
-            f"The events are read from {name}, where 1 or True is taken as an event. "
-            "If it means that there was none, pass the opposite. Rename it to end this "
-            "warning."
+    _refuse_the_opposite(
+        name, is_record=isinstance(y, np.ndarray) and events.dtype == bool
+    )
+    return _without_rounding_error(
+        read_times(times, "The times in y"), times.dtype
+    ), events.astype(bool)
+
+
+def _refuse_the_opposite(name: str, *, is_record: bool) -> None:
+    """Raise if the events' column is named for having none."""
+    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)[1:]).lower()
+    # Some of scikit-survival's arrays have their events under these two names.
+    if _NO_EVENT.search(words) and not (is_record and words in ("cens", "censor")):
+        raise ValueError(
+            f"The events would be read from {name} of y, but that name says that 1 or "
+            'True is no event. Pass pd.DataFrame({"event": status == 0, "time": time}),'
+            " where status is that column. If 1 is the event, rename it."
         )
-    return read_times(times, "The times in y"), events.astype(bool)
+
+
+def _without_rounding_error(times: FloatArray, dtype: np.dtype) -> FloatArray:
+    """Tie the times that differ only by rounding, as differences of two ages do."""
+    n_digits = 5 if dtype == np.float32 else 10
+    distinct, places = np.unique(times, return_inverse=True)
+    is_first = np.diff(distinct, prepend=-np.inf) > distinct * 10.0 ** (1 - n_digits)
+    ties, runs = distinct[is_first], np.cumsum(is_first) - 1
+    for run in np.unique(runs[~is_first]):
+        ties[run] = float(f"{ties[run]:.{n_digits}g}")
+    return ties[runs[places]]
 
 
 def read_times(times: Any, what: str = "times") -> FloatArray:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def is_missing(value: Any) -> bool:
@@ -44,3 +45,16 @@ def unmasked(values: Any) -> Any:
     objects = values.data.astype(object)
     objects[values.mask] = None
     return objects
+
+
+def refuse_missing(values: NDArray[Any], name: str, place: str = "") -> None:
+    """Raise if a value by row is missing, and say where."""
+    is_gap = (
+        [*map(is_missing, values.flat)] if values.dtype == object else values != values
+    )
+    if np.any(is_gap):
+        row = np.nonzero(np.reshape(is_gap, values.shape or 1))[0][0]
+        raise ValueError(
+            f"Input {name} contains NaN or another missing value{place}, first in row "
+            f"{row} (from 0). Drop such rows from X too."
+        )

@@ -68,3 +68,11 @@ def progress_of(estimator: Any, advice: str) -> Iterator[Progress]:
     ) as bar:
         yield Progress(title, advice, bar)
         bar.refresh()  # In a notebook, rich would leave the bar short of its end.
+
+
+def check_size(count: int, what: str, *, slow: int, most: int, advice: str) -> None:
+    """Refuse more than `most` of something, and give notice of more than `slow`."""
+    if count > most:
+        raise ValueError(f"A fit takes at most {most} {what}; got {count}. {advice}")
+    if count > slow and not is_inside_a_task():
+        logger.warning("A fit with %d %s can take minutes. %s", count, what, advice)

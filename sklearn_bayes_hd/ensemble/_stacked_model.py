@@ -23,8 +23,9 @@ from .._input import (
     check_blocks,
     check_run_parameters,
     chosen_blocks,
-    chosen_columns,
-    column_labels,
+    coding_of,
+    covariate_mask,
+    design_names,
 )
 from .._mcmc import checksum
 from .._memory import batches
@@ -40,7 +41,7 @@ from .._rows import (
     inner_splits,
     relatives_of,
 )
-from .._tasks import progress_of
+from .._tasks import check_size, progress_of
 from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember
 from ._base_learners import COVARIATES, BaseLearners, Member, normalized
@@ -150,8 +151,11 @@ class StackedModel(CohortModel):
 
     def _fit(self, rows: Rows) -> None:
         rng = as_generator(self.random_state)
-        is_covariate = chosen_columns(self, "always_include")
+        is_covariate = covariate_mask(self)
         blocks = chosen_blocks(self, is_covariate)
+        check_size(
+            len(blocks), "blocks", slow=20, most=100, advice="Give one for each assay."
+        )
         kinds = {name: self._kinds[name] for name in self._member_names()}
         learners = BaseLearners.for_study(kinds, is_covariate, blocks)
         relatives = relatives_of(rows)
@@ -271,7 +275,7 @@ class StackedModel(CohortModel):
         return self._mean_scores(limits.clip(X)[0] if limits else X)
 
     def _describe_shares(self, held_out: HeldOut, blocks: dict[str, IntArray]) -> None:
-        learners, n_features = self._learners(), self.n_features_in_
+        learners, n_features = self._learners(), self._width
         explained = explained_parts(self._weights_, held_out)
         # Where little is explained, the weights divide the pool. The covariates' is
         # left out, since it is near 1 whether they say anything or not.
@@ -288,7 +292,7 @@ class StackedModel(CohortModel):
             # A model of all columns is divided among the blocks as it relies on them.
             for reliance in member.reliance(n_features):
                 parts.append([reliance[columns].sum() for columns in blocks.values()])
-        self.feature_importances_ = normalized(importances)
+        self.feature_importances_ = coding_of(self).summed(normalized(importances))
         self._keep_shares(shares, dict(zip(blocks, np.transpose(parts), strict=True)))
         self.member_weights_ = _means_of(self._share_draws_)
         self.block_weights_ = _means_of(self._block_draws_)
@@ -321,11 +325,14 @@ class StackedModel(CohortModel):
         X, outside = limits.clip(X)
         if len(self._cv_means_) < _LEAST_ROWS:
             return X
-        reliance = normalized(self.feature_importances_**2)
+        reliance = np.zeros(X.shape[1])
+        reliance[: len(self.feature_importances_)] = normalized(
+            self.feature_importances_**2
+        )
         for member in members:
             if member.is_of_covariates:  # Always warn of a far covariate.
                 reliance[member.columns] = 1
-        limits.warn_if_far(outside, X.shape[0], reliance, partial(column_labels, self))
+        limits.warn_if_far(outside, X.shape[0], reliance, partial(design_names, self))
         return X
 
     def _score_draws(self, X: Matrix) -> Iterator[tuple[slice, FloatArray]]:
@@ -371,8 +378,8 @@ class StackedModel(CohortModel):
             scores = learners.scores(row, outcome, null)
             return pooled_scores(self._weights_, scores, moved)[:, 0]
 
-        start = draws_at(np.full((1, self.n_features_in_), np.nan))
-        if_known = learners.terms_of_being_known(self.n_features_in_, outcome, null)
+        start = draws_at(np.full((1, self._width), np.nan))
+        if_known = learners.terms_of_being_known(self._width, outcome, null)
         for row in rows:
             slopes = along_path(outcome.average_slopes, start, draws_at(row))
             of_models = (slopes @ self._weights_).swapaxes(1, 2)
@@ -390,7 +397,7 @@ class StackedModel(CohortModel):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        members, n_features = self._learners().members, self.n_features_in_
+        members, n_features = self._learners().members, self._width
         if knots := self._knots_:
             check_stored_shapes(knots, (len(knots["table"]), N_KNOTS), "table")
             check_stored_shapes(knots, (n_features,), "lines")

@@ -118,16 +118,16 @@ class CredibleSetDisplay:
             The values and the artists.
         """
         model = fitted_model(estimator, cls, VotingGibbs)
-        findings = findings_of(model)
+        is_forced = findings_of(model).is_forced[: model.n_features_in_]
         X = transformed(unwrap(estimator)[1], X)
         names = names_of(estimator, feature_names)
         if hasattr(positions, "items"):
             given = {str(name): place for name, place in positions.items()}
             if given.keys() & set(names):
-                positions = dict.fromkeys(names[findings.is_forced], np.nan) | given
+                positions = dict.fromkeys(names[is_forced], np.nan) | given
             positions = values_by_name(positions, names.tolist(), "positions")
         display = cls(
-            np.where(findings.is_forced, np.nan, model.inclusion_probabilities_),
+            np.where(is_forced, np.nan, model.inclusion_probabilities_),
             model.credible_sets(X, level, min_correlation=min_correlation),
             positions=positions,
             feature_names=names,

@@ -124,17 +124,9 @@ class EffectDisplay:
         findings = findings_of(model)
         check_int(max_features, "max_features", low=1)
         n_forced = int(findings.is_forced.sum()) * len(findings.by_predictor)
-        table = model.summary(n_forced + int(max_features), level)
+        case, control, _ = case_and_control(model, pos_label)
+        table = model.summary(n_forced + int(max_features), level, pos_label=case)
         table["feature"] = renamed(table["feature"], estimator, feature_names)
-        case, control, sign = case_and_control(model, pos_label)
-        if sign < 0:
-            table |= {
-                "class": np.full(len(table["coef"]), case),
-                "coef": -table["coef"],
-                "lower": -table["upper"],
-                "upper": -table["lower"],
-                "probability_positive": 1 - table["probability_positive"],
-            }
         of_hazards = isinstance(model, BaseSurvival)
         display = cls(table, level=level, of_hazards=of_hazards, control=control)
         return display.plot(ax, odds_ratios=odds_ratios, **kwargs)
@@ -205,6 +197,9 @@ class EffectDisplay:
     ) -> tuple[list[str], str]:
         """Return the rows' labels, and what the effects are."""
         labels, classes = shortened(table["feature"]), table.get("class", [])
+        for row, reference in enumerate(table.get("reference", [])):
+            if reference is not None:
+                labels[row] += f" vs {shortened([reference], SHORT)[0]}"
         ratio = "hazard ratio" if self.of_hazards else "odds ratio"
         what = ratio.capitalize() if odds_ratios else f"Log {ratio}"
         if len(np.unique(classes)) > 1:

@@ -120,14 +120,15 @@ class InclusionDisplay:
         """
         model = fitted_model(estimator, cls, VotingGibbs)
         findings = findings_of(model)
-        by_class = findings.by_predictor
+        n_features = model.n_features_in_
+        by_class = findings.by_predictor[:, :n_features]
         is_leading = by_class >= np.maximum(by_class.max(axis=0) / 2, _LEAST_SIGNED)
         case, _, sign = case_and_control(model, pos_label)
         display = cls(
             model.inclusion_probabilities_,
             feature_names=names_of(estimator, feature_names),
-            forced=findings.is_forced,
-            signs=sign * np.sign(model.coef_) * is_leading,
+            forced=findings.is_forced[:n_features],
+            signs=sign * np.sign(np.nan_to_num(model.coef_)) * is_leading,
             classes=findings.classes if sign > 0 else [case],
         )
         return display.plot(ax, max_features=max_features, **kwargs)

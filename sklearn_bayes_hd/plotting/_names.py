@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._input import column_labels
+from .._input import coding_of, column_labels, design_names
 from .._wrapped import unwrap
 
 # The most characters of a feature's name, and of a class's.
@@ -41,8 +41,9 @@ def names_of(estimator: Any, given: ArrayLike | None) -> NDArray[Any]:
 
 def renamed(labels: ArrayLike, estimator: Any, given: ArrayLike | None) -> NDArray[Any]:
     """Return the feature names of a model's table as `names_of` has them."""
-    own = column_labels(unwrap(estimator)[0])
-    name_of = dict(zip(own, names_of(estimator, given), strict=True))
+    model = unwrap(estimator)[0]
+    names = coding_of(model).names(names_of(estimator, given).tolist())
+    name_of = dict(zip(design_names(model), names, strict=True))
     return np.array([name_of[label] for label in np.asarray(labels)], dtype=object)
 
 
@@ -61,16 +62,16 @@ def shortened(names: Iterable[Any], longest: int = _LONGEST) -> list[str]:
         return _GAP.join([text[:head], text[start:][: 2 * head - 2], text[-head:]])
 
     labels = {text: cut(text) for text in texts}
-    for twins in _twins(labels):
-        is_shared = [len({*letters}) == 1 for letters in zip(*twins, strict=False)]
+    for clashing in _clashes(labels):
+        is_shared = [len({*letters}) == 1 for letters in zip(*clashing, strict=False)]
         start = max(head, [*is_shared, False].index(False) - head)
-        labels |= {text: cut(text, start) for text in twins}
-    for twins in _twins(labels):
-        labels |= {text: f"{labels[text]} [{k}]" for k, text in enumerate(twins, 1)}
+        labels |= {text: cut(text, start) for text in clashing}
+    for clashing in _clashes(labels):
+        labels |= {text: f"{labels[text]} [{k}]" for k, text in enumerate(clashing, 1)}
     return [labels[text] for text in texts]
 
 
-def _twins(labels: dict[str, str]) -> list[list[str]]:
+def _clashes(labels: dict[str, str]) -> list[list[str]]:
     """Return each group of names that have one label."""
     groups: dict[str, list[str]] = {}
     for text, label in labels.items():

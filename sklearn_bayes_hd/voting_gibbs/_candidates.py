@@ -10,7 +10,8 @@ from .._input import (
     check_bool,
     check_option,
     check_real,
-    chosen_columns,
+    coding_of,
+    covariate_mask,
     values_by_column,
 )
 from .._rows import Rows, Standardization
@@ -65,8 +66,8 @@ def check_subset_parameters(estimator: Any, *, also: tuple[str, ...] = ()) -> No
 def choose_candidates(estimator: Any, rows: Rows) -> Candidates:
     """Apply `always_include`, `subset_prior`, `inclusion_prob` and `standardize`."""
     name = estimator.subset_prior
-    is_forced = chosen_columns(estimator, "always_include")
-    rates = _inclusion_rates(estimator)
+    is_forced = covariate_mask(estimator)
+    rates = _inclusion_rates(estimator)[coding_of(estimator).inputs]
     varies = rows.standardization.varies
     is_candidate = varies & ~is_forced
     expected_size = 0.0

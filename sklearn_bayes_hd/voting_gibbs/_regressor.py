@@ -281,7 +281,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         at_means, coef = posterior.given(model.rows, model.flat, every).mean_coef()
         training["expected_shift"] = units.scale * shift
         training["at_means"] = float(units.mean + units.scale * (at_means + shift))
-        self.coef_ = np.zeros(self.n_features_in_)
+        self.coef_ = np.zeros(self._width)
         self.coef_[columns.source] = coef = coef * units.scale / columns.scale
         self.intercept_ = float(training["at_means"] - columns.fill @ coef)
         training["dense_draws"] = (
@@ -423,7 +423,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         columns, start = self._sources, np.array([self._training_["at_means"]])
-        means = np.bincount(columns.source, columns.fill, self.n_features_in_)
+        means = np.bincount(columns.source, columns.fill, self._width)
         coef = self._formula[0]
         return (Terms(start, np.nan_to_num(row - means) * coef) for row in rows)
 

@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import CohortModel, check_stored_indices
 from .._input import (
-    check_column_count,
     check_int,
     check_level,
     check_real,
-    chosen_columns,
-    column_labels,
+    coding_of,
     column_positions,
+    covariate_mask,
+    design_names,
 )
 from .._mcmc import Precision, SampledModel, arviz_container
 from .._memory import check_memory
@@ -97,9 +97,9 @@ class VotingGibbs(SampledModel, CohortModel):
         )
 
     def _fit_checked(self, rows: Rows) -> Self:
-        check_column_count(self, rows.X.shape[1], reset=True)
-        is_covariate = chosen_columns(self, "always_include")
-        return super()._fit_checked(independent(rows, is_covariate))
+        if rows.groups is not None:
+            rows = independent(rows, covariate_mask(self))
+        return super()._fit_checked(rows)
 
     def _remember(self, rows: Rows) -> None:
         super()._remember(rows)
@@ -111,20 +111,22 @@ class VotingGibbs(SampledModel, CohortModel):
             warn_if_related(rows, self._is_forced_)
 
     def _set_formula(self) -> None:
-        """Keep the model's own `coef_` and `intercept_`, and adapt the public ones."""
-        assert self._adaptation
+        """Keep the model's own `coef_` and `intercept_`, if the public ones differ."""
+        adaptation, coding = self._adaptation, coding_of(self)
+        if not adaptation and not coding.positions:
+            return
         coef, intercept = self._formula_ = self._formula
-        # Of two classes, the first has no coefficients.
-        n_fixed = len(self._adaptation.shift) - np.size(intercept)
-        by_output = np.pad(np.atleast_2d(coef), [(n_fixed, 0), (0, 0)])
-        adapted = self._adaptation.formula(
-            by_output, np.pad(np.ravel(intercept), (n_fixed, 0))
-        )
-        new_coef, new_intercept = (np.diff(a, n_fixed, axis=0) for a in adapted)
-        self.coef_ = new_coef.reshape(coef.shape)
-        self.intercept_ = (
-            new_intercept if np.ndim(intercept) else float(new_intercept[0])
-        )
+        if adaptation:
+            # Of two classes, the first has no coefficients.
+            n_fixed = len(adaptation.shift) - np.size(intercept)
+            by_output = np.pad(np.atleast_2d(coef), [(n_fixed, 0), (0, 0)])
+            adapted = adaptation.formula(
+                by_output, np.pad(np.ravel(intercept), (n_fixed, 0))
+            )
+            new_coef, new = (np.diff(values, n_fixed, axis=0) for values in adapted)
+            coef = new_coef.reshape(coef.shape)
+            self.intercept_ = new if np.ndim(intercept) else float(new[0])
+        self.coef_ = coding.effects(coef)
 
     @property
     def _formula(self) -> list[Any]:
@@ -153,14 +155,18 @@ class VotingGibbs(SampledModel, CohortModel):
         positions = self._sources.source[: len(means)]
         inclusion, errors = (
             self._is_forced_.astype(float),
-            np.zeros(self.n_features_in_),
+            np.zeros(self._width),
         )
         inclusion[positions], errors[positions] = means, own_errors
         by_class = np.broadcast_to(inclusion, self.coef_.shape).copy()
         if by_class.size > inclusion.size:
             by_class[:, positions] *= class_shares(self._all_draws(), len(positions))
-        self.inclusion_probabilities_, self.inclusion_errors_ = inclusion, errors
-        self.class_inclusion_probabilities_ = by_class
+        n = self.n_features_in_  # Any further columns are dummies, which are forced.
+        self.inclusion_probabilities_, self.inclusion_errors_ = (
+            inclusion[:n],
+            errors[:n],
+        )
+        self.class_inclusion_probabilities_ = by_class[..., :n].copy()
         self._prior_log_odds_ = prior_log_odds(self)
 
     def _migrate(self, version: int) -> None:
@@ -171,12 +177,15 @@ class VotingGibbs(SampledModel, CohortModel):
 
     def _check_stored(self) -> None:
         super()._check_stored()
-        check_stored_indices(self._sources.source, "source", below=self.n_features_in_)
+        check_stored_indices(self._sources.source, "source", below=self._width)
 
     def _positions(self, features: Any) -> IntArray:
         if np.isscalar(features):
             features = [features]
-        return np.array(column_positions(self, features, "features"), dtype=np.intp)
+        coding = coding_of(self)
+        dummies = dict(zip(coding.positions, coding.dummies(), strict=True))
+        chosen = column_positions(self, features, "features")
+        return np.array([k for j in chosen for k in dummies.get(j, [j])], dtype=np.intp)
 
     @property
     def feature_importances_(self) -> FloatArray:
@@ -210,7 +219,7 @@ class VotingGibbs(SampledModel, CohortModel):
         support : ndarray
             A mask of shape (n_features,), or the indices in rising order.
         """
-        mask = findings_of(self).support(fdr)
+        mask = findings_of(self).support(fdr)[: self.n_features_in_]
         return np.flatnonzero(mask) if indices else mask
 
     @ignore_underflow
@@ -275,7 +284,8 @@ class VotingGibbs(SampledModel, CohortModel):
         -------
         draws : ndarray of shape (n_chains, n_draws, n_logits, n_chosen)
             In the units of X, and 0 where a draw excludes the feature. There is one
-            logit for each class, but only one for two classes or for a regressor.
+            logit for each class, but only one for two classes or for a regressor. A
+            categorical covariate gives a weight for each level but the reference.
         """
         return findings_of(self).coef_draws(self._positions(features))
 
@@ -298,11 +308,12 @@ class VotingGibbs(SampledModel, CohortModel):
             no draw includes, and rough for one that few draws do.
         """
         limits = findings_of(self).coef_interval(check_level(level))
+        limits = np.moveaxis(coding_of(self).effects(np.moveaxis(limits, 2, 0)), 0, 2)
         return limits.reshape(*self.coef_.shape, 2)
 
     @ignore_underflow
     def summary(
-        self, n: int | None = 20, level: float = 0.9
+        self, n: int | None = 20, level: float = 0.9, *, pos_label: Any = None
     ) -> dict[str, NDArray[Any]]:
         """Return a results table of the most probable features, for ``pd.DataFrame``.
 
@@ -314,6 +325,8 @@ class VotingGibbs(SampledModel, CohortModel):
             The number of rows, forced columns included. None gives all.
         level : float, default=0.9
             Posterior probability between "lower" and "upper".
+        pos_label : label, default=None
+            The class whose odds the weights are of. None is the second of two, or all.
 
         Returns
         -------
@@ -323,10 +336,13 @@ class VotingGibbs(SampledModel, CohortModel):
             "inclusion_probability", and that figure's Monte Carlo "inclusion_error".
             The rest hold given that the feature is included, and are NaN if no draw
             includes it: the mean weight "coef" in the units of X, its "lower" and
-            "upper" limits, and "probability_positive".
+            "upper" limits, and "probability_positive". A categorical covariate has a
+            row for each level but the "reference", as in "stage = III".
         """
         check_int(n, "n", low=1, also=(None,))
-        return findings_of(self).summary(n, check_level(level))
+        findings = findings_of(self)
+        predictors, sign, labels = self._predictors_of(pos_label)
+        return findings.summary(n, check_level(level), predictors, sign, labels)
 
     @ignore_underflow
     def to_arviz(
@@ -366,7 +382,7 @@ class VotingGibbs(SampledModel, CohortModel):
             )
         if features is None:
             n_leading = self._is_forced_.sum() + _N_LEADING
-            positions = findings.ranking(self.inclusion_probabilities_)[:n_leading]
+            positions = findings.ranking(findings.inclusion)[:n_leading]
         else:
             positions = np.fromiter(dict.fromkeys(self._positions(features)), np.intp)
         coef = findings.coef_draws(positions)
@@ -392,15 +408,17 @@ def findings_of(model: VotingGibbs) -> Findings:
     """Return the findings of a fitted estimator."""
     check_is_fitted(model)
     draws, classes = model._all_draws(), getattr(model, "classes_", None)
+    coding = coding_of(model)
     return Findings(
         draws,
         len(model._draws_),
         model._sources,
-        column_labels(model),
+        design_names(model),
+        coding.references() if coding.positions else None,
         None if classes is None else classes[-draws.n_predictors :],
         model._is_forced_,
-        model.inclusion_probabilities_,
-        model.inclusion_errors_,
-        np.atleast_2d(model.class_inclusion_probabilities_),
+        model.inclusion_probabilities_[coding.inputs],
+        model.inclusion_errors_[coding.inputs],
+        np.atleast_2d(model.class_inclusion_probabilities_)[:, coding.inputs],
         model._prior_log_odds_,
     )

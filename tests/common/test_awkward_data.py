@@ -140,6 +140,7 @@ def test_units_and_offsets_do_not_matter(Estimator, unit, offset):
 
 @short_chains
 @pytest.mark.parametrize("noise", [0, 0.01])
+@pytest.mark.filterwarnings("ignore:Column 'x0' of X is the")
 @for_each(ALL)
 def test_a_column_that_separates_the_classes(Estimator, noise):
     X, y = make_data()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-OF_ROWS = ["predict_proba", "predict_survival", "predict_interval"]
+OF_ROWS = ["predict_proba", "predict_survival", "predict_incidence", "predict_interval"]
 OF_THE_FIT = ["get_support", "coef_interval"]
 
 

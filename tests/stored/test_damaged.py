@@ -53,7 +53,7 @@ def test_any_changed_number_is_found(path):
 def test_damage_that_no_checksum_shows_never_reaches_a_kernel(path):
     """Older formats have no checksum."""
     model, X, _ = load(path)
-    n_errors = 0
+    model, n_errors = getattr(model, "estimators_", [model])[0], 0
     for container, key in arrays_in(model):
         intact = container[key]
         versions = [intact[..., :-1].copy()]

@@ -13,14 +13,13 @@ from sklearn_bayes_hd import BiasCorrectedGaussianNB
 from sklearn_bayes_hd._mcmc._resume import RESUME_VERSION
 
 from ..common.estimators import (
-    ALL,
     SAMPLED,
     assert_same_state,
     predictions,
     short_chains,
 )
 from .answers import answers_of
-from .write import CURRENT, as_frame, training_data, write
+from .write import CURRENT, STORED, as_frame, training_data, write
 
 pytestmark = short_chains
 
@@ -49,7 +48,7 @@ def load(path):
 
 def test_the_current_format_has_a_fit_of_each_estimator():
     names = {path.stem for path in CURRENT.glob("*.pickle")}
-    assert names == {Estimator.__name__ for Estimator in ALL}
+    assert names == {Estimator.__name__ for Estimator in STORED}
 
 
 SAMPLED_FILES = [p for p in FILES if p.stem in {E.__name__ for E in SAMPLED}]

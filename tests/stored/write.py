@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from sklearn_bayes_hd import CompetingRisks, VotingGibbsSurvival
 from sklearn_bayes_hd._base import FORMAT_VERSION
 
 from ..common.estimators import ALL, SCREENED, SURVIVAL, TWO_CLASS, make_data, quick
 from .answers import answers_of
 
+STORED = [*ALL, CompetingRisks]
 CURRENT = Path(__file__).parent / f"format_{FORMAT_VERSION}"
 
 
@@ -26,6 +28,8 @@ def as_frame(X):
 
 def training_data(Estimator):
     X, y = make_data(30, 4, n_classes=2 if Estimator in TWO_CLASS else 3)
+    if Estimator is CompetingRisks:
+        return as_frame(X), np.column_stack([y, np.exp(X[:, 2]) + 1])
     if Estimator in SURVIVAL:
         return as_frame(X), np.column_stack([X[:, 3] < 1, np.exp(X[:, 2]) + 3 - y])
     is_classifier = hasattr(Estimator, "predict_proba")
@@ -35,6 +39,8 @@ def training_data(Estimator):
 def write(Estimator, folder):
     """Store a fit and its answers, or raise `FileExistsError`."""
     model = quick(Estimator, **({"k": 2} if Estimator in SCREENED else {}))
+    if Estimator is CompetingRisks:
+        model.set_params(estimator=quick(VotingGibbsSurvival, n_draws=5))
     if "n_draws" in model.get_params():
         model.set_params(n_draws=5)
     model.fit(*training_data(Estimator))
@@ -49,7 +55,7 @@ def write(Estimator, folder):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     CURRENT.mkdir(exist_ok=True)
-    for Estimator in ALL:
+    for Estimator in STORED:
         try:
             write(Estimator, CURRENT)
         except FileExistsError as error:

@@ -102,11 +102,35 @@ def test_other_codings_are_refused(Model, name):
         quick(Model).fit(X, y)
 
 
-def test_a_column_called_censored_warns(Model):
-    with pytest.warns(
-        UserWarning, match="'Censored', where 1 or True is taken as an event"
-    ):
-        quick(Model).fit(X, pd.DataFrame({"days": DAYS, "Censored": ~EVENT}))
+@pytest.mark.parametrize(
+    "name", ["Censored", "CNSR", "survived", "event_free", "isAlive"]
+)
+def test_a_column_named_for_having_no_event_is_refused(Model, name):
+    y = pd.DataFrame({"AVAL": DAYS, name: (~EVENT).astype(int)})
+    with pytest.raises(ValueError, match=f"{name}.* status == 0"):
+        quick(Model).fit(X, y)
+
+
+@pytest.mark.parametrize("name", ["cens", "uncensored", "not_censored", "OS_event"])
+def test_other_names_are_of_the_event(Model, name):
+    y = np.rec.fromarrays([EVENT, DAYS], names=[name, "time"])
+    expected = quick(Model).fit(X, np.c_[EVENT, DAYS]).predict(X)
+    assert np.array_equal(quick(Model).fit(X, y).predict(X), expected)
+
+
+def test_a_difference_of_ages_gives_the_fit_of_the_exact_times(Model):
+    years, entry = 1 + DAYS // 30 / 10, np.random.default_rng(0).uniform(30, 80, 40)
+    rounded = (entry + years) - entry
+    assert len(set(rounded)) > len(set(years))
+    exact, model = (quick(Model).fit(X, np.c_[EVENT, t]) for t in (years, rounded))
+    assert np.array_equal(model.predict(X), exact.predict(X))
+
+
+@pytest.mark.parametrize(("what", "column"), [("time", DAYS / 30), ("event", EVENT)])
+def test_the_outcome_among_the_features_is_named(Model, what, column):
+    table = pd.DataFrame(X).add_prefix("gene").assign(leak=column)
+    with pytest.warns(UserWarning, match=f"Column 'leak' of X is the {what} of y"):
+        quick(Model).fit(table, np.c_[EVENT, DAYS])
 
 
 AWKWARD = {

@@ -37,6 +37,7 @@ def test_many_forced_columns_neither_inflate_an_effect_nor_let_noise_in(Model):
 
 
 @for_both
+@pytest.mark.filterwarnings("ignore:Column 'x0' of X is the")
 def test_a_rare_level_that_separates_the_rows_has_a_bounded_effect(Model):
     rng = np.random.default_rng(0)
     X = np.c_[np.arange(150) < 3, rng.normal(size=150)]

@@ -1,5 +1,7 @@
 """The classifier that needs only a few columns. Stored fits name this module."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from ..._base import BaseClassifier
 from ..._typing import FloatArray, Matrix, Seed
 from ...voting_gibbs import VotingGibbsClassifier
+from ._answers import probabilities
 from ._panel_model import PanelModel
+from ._plain_model import plain_model
 
 
 class PanelClassifier(PanelModel, BaseClassifier):
@@ -47,7 +51,8 @@ class PanelClassifier(PanelModel, BaseClassifier):
         The class labels.
     panel_ : LogisticRegression
         The formula, on the columns of :meth:`get_support` alone, in their order in X
-        and in their own units. It can be used and stored without this package.
+        and in their own units. It can be used and stored without this package. With
+        categorical covariates it is a ``Pipeline`` that codes them first.
     path_ : dict of ndarray
         A table of the panel in order of entry, forced columns first: the name of the
         "feature", whether it is "forced", the "n_features" chosen so far, and the
@@ -115,20 +120,12 @@ class PanelClassifier(PanelModel, BaseClassifier):
         self._check_estimator("a classifier that has predict_proba", "predict_proba")
         super()._check_params()
 
-    def _ask(self, model: Any, X: Matrix) -> FloatArray:
-        classes = np.asarray(getattr(model, "classes_", self.classes_))
-        order = np.argsort(classes)
-        if classes[order].tolist() != self.classes_.tolist():
-            raise ValueError(
-                f"estimator has the classes {classes.tolist()}, but y holds "
-                f"{self.classes_.tolist()}."
-            )
-        proba = np.asarray(model.predict_proba(X), dtype=np.float64).T[order]
-        return proba / proba.sum(axis=0)
+    def _question(self) -> Callable[[Any, Matrix], FloatArray]:
+        return partial(probabilities, self.classes_)
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.
     @property
-    def panel_(self) -> LogisticRegression:
+    def panel_(self) -> Any:
         """The formula on the panel's columns, as a plain scikit-learn model."""
         check_is_fitted(self)
         coef, intercept = self._formula()
@@ -136,10 +133,8 @@ class PanelClassifier(PanelModel, BaseClassifier):
             coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
         panel = LogisticRegression()
         panel.classes_ = self.classes_.copy()
-        panel.coef_, panel.intercept_ = coef, intercept
         panel.n_iter_ = np.zeros(1, dtype=np.int32)
-        self._set_columns_of(panel)
-        return panel
+        return plain_model(panel, coef, intercept, *self._own_columns())
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         return self._scores(X) + self._log_prior_ratio_

@@ -9,7 +9,13 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from ..._base import BaseModel, CohortModel, as_teacher
-from ..._input import check_column_count, check_column_names, chosen_columns, like_frame
+from ..._input import (
+    Coding,
+    check_column_names,
+    coding_of,
+    covariate_mask,
+    like_frame,
+)
 from ..._rows import Rows, Split, inner_splits, relatives_of, split_rows
 from ..._tasks import run_tasks
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
@@ -23,12 +29,15 @@ class FitSettings(NamedTuple):
     """What a full model is fitted to, and how it is run.
 
     `ask` gets a fitted model's expected targets for some rows, by output and row.
+    `names` are those of the design's columns.
     """
 
     rows: Rows
     ask: Callable[[Any, Matrix], FloatArray]
     seed: int
     n_jobs: int | None
+    coding: Coding
+    names: list[str]
 
 
 class FullModel:
@@ -47,8 +56,9 @@ class FullModel:
         else:
             # Only this package's models read the user's container as the panel does.
             is_whole = isinstance(estimator, BaseModel) and not is_refit
-            is_whole &= rows.centring is None or isinstance(estimator, CohortModel)
-            # Any other model gets rows that are centred already.
+            is_plain = rows.centring is None and not settings.coding.positions
+            is_whole &= is_plain or isinstance(estimator, CohortModel)
+            # Any other model gets rows that are coded and centred already.
             own = (rows.whole or rows.uncentred or rows) if is_whole else rows
             cohorts = own.cohorts if is_whole else None
             X = rows.given if is_whole else self._framed(rows.X)
@@ -58,7 +68,16 @@ class FullModel:
         self.is_ours = model is self.fitted and isinstance(model, BaseModel)
         if self.is_ours and isinstance(estimator, FrozenEstimator):
             check_column_names(model, rows.given, reset=False)
-            check_column_count(model, rows.X.shape[1], reset=False)
+        if (
+            isinstance(model, CohortModel)
+            and self.is_ours
+            and not is_refit
+            and coding_of(model) != settings.coding
+        ):
+            raise ValueError(
+                f"{type(model).__name__} reads other columns or levels than the panel "
+                "does. Fit both to one table, with the same always_include."
+            )
         if isinstance(model, BaseModel):
             teacher = as_teacher(model, rows if self.is_ours else None)
             self._model, self.shift, self._held_out = teacher
@@ -69,11 +88,13 @@ class FullModel:
     def forces(self, columns: BoolArray) -> bool:
         """Tell whether the model is known to have these columns as covariates."""
         if self.is_ours:
-            columns = columns & ~chosen_columns(self.fitted, "always_include")
+            columns = columns & ~covariate_mask(self.fitted)
         return not columns.any()
 
     def _framed(self, X: Matrix) -> Matrix:
-        return X if sparse.issparse(X) else like_frame(X, self._settings.rows.given)
+        settings = self._settings
+        names = settings.names if settings.coding.positions else None
+        return X if sparse.issparse(X) else like_frame(X, settings.rows.given, names)
 
     def means(self, X: Matrix) -> FloatArray:
         """Return the expected targets of checked rows, by output and row."""
@@ -102,7 +123,10 @@ class FullModel:
             for train, test in inner_splits(_N_FOLDS, rows, relatives_of(rows), rng)
             if len(train) and len(rows.outcome.take(train).learnable()[0]) == len(means)
         ]
-        shared = clone(self.fitted), self._settings._replace(n_jobs=None)
+        estimator = clone(self.fitted)
+        if self.is_ours and self._settings.coding.positions:  # Refits see the dummies.
+            estimator.set_params(always_include=covariate_mask(self.fitted))
+        shared = estimator, self._settings._replace(n_jobs=None)
         parts = list(run_tasks(_held_out, shared, splits, n_jobs=n_jobs))
         for (_, test), part in zip(splits, parts, strict=True):
             means[:, test] = part

@@ -1,12 +1,12 @@
 """A panel, for any outcome."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
@@ -18,17 +18,21 @@ from ..._base import (
     Terms,
 )
 from ..._input import (
+    Coding,
     as_generator,
     check_int,
     check_n_jobs,
     check_seed,
-    chosen_columns,
-    column_labels,
+    coding_of,
+    covariate_mask,
+    design_names,
 )
 from ..._numerics import single_threaded_blas
 from ..._outcomes import Outcome
-from ..._rows import Rows, filled, has_nan
+from ..._rows import Centring, Rows, filled, has_nan
+from ..._tasks import check_size
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from ._answers import predictions
 from ._full_model import FitSettings, FullModel
 from ._projection import project, refit_to_outcome, shrink_to_held_out
 from ._synthetic_rows import SyntheticRows
@@ -59,9 +63,9 @@ class PanelModel(CohortModel):
     def _full_estimator(self) -> Any:
         """Return the model to imitate."""
 
-    def _ask(self, model: Any, X: Matrix) -> FloatArray:
-        """Return a fitted model's expected targets, by output and row."""
-        return np.asarray(model.predict(X), dtype=np.float64).reshape(1, -1)
+    def _question(self) -> Callable[[Any, Matrix], FloatArray]:
+        """Return what gets a fitted model's expected targets, by output and row."""
+        return predictions
 
     def _units(self, rows: Rows) -> tuple[float, float]:
         """Return an origin and a unit of the scores, in which they are about 1."""
@@ -143,14 +147,28 @@ class PanelModel(CohortModel):
         return self._check_and_fit(X, y, groups=groups, cohorts=cohorts)
 
     def _fit(self, rows: Rows) -> None:
-        is_forced = chosen_columns(self, "always_include")
+        is_forced = covariate_mask(self)
+        size = min(int(self.n_features), len(is_forced))
+        check_size(
+            size, "features in a panel", slow=100, most=1000, advice="Lower n_features."
+        )
         rng = as_generator(self.random_state)
         seed = int(rng.integers(2**32))
         if isinstance(self.random_state, Integral):
             seed = int(self.random_state) % 2**32
         X, outcome, scaling = rows.by_row, rows.outcome, rows.standardization
         estimator = self._with_covariates(self._full_estimator())
-        full = FullModel(estimator, FitSettings(rows, self._ask, seed, self.n_jobs))
+        full = FullModel(
+            estimator,
+            FitSettings(
+                rows,
+                self._question(),
+                seed,
+                self.n_jobs,
+                coding_of(self),
+                design_names(self),
+            ),
+        )
         seen, held_out = full.held_out_means(rng)
         origin, unit = self._units(rows)
 
@@ -159,7 +177,7 @@ class PanelModel(CohortModel):
 
         with single_threaded_blas():
             synthetic = SyntheticRows(X, scaling.means, scaling.sds, rng)
-            size, n_forced = int(self.n_features), int(is_forced.sum())
+            n_forced = int(is_forced.sum())
             formula = project(means_of, outcome, synthetic, scaling, is_forced, size)
             Z = scaling.apply(X[:, formula.columns], formula.columns)
             if len(seen):
@@ -186,7 +204,7 @@ class PanelModel(CohortModel):
         self._intercepts_ = origin + unit * formula.intercepts
         self._had_nan_ = has_nan(X)
         self.path_ = {
-            "feature": np.array(column_labels(self), dtype=object)[formula.columns],
+            "feature": np.array(design_names(self), dtype=object)[formula.columns],
             "forced": is_forced[formula.columns],
             "n_features": np.cumsum(~is_forced[formula.columns]),
             "share": formula.shares,
@@ -203,7 +221,7 @@ class PanelModel(CohortModel):
 
     def _formula(self) -> tuple[FloatArray, FloatArray]:
         """Return the scores' coefficients of the panel's columns, and intercepts."""
-        coef = np.zeros((len(self._weights_), self.n_features_in_))
+        coef = np.zeros((len(self._weights_), self._width))
         coef[:, self._columns_] = self._weights_
         intercept = (
             self._intercepts_ - self._weights_ @ self._means_ + self._log_prior_ratio_
@@ -220,15 +238,63 @@ class PanelModel(CohortModel):
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         start = self._intercepts_ + self._log_prior_ratio_
         for row in rows:
-            by_feature = np.zeros((len(start), self.n_features_in_))
+            by_feature = np.zeros((len(start), self._width))
             by_feature[:, self._columns_] = self._weights_ * self._centred(row)
             yield Terms(start, by_feature)
 
-    def _set_columns_of(self, panel: Any) -> None:
-        """Make a model take the panel's columns alone."""
-        panel.n_features_in_ = len(self._columns_)
-        if hasattr(self, "feature_names_in_"):
-            panel.feature_names_in_ = self.feature_names_in_[self._columns_]
+    def _own_columns(self) -> tuple[Coding, FloatArray, Any]:
+        """Return the coding of the panel's own columns, their means and names."""
+        coding, support, means = (
+            coding_of(self),
+            self.get_support(indices=True),
+            self._means_,
+        )
+        positions = np.searchsorted(support, coding.positions).tolist()
+        if (adaptation := self._adaptation) and adaptation.centring:
+            factors, offsets = Centring(**adaptation.centring).by_column()
+            means = (means + offsets[self._columns_]) / factors[self._columns_]
+        names = (
+            self.feature_names_in_[support]
+            if hasattr(self, "feature_names_in_")
+            else None
+        )
+        return Coding(len(support), positions, coding.levels), means, names
+
+    def summary(self, *, pos_label: Any = None) -> dict[str, NDArray[Any]]:
+        """Return the formula as a table, for ``pd.DataFrame``.
+
+        Its weights are shrunk for prediction, and are no effects to report.
+
+        Parameters
+        ----------
+        pos_label : label, default=None
+            The class whose log odds it gives. None is the second of two, or all.
+
+        Returns
+        -------
+        table : dict of ndarray
+            The "feature", for a level its "reference", for a classifier the "class",
+            whether it is "forced", its weight "coef", and the formula's "intercept".
+        """
+        check_is_fitted(self)
+        predictors, sign, classes = self._predictors_of(pos_label)
+        coef, intercept = (
+            np.diff(v, axis=0) if len(v) == 2 else v for v in self._formula()
+        )
+        places, features = np.divmod(
+            np.arange(len(predictors) * coef.shape[1]), coef.shape[1]
+        )
+        coding, columns = coding_of(self), self._columns_[features]
+        table = {"feature": np.array(design_names(self), dtype=object)[columns]}
+        if coding.positions:
+            table["reference"] = coding.references()[columns]
+        if classes is not None:
+            table["class"] = classes[places]
+        table["forced"] = np.isin(
+            table["feature"], self.path_["feature"][self.path_["forced"]]
+        )
+        table["coef"] = sign * coef[predictors[places], features]
+        return table | {"intercept": sign * intercept[predictors[places]]}
 
     def get_support(self, indices: bool = False) -> BoolArray | IntArray:
         """Return the panel's columns, forced ones included.
@@ -245,5 +311,5 @@ class PanelModel(CohortModel):
         """
         check_is_fitted(self)
         if indices:
-            return self._columns_.copy()
+            return self._columns_[self._columns_ < self.n_features_in_]
         return np.isin(np.arange(self.n_features_in_), self._columns_)

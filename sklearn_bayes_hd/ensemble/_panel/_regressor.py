@@ -13,6 +13,7 @@ from ..._rows import Rows, standardization_of
 from ..._typing import FloatArray, Matrix
 from ...voting_gibbs import VotingGibbsRegressor
 from ._panel_model import PanelModel
+from ._plain_model import plain_model
 
 _MOST_UNITS = 8.0
 
@@ -44,7 +45,8 @@ class PanelRegressor(PanelModel, BaseRegressor):
     ----------
     panel_ : LinearRegression
         The formula, on the columns of :meth:`get_support` alone, in their order in X
-        and in their own units. It can be used and stored without this package.
+        and in their own units. It can be used and stored without this package. With
+        categorical covariates it is a ``Pipeline`` that codes them first.
     path_ : dict of ndarray
         The panel in order of entry, as for :class:`PanelClassifier`.
     estimator_ : estimator
@@ -86,13 +88,11 @@ class PanelRegressor(PanelModel, BaseRegressor):
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.
     @property
-    def panel_(self) -> LinearRegression:
+    def panel_(self) -> Any:
         """The formula on the panel's columns, as a plain scikit-learn model."""
         check_is_fitted(self)
-        panel = LinearRegression()
-        (panel.coef_,), (panel.intercept_,) = self._formula()
-        self._set_columns_of(panel)
-        return panel
+        (coef,), (intercept,) = self._formula()
+        return plain_model(LinearRegression(), coef, intercept, *self._own_columns())
 
     @ignore_underflow
     def predict(self, X: Matrix) -> FloatArray:

@@ -1,5 +1,7 @@
 """The prognosis that needs only a few columns."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +11,13 @@ from ..._base import (
     BaseSurvival,
     survival_at,
 )
+from ..._input import coding_of
 from ..._outcomes import Survival
-from ..._rows import Centring, Rows
+from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
-from ..._wrapped import transformed, unwrap
 from .._survival import AutoBayesSurvival
+from ._answers import log_hazard_ratios
 from ._panel_model import PanelModel
-
-_LEAST_PROBABILITY = 1e-7
 
 
 class PanelSurvival(PanelModel, BaseSurvival):
@@ -88,22 +89,8 @@ class PanelSurvival(PanelModel, BaseSurvival):
         self._intercepts_ = np.zeros(1)
         self._log_hazards_ = rows.outcome.risk_sets().log_hazards(self._risks(rows.X))
 
-    def _ask(self, model: Any, X: Matrix) -> FloatArray:
-        if isinstance(model, BaseSurvival):
-            return super()._ask(model, X)
-        # Another package's risks may be on any scale, but its curves tell the hazards.
-        model, steps = unwrap(model)
-        if not hasattr(model, "predict_survival_function"):
-            raise TypeError(
-                f"estimator must have predict_survival_function; got {model!r}."
-            )
-        times = self._follow_up_["horizons"]
-        curves = model.predict_survival_function(transformed(steps, X))
-        survival = np.array([curve(times.clip(*curve.domain)) for curve in curves])
-        survival = survival.mean(axis=1).clip(
-            _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY
-        )
-        return np.log(-np.log(survival))[None]
+    def _question(self) -> Callable[[Any, Matrix], FloatArray]:
+        return partial(log_hazard_ratios, self._follow_up_["horizons"])
 
     def _risks(self, X: Matrix) -> FloatArray:
         return self._scores(X)[:, 0]
@@ -115,9 +102,9 @@ class PanelSurvival(PanelModel, BaseSurvival):
     def coef_(self) -> FloatArray:
         """The log hazard ratios, which are 0 outside the panel."""
         check_is_fitted(self)
-        coef = np.zeros(self.n_features_in_)
+        coef = np.zeros(self._width)
         coef[self._columns_] = self._formula()[0][0]
-        return coef
+        return coding_of(self).effects(coef)
 
     @property
     def intercept_(self) -> float:
@@ -142,15 +129,13 @@ class PanelSurvival(PanelModel, BaseSurvival):
         panel = type(self)(n_features=len(self._columns_))
         panel._follow_up_, panel._log_hazards_ = self._follow_up_, self._own_log_hazards
         panel._weights_, intercept = self._formula()
-        panel._means_ = self._means_
-        if (adaptation := self._adaptation) and adaptation.centring:
-            # In the cohort's own units, a missing value is that cohort's mean.
-            factors, offsets = Centring(**adaptation.centring).by_column()
-            panel._means_ = (self._means_ + offsets[self._columns_]) / factors[
-                self._columns_
-            ]
+        coding, panel._means_, names = self._own_columns()
+        panel.n_features_in_, panel.path_ = coding.n_inputs, self.path_
+        if names is not None:
+            panel.feature_names_in_ = names
+        if coding.positions:
+            panel._categories_ = [coding.positions, coding.levels]
         panel._intercepts_ = intercept + panel._weights_ @ panel._means_
         panel._columns_ = np.arange(len(self._columns_))
         panel.unique_times_ = self.unique_times_
-        self._set_columns_of(panel)
         return panel._sealed()

@@ -17,7 +17,7 @@ from ._tables import effects_given_inclusion, inclusion_errors
 
 
 class Findings(NamedTuple):
-    """Draws of subsets, and what is known of each column of X.
+    """Draws of subsets, and what is known of each column of the design.
 
     `inclusion` is for any linear predictor, and `by_predictor` for each. `classes`
     names the class whose odds each predictor raises, if the outcome has classes. The
@@ -28,6 +28,7 @@ class Findings(NamedTuple):
     n_chains: int
     columns: Sources
     names: list[str]
+    references: NDArray[Any] | None
     classes: NDArray[Any] | None
     is_forced: BoolArray
     inclusion: FloatArray
@@ -100,17 +101,27 @@ class Findings(NamedTuple):
         return limits
 
     def summary(
-        self, n: int | None, quantiles: tuple[float, float]
+        self,
+        n: int | None,
+        quantiles: tuple[float, float],
+        predictors: IntArray,
+        sign: int,
+        classes: Any,
     ) -> dict[str, NDArray[Any]]:
-        order = self.ranking(self.by_predictor)[:n]
-        predictors, features = np.unravel_index(order, self.by_predictor.shape)
-        listed, errors = self.weights()[order], self.errors[features]
+        """Describe some predictors' weights, times `sign`, as those of `classes`."""
+        places, features = np.divmod(
+            self.ranking(self.by_predictor[predictors])[:n], len(self.names)
+        )
+        listed = sign * self.weights()[predictors[places] * len(self.names) + features]
+        errors = self.errors[features]
         if len(self.by_predictor) > 1:
             errors = inclusion_errors(listed, self.n_chains)
         table = {"feature": np.array(self.names, dtype=object)[features]}
-        if self.classes is not None:
-            table["class"] = self.classes[predictors]
+        if self.references is not None:
+            table["reference"] = self.references[features]
+        if classes is not None:
+            table["class"] = classes[places]
         table["forced"] = self.is_forced[features]
-        table["inclusion_probability"] = self.by_predictor[predictors, features]
+        table["inclusion_probability"] = self.by_predictor[predictors[places], features]
         table["inclusion_error"] = errors
         return table | effects_given_inclusion(listed, quantiles)

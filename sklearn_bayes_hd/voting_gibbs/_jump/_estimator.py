@@ -100,7 +100,7 @@ class JumpModel(VotingGibbs):
             bytes_per_draw=BYTES_PER_TERM * n_terms,
         )
         means = self._all_draws().means()
-        self.coef_ = np.zeros((model.n_predictors, self.n_features_in_))
+        self.coef_ = np.zeros((model.n_predictors, self._width))
         self.coef_[:, columns.source] = means[:, 1:] / columns.scale
         self.intercept_ = means[:, 0] - self.coef_[:, columns.source] @ columns.center
         self._set_inclusion()
@@ -108,7 +108,7 @@ class JumpModel(VotingGibbs):
     def _short_run(self, rows: Rows, schedule: Schedule, seed: int) -> Arrays:
         """Return what one chain says, without the checks that findings would need."""
         self._remember(rows)
-        rows = independent(rows, np.zeros(self.n_features_in_, dtype=bool))
+        rows = independent(rows, np.zeros(self._width, dtype=bool))
         candidates, model = self._build_model(rows, is_quick=True)
 
         def n_draws_after(traces: FloatArray) -> int:
@@ -120,7 +120,7 @@ class JumpModel(VotingGibbs):
         open_chain = partial(JumpChain, model, 1)
         state, draws = run_one_chain(open_chain, first, seed, n_draws_after)
         means, _ = mean_inclusion([state["tally"]], len(draws["sizes"]))
-        columns, inclusion = candidates.columns, np.zeros(self.n_features_in_)
+        columns, inclusion = candidates.columns, np.zeros(self._width)
         inclusion[columns.source] = means
         return {"draws": draws, "columns": columns._asdict(), "inclusion": inclusion}
 

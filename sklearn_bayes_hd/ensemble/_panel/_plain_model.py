@@ -1,0 +1,69 @@
+"""A panel's formula as an estimator that needs only scikit-learn."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+
+from ..._input import GAP, Coding
+from ..._typing import FloatArray
+
+# What `str` makes of a gap in the tables of pandas, polars and pyarrow
+_GAPS = ["None", "nan", "<NA>", ""]
+
+
+def plain_model(
+    model: Any,
+    coef: FloatArray,
+    intercept: Any,
+    coding: Coding,
+    means: FloatArray,
+    names: NDArray[Any] | None,
+) -> Any:
+    """Give a linear model a formula of the design, and a step that codes any levels."""
+    if not coding.positions:
+        model.coef_, model.intercept_ = coef, intercept
+        model.n_features_in_ = coding.n_inputs
+        if names is not None:
+            model.feature_names_in_ = names
+        return model
+    numeric = np.setdiff1d(np.arange(coding.n_inputs), coding.positions).tolist()
+    parts, categories = [coef[..., numeric]], []
+    for levels, columns in zip(coding.levels, coding.dummies(), strict=True):
+        # Centred effects give an unknown level, whose dummies are all 0, the mean.
+        usual = coef[..., columns] @ means[columns]
+        effects = np.insert(coef[..., columns], 0, 0, axis=-1) - usual[..., None]
+        spelled = {
+            text: k for k, level in enumerate(levels) for text in _spellings(level)
+        }
+        spelled |= {level: k for k, level in enumerate(levels) if level != GAP}
+        categories.append(list(spelled))
+        parts.append(effects[..., list(spelled.values())])
+        intercept = intercept + usual
+    model.coef_, model.intercept_ = np.concatenate(parts, axis=-1), intercept
+    model.n_features_in_ = model.coef_.shape[-1]
+    as_numbers, as_text = (
+        FunctionTransformer(np.asarray, kw_args={"dtype": dtype})
+        for dtype in ("float64", "str")
+    )
+    one_hot = OneHotEncoder(
+        categories=categories, handle_unknown="ignore", sparse_output=False
+    )
+    steps = [
+        ("numbers", as_numbers, numeric),
+        ("levels", make_pipeline(as_text, one_hot), coding.positions),
+    ]
+    coder = ColumnTransformer(steps, verbose_feature_names_out=False)
+    coder.fit(np.zeros((1, coding.n_inputs), dtype=object))
+    if names is not None:
+        coder.feature_names_in_ = names
+    return make_pipeline(coder, model)
+
+
+def _spellings(level: str) -> list[str]:
+    if level == GAP:
+        return _GAPS
+    return [level, f"{level}.0"] if level.removeprefix("-").isdecimal() else [level]
