@@ -39,6 +39,7 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
     always_include : list of int, str or bool, or callable, default=None
         Indices, names, a mask or a selector of covariates, such as age. They get a
         model of their own, which does not compete with the other columns for a share.
+        They may be text or categories, with gaps.
     blocks : dict, default=None
         Each assay's name and its columns, which are given as for `always_include`. A
         block gets members of its own. Columns in none form the block "remainder".
@@ -74,6 +75,8 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
     feature_importances_ : ndarray of shape (n_features,)
         How much the pool relies on each feature. They are free of units, and sum to 1
         unless no column varies.
+    cohorts_ : ndarray of shape (n_cohorts,)
+        The cohorts' names, if `fit` was given any.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)

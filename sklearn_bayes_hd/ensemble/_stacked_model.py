@@ -133,7 +133,7 @@ class StackedModel(CohortModel):
         y : array-like of shape (n_samples,) or (n_samples, 2)
             The class labels, or for survival the events and times.
         groups : array-like of shape (n_samples,), default=None
-            Each row's patient, litter or batch. A group stays in one inner fold, and
+            Each row's patient, litter or family. A group stays in one inner fold, and
             the more alike its rows are, the less each counts.
         cohorts : array-like of shape (n_samples,), default=None
             Each row's hospital, batch or platform. Patients are then compared only

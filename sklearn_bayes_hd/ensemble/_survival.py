@@ -38,6 +38,7 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
         "rank_ridge" and "rank_weighted_ridge". "fast" is all but the first.
     always_include : list of int, str or bool, or callable, default=None
         The covariates, such as age and stage. They get a model of their own.
+        They may be text or categories, with gaps.
     blocks : dict, default=None
         The columns of each assay, by its name. Each gets ridges of its own.
     cv : int, cross-validation splitter or iterable, default=5
@@ -65,6 +66,8 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
         The same from the covariates alone. None without `always_include`.
     feature_importances_ : ndarray of shape (n_features,)
         How much the pool relies on each feature, as shares that are free of units.
+    cohorts_ : ndarray of shape (n_cohorts,)
+        The cohorts' names, if `fit` was given any.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)

@@ -65,6 +65,7 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         stays sparse.
     always_include : list of int, str or bool, or callable, default=None
         Indices, names, a mask or a selector of the columns that are in every subset.
+        They may be text or categories, with gaps.
     class_prior : array-like of shape (n_classes,), dict or None, default=None
         The classes' shares in the population to be predicted, if the training rows
         were sampled by class. It moves the intercepts, and nothing else.
@@ -111,6 +112,8 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         Under "chains": whether the fit has "settled", the Monte Carlo "errors" that
         decide it, and each move's "acceptance". Also the "r_hat" and "ess" of
         "log_likelihood", "model_size" and any learnt "signal_scale".
+    cohorts_ : ndarray of shape (n_cohorts,)
+        The cohorts' names, if `fit` was given any.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)

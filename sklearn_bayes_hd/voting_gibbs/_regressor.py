@@ -92,6 +92,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         sparse.
     always_include : list of int, str or bool, or callable, default=None
         Indices, names, a mask or a selector of the columns that are in every subset.
+        They may be text or categories, with gaps.
     n_chains : int, default=4
         The number of independent chains.
     n_warmup : int or "auto", default="auto"
@@ -136,6 +137,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     diagnostics_ : dict
         The "r_hat" and "ess" of "log_likelihood", "model_size" and each scale. Under
         "chains" are the Monte Carlo errors and each move's acceptance rate.
+    cohorts_ : ndarray of shape (n_cohorts,)
+        The cohorts' names, if `fit` was given any.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)

@@ -48,6 +48,7 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         Whether the priors apply to features of unit variance.
     always_include : list of int, str or bool, or callable, default=None
         The covariates: indices, names, a mask or a selector of columns.
+        They may be text or categories, with gaps.
     n_chains : int, default=4
         The number of independent chains.
     n_warmup : int or "auto", default="auto"
@@ -89,6 +90,8 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
     diagnostics_ : dict
         As for the classifier. "log_likelihood" is the partial one, given a draw of
         the hazard at each tied time.
+    cohorts_ : ndarray of shape (n_cohorts,)
+        The cohorts' names, if `fit` was given any.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)

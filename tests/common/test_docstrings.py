@@ -71,7 +71,8 @@ def test_documented_defaults_are_the_real_ones(path):
 @for_each(ALL)
 def test_documented_attributes_are_the_fitted_ones(Estimator):
     X, y = make_data()
-    model = fit_to(quick(Estimator), pd.DataFrame(X).add_prefix("gene"), y)
+    by_row = {"cohorts": X[:, 4] > 0} if hasattr(Estimator, "for_cohort") else {}
+    model = fit_to(quick(Estimator), pd.DataFrame(X).add_prefix("gene"), y, **by_row)
     fitted = {
         name
         for name in dir(model)

@@ -36,6 +36,7 @@ class PanelClassifier(PanelModel, BaseClassifier):
         those are taken.
     always_include : list of int, str or bool, or callable, default=None
         Indices, names, a mask or a selector of the columns that the panel must hold.
+        They may be text or categories, with gaps.
     class_prior : array-like of shape (n_classes,) or dict, default=None
         The class probabilities in the population to be predicted, if the training rows
         were sampled by class. None follows `estimator`'s ``class_prior``.
@@ -59,6 +60,8 @@ class PanelClassifier(PanelModel, BaseClassifier):
         "share" of the full model that the columns so far keep, from 0 to 1.
     estimator_ : classifier
         The fitted full model.
+    cohorts_ : ndarray of shape (n_cohorts,)
+        The cohorts' names, if `fit` was given any.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_columns,)

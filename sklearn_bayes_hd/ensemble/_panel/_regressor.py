@@ -35,6 +35,7 @@ class PanelRegressor(PanelModel, BaseRegressor):
         those are taken.
     always_include : list of int, str or bool, or callable, default=None
         Indices, names, a mask or a selector of the columns that the panel must hold.
+        They may be text or categories, with gaps.
     n_jobs : int or None, default=None
         The number of cores, for the full model's chains or folds.
     random_state : int, RandomState, Generator or None, default=None
@@ -51,6 +52,8 @@ class PanelRegressor(PanelModel, BaseRegressor):
         The panel in order of entry, as for :class:`PanelClassifier`.
     estimator_ : estimator
         The fitted full model.
+    cohorts_ : ndarray of shape (n_cohorts,)
+        The cohorts' names, if `fit` was given any.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_columns,)
