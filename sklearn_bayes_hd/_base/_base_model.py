@@ -41,7 +41,7 @@ class BaseModel(BaseEstimator, ABC):
     # estimator's meaning. Each class lists only its own.
     _added_parameters: ClassVar[dict[str, Any]] = {}
 
-    # What a model has that lacks these parameters, or this part of a fit.
+    # Defaults for the models that do not take these parameters or set this state.
     always_include: Any = None
     blocks: Any = None
     categorical_features: Any = None
@@ -64,7 +64,7 @@ class BaseModel(BaseEstimator, ABC):
             check_column_count(self, rows.X.shape[1], reset=True)
 
     def _finish(self, rows: Rows) -> None:
-        """Learn what needs the finished model, after `_fit`."""
+        """Run after `_fit`, for steps that need the model's own predictions."""
 
     def _warn_of_fit(self, rows: Rows) -> None:
         """Warn of whatever a finished fit shows to be amiss. Overrides call this."""
@@ -73,7 +73,8 @@ class BaseModel(BaseEstimator, ABC):
         """Return what a panel may use in place of cross-validating this model.
 
         That is the expected targets of these rows, by output and row, from fits that
-        lacked the row. NaN stands for an unknown one, and no rows for no need.
+        lacked the row. NaN marks a row that was never held out. An array with no rows
+        means that the panel needs no shrinking, and None that it must cross-validate.
         """
         return None
 
@@ -96,7 +97,7 @@ class BaseModel(BaseEstimator, ABC):
 
     @property
     def _adaptation(self) -> Adaptation | None:
-        """What suits the predictions to a cohort, or to an unknown one."""
+        """The adjustment of predictions for a known or unknown cohort, if any."""
         return Adaptation(**self._adaptation_) if self._adaptation_ else None
 
     def _scaled_rows(self, X: Matrix) -> Matrix:
@@ -174,7 +175,7 @@ class BaseModel(BaseEstimator, ABC):
         """Raise if loaded state could lead a kernel astray. Overrides call this too."""
 
     def _checksum(self) -> int:
-        """Return that of the private state. Users may edit the public attributes."""
+        """Checksum only the private state, since users may edit public attributes."""
         own = {k: v for k, v in vars(self).items() if k[0] == k[-1] == "_"}
         return state_checksum(own | {"_checksum_": None})
 

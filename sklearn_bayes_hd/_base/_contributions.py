@@ -39,7 +39,7 @@ class ExplainedModel(BaseModel):
 
     @abstractmethod
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
-        """Yield those of each checked row, which comes as a dense matrix."""
+        """Yield the `Terms` of each checked row, given as a dense one-row matrix."""
 
     def _predictors_of(self, pos_label: Any) -> tuple[IntArray, int, Any]:
         """Return a class's linear predictors, their sign for it, and their labels."""

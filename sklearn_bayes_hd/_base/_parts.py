@@ -83,7 +83,8 @@ def as_teacher(model: BaseModel, rows: Rows | None) -> Teacher:
             adaptation["log_prior_ratio"],
             adaptation | {"log_prior_ratio": 0.0},
         )
-    if rows is not None and rows.centring is not None:  # They are of a usual cohort.
+    # Centred rows have no batch effects left to adapt to.
+    if rows is not None and rows.centring is not None:
         adaptation = None
     view = model._with(
         _log_prior_ratio_=0 * model._log_prior_ratio_, _adaptation_=adaptation

@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator
 
 from .._input import without_pandas
 
-# scikit-learn keeps there an object of a private class, which changes between versions.
+# In this attribute scikit-learn keeps an object of a private class. That class changes
+# between versions, so a stored fit must not refer to it.
 _REQUESTS = "_metadata_request"
 
 

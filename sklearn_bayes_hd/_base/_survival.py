@@ -24,7 +24,8 @@ from ._adaptation import Adaptation
 from ._cohorts import CohortModel
 
 _MOST_LOG_HAZARD = 50.0
-# The shape of the shared baseline hazard counts as so many of a cohort's own patients.
+# A cohort's baseline hazard is shrunk towards the shared one, which has the weight of
+# this many patients at risk.
 _PRIOR_PATIENTS = 50
 
 
@@ -72,7 +73,10 @@ class BaseSurvival(CohortModel):
 
     @abstractmethod
     def _survival(self, X: Matrix, passed: IntArray) -> FloatArray:
-        """Return the probabilities of no event, after so many distinct event times."""
+        """Return the probabilities of no event, by row and entry of `passed`.
+
+        Each entry is a count of distinct training event times that have gone by.
+        """
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -116,7 +120,8 @@ class BaseSurvival(CohortModel):
     ) -> FloatArray:
         """Return these rows' log cumulative hazard, by `passed` training event times.
 
-        Where few of them are at risk, it rises as that of `prior` does.
+        Where few rows are at risk, its increments are shrunk towards those of `prior`,
+        another log cumulative hazard.
         """
         times, risk_sets = self._follow_up_["times"], outcome.risk_sets()
         passed = np.searchsorted(risk_sets.times, times, side="right")
@@ -256,7 +261,7 @@ class BayesianSurvival(BaseSurvival):
     def _survival_limits(
         self, X: Matrix, passed: IntArray, levels: tuple[float, float]
     ) -> FloatArray:
-        """Return those probabilities' quantiles, along a last axis."""
+        """Return posterior quantiles of the `_survival` values, along a last axis."""
 
     @ignore_underflow
     def predict_interval(

@@ -44,7 +44,7 @@ def row_groups(X: Matrix) -> IntArray:
 def warn_if_rows_are_copied(
     estimator: BaseEstimator, first: IntArray, y: NDArray[Any]
 ) -> None:
-    """Warn of copies, given `row_groups`. In wide data some feature fits any copy."""
+    """Warn of copied rows, which make a fit overconfident. See `row_groups`."""
     n_rows = len(y)
     is_copy = first != np.arange(n_rows)
     n_copies = int(np.sum(is_copy & (y[first] == y)))

@@ -18,7 +18,8 @@ from .._warnings import warn
 from ._frames import only_column, row_index
 from ._values import plain_text, refuse_missing, unmasked
 
-# Single precision, in which the samplers sum over rows, counts no further.
+# The samplers sum over rows in single precision, which beyond about this total cannot
+# resolve a weight of 1.
 _MOST_TOTAL_WEIGHT = 1e7
 _composed = partial(normalize, "NFC")
 

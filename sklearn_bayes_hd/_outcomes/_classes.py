@@ -17,7 +17,7 @@ from ._logistic import Logistic, losses_of_leads
 from ._outcome import Outcome
 
 _LEAST_LOG_PROBA = -1e100
-# A model that is surer than this is mostly wrong to be.
+# `link` clips probabilities here, since smaller ones are mostly overconfident.
 _LEAST_PROBA = 1e-7
 
 

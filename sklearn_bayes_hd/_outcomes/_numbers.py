@@ -7,7 +7,7 @@ from .._typing import FloatArray, IntArray
 from ._links import IdentityLink
 from ._outcome import Outcome
 
-# Outcomes are winsorized so many times the 90th percentile of their deviations out.
+# Deviations are clipped at this multiple of the 90th percentile of their sizes.
 _WINSORIZING = 4.0
 
 
@@ -16,7 +16,7 @@ class Numbers(IdentityLink, Outcome):
 
     @property
     def score_unit(self) -> float:
-        """The standard deviation, in which a typing error has no say."""
+        """The standard deviation, winsorized so that a typing error has little say."""
         deviations = _winsorized(self.y - np.median(self.y))
         largest = np.abs(deviations).max()  # Squares could overflow.
         return float(largest * np.std(deviations / largest)) if largest else 1.0
@@ -33,7 +33,8 @@ class Numbers(IdentityLink, Outcome):
         medians[sizes > 0] = ndimage.median(residuals, cohorts, np.flatnonzero(sizes))
         deviations = _winsorized(residuals - medians[cohorts])
         means = np.bincount(cohorts, deviations, len(sizes)) / sizes.clip(1)
-        # One more row, which lies a unit out, gives even a single row a variance.
+        # A prior row with a deviation of one unit keeps the variance positive, even if
+        # each cohort has a single row.
         squares = np.sum((deviations - means[cohorts]) ** 2) + unit**2
         variance = squares / (len(cohorts) - np.count_nonzero(sizes) + 1)
         return (medians + means)[None], sizes.clip(1e-9) / variance

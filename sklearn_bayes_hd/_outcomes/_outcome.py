@@ -74,7 +74,7 @@ class Outcome(Link):
 
     @property
     def score_unit(self) -> float:
-        """A difference in scores that is neither small nor large."""
+        """A typical difference in scores, which scales the priors of the cohorts."""
         return 1.0
 
     @property
@@ -86,7 +86,7 @@ class Outcome(Link):
 
     @property
     def strata(self) -> IntArray:
-        """For each row, a number from 0 whose rows folds should share out evenly."""
+        """Each row's stratum, numbered from 0. Folds share out each stratum evenly."""
         return np.zeros(len(self.y), dtype=np.intp)
 
     @property
@@ -121,7 +121,10 @@ class Outcome(Link):
     def total_log_likelihood(
         self, scores: FloatArray, mix: FloatArray, counts: FloatArray
     ) -> FloatArray:
-        """Return that of each draw of ``scores @ mix``, with rows counted so often."""
+        """Return the log-likelihood of each draw of ``scores @ mix``.
+
+        It is summed over the rows, with `counts` as their weights.
+        """
         total = np.zeros(mix.shape[1])
         for rows in batches(
             len(counts), len(total) * self.n_predictors, is_cached=True

@@ -9,9 +9,10 @@ from scipy.special import exprel
 from .._typing import BoolArray, FloatArray, IntArray
 from ._ties import tied_hazards
 
-# Rows further below the highest score than this count as if they were no lower.
+# Scores are clipped at this distance below the highest, so that exp cannot underflow.
 _WIDEST_RANGE = 300.0
-# Stands for the sum of no survivors, and is far below any row's ratio.
+# Replaces the sum over an empty risk set, to avoid dividing by 0. It is far below any
+# row's hazard ratio.
 _NOBODY = 1e-150
 _ROUNDING = 1e-6
 
@@ -52,7 +53,8 @@ class RiskSets:
         counts = np.bincount(self.passed, self.weights * event, len(self.times) + 1)
         self.n_events: FloatArray = counts[1:].astype(float)
         self.latest_first = np.lexsort((event, -keys, -self.passed))
-        # So many rows of `latest_first` reach to the last one that is at risk.
+        # For each event time, the length of the prefix of `latest_first` that ends with
+        # the last row at risk.
         self._n_at_risk = np.cumsum(np.bincount(self.passed)[:0:-1])[::-1]
         self._time_starts = np.flatnonzero(self.is_first)[1:]
         self._row_starts = self._n_at_risk[self._time_starts][::-1]
@@ -117,7 +119,8 @@ class RiskSets:
         """Return the posterior variances of `log_hazards`."""
         ratios = np.exp(_below_zero(scores))
         increments = self._increments(ratios, self._sums_for_curve(ratios))
-        # An event tells q (q + y) of log h, where q = y / (exp(y) - 1); 1 if untied.
+        # A tied event's information about log h is q (q + y), where q = y / (exp(y) -
+        # 1). An untied event's is 1.
         y = self._tied_exposures(ratios, increments)
         told = self.weights[self.tied_rows] * (1 / exprel(y) + y) / exprel(y)
         information = self.n_events * ~self.is_tied
@@ -132,14 +135,20 @@ class RiskSets:
         return np.append([1.0], np.cumprod((1 - self.n_events / at_risk).clip(0)))
 
     def _sums(self, ratios: FloatArray) -> FloatArray:
-        """Return their weighted sum at risk by event time, without any tied events."""
+        """Return the weighted sum of hazard ratios in each event time's risk set.
+
+        Rows whose events are tied at that time are left out.
+        """
         ordered = (ratios * self.weights).take(self.latest_first, axis=-1)
         sums = _curve(ordered, self._row_starts).take(self._n_compared, axis=-1)
         sums[..., self._is_empty] = _NOBODY
         return sums
 
     def _sums_for_curve(self, ratios: FloatArray) -> FloatArray:
-        """If a tie leaves nobody, half a row of the lowest risk bounds its hazard."""
+        """Return `_sums`, with half a row of the lowest risk in place of an empty set.
+
+        If all rows at risk have tied events, the hazard would otherwise be infinite.
+        """
         half = ratios.min(axis=-1, keepdims=True) / 2
         return np.where(self._is_empty, half, self._sums(ratios))
 

@@ -66,7 +66,7 @@ class Survival(IdentityLink, Outcome):
         return cohorts
 
     def risk_sets(self, weights: FloatArray | None = None) -> RiskSets:
-        """Return those of all rows together, whatever their cohorts."""
+        """Return the risk sets of all rows together, not stratified by cohort."""
         return RiskSets(self.time, self.event, weights)
 
     def _stratified(self, weights: FloatArray | None = None) -> RiskSets:

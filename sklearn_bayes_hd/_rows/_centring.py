@@ -15,9 +15,10 @@ from .._typing import FloatArray, IntArray, Matrix
 from ._standardization import Standardization
 
 COVARIATE = -1
-# Fewer columns cannot tell other units from patients who really vary more.
+# An assay is rescaled only if it has this many columns. With fewer, a change of units
+# cannot be told from a cohort whose patients really vary more.
 _LEAST_SCALED_COLUMNS = 20
-# The log of a cohort's spread varies by about this much in the same units.
+# Between cohorts that are measured in the same units, the log spread has about this sd.
 _USUAL_LOG_SPREAD = 0.1
 # Below this share of a column's variance, what is left within cohorts is rounding.
 _ROUNDING = 1e-20
@@ -166,7 +167,11 @@ def _moments(
 
 
 def _excess(f_ratios: FloatArray, freedom: int, blocks: IntArray) -> FloatArray:
-    """Return F - 1 as far as it is no luck: its assay's median, or its own if clear."""
+    """Return each column's F - 1, without the part that chance could explain.
+
+    That is the larger of two estimates: one from the median F of the column's assay,
+    and the amount by which its own F exceeds the 1% critical value.
+    """
     excess = f_ratios - chdtri(freedom, 0.01) / freedom
     for block in np.unique(blocks):
         is_own = (blocks == block) & (f_ratios > 0)

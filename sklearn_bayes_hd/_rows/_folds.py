@@ -1,4 +1,4 @@
-"""The folds of every estimator, in which no held-out row has a relative in training."""
+"""The inner folds of every estimator, which keep related rows on the same side."""
 
 from numbers import Integral
 from typing import Any

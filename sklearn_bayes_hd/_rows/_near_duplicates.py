@@ -19,7 +19,8 @@ _MOST_NEIGHBOURS, _BATCH_ROWS = 30, 256
 # A row's near-duplicates end where its sorted distances jump by this factor, or by so
 # many standard deviations of its distances to all rows.
 _JUMP_FACTOR, _JUMP_SDS = 1 / 0.6, 3.0
-# Comparing all pairs of more rows than this must be worth its time.
+# Comparing all pairs is slow beyond _MANY_ROWS. It is then done only if at least
+# _LEAST_SHARE of a sample of the rows have a candidate near-duplicate.
 _MANY_ROWS, _LEAST_SHARE = 4000, 0.05
 
 
@@ -34,7 +35,8 @@ def near_duplicates_of(rows: Rows) -> IntArray:
         return np.arange(n_rows)
     with single_threaded_blas():
         scores = normalize(_sketch(rows), copy=False)
-        # Strong factors hide a pair, but a patient with many rows is such a factor.
+        # Search both with and without the leading principal components. They can hide a
+        # close pair, but a patient with many rows may be one of them.
         links = _links(scores) + _links(_without_strong_factors(scores))
     return connected_components(links.multiply(links.T) > 0, directed=False)[1]
 
@@ -47,7 +49,8 @@ def _sketch(rows: Rows) -> FloatArray:
     columns = np.flatnonzero(varies)[:: 1 + per_row // _WIDTH]
     S = sparse.csr_array(X[:, columns], dtype=np.float64)
     centers, sds = means[columns] / sds[columns], sds[columns]
-    # Less the score of zero, which the centring below would take away anyway.
+    # Subtract the standard score of 0, so that zeros stay zeros and S stays sparse. The
+    # centring below removes that constant anyway.
     S.data = np.nan_to_num(S.data / sds[S.indices] - centers[S.indices])
     S.data = S.data.clip(-_MOST_SCORE, _MOST_SCORE)
     S.data += centers.clip(-_MOST_SCORE, _MOST_SCORE)[S.indices]
@@ -86,6 +89,6 @@ def _links_of(scores: FloatArray, rows: slice) -> sparse.csr_array:
     near = ordered[:, 1 : 2 + min(_MOST_NEIGHBOURS, n_rows // 4)]
     inner, outer = near[:, :-1], near[:, 1:]
     is_jump = (outer > _JUMP_FACTOR * inner) | (outer > inner + _JUMP_SDS * sds)
-    is_jump &= outer - inner > 1e-3  # Or rounding error would be one.
+    is_jump &= outer - inner > 1e-3  # Rounding error must not count as a jump.
     reach = np.where(is_jump, inner, -np.inf).max(axis=1, keepdims=True)
     return sparse.csr_array(distances <= reach)

@@ -17,7 +17,7 @@ _SPREAD_LEVEL = 0.85
 # a failed array, one that was not logged, and a row of codes in a narrow table.
 _WILD = [(10, 0.4, 6.0), (15, 0.1, 15.0), (3, 0.5, 20.0)]
 _MOST_NAMED, _LEAST_CODED_ROWS = 10, 10
-# These are suspect even in one column.
+# Common codes for a missing value, which are suspect even if only one column has them.
 _USUAL_CODES, _MOST_CODE_SHARE = [-9999, -999, -99, 999, 9999], 0.2
 _LONE_RANGES = 3.0
 _LEAST_COUNTED_COLUMNS, _LEAST_USUAL_COUNT, _MOST_DEPTH_RATIO = 20, 3, 3.0
@@ -26,7 +26,8 @@ _LEAST_COUNTED_COLUMNS, _LEAST_USUAL_COUNT, _MOST_DEPTH_RATIO = 20, 3, 3.0
 def wild_rows(rows: Rows) -> BoolArray:
     """Tell which rows are outliers in many columns at once.
 
-    None of a class or of a cohort is, if half of its rows would be.
+    If half or more of a class or a cohort would be marked, none of its rows is: the
+    difference is then taken to be real.
     """
     values = values_at(rows.X, sampled_columns(rows.X))
     medians = quantiles(values, 0.5)
@@ -124,7 +125,7 @@ def _depth_ratio(values: FloatArray) -> float:
         return 1.0
     if np.median(counts) < _LEAST_USUAL_COUNT:
         return 1.0
-    # Without its extremes, one skewed column cannot make a row's total.
+    # Cap the largest counts, so that one skewed column cannot dominate a row's total.
     totals = np.nansum(np.minimum(values, np.quantile(counts, 0.9)), axis=1)
     low, high = np.quantile(totals[totals > 0], [0.05, 0.95])
     return high / low
@@ -139,7 +140,8 @@ def _stray_code(values: FloatArray) -> float | None:
         is_suspect = (counts >= LEAST_TELLING) | np.isin(
             sign * candidates, _USUAL_CODES
         )
-        # A floor that many columns share may be commoner than a code below it.
+        # Try the two lowest suspects, not the commonest: many columns may share a real
+        # floor that lies above the code.
         for code in candidates[is_suspect & (candidates == candidates)][:2]:
             if _is_stray(code, signed[:, lowest == code]):
                 return sign * float(code) + 0.0
@@ -154,6 +156,7 @@ def _is_stray(code: float, values: FloatArray) -> bool:
     if is_code.mean() > _MOST_CODE_SHARE or not np.any(ends > starts):
         return False
     width, gaps = np.median((ends - starts)[ends > starts]), starts - code
-    # Some values come close to a limit of detection, and a count is one from the next.
+    # Require a gap in every column, since real values come close to a limit of
+    # detection. It must also span several steps, or the 0 of counts would be a code.
     step = np.diff(np.unique(rest[rest == rest])).min()
     return np.nanmedian(gaps) > width and np.nanmin(gaps) > max(width / 2, 3 * step)

@@ -53,7 +53,7 @@ class Profile(NamedTuple):
         n_telling = telling(values, medians).sum(axis=0)
         usual = np.where(2 * n_telling <= np.sum(values == values, 0), medians, np.nan)
         kept = (n_telling >= LEAST_TELLING) & (len(values) >= _LEAST_ROWS)
-        kept &= np.any(rows.y != rows.y[0])  # Or no prediction depends on X.
+        kept &= np.any(rows.y != rows.y[0])  # With a constant y, X does not matter.
         values = values[:, kept]
         means, sds = np.nanmean(values, axis=0), np.nanstd(values, axis=0).clip(1e-300)
         strata = rows.outcome.strata
@@ -117,7 +117,7 @@ class Profile(NamedTuple):
         varies = np.fmin.reduce(values) < np.fmax.reduce(values)
         if (kept := varies & (n_known >= _LEAST_BATCH)).sum() < _LEAST_VALUES:
             return 0.0
-        # Within the range, or a few wild values would move the means.
+        # Clip to the training range, so that a few wild values cannot move the means.
         means = np.nanmean(values.clip(self.low, self.high)[:, kept], axis=0)
         shifts = (means - self.means[kept]) / self.sds[kept]
         if np.median(np.abs(shifts)) < _SHIFT:

@@ -13,9 +13,11 @@ from .._memory import batches
 from .._typing import FloatArray, IntArray, Matrix
 from ._rows import Rows
 
-# A row's level tells its units only if so many columns have a like part in it.
+# A row's mean and spread reveal its units only if they rest on at least this many
+# columns of similar variance.
 _LEAST_COLUMNS = 30
-# So much of each end of a row is winsorized, or a typing error would set its spread.
+# This share of each tail of a row is winsorized, so that one typing error cannot decide
+# the row's spread.
 _TAIL = 0.01
 # Noise exceeds this chi-squared statistic about once in a hundred times.
 _CLEAR_SIGNAL = 7.0
@@ -89,7 +91,11 @@ def _moments(
 
 
 def _is_signal(values: FloatArray, rows: Rows) -> bool:
-    """Tell whether these go with y, and differ less between cohorts than within."""
+    """Tell whether a statistic of each row carries signal that scaling would erase.
+
+    It does if it correlates with y within cohorts, and varies more within cohorts than
+    between them.
+    """
     cohorts = rows.outcome.cohorts
     assert cohorts is not None
 

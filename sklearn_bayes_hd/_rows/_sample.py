@@ -6,7 +6,8 @@ from scipy import sparse
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
 
 _MOST_COLUMNS, _LEAST_COLUMNS, _MOST_VALUES = 256, 32, 2**21
-# With fewer telling values than this, a column has no known spread.
+# A value is "telling" if it is neither NaN nor its column's usual value, such as 0. A
+# column's spread is estimated only from at least this many of them.
 LEAST_TELLING = 5
 
 

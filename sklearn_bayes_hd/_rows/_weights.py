@@ -1,4 +1,4 @@
-"""Weights under which the rows of a group count for what they add to each other."""
+"""Weights that discount the correlated rows of a group by their design effect."""
 
 from dataclasses import replace
 from typing import Any
@@ -47,7 +47,7 @@ def design_effects(
     correlation *= correlation and _of_columns(rows, is_covariate, group, on_average)
     counts = 1.0 * sizes
     if rows.weights is not None:
-        # m = (sum w)^2 / sum w^2, so that a row without weight is no company
+        # The effective group size, m = (sum w)^2 / sum w^2, ignores rows of weight 0.
         shares = rows.weights / np.bincount(group, rows.weights)[group]
         counts = 1 / np.bincount(group, shares**2)
     # Kish's design effect, 1 + (m - 1) rho

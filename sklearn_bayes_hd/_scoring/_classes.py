@@ -114,7 +114,8 @@ def _at_threshold(
     threshold: float,
     prior: Prior,
 ) -> Metrics:
-    # Jeffreys's prior. A rival draws its own, since the two may seldom have disagreed.
+    # Jeffreys's prior adds half a patient to each cell. Each compared model draws its
+    # own, so that the difference stays uncertain even if the two seldom disagreed.
     found, missed, false_alarms, cleared = (
         weights @ calls + prior.weights(0.5)
         for weights in (cases, controls)

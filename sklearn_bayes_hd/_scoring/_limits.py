@@ -120,11 +120,13 @@ def bootstrap_table(
                 draws.append(np.array([*drawn.values()]))
         names, value = [*metrics], np.mean(values, axis=0)
         lower, median, upper = _quantiles(np.hstack(draws), tail)
-        # Student's quantile, of a variance that the bootstrap has (n - 1) / (n + 1) of
+        # Widen from the normal quantile to Student's. Also correct the bootstrap's
+        # variance, which is too small by the factor (n - 1) / (n + 1).
         n = n_patients
         stretch = stdtrit(n - 1, tail) / ndtri(tail) * np.sqrt((n + 1) / (n - 1))
-        # Few rows of high leverage decide these, so that their draws vary too little
-        # and repeat the value's own bias.
+        # A few rows of high leverage decide the metrics in _OF_SQUARES, so their draws
+        # vary too little and repeat the estimate's bias. Widen their limits, and centre
+        # them on the estimate.
         is_of_squares = np.array([name.startswith(_OF_SQUARES) for name in names])
         stretch *= np.where(is_of_squares, np.sqrt(1 + _LEVERAGE * size / n_rows), 1)
         centre = np.where(is_of_squares & np.isfinite(value), value, median)
@@ -138,7 +140,7 @@ def bootstrap_table(
 
 
 def _inflations(name: str) -> tuple[float, float]:
-    """Return those of a cross-validated figure's variance, below it and above it."""
+    """Return the factors on a cross-validated metric's variance, for each limit."""
     if name == "AUC":
         return _INFLATIONS_OF_AUC
     return (

@@ -10,7 +10,8 @@ from .._typing import FloatArray, Matrix
 from .._wrapped import transformed, unwrap
 from ._times import ObservedTimes
 
-# These predict a sum of cumulative hazards, which may be 0, and the others a log.
+# Models from these modules predict a sum of cumulative hazards, which may be 0. The
+# others predict on a log scale.
 _OF_HAZARDS = ("sksurv.ensemble.forest", "sksurv.tree")
 
 

@@ -93,7 +93,11 @@ class ObservedTimes:
         return [by_class[:, 0, np.argsort(self._order)] for by_class in weights]
 
     def weigh(self, weights: FloatArray, prior: Prior) -> list[FloatArray]:
-        """Return those of sorted rows, of a prior's pairs, and at each horizon."""
+        """Return the weights that `scorer` needs, as a list.
+
+        First come those of the sorted rows, then those of the prior's concordant and
+        discordant pairs, and then those of controls and cases at each horizon.
+        """
         weights = weights.take(self._order, 1)
         # One more patient, whose pairs are right or wrong by chance
         pairs = self._n_pairs.mean() * np.array([prior.weights(0.5) for _ in range(2)])
@@ -120,7 +124,7 @@ class ObservedTimes:
             ):
                 n_cases, n_controls = cases.sum(axis=1), controls.sum(axis=1)
                 error = cases @ (1 - risk) ** 2 + controls @ risk**2
-                # That of one risk for all: the observed one
+                # The error of predicting the observed risk for every row
                 null_error = n_cases * n_controls / (n_cases + n_controls)
                 null_error[null_error == 0] = np.nan
                 expected = weights[0] @ risk / weights[0].sum(axis=1)

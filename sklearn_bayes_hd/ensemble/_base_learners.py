@@ -21,7 +21,8 @@ from ._stacking import Prior
 from ._winsorizing import WinsorizingLimits
 
 COVARIATES: dict[str, MemberKind] = {"covariates": Covariates()}
-# The Dirichlet parameters of a source of values, and of one of ranks
+# A "source" is the models that see the same columns in the same form. These are the
+# Dirichlet parameters of a source's share, if it sees values and if it sees ranks.
 _OF_VALUES, _OF_RANKS = 0.5, 0.25
 _BATCH_ROWS = 2048
 

@@ -125,7 +125,7 @@ def _fit_stage(
     deviations = np.sqrt(variances[kept] / variances[kept].sum())
     columns, center, sds = (values[kept] for values in varying_columns(rows))
     scaling = {"columns": columns, "center": center, "factor": deviations / sds}
-    # The solver follows the size of all the data, so that every fold uses the same.
+    # Choose the solver by the size of the whole study, so that all folds agree.
     rank = min(training.n_rows, rows.X.shape[1])
     rotates = rank <= min(_MOST_COMPONENTS, _MOST_COMPONENT_VALUES / training.n_rows)
     # Among many rows a leverage can be nearer to 1 than single precision tells.

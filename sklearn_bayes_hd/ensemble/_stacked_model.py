@@ -67,7 +67,8 @@ _PREDICTED_ROWS, _DRAWN_ROWS = 2048, 256
 _COMPARED_ROWS, _COMPARED_VALUES = (200, 6000), 2**25
 # Noise often explains this much, on the scale of a chi-squared statistic.
 _CHANCE_SQUARES = 10.0
-# Ordinary values can lie far outside the range of fewer rows.
+# With fewer training rows, far values get no warning: ordinary ones can lie well
+# outside so small a sample's range.
 _LEAST_ROWS = 10
 
 
@@ -75,7 +76,8 @@ class StackedModel(CohortModel):
     """A subclass names its `_outcome` and `_kinds`, and has the parameters below."""
 
     _kinds: ClassVar[dict[str, MemberKind]]
-    # Of the true scores, where the data cannot tell how much signal there is.
+    # The prior variance of the true scores. It sets the width of the limits where the
+    # data cannot tell how much signal there is.
     _prior_variance: ClassVar[float] = 1.0
 
     _may_scale_rows = True
@@ -179,7 +181,8 @@ class StackedModel(CohortModel):
         cases = np.concatenate([test for _, test in splits])
         split_of = np.repeat(range(len(splits)), [len(test) for _, test in splits])
         with single_threaded_blas():
-            # A row counts once however often it is held out, over its design effect.
+            # A row's total weight is 1 / its design effect, however often it is held
+            # out.
             effects = design_effects(rows, relatives, is_covariate)
             counts = 1 / (np.bincount(cases)[cases] * effects[cases])
             power, null_quantile = tempering_for(counts.sum())
@@ -197,7 +200,11 @@ class StackedModel(CohortModel):
     def _error_variance(
         self, rows: Rows, tested: IntArray, n_effective: float, rng: np.random.Generator
     ) -> float:
-        """Return that of `_against_rest` scores, from the `tested` rows' influence."""
+        """Return the error variance of the `_against_rest` scores.
+
+        It is estimated from how far the `tested` rows' fitted scores lie from their
+        held-out ones.
+        """
         X, n_rows = rows.by_row, len(rows.y)
         most = np.clip(_COMPARED_VALUES // (1 + X.size // n_rows), *_COMPARED_ROWS)
         if len(tested) > most:
@@ -205,7 +212,7 @@ class StackedModel(CohortModel):
         outcome = rows.outcome.take(tested)
         held_out = outcome.link(self._cv_means_[tested].T)
         fitted = self._mean_scores(X[tested] if len(tested) < n_rows else X)
-        fitted = outcome.link(outcome.means(fitted))  # As bounded as the others are
+        fitted = outcome.link(outcome.means(fitted))  # Clipped as `held_out` is
         return error_variance(
             self._against_rest(fitted) - self._against_rest(held_out),
             -outcome.loss(held_out)[1],
@@ -277,8 +284,8 @@ class StackedModel(CohortModel):
     def _describe_shares(self, held_out: HeldOut, blocks: dict[str, IntArray]) -> None:
         learners, n_features = self._learners(), self._width
         explained = explained_parts(self._weights_, held_out)
-        # Where little is explained, the weights divide the pool. The covariates' is
-        # left out, since it is near 1 whether they say anything or not.
+        # Where little is explained, the shares fall back on the stacking weights. The
+        # covariates' weight is left out: it is near 1 whether they say anything or not.
         is_own = learners.by_model(attrgetter("is_of_covariates"))
         by_weight = normalized(self._weights_ * (~is_own | is_own.all()))
         shares = normalized(explained + _CHANCE_SQUARES * by_weight)
@@ -428,7 +435,10 @@ def report_of(model: StackedModel) -> PoolReport:
 
 
 def _checksum_of(rows: Rows) -> str:
-    """A panel centres cohorts in its own way, so those are known by their outcomes."""
+    """Return a checksum by which a panel recognizes the pool's training rows.
+
+    With cohorts it leaves X out, since a panel centres X differently.
+    """
     return checksum(*rows.arrays[rows.centring is not None :])
 
 

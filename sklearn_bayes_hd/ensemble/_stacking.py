@@ -83,7 +83,10 @@ def slope_at(z: FloatArray, null_quantile: float = -1.0) -> FloatArray:
 
 
 def own_slope_at(z: FloatArray) -> FloatArray:
-    """The same for the covariates' slope: near 1, unless the features repeat them."""
+    """Return the prior quantiles of the covariates' slope, as `slope_at` does.
+
+    The slope is near 1, with a lower tail for when the features repeat the covariates.
+    """
     return np.exp(0.2 * z + 3 * np.minimum(z + 0.7, 0))
 
 

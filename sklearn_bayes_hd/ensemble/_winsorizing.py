@@ -16,7 +16,8 @@ from .._warnings import warn
 _MARGIN = 0.25
 # A value is far out if it exceeds a limit by this many times the distance between them.
 _FAR = 1.0
-# Far values get a warning if the fit relies on them by this share, or in so many rows.
+# Far values get a warning if they carry this share of the fit in one row, or if a
+# column has them in half of the new rows and in at least _MANY_ROWS.
 _NOTABLE_RELIANCE, _MANY_ROWS = 0.1, 5
 
 

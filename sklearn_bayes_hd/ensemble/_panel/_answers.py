@@ -28,7 +28,10 @@ def probabilities(classes: Any, model: Any, X: Matrix) -> FloatArray:
 
 
 def log_hazard_ratios(times: FloatArray, model: Any, X: Matrix) -> FloatArray:
-    """Return them up to a constant. Another package's are read off at these times."""
+    """Return log hazard ratios, up to a constant.
+
+    For another package's model they are derived from its survival curves at `times`.
+    """
     if isinstance(model, BaseSurvival):
         return predictions(model, X)
     # Another package's risks may be on any scale, but its curves tell the hazards.

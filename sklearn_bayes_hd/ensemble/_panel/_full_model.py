@@ -142,7 +142,10 @@ def _held_out(shared: tuple[Any, FitSettings], split: Split) -> FloatArray:
 
 
 def _completed(estimator: Any, settings: FitSettings) -> Any:
-    """Return a clone with no seed of None, nor such an `n_jobs` of this package's."""
+    """Return a clone whose unset seeds and `n_jobs` are taken from `settings`.
+
+    Nested estimators are included. `n_jobs` is set only on this package's models.
+    """
     estimator = clone(estimator)
     parameters = estimator.get_params()
     for path, value in parameters.items():

@@ -64,7 +64,7 @@ class PanelModel(CohortModel):
         """Return the model to imitate."""
 
     def _question(self) -> Callable[[Any, Matrix], FloatArray]:
-        """Return what gets a fitted model's expected targets, by output and row."""
+        """Return a function of (model, X): the expected targets by output and row."""
         return predictions
 
     def _units(self, rows: Rows) -> tuple[float, float]:
