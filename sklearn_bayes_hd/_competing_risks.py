@@ -17,6 +17,7 @@ from ._input import (
     column_values,
     read_survival,
     read_times,
+    read_weights,
     unmasked,
     warn_if_misaligned,
 )
@@ -216,7 +217,9 @@ class CompetingRisks(BaseModel):
         """
         return (1 - self.predict_incidence(X, times).sum(axis=1)).clip(0)
 
-    def score(self, X: Matrix, y: ArrayLike) -> float:
+    def score(
+        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return the mean of the causes' concordances, with the other causes censored.
 
         Parameters
@@ -225,6 +228,8 @@ class CompetingRisks(BaseModel):
             Test rows.
         y : array-like of shape (n_samples, 2), or structured array
             Their causes and times. A cause that they lack is left out.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts.
 
         Returns
         -------
@@ -236,7 +241,11 @@ class CompetingRisks(BaseModel):
         warn_if_misaligned(X, y)
         events = cause == self.causes_[:, None]
         seen = np.flatnonzero(events.any(axis=1)) if events.any() else [0]
-        return float(np.mean([concordance(time, events[k], risks[:, k]) for k in seen]))
+        weights = (
+            None if sample_weight is None else read_weights(sample_weight, len(time))
+        )
+        scores = [concordance(time, events[k], risks[:, k], weights) for k in seen]
+        return float(np.mean(scores))
 
     @available_if(_inner_has("for_cohort"))
     def for_cohort(self, name: Any) -> Self:

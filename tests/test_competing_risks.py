@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_equal
+from sklearn import config_context
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
@@ -92,6 +93,12 @@ def test_a_search_over_a_pipeline(scoring):
         *study("causes", 200)
     )
     assert search.best_score_ > (0 if scoring else 0.5) + 0.05  # Above chance
+
+
+def test_a_pipeline_scores_under_routing():
+    pipeline = make_pipeline(CompetingRisks(quick(SURVIVAL[0]))).fit(X, Y)
+    with config_context(enable_metadata_routing=True):
+        assert pipeline.score(X, Y) == pipeline[-1].score(X, Y)
 
 
 def test_groups_reach_each_cause():

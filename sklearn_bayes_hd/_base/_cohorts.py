@@ -168,16 +168,18 @@ class CohortModel(ExplainedModel):
             )
         cohort = position_of_label(name, self.cohorts_, "cohorts_")
         if len(self.cohorts_) == 1:
+            if self._adaptation:
+                raise ValueError("This copy is for a new cohort. Use the original fit.")
             return self._with()
         table = self._cohort_table_
         centring = Centring(**table["centring"]).of_cohort(cohort)
         own = Adaptation.by_centring(centring, table["shifts"][:, cohort])
-        if np.any(ratio := table["log_prior_ratio"]):  # From this cohort's own shares
-            ratio = (
-                ratio
-                + self._reference_["null_scores"]
-                - table["null_scores"][:, cohort]
-            )
+        ratio = table["log_prior_ratio"]
+        priors = [v for k, v in self.get_params().items() if k.endswith("class_prior")]
+        # A class_prior now replaces this cohort's own shares, and not the pooled ones.
+        if np.any(ratio) or any(prior is not None for prior in priors):
+            pooled = self._reference_["null_scores"]
+            ratio = ratio + pooled - table["null_scores"][:, cohort]
         own = own._replace(
             log_prior_ratio=ratio, log_hazards=table["baselines"][cohort]
         )
@@ -195,7 +197,7 @@ class CohortModel(ExplainedModel):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Rows of the new cohort.
+            Rows of the new cohort: three or more, if the fit had several cohorts.
         y : array-like of shape (n_samples,) or (n_samples, 2), default=None
             Their outcomes, if they are known.
         class_prior : array-like of shape (n_classes,) or dict, default=None
@@ -222,6 +224,11 @@ class CohortModel(ExplainedModel):
             )
         warn_if_misaligned(X, y)
         X = self._scaled_rows(self._check_features(X, reset=False))
+        if self._cohort_table_ and X.shape[0] < _LEAST_CENTRED_ROWS:
+            raise ValueError(
+                f"A batch effect needs at least {_LEAST_CENTRED_ROWS} rows; got "
+                f"{X.shape[0]}. Until then, predict with the original fit."
+            )
         shares = None
         if class_prior is not None:
             shares = class_shares(class_prior, self.classes_.tolist(), allow_zero=False)

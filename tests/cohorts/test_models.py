@@ -333,3 +333,24 @@ def test_rare_large_values_are_not_taken_for_other_units():
     model = quick(AutoBayesClassifier).fit(X[:50], y[:50])
     own = model.for_new_cohort(X[50:], class_prior=[0.5, 0.5])
     assert np.all(own._adaptation.centring["factors"] == 1)
+
+
+def test_a_prior_that_equals_the_pooled_shares_still_holds():
+    y, names = np.arange(200) % 100 < np.repeat([85, 15], 100), NAMES[:2].repeat(100)
+    X = np.random.default_rng(0).normal(size=(200, 5))
+    model = model_of(VotingGibbsClassifier, class_prior=[0.5, 0.5])
+    risks = model.fit(X, y, cohorts=names).for_cohort("Leeds").predict_proba(X)[:, 1]
+    assert_allclose(risks.mean(), 0.5, atol=0.1)
+
+
+def test_two_rows_are_too_few_to_give_up_the_caution(study):
+    model, X, y, _, _ = study
+    with pytest.raises(ValueError, match="at least 3 rows"):
+        model.for_new_cohort(X[:2], y[:2])
+
+
+def test_a_new_cohorts_copy_is_not_passed_off_as_the_only_training_cohorts():
+    X, y, _, _ = hospitals(VotingGibbsClassifier)
+    model = model_of(VotingGibbsClassifier).fit(X, y, cohorts=["Leeds"] * len(y))
+    with pytest.raises(ValueError, match="original fit"):
+        model.for_new_cohort(X + 3, y).for_cohort("Leeds")
