@@ -34,7 +34,7 @@ class Adaptation(NamedTuple):
 
     @classmethod
     def by_centring(cls, centring: Centring | None, shift: FloatArray) -> Self:
-        """Return one for a known cohort, whose features keep their whole effect."""
+        """Return a known cohort's adaptation, which does not shrink the effects."""
         nothing, weights = np.empty(0, dtype=np.intp), np.empty((len(shift), 0))
         table = None if centring is None else centring._asdict()
         return cls(table, 1.0, nothing, np.empty(0), weights, shift)

@@ -33,7 +33,7 @@ class CohortModel(ExplainedModel):
 
     # Whether `_fit` gives each cohort an intercept, and so needs no centred covariates
     _fits_cohort_intercepts: ClassVar[bool] = False
-    # Whether it may see each row relative to that row's other features
+    # Whether each row may be rescaled to its assay's usual level and spread
     _may_scale_rows: ClassVar[bool] = False
 
     _reference_: dict[str, Any]
@@ -51,7 +51,7 @@ class CohortModel(ExplainedModel):
         """Make any public coefficients follow the adaptation and the columns of X."""
 
     def _baseline(self, outcome: Any, scores: FloatArray, prior: Any = None) -> Any:
-        """Return what else some rows' cohort needs of its own, given their scores."""
+        """Return these rows' log baseline hazard, or None for other outcomes."""
 
     def _remember(self, rows: Rows) -> None:
         super()._remember(rows)
@@ -77,7 +77,7 @@ class CohortModel(ExplainedModel):
             self._set_formula()
 
     def _learn_cohorts(self, rows: Rows, centring: Centring) -> None:
-        """Find what suits each cohort, and then what suits an unknown one."""
+        """Estimate each cohort's adjustment, and then that for an unknown cohort."""
         cohorts, n_cohorts = rows.outcome.cohorts, rows.outcome.n_cohorts
         assert cohorts is not None
         outcome, X = replace(rows.outcome, cohorts=None), rows.by_row
@@ -126,7 +126,7 @@ class CohortModel(ExplainedModel):
         self._adapt(unknown, variance + effects.between * (1 + 1 / n_cohorts))
 
     def _with_covariate_weights(self) -> Adaptation:
-        """Return an adaptation whose `weights` are the model's own, by differences."""
+        """Return an adaptation with the covariates' slopes, by finite differences."""
         columns = Standardization(**self._reference_["columns"])
         covariates = np.flatnonzero(self._reference_["blocks"] == COVARIATE)
         means, sds = columns.means[covariates], columns.sds[covariates]
@@ -141,7 +141,7 @@ class CohortModel(ExplainedModel):
         variance, flattening = self._outcome.averaging(float(variance))
         adaptation = adaptation._replace(variance=variance, flattening=flattening)
         self._adaptation_ = adaptation._asdict()
-        # The adaptation has taken this over.
+        # The adaptation now adds the prior ratio, which must not count twice.
         self._log_prior_ratio_ = 0 * self._log_prior_ratio_
         self._set_formula()
         return self._sealed()

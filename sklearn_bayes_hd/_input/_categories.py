@@ -79,7 +79,7 @@ class Coding(NamedTuple):
         return own
 
     def effects(self, values: FloatArray) -> FloatArray:
-        """Cut such an axis to X's columns. One with several effects gets NaN."""
+        """Cut the last axis to X's columns. A column of several dummies gets NaN."""
         own = values[..., : self.n_inputs].copy()
         own[..., self.inputs[self.n_inputs :]] = np.nan
         return own

@@ -32,7 +32,7 @@ def read_design(
         design = read(X)
         check_column_count(estimator, design.shape[1], reset=reset)
     else:
-        if (table := as_mixed_table(X)) is None:  # Levels may be numbers.
+        if (table := as_mixed_table(X)) is None:  # Numbers can be levels too.
             table = read(X)
             table = (table.toarray() if sparse.issparse(table) else table).astype(
                 object

@@ -53,7 +53,10 @@ def read_numbers(
         )
     except _NotNumeric as error:
         is_taken = "always_include" in estimator.get_params(deep=False)
-        advice = " A covariate may be text or a category, if always_include names it."
+        advice = (
+            " A covariate in always_include may have levels. If the training rows' "
+            "levels all look like numbers, make the column categorical."
+        )
         raise ValueError(f"{error}{advice * is_taken}") from None
     checked = check_array(
         X,

@@ -1,4 +1,4 @@
-"""Data frames of any library, and AnnData: the only module that looks inside one."""
+"""Reading data frames of any library, and AnnData."""
 
 from collections.abc import Hashable, Iterable
 from typing import Any

@@ -11,6 +11,8 @@ import pyarrow.csv
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
 
 from sklearn_bayes_hd import (
     AutoBayesClassifier,
@@ -163,6 +165,30 @@ def test_a_panel_predicts_from_its_own_columns(Estimator, read):
         assert b"sklearn_bayes_hd" not in pickle.dumps(model.panel_)
     plain = predictions(model.panel_, read(io.BytesIO(own)))
     assert_allclose(plain, predictions(model, TABLE), atol=1e-9)
+
+
+@pytest.mark.parametrize("spellings", [("TRUE", "FALSE"), (" yes", " no")])
+def test_a_plain_panel_reads_levels_as_the_panel_does(spellings):
+    table = TABLE.assign(sex=np.where(TABLE.stage == "III", *spellings))
+    model = fitted(PanelClassifier, table)
+    plain = model.panel_.predict_proba(table.loc[:, model.get_support()])
+    assert_allclose(plain, model.predict_proba(table))
+
+
+def test_a_plain_panel_refuses_a_level_that_is_spelled_as_a_gap():
+    model = fitted(PanelClassifier, TABLE.replace({"stage": {"I": "None"}}))
+    with pytest.raises(ValueError, match="'None' from a gap"):
+        _ = model.panel_
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_a_panel_of_a_wrapped_model_takes_text(is_frozen):
+    full = make_pipeline(model_of(VotingGibbsClassifier))
+    full = FrozenEstimator(full.fit(TABLE, LABELS)) if is_frozen else full
+    model = quick(
+        PanelClassifier, estimator=full, n_features=1, always_include=COVARIATES
+    )
+    assert model.fit(TABLE, LABELS).get_support(indices=True).tolist() == [*range(5)]
 
 
 def test_a_panel_codes_the_levels_for_another_packages_model():

@@ -52,7 +52,11 @@ class FullModel:
     ):
         self._settings, rows = settings, settings.rows
         if isinstance(estimator, FrozenEstimator):
-            self.fitted = estimator.estimator
+            inner, steps = unwrap(estimator)
+            is_bare = isinstance(inner, BaseModel) and not steps
+            self.fitted = (
+                inner if is_bare and settings.coding.positions else estimator.estimator
+            )
         else:
             # Only this package's models read the user's container as the panel does.
             is_whole = isinstance(estimator, BaseModel) and not is_refit
@@ -155,4 +159,11 @@ def _completed(estimator: Any, settings: FitSettings) -> Any:
             estimator.set_params(**{path: settings.seed})
         elif value is None and name == "n_jobs" and is_ours:
             estimator.set_params(**{path: settings.n_jobs})
+        elif name == "always_include" and owner and is_ours and np.ndim(value) == 1:
+            # A wrapped model sees a text covariate as its dummies.
+            dummies = [
+                [n for n in settings.names if n.startswith(f"{c} = ")] or [c]
+                for c in value
+            ]
+            estimator.set_params(**{path: [n for own in dummies for n in own]})
     return estimator

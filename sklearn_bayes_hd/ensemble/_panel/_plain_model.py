@@ -33,6 +33,11 @@ def plain_model(
     numeric = np.setdiff1d(np.arange(coding.n_inputs), coding.positions).tolist()
     parts, categories = [coef[..., numeric]], []
     for levels, columns in zip(coding.levels, coding.dummies(), strict=True):
+        if GAP in levels and (clashes := {*levels} & {*_GAPS}):
+            raise ValueError(
+                f"scikit-learn cannot tell the level {min(clashes)!r} from a gap. "
+                "Rename it, and fit again."
+            )
         # Centred effects give an unknown level, whose dummies are all 0, the mean.
         usual = coef[..., columns] @ means[columns]
         effects = np.insert(coef[..., columns], 0, 0, axis=-1) - usual[..., None]
@@ -54,7 +59,11 @@ def plain_model(
     )
     steps = [
         ("numbers", as_numbers, numeric),
-        ("levels", make_pipeline(as_text, one_hot), coding.positions),
+        (
+            "levels",
+            make_pipeline(as_text, FunctionTransformer(np.char.strip), one_hot),
+            coding.positions,
+        ),
     ]
     coder = ColumnTransformer(steps, verbose_feature_names_out=False)
     coder.fit(np.zeros((1, coding.n_inputs), dtype=object))
@@ -66,4 +75,6 @@ def plain_model(
 def _spellings(level: str) -> list[str]:
     if level == GAP:
         return _GAPS
+    if level in ("True", "False"):
+        return [level, level.upper(), level.lower()]
     return [level, f"{level}.0"] if level.removeprefix("-").isdecimal() else [level]
