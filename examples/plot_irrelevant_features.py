@@ -44,12 +44,13 @@ def run_trial(n_relevant, seed):
     """Add irrelevant columns to one problem, so that only their number differs."""
     rng = np.random.default_rng(seed)
     scale = 5 / n_relevant
-    settings = {"coef_scale": scale, "forced_scale": scale, "random_state": rng}
+    settings = {"coef_scale": scale, "random_state": rng}
     relevant, y = make_sparse_logistic(
         n_train + n_test, n_relevant, n_informative=n_relevant, **settings
     )
     X = np.hstack([relevant, rng.normal(size=(len(y), max(widths)))])
-    told = errors_by_votes(relevant, y, always_include=range(n_relevant), **settings)
+    forced = {"always_include": range(n_relevant), "forced_scale": scale}
+    told = errors_by_votes(relevant, y, **forced, **settings)
     errors = {"told": told[-1]}
     for name, prior in priors.items():
         errors[name] = [

@@ -56,7 +56,7 @@ class CompetingRisks(BaseModel):
         Each cause's fit. Its effects are log cause-specific hazard ratios.
     n_features_in_ : int
         The number of columns of X.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if all are strings.
 
     Examples

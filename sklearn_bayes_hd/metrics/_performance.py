@@ -31,8 +31,9 @@ def performance_table(
     """Return the AUC, log loss, Brier score and calibration, with limits.
 
     The limits tell what many more patients of the same kind would give. They are too
-    narrow for cross-validated probabilities: use :func:`~validation.cross_evaluate`
-    there. Read more in the :ref:`manual <performance>`.
+    narrow for cross-validated probabilities: use
+    :func:`~sklearn_bayes_hd.validation.cross_evaluate` there. Read more in the
+    :ref:`manual <performance>`.
 
     Parameters
     ----------
