@@ -18,6 +18,7 @@ from .._input import (
     warn_if_misaligned,
     warn_if_rows_are_copied,
 )
+from .._memory import batches
 from .._outcomes import Survival
 from .._rows import (
     COVARIATE,
@@ -136,9 +137,10 @@ def _warn_if_times_are_features(model: "BaseModel", X: Matrix, y: Survival) -> N
 
 def _copies_of(values: FloatArray, X: Matrix) -> IntArray:
     """Return the columns that are these values in some units, or their opposite."""
-    scores = standardization_of(X).apply(X, slice(None))
-    own = standardization_of(values[:, None]).apply(values[:, None], slice(None))
-    return np.flatnonzero(np.abs(own.T @ scores)[0] > _SAME * len(values))
+    own = standardization_of(values[:, None]).apply(values[:, None], slice(None))[:, 0]
+    columns, parts = standardization_of(X), batches(*X.shape[::-1], is_cached=True)
+    products = np.hstack([own @ columns.apply(X[:, some], some) for some in parts])
+    return np.flatnonzero(np.abs(products) > _SAME * len(values))
 
 
 def column_blocks(model: "BaseModel") -> IntArray:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
 
 from .._typing import FloatArray, Matrix
 from .._warnings import warn
@@ -14,6 +15,8 @@ from ._chain import Arrays
 
 # Short chains pass the customary 1.01 by chance alone, so the warning is set higher.
 R_HAT_WARNING = 1.1
+# Their masks are dense, even where X is sparse.
+_PROBES_AT_ONCE = 16
 _MIN_DRAWS = 4
 _BATCHES_PER_CHAIN = 4
 
@@ -119,13 +122,16 @@ def probe_rows(X: Matrix, n_probes: int, foreign_share: float) -> Matrix:
     Draws that explain y in different ways still agree on the training rows themselves.
     """
     rng = np.random.default_rng(0)
-    hosts, donors = (X[rows] for rows in rng.integers(X.shape[0], size=(2, n_probes)))
-    is_foreign = (
-        rng.integers(256, size=hosts.shape, dtype=np.uint8) < 256 * foreign_share
-    )
-    if sparse.issparse(X):
-        return (hosts.multiply(~is_foreign) + donors.multiply(is_foreign)).tocsr()
-    return np.where(is_foreign, donors, hosts)
+    pairs, parts = rng.integers(X.shape[0], size=(2, n_probes)), []
+    for some in gen_batches(n_probes, _PROBES_AT_ONCE):
+        hosts, donors = (X[rows] for rows in pairs[:, some])
+        coins = rng.integers(256, size=hosts.shape, dtype=np.uint8)
+        is_foreign = coins < 256 * foreign_share
+        if sparse.issparse(X):
+            parts.append(hosts.multiply(~is_foreign) + donors.multiply(is_foreign))
+        else:
+            parts.append(np.where(is_foreign, donors, hosts))
+    return sparse.vstack(parts, "csr") if sparse.issparse(X) else np.vstack(parts)
 
 
 def acceptance_rates(states: Iterable[Arrays]) -> dict[str, float]:

@@ -41,7 +41,8 @@ def standardization_of(X: Matrix, weights: FloatArray | None = None) -> Standard
         dense_moments(X, weights, moments)
     means, sds, known = moments
     varies = sds >= np.finfo(float).tiny
-    return Standardization(means, np.where(varies, sds, 1), varies, known)
+    sds[~varies] = 1
+    return Standardization(means, sds, varies, known)
 
 
 def filled(X: Matrix, means: FloatArray) -> Matrix:

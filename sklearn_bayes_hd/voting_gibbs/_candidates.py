@@ -103,7 +103,7 @@ def choose_candidates(estimator: Any, rows: Rows) -> Candidates:
 def prior_log_odds(estimator: Any) -> FloatArray:
     """Return how far the prior favours each column of X over the others."""
     if estimator.subset_prior != "bernoulli":
-        return np.zeros(estimator.n_features_in_)
+        return np.broadcast_to(0.0, estimator.n_features_in_)
     return logit(_inclusion_rates(estimator))
 
 

@@ -329,6 +329,7 @@ def test_sparse_input_is_never_densified(Estimator, format):
     entries = rng.integers((n_samples, n_features), size=(20_000, 2)).T
     X = sparse.coo_array((np.ones(20_000), entries), shape=(n_samples, n_features))
     X, y = X.asformat(format), np.arange(n_samples) % 2
+    fitted_predictions(Estimator, *make_data())  # Lazy imports are no part of a fit.
     tracemalloc.start()
     try:
         fitted_predictions(Estimator, X, y)

@@ -29,7 +29,7 @@ class FitSettings(NamedTuple):
     """What a full model is fitted to, and how it is run.
 
     `ask` gets a fitted model's expected targets for some rows, by output and row.
-    `names` are those of the design's columns.
+    `names` are those of the design's columns, if any are dummies.
     """
 
     rows: Rows
@@ -97,7 +97,7 @@ class FullModel:
 
     def _framed(self, X: Matrix) -> Matrix:
         settings = self._settings
-        names = settings.names if settings.coding.positions else None
+        names = settings.names or None
         return X if sparse.issparse(X) else like_frame(X, settings.rows.given, names)
 
     def means(self, X: Matrix) -> FloatArray:

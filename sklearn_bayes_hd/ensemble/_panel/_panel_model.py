@@ -158,17 +158,10 @@ class PanelModel(CohortModel):
             seed = int(self.random_state) % 2**32
         X, outcome, scaling = rows.by_row, rows.outcome, rows.standardization
         estimator = self._with_covariates(self._full_estimator())
-        full = FullModel(
-            estimator,
-            FitSettings(
-                rows,
-                self._question(),
-                seed,
-                self.n_jobs,
-                coding_of(self),
-                design_names(self),
-            ),
-        )
+        coding = coding_of(self)
+        names = design_names(self) if coding.positions else []
+        settings = FitSettings(rows, self._question(), seed, self.n_jobs, coding, names)
+        full = FullModel(estimator, settings)
         seen, held_out = full.held_out_means(rng)
         origin, unit = self._units(rows)
 

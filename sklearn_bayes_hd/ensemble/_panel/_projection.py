@@ -52,6 +52,7 @@ def project(
     n_candidates = max(_N_CANDIDATES, 2 * n_features)
     promising = free[np.argsort(-relevance[free], kind="stable")[:n_candidates]]
     candidates = np.concatenate([np.flatnonzero(is_forced), np.sort(promising)])
+    del relevance, free  # Z is the fit's largest array, so make room for it.
     Z, n_filled = np.empty((rows.n_rows, len(candidates))), 0
     for batch in rows.batches(candidates):
         Z[n_filled:][: batch.shape[0]] = scaling.apply(batch, candidates)

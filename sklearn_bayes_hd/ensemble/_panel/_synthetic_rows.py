@@ -60,8 +60,10 @@ class SyntheticRows:
         for i, directions in enumerate(self._directions[blocks]):
             # Along a random direction, standardized columns have standard normal
             # scores that are as correlated as the columns.
-            scores = directions @ batch[i * _BLOCK_ROWS : (i + 1) * _BLOCK_ROWS]
-            masks.append(np.abs(scores, out=scores) > self._threshold * sds)
+            block = batch[i * _BLOCK_ROWS : (i + 1) * _BLOCK_ROWS]
+            for some in batches(len(directions), len(sds)):
+                scores = directions[some] @ block
+                masks.append(np.abs(scores, out=scores) > self._threshold * sds)
         return np.vstack(masks)
 
 

@@ -138,13 +138,11 @@ class Posterior(NamedTuple):
     def left_out_means(self, X: Matrix, y: FloatArray) -> FloatArray:
         """Return what the other training rows say of each. y must have no outliers."""
         columns, training, units = self.columns, self.training, self.units
-        means = np.zeros(X.shape[1])
-        means[columns.source] = columns.fill
-        X = filled(X, means)
-        moments = standardization_of(X)
-        design = prepare(X, moments, standardize=True).select(columns.source)
-        gain = moments.sds[columns.source] / columns.scale
-        shift = (moments.means[columns.source] - columns.fill) / columns.scale
+        own = filled(X[:, columns.source], columns.fill)
+        moments = standardization_of(own)
+        design = prepare(own, moments, standardize=True)
+        gain = moments.sds / columns.scale
+        shift = (moments.means - columns.fill) / columns.scale
         rows, flat = rotate(
             design._replace(gain=gain, shift=design.shift * gain + shift),
             training["n_features"],

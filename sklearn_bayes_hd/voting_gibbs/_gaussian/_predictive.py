@@ -210,7 +210,8 @@ def centred_batches(
         X = X.tocsr()
     size = max(BATCH_VALUES // max(width, X.shape[1]), _LEAST_BATCH)
     for some in gen_batches(X.shape[0], size):
-        batch = X[some].toarray() if sparse.issparse(X) else X[some]
-        batch = (batch[:, columns.source] - columns.fill) / columns.scale
+        batch = X[some][:, columns.source]
+        batch = (batch.toarray() if sparse.issparse(X) else batch) - columns.fill
+        batch /= columns.scale
         batch[np.isnan(batch)] = 0
         yield some, batch
