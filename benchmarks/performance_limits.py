@@ -165,7 +165,7 @@ OURS = {"members": ["ridge"], "always_include": [0]}
 # The outcome, the estimator, its rival, and the number of studies
 ESTIMATORS = {
     "Auto, classes": ("classes", AutoBayesClassifier(**OURS), "covariates", 19),
-    "Auto, times": ("times", AutoBayesSurvival(**OURS), "covariates", 10),
+    "Auto, times": ("times", AutoBayesSurvival(**OURS), "covariates", 100),
     "tuned logistic": ("classes", TUNED, of_covariate(LogisticRegression()), 22),
     "tuned ridge": (
         "numbers",
