@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from .._memory import CACHED_VALUES, batches
 from .._rows import Standardization
@@ -138,7 +137,9 @@ def _from_dense(X: Matrix, moments: Standardization) -> Design:
     n_rows, n_columns = X.shape
     stride = padded_length(n_rows)
     values = aligned_zeros(n_columns, stride)
-    for columns in gen_batches(n_columns, max(8, CACHED_VALUES // n_rows)):
+    width = max(8, CACHED_VALUES // n_rows)
+    for start in range(0, n_columns, width):
+        columns = slice(start, start + width)
         values[columns, :n_rows] = moments.apply(X[:, columns], columns).T
     starts = np.arange(n_columns) * stride
     gain, shift = np.ones(n_columns), np.zeros(n_columns)

@@ -138,8 +138,6 @@ class Posterior(NamedTuple):
     def left_out_means(self, X: Matrix, y: FloatArray) -> FloatArray:
         """Return what the other training rows say of each. y must have no outliers."""
         columns, training, units = self.columns, self.training, self.units
-        if not len(columns.source):  # Every column is constant.
-            return (y.sum() - y) / max(len(y) - 1, 1)
         own = filled(X[:, columns.source], columns.fill)
         moments = standardization_of(own)
         design = prepare(own, moments, standardize=True)
