@@ -86,7 +86,7 @@ class BaseModel(BaseEstimator, ABC):
     @property
     def _width(self) -> int:
         """The number of the design's columns."""
-        return len(coding_of(self).inputs)
+        return coding_of(self).width
 
     def _new_outcome(self, y: NDArray[Any]) -> Outcome:
         """Return the outcome of new rows, coded as that of the training rows was."""

@@ -47,11 +47,19 @@ class Coding(NamedTuple):
         return coding
 
     @property
+    def _further(self) -> IntArray:
+        """For each of the further dummies, the column of X that it comes from."""
+        n_further = [max(len(levels) - 2, 0) for levels in self.levels]
+        return np.repeat(self.positions, n_further).astype(np.intp)
+
+    @property
+    def width(self) -> int:
+        return self.n_inputs + len(self._further)
+
+    @property
     def inputs(self) -> IntArray:
         """For each of the design's columns, the column of X that it comes from."""
-        n_further = [max(len(levels) - 2, 0) for levels in self.levels]
-        further = np.repeat(self.positions, n_further).astype(np.intp)
-        return np.concatenate([np.arange(self.n_inputs), further])
+        return np.concatenate([np.arange(self.n_inputs), self._further])
 
     def dummies(self) -> list[IntArray]:
         """Return each category's columns of the design, in the order of its levels."""
@@ -75,13 +83,13 @@ class Coding(NamedTuple):
     def summed(self, values: FloatArray) -> FloatArray:
         """Sum a last axis of the design's columns by the columns of X."""
         own, further = np.split(values, [self.n_inputs], axis=-1)
-        np.add.at(own.T, self.inputs[self.n_inputs :], further.T)
+        np.add.at(own.T, self._further, further.T)
         return own
 
     def effects(self, values: FloatArray) -> FloatArray:
         """Cut the last axis to X's columns. A column of several dummies gets NaN."""
         own = values[..., : self.n_inputs].copy()
-        own[..., self.inputs[self.n_inputs :]] = np.nan
+        own[..., self._further] = np.nan
         return own
 
     def design(
@@ -89,7 +97,7 @@ class Coding(NamedTuple):
     ) -> FloatArray:
         """Return the design. `read` turns the table's other columns into numbers."""
         is_number = ~np.isin(np.arange(self.n_inputs), self.positions)
-        design = np.zeros((len(table), len(self.inputs)))
+        design = np.zeros((len(table), self.width))
         if isinstance(table, np.ndarray):
             design[:, : self.n_inputs] = read(np.where(is_number, table, 0))
         elif is_number.any():

@@ -26,7 +26,7 @@ class Covariates:
         rows, outcome = training.rows, training.rows.outcome
         columns, center, sds = varying_columns(rows)
         state = {"columns": columns, "center": center, "factor": 1 / sds}
-        contrasts = outcome.contrasts(max(outcome.n_outputs - 1, 1))
+        contrasts = outcome.own_contrasts
         coef = np.zeros((len(contrasts), 0))
         intercept = contrasts @ outcome.null_scores()
         if len(columns):

@@ -21,7 +21,7 @@ def fit_likelihood(
     design: LinearOperator, outcome: Outcome, penalty: float, row_scales: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Minimise -sum_i log p(y_i | b + s_i B z_i) + penalty |B|^2 / 2."""
-    contrasts = outcome.contrasts(max(outcome.n_outputs - 1, 1))
+    contrasts = outcome.own_contrasts
     curvatures = _CURVATURE * design.squares(axis=0) + penalty
     steps = np.append([_CURVATURE * len(row_scales)], curvatures) ** -0.5
     null_intercept = contrasts @ outcome.null_scores()[:, None]

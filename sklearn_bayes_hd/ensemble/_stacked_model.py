@@ -217,7 +217,7 @@ class StackedModel(CohortModel):
             self._against_rest(fitted) - self._against_rest(held_out),
             -outcome.loss(held_out)[1],
             outcome.curvatures(held_out),
-            detection_limit(n_effective, rows.standardization[2].sum()),
+            detection_limit(n_effective, rows.standardization.varies.sum()),
             self._prior_variance,
         )
 

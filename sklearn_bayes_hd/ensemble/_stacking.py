@@ -216,7 +216,7 @@ def explained_parts(weights: FloatArray, held_out: HeldOut) -> FloatArray:
     that says nothing has none. The scale is that of a chi-squared statistic.
     """
     scores, outcome, counts, *_, null_scores, _ = held_out
-    contrasts = outcome.contrasts(max(len(null_scores) - 1, 1))
+    contrasts = outcome.own_contrasts
     null = np.broadcast_to(null_scores[:, None], scores.shape[1:])
     information = counts * outcome.curvatures(null).sum(axis=0) / len(contrasts)
     scores = contrasts @ scores.clip(-_DECISIVE_SCORE, _DECISIVE_SCORE)

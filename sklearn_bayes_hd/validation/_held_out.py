@@ -17,16 +17,16 @@ from sklearn.model_selection import (
 
 from .._competing_risks import CompetingRisks
 from .._input import check_int
+from .._rows import Split
 from .._scoring import INFLATION, ObservedClasses, ObservedTimes, predicted_risks
 from .._tasks import progress_of, run_tasks
-from .._typing import FloatArray, IntArray, Matrix
+from .._typing import FloatArray, Matrix
 from .._warnings import muted
 from .._wrapped import fit_with_groups, take_rows
 from ..ensemble import AutoBayesSurvival
 from ._covariates import covariate_columns, covariate_model
 from ._question import Question
 
-Split = tuple[IntArray, IntArray]
 _LEAST_ROWS = 8
 _ADVICE = "Set n_jobs, or lower n_repeats. verbose=1 shows the progress."
 

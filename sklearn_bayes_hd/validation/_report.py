@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._rows import Split
 from .._scoring import (
     ObservedClasses,
     ObservedTimes,
@@ -18,7 +19,7 @@ from .._scoring import (
 from .._typing import FloatArray, IntArray, Seed
 from .._version import __version__
 from ._curves import curves_of
-from ._held_out import Split, slope_factors
+from ._held_out import slope_factors
 from ._page import as_cells, page_of, section_of
 from ._question import Question
 

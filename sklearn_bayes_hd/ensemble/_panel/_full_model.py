@@ -96,9 +96,8 @@ class FullModel:
         return not columns.any()
 
     def _framed(self, X: Matrix) -> Matrix:
-        settings = self._settings
-        names = settings.names or None
-        return X if sparse.issparse(X) else like_frame(X, settings.rows.given, names)
+        given, names = self._settings.rows.given, self._settings.names
+        return X if sparse.issparse(X) else like_frame(X, given, names)
 
     def means(self, X: Matrix) -> FloatArray:
         """Return the expected targets of checked rows, by output and row."""

@@ -155,7 +155,7 @@ def _label(
 ) -> tuple[FloatArray, FloatArray]:
     """Return the model's means, and how much each column varies with their scores."""
     targets, covariances = [], np.zeros(1)
-    contrasts = outcome.contrasts(max(outcome.n_outputs - 1, 1))
+    contrasts = outcome.own_contrasts
     for batch in rows.batches():
         targets.append(means_of(batch))
         scores = contrasts @ outcome.link(targets[-1])
