@@ -3,19 +3,20 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
+from .._memory import batches
 from .._numerics import single_threaded_blas
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray
 from ._rows import Rows
+from ._sample import take_columns
 
 # With fewer rows or columns than this, rows are alike by chance.
 _LEAST_SIZE = 20
 _WIDTH, _MOST_SCORE, _MOST_FACTORS = 2048, 3.0, 10
-_MOST_NEIGHBOURS, _BATCH_ROWS = 30, 256
+_MOST_NEIGHBOURS, _PROBED_ROWS = 30, 256
 # A row's near-duplicates end where its sorted distances jump by this factor, or by so
 # many standard deviations of its distances to all rows.
 _JUMP_FACTOR, _JUMP_SDS = 1 / 0.6, 3.0
@@ -34,7 +35,7 @@ def near_duplicates_of(rows: Rows) -> IntArray:
     if is_tall or min(n_rows, rows.standardization.varies.sum()) < _LEAST_SIZE:
         return np.arange(n_rows)
     with single_threaded_blas():
-        scores = normalize(_sketch(rows), copy=False)
+        scores = _of_length_one(_sketch(rows))
         # Search both with and without the leading principal components. They can hide a
         # close pair, but a patient with many rows may be one of them.
         links = _links(scores) + _links(_without_strong_factors(scores))
@@ -43,40 +44,53 @@ def near_duplicates_of(rows: Rows) -> IntArray:
 
 def _sketch(rows: Rows) -> FloatArray:
     """Return bounded standard scores, summed with random signs into few columns."""
-    X, (means, sds, varies, _) = rows.by_row, rows.standardization
+    X, moments = rows.by_row, rows.standardization
     few = X[:: 1 + X.shape[0] // _LEAST_SIZE]
     per_row = int((few != 0).sum()) // few.shape[0]
-    columns = np.flatnonzero(varies)[:: 1 + per_row // _WIDTH]
-    S = sparse.csr_array(X[:, columns], dtype=np.float64)
-    centers, sds = means[columns] / sds[columns], sds[columns]
-    # Subtract the standard score of 0, so that zeros stay zeros and S stays sparse. The
-    # centring below removes that constant anyway.
-    S.data = np.nan_to_num(S.data / sds[S.indices] - centers[S.indices])
-    S.data = S.data.clip(-_MOST_SCORE, _MOST_SCORE)
-    S.data += centers.clip(-_MOST_SCORE, _MOST_SCORE)[S.indices]
+    columns = np.flatnonzero(moments.varies)[:: 1 + per_row // _WIDTH]
     signs = np.random.default_rng(0).choice([-1.0, 1.0], len(columns))
-    shape = (X.shape[0], min(len(columns), _WIDTH))
-    values = (S.data * signs[S.indices]).astype(np.float32)
-    sketch = sparse.csr_array((values, S.indices % _WIDTH, S.indptr), shape).toarray()
+    sketch = np.zeros((X.shape[0], min(len(columns), _WIDTH)), np.float32)
+    if sparse.issparse(X):
+        S, sds = X[:, columns], moments.sds[columns]
+        centres = moments.means[columns] / sds
+        scores = np.nan_to_num(S.data / sds[S.indices] - centres[S.indices])
+        # Less the score of 0, so that zeros stay zeros. Centring removes that constant.
+        values = _bounded(scores) + _bounded(centres)[S.indices]
+        values = (values * signs[S.indices]).astype(np.float32)
+        S = sparse.csr_array((values, S.indices % _WIDTH, S.indptr), sketch.shape)
+        S.toarray(out=sketch)
+    else:
+        for some in gen_batches(len(columns), _WIDTH):
+            scores = moments.apply(take_columns(X, columns[some]), columns[some])
+            sketch[:, : scores.shape[1]] += _bounded(scores) * signs[some]
     return np.subtract(sketch, sketch.mean(axis=0), out=sketch)
+
+
+def _bounded(scores: FloatArray) -> FloatArray:
+    return scores.clip(-_MOST_SCORE, _MOST_SCORE, out=scores)
 
 
 def _without_strong_factors(scores: FloatArray) -> FloatArray:
     """Shrink the leading principal components to the size of the next."""
     n_factors = min(_MOST_FACTORS, min(scores.shape) // 8)
     U, sizes, Vt = randomized_svd(scores, n_factors + 1, n_iter=2, random_state=0)
-    return normalize(scores - (U * (sizes - sizes[-1])) @ Vt, copy=False)
+    return _of_length_one(scores - (U * (sizes - sizes[-1])) @ Vt)
+
+
+def _of_length_one(scores: FloatArray) -> FloatArray:
+    scores /= np.sqrt(np.vecdot(scores, scores))[:, None].clip(1e-30)
+    return scores
 
 
 def _links(scores: FloatArray) -> sparse.csr_array:
     """Return each row's candidates for near-duplicates, from rows of length 1."""
     n_rows = len(scores)
     if n_rows > _MANY_ROWS:
-        probes = _links_of(scores, slice(0, n_rows, n_rows // _BATCH_ROWS))
+        probes = _links_of(scores, slice(0, n_rows, n_rows // _PROBED_ROWS))
         if np.mean(probes.sum(axis=1) > 1) < _LEAST_SHARE:
             return sparse.csr_array((n_rows, n_rows), dtype=bool)
-    batches = gen_batches(n_rows, _BATCH_ROWS)
-    return sparse.vstack([_links_of(scores, rows) for rows in batches], format="csr")
+    parts = [_links_of(scores, rows) for rows in batches(n_rows, n_rows)]
+    return sparse.vstack(parts, format="csr")
 
 
 def _links_of(scores: FloatArray, rows: slice) -> sparse.csr_array:

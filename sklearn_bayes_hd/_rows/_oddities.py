@@ -8,7 +8,7 @@ from .._input import row_index
 from .._typing import BoolArray, FloatArray, IntArray
 from .._warnings import warn
 from ._rows import Rows
-from ._sample import LEAST_TELLING, quantiles, sampled_columns, telling, values_at
+from ._sample import LEAST_TELLING, quantiles, telling, values_at
 
 # A column's spread is this quantile of its deviations: 1.44 sds of a normal one.
 _SPREAD_LEVEL = 0.85
@@ -29,8 +29,7 @@ def wild_rows(rows: Rows) -> BoolArray:
     If half or more of a class or a cohort would be marked, none of its rows is: the
     difference is then taken to be real.
     """
-    values = values_at(rows.X, sampled_columns(rows.X))
-    medians = quantiles(values, 0.5)
+    _, values, medians = rows.sample
     is_telling = telling(values, medians)
     is_telling &= is_telling.sum(axis=0) >= LEAST_TELLING
     deviations = np.where(is_telling, np.abs(values - medians), np.nan)
@@ -57,7 +56,7 @@ def warn_of_wild_rows(rows: Rows, is_wild: BoolArray) -> None:
 
 def warn_of_odd_values(rows: Rows, covariates: dict[int, str]) -> None:
     """Warn of raw counts, a code for missing values and a covariate's typing error."""
-    values = values_at(rows.X, sampled_columns(rows.X))
+    values = rows.sample.values
     if (ratio := _depth_ratio(values)) > _MOST_DEPTH_RATIO:
         warn(
             f"X looks like raw counts, whose totals differ {ratio:.0f}-fold between "
@@ -119,11 +118,11 @@ def _depth_ratio(values: FloatArray) -> float:
 
     Most words of a text occur once or twice, and no genotype is above 2.
     """
-    counts = values[(values == values) & (values != 0)]
-    is_counted = np.all((counts > 0) & (counts == np.rint(counts))) and len(counts)
-    if values.shape[1] < _LEAST_COUNTED_COLUMNS or not is_counted:
+    is_wide = values.shape[1] >= _LEAST_COUNTED_COLUMNS
+    if not is_wide or np.any(values < 0) or not np.any(values >= _LEAST_USUAL_COUNT):
         return 1.0
-    if np.median(counts) < _LEAST_USUAL_COUNT:
+    counts = values[values > 0]
+    if np.any(counts != np.rint(counts)) or np.median(counts) < _LEAST_USUAL_COUNT:
         return 1.0
     # Cap the largest counts, so that one skewed column cannot dominate a row's total.
     totals = np.nansum(np.minimum(values, np.quantile(counts, 0.9)), axis=1)

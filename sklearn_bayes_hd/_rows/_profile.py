@@ -5,13 +5,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 from scipy.optimize import lsq_linear
-from sklearn.utils import gen_batches
 
+from .._memory import batches
 from .._typing import FloatArray, IntArray, Matrix
 from .._warnings import warn
 from ._oddities import listed, warn_of_a_code
 from ._rows import Rows
-from ._sample import LEAST_TELLING, quantiles, sampled_columns, telling, values_at
+from ._sample import LEAST_TELLING, telling, values_at
 
 # Fewer rows have no known range, and fewer values cannot tell a bad row from luck.
 _LEAST_ROWS, _LEAST_VALUES, _LEAST_BATCH = 10, 10, 5
@@ -47,9 +47,7 @@ class Profile(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
-        columns = sampled_columns(rows.X)
-        values = values_at(rows.X, columns)
-        medians = quantiles(values, 0.5)
+        columns, values, medians = rows.sample
         n_telling = telling(values, medians).sum(axis=0)
         usual = np.where(2 * n_telling <= np.sum(values == values, 0), medians, np.nan)
         kept = (n_telling >= LEAST_TELLING) & (len(values) >= _LEAST_ROWS)
@@ -72,7 +70,7 @@ class Profile(NamedTuple):
         if len(self.columns) < _LEAST_VALUES:
             return
         X = X.tocsr() if sparse.issparse(X) else X
-        parts = gen_batches(X.shape[0], _BATCH_ROWS)
+        parts = batches(X.shape[0], len(self.columns), is_cached=True)
         far, outside = np.hstack([self._shares_outside(X[rows]) for rows in parts])
         if far.any():
             training_range = np.linspace(self.low, self.high, _LEAST_ROWS)

@@ -12,6 +12,7 @@ from .._input import row_groups
 from .._outcomes import Outcome
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
 from ._centring import Centring
+from ._sample import Sample
 from ._standardization import Standardization, standardization_of
 
 
@@ -80,6 +81,10 @@ class Rows:
     @cached_property
     def standardization(self) -> Standardization:
         return standardization_of(self.X, self.weights)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.X)
 
     @cached_property
     def by_row(self) -> Matrix:

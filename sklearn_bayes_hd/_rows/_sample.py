@@ -1,5 +1,7 @@
 """A few columns that stand for all, in the checks of whole rows."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 from scipy import sparse
 
@@ -11,19 +13,39 @@ _MOST_COLUMNS, _LEAST_COLUMNS, _MOST_VALUES = 256, 32, 2**21
 LEAST_TELLING = 5
 
 
-def sampled_columns(X: Matrix) -> IntArray:
-    """Return evenly spaced columns: of sparse data, from among the fullest."""
-    columns = np.arange(X.shape[1])
-    wanted = np.clip(_MOST_VALUES // X.shape[0], _LEAST_COLUMNS, _MOST_COLUMNS)
-    if sparse.issparse(X) and len(columns) > wanted:
-        counts = np.asarray((X != 0).sum(axis=0))
-        columns = columns[counts >= min(np.sort(counts)[-wanted], X.shape[0] / 4)]
-    return columns[:: -(-len(columns) // wanted)]
+class Sample(NamedTuple):
+    """Evenly spaced columns: of sparse data, from among the fullest."""
+
+    columns: IntArray
+    values: FloatArray
+    medians: FloatArray
+
+    @classmethod
+    def of(cls, X: Matrix) -> Self:
+        columns = np.arange(X.shape[1])
+        wanted = np.clip(_MOST_VALUES // X.shape[0], _LEAST_COLUMNS, _MOST_COLUMNS)
+        if sparse.issparse(X) and len(columns) > wanted:
+            counts = np.asarray((X != 0).sum(axis=0))
+            columns = columns[counts >= min(np.sort(counts)[-wanted], X.shape[0] / 4)]
+        columns = columns[:: -(-len(columns) // wanted)]
+        values = values_at(X, columns)
+        return cls(columns, values, quantiles(values, 0.5))
+
+
+def take_columns(X: Matrix, columns: IntArray) -> Matrix:
+    """Return ``X[:, columns]``, in C order or, if `X` is sparse, as a CSC array."""
+    if sparse.issparse(X):
+        return X[:, columns].tocsc()
+    # `take` is the faster, but would copy the whole of any other X.
+    if X.flags.c_contiguous:
+        return X.take(columns, axis=1)
+    return np.ascontiguousarray(X[:, columns])
 
 
 def values_at(X: Matrix, columns: IntArray) -> FloatArray:
     """Return a few columns as a dense table, which is clipped against overflow."""
-    values = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
+    values = take_columns(X, columns)
+    values = values.toarray() if sparse.issparse(X) else values
     values = np.asarray(values, dtype=np.float64, order="C")
     return values.clip(-1e150, 1e150, out=values)
 

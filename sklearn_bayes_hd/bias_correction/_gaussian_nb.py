@@ -150,12 +150,9 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
         return GaussianModel(self.class_count_, self._features(), discards)
 
     def _tabulate(self, model: GaussianModel, predictor: GaussianModel) -> None:
-        nodes, log_masses, _ = model.grid
-        self.g_grid_, self.g_posterior_ = np.exp(nodes), np.exp(log_masses)
-        self._gs_, self._log_masses_ = (
-            np.exp(predictor.grid.nodes),
-            predictor.grid.log_masses,
-        )
+        self.g_grid_, self.g_posterior_ = np.exp(model.grid)
+        nodes, self._log_masses_ = predictor.grid
+        self._gs_ = np.exp(nodes)
 
     def _overstatement(
         self,
@@ -167,7 +164,7 @@ class BiasCorrectedGaussianNB(BaseNaiveBayes[GaussianModel, Moments]):
     ) -> tuple[FloatArray, float]:
         _, _, inverse_scales, effects, between = self._features()
         # The shrinkage g / (1 + g) is common to all coefficients, and cancels.
-        slopes = effects / residual_share(between, np.exp(model.grid.mode))
+        slopes = effects / residual_share(between, model.typical_value())
         within = np.where(1 - between > MIN_WITHIN, 1 - between, 0) / inverse_scales**2
         columns, squared = self._filled_columns(X, y), self.scores_[self._kept_] ** 2
         luck = gaussian_overstatement(

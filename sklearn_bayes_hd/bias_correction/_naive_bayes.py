@@ -173,9 +173,8 @@ class BiasCorrectedNaiveBayes(
         return ones, discards
 
     def _tabulate(self, model: BinaryModel, predictor: BinaryModel) -> None:
-        nodes, log_masses, _ = model.grid
-        self.alpha_grid_, self.alpha_posterior_ = np.exp(nodes), np.exp(log_masses)
-        nodes, log_masses, _ = predictor.grid
+        self.alpha_grid_, self.alpha_posterior_ = np.exp(model.grid)
+        nodes, log_masses = predictor.grid
         log_zero, log_one = predictor.log_probabilities(nodes)
         self._log_odds_ = np.ascontiguousarray(log_one - log_zero)
         all_zeros = np.tensordot(np.bincount(self._pair_of_), log_zero, axes=1)
@@ -189,7 +188,7 @@ class BiasCorrectedNaiveBayes(
         discards: Discards,
         design_effect: float,
     ) -> tuple[FloatArray, float]:
-        log_zero, log_one = model.log_probabilities(np.array([model.grid.mode]))
+        log_zero, log_one = model.log_probabilities(np.log([model.typical_value()]))
         coefficients = (log_one - log_zero)[self._pair_of_, :, 0]
         ones, sizes = self._pairs_[:, self._pair_of_], self.class_count_
         within = np.sum(ones * (sizes[:, None] - ones) / sizes[:, None], axis=0)

@@ -82,6 +82,9 @@ def binary(
     widths[-1] = 0.02 + 1 / alpha_shape  # the prior's tail
     log_masses = log_density + np.log(widths)
 
+    # 1 / (typical + n) is the posterior mean of 1 / (alpha + n).
+    typical = 1 / (softmax(log_masses) @ (1 / (alphas + sizes.mean()))) - sizes.mean()
+
     log_likelihood, logits = [], []
     for extra in np.eye(2, dtype=int):
         table = column_probabilities(*(sizes + extra), alphas)
@@ -91,7 +94,8 @@ def binary(
         )
         given_alpha = X_new @ np.log(p1).T + (1 - X_new) @ np.log(p0).T
         log_likelihood.append(logsumexp(given_alpha + log_masses, axis=1))
-        logits.append(_at_mode(log_density, np.log(p1 / p0)))
+        (table,) = column_probabilities(*(sizes + extra), typical)
+        logits.append(np.log(table[*(ones + extra[:, None])] / table[*ones]))
     if temperature == "auto":
         temperature = _temperature(X, y, np.array(logits))
     return (
@@ -144,7 +148,7 @@ def gaussian(
             )
             log_likelihood[c, i] = logsumexp(joint - evidence + log_density)
     if temperature == "auto":
-        s = _at_mode(log_density, g / (1 + g))
+        s = softmax(log_density) @ (g / (1 + g))
         weights = s * effects / (within + (1 - s) * between)
         temperature = _temperature(X, y, weights[:, kept])
     return (
@@ -152,15 +156,6 @@ def gaussian(
         softmax(log_density),
         temperature,
     )
-
-
-def _at_mode(log_density, values):
-    """Interpolate `values` at the top of a parabola through the best three nodes."""
-    best = np.argmax(log_density)
-    left, middle, right = log_density[best - 1 : best + 2]
-    offset = (left - right) / (2 * (left - 2 * middle + right))
-    left, middle, right = values[best - 1 : best + 2]
-    return middle + offset * (right - left + offset * (left - 2 * middle + right)) / 2
 
 
 def _temperature(X, y, weights):

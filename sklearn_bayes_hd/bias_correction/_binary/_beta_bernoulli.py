@@ -76,7 +76,7 @@ class BinaryModel:
     @cached_property
     def grid(self) -> Grid:
         """The posterior of log alpha. The last node takes the flat tail."""
-        nodes, log_masses, mode = adaptive_grid(
+        nodes, log_masses = adaptive_grid(
             self._log_density,
             lower=min(self._prior_mode + min(math.log(self._shape), 0), 0) - 20,
             upper=self._flat + 40 / self._shape,
@@ -87,7 +87,7 @@ class BinaryModel:
         if last < nodes.size:
             nodes[last] = self._flat
             log_masses[last] = np.logaddexp.reduce(log_masses[last:])
-        return Grid(nodes[: last + 1], log_masses[: last + 1], mode)
+        return Grid(nodes[: last + 1], log_masses[: last + 1])
 
     def shrinkage(self) -> float:
         """Return the posterior mean of the factor that shrinks a feature's effect."""

@@ -1,11 +1,11 @@
 """Turning columns into zeros and ones."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import gen_batches
 
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
 from .._shared._columns import column_blocks
@@ -41,9 +41,10 @@ def learn_thresholds(block: Matrix) -> FloatArray:
     return np.where(binary, 0.0, _median_thresholds(block))
 
 
-def count_ones_if_binary(X: NDArray[Any], y: IntArray) -> IntArray | None:
-    """Count each column's ones in classes 0 and 1, unless dense `X` has other values.
+def count_positive(X: NDArray[Any], y: IntArray, *, if_binary: bool) -> IntArray | None:
+    """Count each dense column's positive values in classes 0 and 1.
 
+    With `if_binary`, give up at a value other than 0 or 1.
     Tiles suit either memory order, where `column_blocks` of a tall `X` do not.
     """
     if X.dtype == bool:
@@ -51,15 +52,15 @@ def count_ones_if_binary(X: NDArray[Any], y: IntArray) -> IntArray | None:
     ones = np.zeros((2, X.shape[1]), dtype=np.int64)
     in_class1 = y.astype(np.uint8)[:, None]
     width = _TILE_WIDTH * max(_TILE_HEIGHT // X.shape[0], 1)
-    for rows in gen_batches(X.shape[0], _TILE_HEIGHT):
-        for columns in gen_batches(X.shape[1], width):
-            tile = X[rows, columns]
-            is_one = (tile == 1).view(np.uint8)
-            if np.count_nonzero(is_one) + np.count_nonzero(tile == 0) < tile.size:
-                return None
-            ones[0, columns] += is_one.sum(axis=0, dtype=np.uint8)
-            is_one &= in_class1[rows]
-            ones[1, columns] += is_one.sum(axis=0, dtype=np.uint8)
+    for i, j in product(range(0, len(X), _TILE_HEIGHT), range(0, X.shape[1], width)):
+        rows, columns = slice(i, i + _TILE_HEIGHT), slice(j, j + width)
+        tile = X[rows, columns]
+        is_one = (tile == 1 if if_binary else tile > 0).view(np.uint8)
+        if if_binary and not np.logical_or(is_one.view(bool), tile == 0).all():
+            return None
+        ones[0, columns] += is_one.sum(axis=0, dtype=np.uint8)
+        is_one &= in_class1[rows]
+        ones[1, columns] += is_one.sum(axis=0, dtype=np.uint8)
     ones[0] -= ones[1]
     return ones
 

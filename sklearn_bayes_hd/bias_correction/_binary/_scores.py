@@ -58,7 +58,10 @@ def binary_scores(ones: IntArray, n0: int, n1: int) -> Scores:
         return values[order[np.searchsorted(n_reached, rank, side="right")]]
 
     def compare(threshold: Fraction) -> NDArray[np.int8]:
-        return compare_scores(ones0, ones1, n0, n1, threshold)
+        side = np.full(squared.size, -1, np.int8)
+        near = np.flatnonzero(squared >= (1 - _CLOSE) * float(threshold))
+        side[near] = compare_scores(ones0[near], ones1[near], n0, n1, threshold)
+        return side
 
     return Scores(squared, at_rank, compare, np.ones(squared.size, dtype=bool))
 

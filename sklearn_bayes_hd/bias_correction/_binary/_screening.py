@@ -8,7 +8,7 @@ from ..._input import check_real
 from ..._typing import IntArray, Matrix
 from .._shared._columns import class_indicator, class_sums, column_blocks, take_columns
 from .._shared._screening import Discards, ScreeningMixin
-from ._binarize import binarize, check_binary, count_ones_if_binary, learn_thresholds
+from ._binarize import binarize, check_binary, count_positive, learn_thresholds
 from ._scores import binary_scores
 
 
@@ -63,8 +63,8 @@ class BinaryScreeningMixin(ScreeningMixin):
     def _count_ones(self, X: Matrix, y: IntArray, *, learn: bool = False) -> IntArray:
         """Count each binarized column's ones by class; `learn` sets its threshold."""
         thresholds = self.bin_thresholds_
-        if not sparse.issparse(X) and np.all((thresholds >= 0) & (thresholds < 1)):
-            ones = count_ones_if_binary(X, y)
+        if not sparse.issparse(X) and not thresholds.any():
+            ones = count_positive(X, y, if_binary=learn or self._requires_binary_)
             if ones is not None:
                 return ones
         if self._requires_binary_:

@@ -5,7 +5,6 @@ from math import asinh
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from ..._typing import FloatArray
 
@@ -20,11 +19,10 @@ _MAX_HALVINGS = 40
 
 
 class Grid(NamedTuple):
-    """Increasing nodes, the logs of masses that sum to 1, and the density's mode."""
+    """Increasing nodes, and the logs of masses that sum to 1."""
 
     nodes: FloatArray
     log_masses: FloatArray
-    mode: float
 
 
 def depth_for_prediction(n_kept: int, n_samples: int) -> float:
@@ -91,15 +89,9 @@ def adaptive_grid(
         t = np.insert(t, cells + 1, midpoints)
         values = np.insert(values, cells + 1, log_density_of_t(midpoints))
 
-    nodes = center + np.sinh(t)
-    best = int(np.argmax(values - np.log(np.cosh(t))))
-    search = minimize_scalar(
-        lambda x: -log_density(np.array([x]))[0],
-        bounds=nodes[np.clip([best - 1, best + 1], 0, t.size - 1)],
-    )
     log_masses, _ = _trapezoid(t, values)
     live = log_masses >= log_masses.max() - depth
-    return Grid(nodes[live], log_masses[live], float(search.x))
+    return Grid(center + np.sinh(t[live]), log_masses[live])
 
 
 def _trapezoid(nodes: FloatArray, values: FloatArray) -> tuple[FloatArray, float]:

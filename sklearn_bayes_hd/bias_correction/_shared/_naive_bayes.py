@@ -7,9 +7,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import (
-    BaseClassifier,
-)
+from ..._base import BaseClassifier
 from ..._numerics import log_sum_exp
 from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
@@ -152,11 +150,10 @@ class BaseNaiveBayes(ScreeningMixin, BaseClassifier, Generic[Model, Statistics])
         self.temperature_, self.correct_bias_ = rival.temperature, False
         return plain
 
-    def _uncorrected_posterior(self) -> tuple[FloatArray, FloatArray]:
+    def _uncorrected_posterior(self) -> FloatArray:
         """Return the hyperparameter's values and masses, with no adjustment factor."""
         check_is_fitted(self)
-        nodes, log_masses, _ = self._model(NO_DISCARDS).grid
-        return np.exp(nodes), np.exp(log_masses)
+        return np.exp(self._model(NO_DISCARDS).grid)
 
     def _log_proba(self, X: Matrix) -> FloatArray:
         batches = self._kept_batches(X, self.classes_.size * self._n_nodes)
