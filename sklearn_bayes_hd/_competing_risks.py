@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, check_consistent_length, gen_batches, get_tags
+from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,6 +21,7 @@ from ._input import (
     unmasked,
     warn_if_misaligned,
 )
+from ._memory import batches
 from ._numerics import ignore_underflow
 from ._outcomes import concordance
 from ._typing import BoolArray, FloatArray, IntArray, Matrix
@@ -28,7 +29,7 @@ from ._warnings import muted
 from ._wrapped import fit_with_groups, take_rows, transformed, unwrap
 from .ensemble import AutoBayesSurvival
 
-_MOST_CAUSES, _BATCH_VALUES = 20, 2**21
+_MOST_CAUSES = 20
 
 
 def _inner_has(method: str) -> Callable[["CompetingRisks"], bool]:
@@ -185,9 +186,9 @@ class CompetingRisks(BaseModel):
         own_times = [each[each <= times.max()] for each in self._event_times_]
         grid = np.unique(np.concatenate(own_times))
         incidence = np.zeros((n_rows, len(self.causes_), len(times)))
-        size = 1 + _BATCH_VALUES // (1 + len(grid) * len(own_times))
-        for rows in gen_batches(n_rows, size):
-            part = X if size >= n_rows else take_rows(X, np.arange(n_rows)[rows])
+        for rows in batches(n_rows, len(grid) * len(own_times)):
+            is_all = rows == slice(0, n_rows)
+            part = X if is_all else take_rows(X, np.arange(n_rows)[rows])
             hazards = np.zeros((rows.stop - rows.start, len(own_times), 1 + len(grid)))
             for k, own in enumerate(own_times):
                 steps = 1 + np.searchsorted(grid, own)

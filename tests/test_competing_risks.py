@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_bayes_hd import CompetingRisks, _competing_risks
+from sklearn_bayes_hd import CompetingRisks, _competing_risks, _memory
 from sklearn_bayes_hd._scoring import ObservedTimes, aalen_johansen
 from sklearn_bayes_hd.metrics import brier_skill_scorer
 
@@ -64,7 +64,7 @@ def test_the_curves_are_probabilities_whatever_the_batches(model, monkeypatch):
     assert np.all(incidence[..., 0] >= incidence[..., 2])
     assert_allclose(model.predict_survival(X, times) + incidence.sum(axis=1), 1)
     assert_allclose(model.predict_incidence(X[:1], 1)[0, :, 0], incidence[0, :, 2])
-    monkeypatch.setattr(_competing_risks, "_BATCH_VALUES", 1000)
+    monkeypatch.setattr(_memory, "BATCH_VALUES", 1000)
     assert_allclose(model.predict_incidence(X, times), incidence)
 
 

@@ -166,7 +166,7 @@ class CohortModel(ExplainedModel):
                 f"This {type(self).__name__} was fitted without cohorts. Pass them to "
                 "fit, or call for_new_cohort."
             )
-        cohort = position_of_label(name, self.cohorts_, "cohorts_")
+        cohort = position_of_label(name, self.cohorts_, "The cohort")
         if len(self.cohorts_) == 1:
             if self._adaptation:
                 raise ValueError("This copy is for a new cohort. Use the original fit.")

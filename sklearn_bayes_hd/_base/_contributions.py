@@ -50,8 +50,7 @@ class ExplainedModel(BaseModel):
         classes = self.classes_
         asked = np.arange(len(classes) == 2, len(classes))
         if pos_label is not None:
-            among = "classes_, as pos_label must be"
-            asked = np.array([position_of_label(pos_label, classes, among)])
+            asked = np.array([position_of_label(pos_label, classes)])
         if len(classes) == 2:  # They share one predictor, which is the second's.
             return np.arange(1), 2 * asked[0] - 1, classes[asked]
         return asked, 1, classes[asked]

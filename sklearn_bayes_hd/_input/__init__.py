@@ -52,4 +52,4 @@ from ._parameters import (
 )
 from ._sequences import SPLIT_ADVICE, look_like_sequences, refuse_bare_strings
 from ._times import read_survival, read_times
-from ._values import is_missing, unmasked
+from ._values import is_missing, plain_text, unmasked

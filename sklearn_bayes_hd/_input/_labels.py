@@ -71,13 +71,13 @@ def read_cohorts(cohorts: Any, n_rows: int) -> NDArray[Any]:
     return names
 
 
-def position_of_label(label: Any, labels: NDArray[Any], name: str) -> int:
+def position_of_label(label: Any, labels: Any, name: str = "pos_label") -> int:
     """Return where a label stands. A number may be given as text, or the reverse."""
-    known = labels.tolist()
+    known = np.asarray(labels, dtype=object).tolist()
     for same in (lambda value: value, plain_text):
         if np.ndim(label) == 0 and same(label) in (texts := [*map(same, known)]):
             return texts.index(same(label))
-    raise ValueError(f"{label!r} is not among the {name}, {reprlib.repr(known)}.")
+    raise ValueError(f"{name} must be one of {reprlib.repr(known)}; got {label!r}.")
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> FloatArray:

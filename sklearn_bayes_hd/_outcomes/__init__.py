@@ -1,7 +1,7 @@
 """The kinds of y, and their likelihoods: all that a method needs to know of them."""
 
 from ._classes import Classes, StatedShares
-from ._concordance import concordance
+from ._concordance import concordance, count_pairs
 from ._links import along_path
 from ._numbers import Numbers
 from ._outcome import Outcome

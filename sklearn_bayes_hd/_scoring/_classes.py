@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from .._input import position_of_label
 from .._typing import BoolArray, FloatArray, IntArray
 from .._warnings import warn
 from ._limits import Metrics, Prior
@@ -87,9 +88,7 @@ def positive_class(classes: list[Any], pos_label: Any) -> int | None:
     """Return the position of the cases' class. Of more than two, none is implied."""
     if pos_label is None:
         return 1 if len(classes) == 2 else None
-    if pos_label not in classes:
-        raise ValueError(f"pos_label must be one of {classes}; got {pos_label!r}.")
-    return classes.index(pos_label)
+    return position_of_label(pos_label, classes)
 
 
 def auc_scorer(scores: FloatArray) -> Callable[[FloatArray, FloatArray], FloatArray]:

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
-from sklearn.utils import gen_batches
 
 from .._input import check_level, read_groups
+from .._memory import batches
 from .._typing import FloatArray, IntArray
 
 Table: TypeAlias = dict[str, NDArray[Any]]
 # Each metric's value under each draw of the weights
 Metrics: TypeAlias = dict[str, FloatArray]
 
-_LEAST_DRAWS, _MOST_DRAWS, _ALL_WEIGHTS, _BATCH_WEIGHTS = 200, 2000, 10**6, 2**16
+_LEAST_DRAWS, _MOST_DRAWS, _ALL_WEIGHTS = 200, 2000, 10**6
 # In cross-validation each of two rows helps to predict the other, which about doubles
 # the variance. The fit to all rows is also better than a fold's, so that side gets
 # more. The AUC needs least. benchmarks/performance_limits.py measures the coverage.
@@ -106,7 +106,7 @@ def bootstrap_table(
             as_seen = np.ones((1, n_rows)), Prior(rng, 1, 0)
             metrics = _metrics(observed, scorers, *as_seen)
             values.append(np.hstack([*metrics.values()]))
-            for batch in gen_batches(n_draws, 1 + _BATCH_WEIGHTS // n_rows):
+            for batch in batches(n_draws, n_rows, is_cached=True):
                 prior = Prior(rng, batch.stop - batch.start, size)
                 weights = rng.exponential(size=(prior.n_draws, n_patients))
                 factors = (

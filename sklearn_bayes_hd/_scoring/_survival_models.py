@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._competing_risks import CompetingRisks, read_causes
-from .._input import read_survival
+from .._input import plain_text, position_of_label, read_survival
 from .._typing import FloatArray, Matrix
 from .._wrapped import transformed, unwrap
 from ._times import ObservedTimes
@@ -27,7 +27,8 @@ def observed_times(
     if pos_label is None:
         raise ValueError("Set pos_label to the cause of interest, such as 1.")
     time, cause = read_causes(y)
-    return ObservedTimes(time, cause == pos_label, cause > 0, tuple(horizons))
+    event = cause.astype(str) == plain_text(pos_label)
+    return ObservedTimes(time, event, cause > 0, tuple(horizons))
 
 
 def predicted_risks(
@@ -38,15 +39,14 @@ def predicted_risks(
     X = transformed(steps, X)
     scores = model.predict(X)
     if isinstance(model, CompetingRisks):
-        if pos_label not in (causes := model.causes_.tolist()):
-            raise ValueError(f"pos_label must be one of {causes}; got {pos_label!r}.")
-        scores = scores[:, causes.index(pos_label)]
+        cause = position_of_label(pos_label, model.causes_)
+        scores = scores[:, cause]
     elif type(model).__module__.startswith(_OF_HAZARDS):
         scores = np.log1p(scores)
     if not len(times):
         return scores[:, None]
     if isinstance(model, CompetingRisks):
-        risks = model.predict_incidence(X, times)[:, causes.index(pos_label)]
+        risks = model.predict_incidence(X, times)[:, cause]
     elif hasattr(model, "predict_survival"):
         risks = 1 - model.predict_survival(X, times)
     elif hasattr(model, "predict_survival_function"):

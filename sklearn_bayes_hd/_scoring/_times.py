@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from .._outcomes import count_pairs
 from .._typing import BoolArray, FloatArray, IntArray
 from ._classes import auc_scorer
 from ._limits import Metrics, Prior
@@ -109,9 +110,8 @@ class ObservedTimes:
     ) -> Callable[[list[FloatArray], Prior], Metrics]:
         scores, *risks = predictions[self._order].T
         time, event = self._sorted.time, self._sorted.event
-        concordance = _concordance_scorer(
-            self._sorted._steps, event, scores, self._n_pairs
-        )
+        lead = self._sorted._pairs(scores) - self._sorted._pairs(-scores)
+        concordance = _concordance_scorer(self._n_pairs, lead)
         slope, aucs = _slope_scorer(time, event, scores), [*map(auc_scorer, risks)]
 
         def score(weights: list[FloatArray], prior: Prior) -> Metrics:
@@ -136,15 +136,12 @@ class ObservedTimes:
 
         return score
 
-    @cached_property
-    def _steps(self) -> IntArray:
-        """An event is compared with later rows, and with the others of its own time."""
-        return 2 * np.unique(self.time, return_inverse=True)[1] + ~self.event
+    def _pairs(self, risks: FloatArray | None) -> FloatArray:
+        return count_pairs(self.time, self.event, risks, np.ones(len(self.time)))
 
     @cached_property
     def _n_pairs(self) -> FloatArray:
-        steps = self._sorted._steps
-        return _count_pairs(steps, self._sorted.event, -steps.astype(float))
+        return self._sorted._pairs(None)
 
 
 def aalen_johansen(observed: ObservedTimes) -> tuple[FloatArray, FloatArray]:
@@ -174,11 +171,11 @@ def _from_here_on(values: FloatArray) -> FloatArray:
 
 
 def _concordance_scorer(
-    steps: IntArray, event: BoolArray, scores: FloatArray, n_pairs: FloatArray
+    n_pairs: FloatArray, lead: FloatArray
 ) -> Callable[[FloatArray, FloatArray], FloatArray]:
-    right, wrong = (_count_pairs(steps, event, x) for x in (scores, -scores))
+    """`lead` is each row's number of concordant pairs, less its discordant ones."""
     # Equal scores count as half right.
-    counts = np.array([n_pairs + right - wrong, n_pairs - right + wrong]) / 2
+    counts = np.array([n_pairs + lead, n_pairs - lead]) / 2
     totals = counts.sum(axis=1, keepdims=True)
 
     def concordance(weights: FloatArray, prior_pairs: FloatArray) -> FloatArray:
@@ -187,28 +184,6 @@ def _concordance_scorer(
         return right / (right + wrong)
 
     return concordance
-
-
-def _count_pairs(steps: IntArray, event: BoolArray, scores: FloatArray) -> FloatArray:
-    """Count each row's pairs of an event and a later row that has a lower score.
-
-    As in a merge sort, each pair lies once in the two halves of a block of 2^k rows.
-    """
-    # Within a step the scores rise, so that none of its pairs counts.
-    order = np.lexsort((scores, steps))
-    event, by_score = event[order], np.argsort(scores[order], kind="stable")
-    n_rows, counts = len(order), np.zeros(len(order))
-    for k in range((n_rows - 1).bit_length()):
-        blocks = (by_score >> (k + 1)).astype(np.min_scalar_type(n_rows >> 1))
-        rows = by_score[np.argsort(blocks, kind="stable")]
-        first = np.arange(n_rows) >> (k + 1) << (k + 1)
-        last = np.minimum(first + (2 << k), n_rows) - 1
-        is_late = (rows >> k) & 1
-        is_early_event = event[rows] * (1 - is_late)
-        n_late, n_early = np.cumsum(is_late), np.cumsum(is_early_event)
-        counts[rows] += is_early_event * (n_late - (n_late - is_late)[first])
-        counts[rows] += is_late * (n_early[last] - n_early)
-    return counts[np.argsort(order)]
 
 
 def _slope_scorer(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._base import BaseSurvival, ExplainedModel
-from .._input import check_int
+from .._input import check_int, position_of_label
 from .._typing import Matrix
 from .._warnings import muted
 from .._wrapped import transformed, unwrap
@@ -137,12 +137,8 @@ class ContributionDisplay:
             "Log hazard ratio" if isinstance(model, BaseSurvival) else "Prediction"
         )
         if parts.ndim == 2:
-            classes = model.classes_.tolist()
-            if pos_label is not None and pos_label not in classes:
-                raise ValueError(
-                    f"pos_label must be one of {classes}; got {pos_label!r}."
-                )
-            k = score.argmax() if pos_label is None else classes.index(pos_label)
+            classes, k = model.classes_, score.argmax()
+            k = k if pos_label is None else position_of_label(pos_label, classes)
             parts, score, label = parts[:, k], score[k], shortened(classes, SHORT)[k]
             quantity = f"Log odds of {label} against the others"
         else:

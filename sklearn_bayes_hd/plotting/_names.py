@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._input import coding_of, column_labels, design_names
+from .._input import coding_of, column_labels, design_names, position_of_label
 from .._wrapped import unwrap
 
 # The most characters of a feature's name, and of a class's.
@@ -85,15 +85,12 @@ def case_and_control(model: Any, pos_label: Any) -> tuple[Any, Any, int]:
     Both are None unless the model has two classes.
     """
     classes = np.asarray(getattr(model, "classes_", [])).tolist()
-    if pos_label is not None and (len(classes) != 2 or pos_label not in classes):
-        raise ValueError(
-            f"pos_label must be None or one of two classes; got {pos_label!r} for a "
-            f"model with the classes {classes}."
-        )
-    if len(classes) != 2:
-        return None, None, 1
-    control, case = classes
-    return (control, case, -1) if pos_label == control else (case, control, 1)
+    if len(classes) == 2:
+        k = 1 if pos_label is None else position_of_label(pos_label, classes)
+        return classes[k], classes[1 - k], 2 * k - 1
+    if pos_label is not None:
+        raise ValueError(f"pos_label needs a model of two classes, not of {classes}.")
+    return None, None, 1
 
 
 def comparison(case: Any, control: Any) -> str:

@@ -5,10 +5,11 @@ from typing import Any
 import narwhals.stable.v1 as nw
 import numpy as np
 from scipy import sparse
-from sklearn.utils import _safe_indexing, gen_batches
+from sklearn.utils import _safe_indexing
 
 from .._competing_risks import CompetingRisks
 from .._input import as_frame, chosen_columns, unannotated
+from .._memory import batches
 from .._scoring import ObservedClasses, ObservedNumbers
 from .._typing import BoolArray, FloatArray, Matrix
 from .._warnings import muted
@@ -16,8 +17,6 @@ from .._wrapped import take_rows, transformed, unwrap
 from ..ensemble import AutoBayesClassifier, AutoBayesSurvival
 from ..voting_gibbs import VotingGibbsRegressor
 from ._question import Question
-
-_BATCH_VALUES = 2**23
 
 
 def covariate_columns(fitted: Any, X: Matrix) -> Matrix:
@@ -54,7 +53,7 @@ def predictions_from_covariates(
     X = unannotated(X) if as_frame(X) is None else X
     rows, parts = np.arange(len(question.patients)), []
     with muted():
-        for batch in gen_batches(len(rows), 1 + _BATCH_VALUES // len(is_covariate)):
+        for batch in batches(len(rows), len(is_covariate)):
             blanked = _blanked(take_rows(X, rows[batch]), is_covariate)
             parts.append(question.predictions(model, blanked))
     return np.vstack(parts)

@@ -12,7 +12,7 @@ from .._competing_risks import CompetingRisks
 from .._input import (
     check_level,
     check_real,
-    read_groups,
+    read_cohorts,
     read_labels,
     read_outcomes,
     read_times,
@@ -63,7 +63,7 @@ class Question:
             warn_if_misaligned(X, given, name)
         n_rows = len(observed.target)
         if cohorts is not None:
-            cohorts = read_groups(cohorts, n_rows, "cohorts")
+            cohorts = read_cohorts(cohorts, n_rows)
         return cls(observed, read_patients(groups, n_rows), cohorts, pos_label, level)
 
     def predictions(self, model: Any, X: Matrix) -> FloatArray:

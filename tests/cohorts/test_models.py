@@ -319,7 +319,7 @@ def test_bad_requests_for_a_copy():
         model.fit(X, y).for_cohort("Oslo")
     with pytest.warns(UserWarning, match="both 'Leeds' and 'leeds'"):
         model.fit(X, y, cohorts=["leeds", *names[1:]])
-    with pytest.raises(ValueError, match="'Rome' is not among the cohorts_"):
+    with pytest.raises(ValueError, match=r"The cohort must be one of .* got 'Rome'"):
         model.for_cohort("Rome")
     with pytest.raises(ValueError, match="X alone cannot tell"):
         model.for_new_cohort(X)

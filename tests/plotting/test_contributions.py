@@ -79,5 +79,5 @@ def test_the_caller_chooses_the_case_of_the_effects(model):
         assert_allclose(ours[::-1, 0], 1 / theirs[:, 0])
     bars = InclusionDisplay.from_estimator(model, pos_label="CD")
     assert bars.ax_.texts[0].get_text() == "+ CD"
-    with pytest.raises(ValueError, match="got 'UC' for a model with the classes"):
+    with pytest.raises(ValueError, match=r"pos_label must be one of .* got 'UC'"):
         EffectDisplay.from_estimator(model, pos_label="UC")

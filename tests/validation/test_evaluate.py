@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from sklearn_bayes_hd import AutoBayesClassifier
+from sklearn_bayes_hd._outcomes import count_pairs
 from sklearn_bayes_hd._scoring import ObservedTimes, _limits, aalen_johansen, cox_slope
-from sklearn_bayes_hd._scoring._times import _count_pairs
 from sklearn_bayes_hd.validation import evaluate
 
 from .data import OPTIONS, model_of, study, values_of
@@ -61,9 +61,12 @@ def test_the_concordance_is_the_score():
 
 @given(st.lists(st.tuples(*[st.integers(0, 3)] * 2, st.booleans()), min_size=1))
 def test_pairs_are_counted_as_by_a_table(rows):
-    steps, scores, event = map(np.array, zip(*rows, strict=True))
-    pairs = event[:, None] & (steps[:, None] < steps) & (scores[:, None] > scores)
-    assert_allclose(_count_pairs(steps, event, scores), pairs.sum(0) + pairs.sum(1))
+    time, risks, event = map(np.array, zip(*rows, strict=True))
+    is_later = (time[:, None] < time) | ((time[:, None] == time) & ~event)
+    pairs = event[:, None] & is_later & (risks[:, None] > risks)
+    weights = 1.0 + np.arange(len(time))
+    counts = count_pairs(time, event, risks, weights)
+    assert_allclose(counts, (pairs | pairs.T) @ weights)
 
 
 def test_the_slope_maximizes_efrons_likelihood():
@@ -188,3 +191,12 @@ def test_a_classifier_needs_probabilities():
     X, y = study("classes")
     with pytest.raises(TypeError, match="CalibratedClassifierCV"):
         evaluate(LinearSVC().fit(X, y), X, y)
+
+
+def test_cohorts_are_read_as_fit_reads_them():
+    (X, y), model = study("times"), fitted("times")
+    names = np.resize(["Oslo", "Lyon", "Turin"], len(y))
+    with pytest.raises(ValueError, match="empty name"):
+        evaluate(model, X, y, cohorts=np.where(names == "Turin", " ", names))
+    with pytest.warns(UserWarning, match="both 'Oslo' and 'oslo'"):
+        evaluate(model, X, y, cohorts=np.where(names == "Turin", "oslo", names))
