@@ -2,13 +2,14 @@
 
 import inspect
 import re
+import warnings
 from pydoc_data.topics import topics
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.linear_model import LassoCV, LogisticRegressionCV
-from sklearn.metrics import r2_score
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.metrics import log_loss, r2_score
+from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -33,6 +34,7 @@ from .common import print_table, timed
 N_DECOYS = 10_000
 N_PATIENTS = 100
 N_FEWER_DECOYS = 2000
+N_LOCAL = 20
 N_DIABETICS = 150
 N_WINDOWS = 1000
 ORDER = 20
@@ -128,6 +130,34 @@ def hidden_measurements():
     )
 
 
+def next_hospital():
+    """Real tumours go to four hospitals, whose measurements are shifted differently."""
+    X, y = load_breast_cancer(return_X_y=True)
+    X, rng = with_decoys(np.log(X + 0.01), N_FEWER_DECOYS), np.random.default_rng(0)
+    hospital = rng.integers(4, size=len(y))
+    X += rng.normal(0, X.std(axis=0), (4, X.shape[1]))[hospital]
+
+    def losses(known, new):
+        known, (first, later) = known[:N_PATIENTS], np.split(new, [N_LOCAL])
+        unaware, aware = (
+            AutoBayesClassifier(random_state=0).fit(X[known], y[known], cohorts=cohorts)
+            for cohorts in (None, hospital[known])
+        )
+        models = unaware, aware, aware.for_new_cohort(X[first], y[first])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The new rows")  # The first says so.
+            return [log_loss(y[later], m.predict_proba(X[later])) for m in models]
+
+    table = [losses(*split) for split in LeaveOneGroupOut().split(X, groups=hospital)]
+    names = "without cohorts", "with cohorts", f"for_new_cohort, of {N_LOCAL} rows"
+    print_table(
+        "AutoBayesClassifier's log loss in each hospital, after training on the others "
+        "(batch effects are simulated)",
+        ["", *"ABCD", "mean"],
+        [[n, *v, v.mean()] for n, v in zip(names, np.transpose(table), strict=True)],
+    )
+
+
 def searches():
     X, y = load_breast_cancer(return_X_y=True)
     X, y = with_decoys(X, N_FEWER_DECOYS)[::5], y[::5]
@@ -211,6 +241,7 @@ def english_text():
 
 if __name__ == "__main__":
     hidden_measurements()
+    next_hospital()
     searches()
     disease_progression()
     survival_times()

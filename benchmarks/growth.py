@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.growth [ESTIMATOR ...] [--only growth|large]
 
-Each fit, with default parameters and a prediction of 100 rows, has a process of its
+Each task, by default a fit and a prediction of 100 rows, has a process of its
 own. Peak memory comes from `resource`, so this needs Linux or macOS.
 """
 
@@ -19,11 +19,13 @@ from typing import NamedTuple
 
 import joblib
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import sklearn_bayes_hd
 from sklearn_bayes_hd import datasets
+from sklearn_bayes_hd.validation import cross_evaluate
 
 from .common import data_path, print_table, timed
 
@@ -80,6 +82,35 @@ mixed = partial(datasets.make_mixture, random_state=0)
 levels = partial(datasets.make_interactions, coef_prior="gaussian", random_state=0)
 
 
+def causes(n_samples, n_features):
+    X, y = times(n_samples, n_features)
+    return X, np.column_stack([y["event"] * (1 + np.arange(len(y)) % 2), y["time"]])
+
+
+def with_stage(n_samples, n_features):
+    """A frame whose first column is text."""
+    X, y = dense(n_samples, n_features)
+    table = pd.DataFrame(X)
+    table[0] = np.resize(["I", "II", "III", "IV"], n_samples)
+    return table, y
+
+
+def predict(model, X, y):
+    model.fit(X, y).predict(X[:100])
+
+
+def travel(model, X, y):
+    model.fit(X, y, cohorts=np.arange(len(y)) % 4).for_new_cohort(X, y).predict(X[:100])
+
+
+def incidence(model, X, y):
+    model.fit(X, y).predict_incidence(X, np.median(y[:, 1]))
+
+
+def validate(model, X, y):
+    cross_evaluate(model, X, y, random_state=0)
+
+
 class Case(NamedTuple):
     estimator: str
     data_name: str
@@ -87,6 +118,7 @@ class Case(NamedTuple):
     shape: tuple[int, int]
     params: dict | None = None
     limit_mb: int | None = None  # None is twice the input plus 500 MB
+    task: Callable = predict
 
 
 VOTING = "VotingGibbsClassifier"
@@ -114,6 +146,11 @@ GROWTH = [
         Case(f"{name}Survival", "times", times, (100, 2_000))
         for name in ("AutoBayes", "VotingGibbs", "Panel")
     ),
+    Case(AUTO, "4 cohorts", dense, (100, 2_000), task=travel),
+    Case(VOTING, "4 cohorts", dense, (100, 2_000), task=travel),
+    Case(AUTO, "text", with_stage, (100, 2_000), {"always_include": [0]}),
+    Case("CompetingRisks", "causes", causes, (100, 2_000), task=incidence),
+    Case(GAUSSIAN_NB, "cross_evaluate", dense, (100, 2_000), task=validate),
     Case(BINARY_NB, "binary", binary, (500, 4_000)),
     Case(BINARY_NB, "dense", dense, (500, 4_000)),
     Case(GAUSSIAN_NB, "dense", dense, (500, 4_000)),
@@ -159,7 +196,7 @@ def peak_mb():
 
 
 def size_mb(X):
-    arrays = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
+    arrays = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (np.asarray(X),)
     return sum(array.nbytes for array in arrays) / 1e6
 
 
@@ -174,16 +211,14 @@ def fit_saved_data(case, path):
     imports_mb = peak_mb()
     X, y = joblib.load(path)
 
-    def run():
-        model.fit(X, y).predict(X[:100])
-
+    run = partial(case.task, model, X, y)
     with threadpool_limits(1):
         _, seconds = timed(run)
         peak = peak_mb()
         if seconds < 2:
             seconds = min(seconds, timed(run, repeats=3)[1])
         product_seconds = np.nan
-        if X.dtype.kind == "f":
+        if np.dtype(getattr(X, "dtype", object)).kind == "f":
             v = np.ones(len(y), X.dtype)
             _, product_seconds = timed(lambda: X.T @ v, repeats=5)
     chains = describe_chains(model)

@@ -16,7 +16,6 @@ extensions = [
     "sphinx.ext.autosummary",
     "matplotlib.sphinxext.plot_directive",
     "numpydoc",
-    "sphinx_design",
     "sphinx_gallery.gen_gallery",
 ]
 templates_path = ["_templates"]
@@ -42,6 +41,7 @@ plot_formats = [("png", 130)]
 
 GALLERY = [
     "plot_auto.py",
+    "plot_next_hospital.py",
     "plot_credible_sets.py",
     "plot_fine_mapping.py",
     "plot_survival.py",
