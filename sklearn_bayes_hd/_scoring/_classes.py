@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from .._input import position_of_label
+from .._rows import listed
 from .._typing import BoolArray, FloatArray, IntArray
 from .._warnings import warn
 from ._limits import Metrics, Prior
 
 _EPSILON = np.finfo(float).eps
 _MOST_STEPS, _LAST_STEP = 50, 0.02
-_N_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class ObservedClasses:
         rows = np.flatnonzero(proba[np.arange(len(proba)), self.labels] < _EPSILON)
         if len(rows):
             warn(
-                f"The true class has a probability of 0 at positions "
-                f"{rows[:_N_SHOWN].tolist()}{' and others' * (len(rows) > _N_SHOWN)}. "
+                "The true class has a probability of 0 at positions "
+                f"{listed(rows.tolist())}. "
                 "One such row can decide the log loss and the calibration slope. If "
                 "the probabilities were rounded, give more digits."
             )

@@ -40,12 +40,16 @@ def _public_names(kinds: Iterable[type]) -> Iterator[str]:
             yield kind.__name__
 
 
-def new_axes(display: object, width: float = 6.4, height: float = 4.0) -> "Axes":
-    """Return the axes of a new figure, whose size is in inches."""
+def new_figure(display: object, width: float, height: float) -> Any:
+    """Return a new figure, whose size is in inches."""
     pyplot = import_optional(
         "matplotlib.pyplot", extra="plot", needed_by=type(display).__name__
     )
-    return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def new_axes(display: object, width: float = 6.4, height: float = 4.0) -> "Axes":
+    return new_figure(display, width, height).add_subplot()
 
 
 def width_for(labels: Iterable[str], others: float) -> float:

@@ -1,5 +1,6 @@
 """What moves one row's prediction."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@dataclass(eq=False, repr=False)
 class ContributionDisplay:
     """One patient explained: steps from knowing nothing to the prediction.
 
@@ -72,18 +74,11 @@ class ContributionDisplay:
     'x7'
     """
 
-    def __init__(
-        self,
-        contributions: ArrayLike,
-        prediction: float,
-        *,
-        feature_names: ArrayLike | None = None,
-        quantity: str = "Prediction",
-    ) -> None:
-        self.contributions = contributions
-        self.prediction = prediction
-        self.feature_names = feature_names
-        self.quantity = quantity
+    contributions: ArrayLike
+    prediction: float
+    _: KW_ONLY
+    feature_names: ArrayLike | None = None
+    quantity: str = "Prediction"
 
     @classmethod
     def from_estimator(

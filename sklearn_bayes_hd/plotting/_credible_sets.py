@@ -1,6 +1,7 @@
 """Inclusion probabilities by position, with the credible sets marked."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ _MOST_VECTOR_POINTS = 5000
 _HALF_LINE = 44
 
 
+@dataclass(eq=False, repr=False)
 class CredibleSetDisplay:
     """Each feature's inclusion probability by position, with a mark for each set.
 
@@ -64,18 +66,11 @@ class CredibleSetDisplay:
     [['x7', 'x8']]
     """
 
-    def __init__(
-        self,
-        inclusion_probabilities: ArrayLike,
-        credible_sets: Sequence[Mapping[str, Any]],
-        *,
-        positions: ArrayLike | None = None,
-        feature_names: ArrayLike | None = None,
-    ) -> None:
-        self.inclusion_probabilities = inclusion_probabilities
-        self.credible_sets = credible_sets
-        self.positions = positions
-        self.feature_names = feature_names
+    inclusion_probabilities: ArrayLike
+    credible_sets: Sequence[Mapping[str, Any]]
+    _: KW_ONLY
+    positions: ArrayLike | None = None
+    feature_names: ArrayLike | None = None
 
     @classmethod
     def from_estimator(

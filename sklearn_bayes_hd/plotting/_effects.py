@@ -1,6 +1,7 @@
 """A forest plot of the most probable effects."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _LARGEST_LOG_ODDS_RATIO = 200
 
 
+@dataclass(eq=False, repr=False)
 class EffectDisplay:
     """A forest plot: each effect and its credible limits, given that it is included.
 
@@ -67,18 +69,11 @@ class EffectDisplay:
     'x7'
     """
 
-    def __init__(
-        self,
-        table: Mapping[str, Any],
-        *,
-        level: float = 0.9,
-        of_hazards: bool = False,
-        control: Any = None,
-    ) -> None:
-        self.table = table
-        self.level = level
-        self.of_hazards = of_hazards
-        self.control = control
+    table: Mapping[str, Any]
+    _: KW_ONLY
+    level: float = 0.9
+    of_hazards: bool = False
+    control: Any = None
 
     @classmethod
     def from_estimator(

@@ -1,5 +1,6 @@
 """The most probable features of a Voting Gibbs fit."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ _MOST_CLASSES = 3
 _LEAST_SIGNED = 0.01
 
 
+@dataclass(eq=False, repr=False)
 class InclusionDisplay:
     """Bars of the highest inclusion probabilities, by feature name.
 
@@ -70,20 +72,12 @@ class InclusionDisplay:
     'x7'
     """
 
-    def __init__(
-        self,
-        inclusion_probabilities: ArrayLike,
-        *,
-        feature_names: ArrayLike | None = None,
-        forced: ArrayLike | None = None,
-        signs: ArrayLike | None = None,
-        classes: ArrayLike | None = None,
-    ) -> None:
-        self.inclusion_probabilities = inclusion_probabilities
-        self.feature_names = feature_names
-        self.forced = forced
-        self.signs = signs
-        self.classes = classes
+    inclusion_probabilities: ArrayLike
+    _: KW_ONLY
+    feature_names: ArrayLike | None = None
+    forced: ArrayLike | None = None
+    signs: ArrayLike | None = None
+    classes: ArrayLike | None = None
 
     @classmethod
     def from_estimator(

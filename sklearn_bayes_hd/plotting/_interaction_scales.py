@@ -1,5 +1,6 @@
 """How strong the interactions of each order are."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@dataclass(eq=False, repr=False)
 class InteractionScalesDisplay:
     """The posterior scale of each order's coefficients, beside its prior median.
 
@@ -54,18 +56,11 @@ class InteractionScalesDisplay:
     (2, 2)
     """
 
-    def __init__(
-        self,
-        scales: ArrayLike,
-        *,
-        limits: ArrayLike,
-        prior_scales: ArrayLike,
-        level: float = 0.9,
-    ) -> None:
-        self.scales = scales
-        self.limits = limits
-        self.prior_scales = prior_scales
-        self.level = level
+    scales: ArrayLike
+    _: KW_ONLY
+    limits: ArrayLike
+    prior_scales: ArrayLike
+    level: float = 0.9
 
     @classmethod
     def from_estimator(

@@ -1,6 +1,7 @@
 """What each member contributes to an `AutoBayesClassifier`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@dataclass(eq=False, repr=False)
 class MembersDisplay:
     """Each member's share of the pool, and how well it predicts by itself.
 
@@ -57,18 +59,11 @@ class MembersDisplay:
     True
     """
 
-    def __init__(
-        self,
-        shares: Mapping[str, float],
-        *,
-        limits: Mapping[str, tuple[float, float]],
-        log_losses: Mapping[str, float],
-        blocks: Sequence[str] = (),
-    ) -> None:
-        self.shares = shares
-        self.limits = limits
-        self.log_losses = log_losses
-        self.blocks = blocks
+    shares: Mapping[str, float]
+    _: KW_ONLY
+    limits: Mapping[str, tuple[float, float]]
+    log_losses: Mapping[str, float]
+    blocks: Sequence[str] = ()
 
     @classmethod
     def from_estimator(

@@ -52,7 +52,9 @@ def shortened(names: Iterable[Any], longest: int = _LONGEST) -> list[str]:
 
     Most is kept of the end, which is the most specific part of a taxon or a path.
     """
-    texts, head = [str(name) for name in names], longest // 4
+    # No figure can hold a control character.
+    texts = ["".join(c if c.isprintable() else " " for c in str(n)) for n in names]
+    head = longest // 4
 
     def cut(text: str, start: int | None = None) -> str:
         if len(text) <= longest:

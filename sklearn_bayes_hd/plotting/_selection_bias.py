@@ -1,5 +1,6 @@
 """What the correction for screening does to a hyperparameter's posterior."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _VISIBLE_SHARE_OF_PEAK = 0.005
 _HINTS = {"alpha": " (larger: weaker features)", "g": " (larger: stronger features)"}
 
 
+@dataclass(eq=False, repr=False)
 class SelectionBiasDisplay:
     """The posterior of alpha or g, with and without the correction for screening.
 
@@ -61,20 +63,12 @@ class SelectionBiasDisplay:
     ['Corrected', 'Uncorrected']
     """
 
-    def __init__(
-        self,
-        grid: ArrayLike,
-        posterior: ArrayLike,
-        *,
-        grid_uncorrected: ArrayLike | None = None,
-        posterior_uncorrected: ArrayLike | None = None,
-        parameter: str = "alpha",
-    ) -> None:
-        self.grid = grid
-        self.posterior = posterior
-        self.grid_uncorrected = grid_uncorrected
-        self.posterior_uncorrected = posterior_uncorrected
-        self.parameter = parameter
+    grid: ArrayLike
+    posterior: ArrayLike
+    _: KW_ONLY
+    grid_uncorrected: ArrayLike | None = None
+    posterior_uncorrected: ArrayLike | None = None
+    parameter: str = "alpha"
 
     @classmethod
     def from_estimator(

@@ -1,5 +1,6 @@
 """Predicted survival curves, beside what happened or within their limits."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -43,6 +44,7 @@ _NAMES = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class SurvivalDisplay:
     """Predicted curves of risk groups beside the observed ones, or of one patient.
 
@@ -92,24 +94,14 @@ class SurvivalDisplay:
     3
     """
 
-    def __init__(
-        self,
-        times: Any,
-        predicted: Any,
-        *,
-        observed: list[tuple[Any, ...]] | None = None,
-        limits: Any = None,
-        level: float = 0.9,
-        names: list[str] | None = None,
-        cause: int | None = None,
-    ) -> None:
-        self.times = times
-        self.predicted = predicted
-        self.observed = observed
-        self.limits = limits
-        self.level = level
-        self.names = names
-        self.cause = cause
+    times: Any
+    predicted: Any
+    _: KW_ONLY
+    observed: list[tuple[Any, ...]] | None = None
+    limits: Any = None
+    level: float = 0.9
+    names: list[str] | None = None
+    cause: int | None = None
 
     @classmethod
     def from_estimator(

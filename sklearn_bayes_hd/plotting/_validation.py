@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._optional import import_optional
-from ._common import BLUE, COLOURS, GREY, RED, open_frame
+from ._common import BLUE, COLOURS, GREY, RED, new_figure, open_frame
 from ._names import SHORT, shortened
 
 if TYPE_CHECKING:
@@ -131,16 +130,12 @@ class ValidationDisplay:
         return self
 
     def _new_axes(self, names: list[str]) -> list["Axes"]:
-        pyplot = import_optional(
-            "matplotlib.pyplot", extra="plot", needed_by=type(self).__name__
-        )
         n_columns = 2 if len(names) == 4 else min(len(names), 3)
         heights = [
             max(self.panels[name] for name in names[start : start + n_columns])
             for start in range(0, len(names), n_columns)
         ]
-        size = _WIDTH * n_columns, sum(heights)
-        figure = pyplot.figure(figsize=size, layout="constrained")
+        figure = new_figure(self, _WIDTH * n_columns, sum(heights))
         grid = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
         return [figure.add_subplot(grid[k]) for k in range(len(names))]
 
@@ -149,12 +144,6 @@ def _label(ax: "Axes", title: str, x: str, y: str = "") -> None:
     ax.set_title(title, loc="left", **_AS_TEXT)
     ax.set_xlabel(x, **_AS_TEXT)
     ax.set_ylabel(y, **_AS_TEXT)
-
-
-def _printable(names: list[Any], longest: int) -> list[str]:
-    """Return short names without control characters, which no figure can hold."""
-    texts = ("".join(c if c.isprintable() else " " for c in str(n)) for n in names)
-    return shortened(texts, longest)
 
 
 def _draw_roc(ax: "Axes", curves: list[Any]) -> None:
@@ -178,7 +167,7 @@ def _draw_calibration(ax: "Axes", curve: dict[str, Any]) -> None:
     ax.plot(ends, ends, ":", color=GREY, label="Ideal")
     ax.plot(x, smooth, marker="" if np.ptp(x) else "o", **_MODELS[0])
     ax.fill_between(x, lower, upper, color=BLUE, alpha=0.2, lw=0, label="Limits")
-    (subject,) = _printable([curve["of"]], 36)
+    (subject,) = shortened([curve["of"]], 36)
     _label(ax, "Calibration", f"Predicted {subject}", "Observed")
 
 
@@ -192,7 +181,7 @@ def _draw_decision(ax: "Axes", curve: dict[str, Any]) -> None:
     for benefit, style in zip(curve["models"], _MODELS, strict=False):
         ax.plot(cuts, benefit, **style)
     ax.set(xlim=(0, cuts[-1]), ylim=(-0.15 * most, 1.1 * most))
-    (subject,) = _printable([curve["of"]], 36)
+    (subject,) = shortened([curve["of"]], 36)
     _label(ax, "Clinical use", f"Threshold for the {subject}", "Net benefit")
 
 
@@ -215,7 +204,7 @@ def _draw_forest(ax: "Axes", table: dict[str, Any], by_cohort: Any) -> None:
     ax.hlines(rows, lower, upper, colors=[BLUE] * rows[-1] + ["black"])
     ax.plot(value[:-1], rows[:-1], "s", color=BLUE, ms=5)
     ax.plot(value[-1], rows[-1], "D", color="black")
-    names = _printable(by_cohort["cohort"][is_shown], SHORT)
+    names = shortened(by_cohort["cohort"][is_shown], SHORT)
     ax.set_yticks(rows, [*names, "Mean"], **_AS_TEXT)
     ax.set_ylim(len(rows) - 0.5, -0.5)
     _label(ax, "By cohort", metric[0].upper() + metric[1:])

@@ -1,6 +1,7 @@
 """The result of a validation."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -24,6 +25,7 @@ from ._page import as_cells, page_of, section_of
 from ._question import Question
 
 
+@dataclass(eq=False, repr=False)
 class Report:
     """The figures of a validation, from :func:`evaluate` or :func:`cross_evaluate`.
 
@@ -48,21 +50,12 @@ class Report:
         draws.
     """
 
-    def __init__(
-        self,
-        table: Table,
-        by_cohort: Table | None,
-        predictions: FloatArray,
-        details: dict[str, Any],
-        level: float,
-        curves: Callable[[], dict[str, Any]],
-    ) -> None:
-        self.table = table
-        self.by_cohort = by_cohort
-        self.predictions = predictions
-        self.details = details
-        self.level = level
-        self.curves = curves
+    table: Table
+    by_cohort: Table | None
+    predictions: FloatArray
+    details: dict[str, Any]
+    level: float
+    curves: Callable[[], dict[str, Any]]
 
     def to_html(self, path: str | PathLike[str]) -> None:
         """Write the page: one file, which needs no network.

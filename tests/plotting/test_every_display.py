@@ -150,3 +150,7 @@ def test_a_display_says_what_it_lacks(Display, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=f"{Display.__name__} needs matplotlib"):
         draw(Display, fitted(Display))
+
+
+def test_no_name_keeps_a_control_character():
+    assert shortened(["TP53\x00\r\nmutant"]) == ["TP53   mutant"]
