@@ -1,6 +1,6 @@
 """The base learners of a pool: which a study gets, their prior, and their scores."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -14,9 +14,9 @@ from sklearn.utils import gen_batches
 
 from .._base import MemberKind, Training
 from .._outcomes import Outcome
-from .._rows import Knots, has_nan, knots_of, ranks_of
+from .._rows import Knots, has_nan, ranks_of
 from .._typing import BoolArray, FloatArray, IntArray, Matrix
-from ._covariates import Covariates
+from ._ridges import Covariates, Ridge
 from ._stacking import Prior
 from ._winsorizing import WinsorizingLimits
 
@@ -41,7 +41,12 @@ class Member(NamedTuple):
 
     @property
     def is_of_covariates(self) -> bool:
-        return self.kind.concentration == np.inf
+        return isinstance(self.kind, Covariates)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether it is fitted to a `Table`."""
+        return isinstance(self.kind, Ridge)
 
     @property
     def samples_all_features(self) -> bool:
@@ -137,15 +142,32 @@ class BaseLearners(NamedTuple):
             null_quantile,
         )
 
-    def fit(self, training: Training) -> "BaseLearners":
-        rows, fitted = training.rows, []
-        needs_knots = any(member.kind.sees_ranks for member in self.members)
-        knots = knots_of(rows.X) if needs_knots else None
-        for members, X in BaseLearners(self.members, knots)._views(rows.X):
-            own = training._replace(rows=replace(rows, X=X))
-            fitted += [m._replace(state=m.kind.fit(own)) for m in members]
-            del own, X  # Or two views would be held at once.
-        return BaseLearners(fitted, knots, WinsorizingLimits.of(rows.X))
+    def by_input(self) -> list[Self]:
+        """Divide the members into runs that have the same `input`."""
+
+        def form_of(member: Member) -> tuple[str | None, bool, bool, bool]:
+            columns = member.block, member.is_of_covariates
+            return *columns, member.kind.sees_ranks, member.is_linear
+
+        runs = groupby(self.members, form_of)
+        return [self._replace(members=list(run)) for _, run in runs]
+
+    def input(self, X: Matrix) -> Matrix:
+        """Return the values or the ranks that the first member sees."""
+        member = self.members[0]
+        if self.knots is None or not member.kind.sees_ranks:
+            return member.read(X)
+        own = slice(None) if member.columns is None else member.columns
+        lines = self.knots.lines[own]
+        return ranks_of(member.read(X), self.knots._replace(lines=lines))
+
+    def fit(self, training: Training) -> Self:
+        """Fit members of one input. For linear ones, the rows hold its table."""
+        if not self.members[0].is_linear:
+            rows = replace(training.rows, X=self.input(training.rows.X))
+            training = training._replace(rows=rows)
+        fitted = [m._replace(state=m.kind.fit(training)) for m in self.members]
+        return self._replace(members=fitted)
 
     def scores(
         self, X: Matrix, outcome: type[Outcome], null_scores: FloatArray
@@ -166,9 +188,10 @@ class BaseLearners(NamedTuple):
     def terms(self, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
         """Return what each value adds to `scores`, by model, output and feature."""
         parts = []
-        for members, view in self._views(row):
-            for member in members:
-                own = member.kind.terms(member.state, view.astype(float), outcome)
+        for group in self.by_input():
+            seen = group.input(row).astype(float)
+            for member in group.members:
+                own = member.kind.terms(member.state, seen, outcome)
                 parts.append(member.widened(own, row.size))
         return np.concatenate(parts)
 
@@ -183,31 +206,12 @@ class BaseLearners(NamedTuple):
     def _plain_scores(
         self, outcome: type[Outcome], null_scores: FloatArray, X: Matrix
     ) -> FloatArray:
-        parts = [
-            member.kind.scores(member.state, view, outcome)
-            for members, view in self._views(X)
-            for member in members
-        ]
+        parts = []
+        for group in self.by_input():
+            seen = group.input(X)
+            parts += [m.kind.scores(m.state, seen, outcome) for m in group.members]
         by_output = outcome.normalized(np.concatenate(parts).swapaxes(0, 1))
         return by_output.swapaxes(0, 1) - null_scores[:, None]
-
-    def _views(self, X: Matrix) -> Iterator[tuple[list[Member], Matrix]]:
-        """Yield neighbouring members that have the same input, and that input."""
-
-        def view_of(member: Member) -> tuple[bytes | None, bool]:
-            columns = None if member.columns is None else member.columns.tobytes()
-            return columns, member.kind.sees_ranks
-
-        for _, run in groupby(self.members, view_of):
-            members = list(run)
-            yield members, self._seen_by(members[0], X)
-
-    def _seen_by(self, member: Member, X: Matrix) -> Matrix:
-        values = member.read(X)
-        if self.knots is None or not member.kind.sees_ranks:
-            return values
-        own = slice(None) if member.columns is None else member.columns
-        return ranks_of(values, self.knots._replace(lines=self.knots.lines[own]))
 
 
 def normalized(sizes: FloatArray) -> FloatArray:

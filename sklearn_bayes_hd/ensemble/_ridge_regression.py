@@ -3,55 +3,113 @@
 Both return a row of coefficients and an intercept for each of the outcome's contrasts.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
-from scipy.optimize import minimize
 
 from .._outcomes import Classes, Outcome
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray
-from ._linear_operators import LinearOperator, PrincipalComponents
+from ._linear_operators import Dense, Design
 
-# About p (1 - p) at the optimum. It only scales the variables for L-BFGS.
-_CURVATURE = 0.1
-_LBFGS = {"ftol": 1e-4, "gtol": 1e-4, "maxiter": 60, "maxcor": 5}
-_PENALTIES = np.logspace(-2, 2, 9)
+# The loss's curvature at the optimum is about this share of that at the start.
+_CURVATURE_LEFT = 0.1
+_TOLERANCE, _MOST_STEPS, _MEMORY, _FIRST_LENGTH = 3e-4, 60, 3, 0.25
+_PENALTIES = np.logspace(-4, 2, 13)
+# A penalty below this share of the median eigenvalue would change next to nothing.
+_LEAST_PENALTY = 0.005
 
 
 def fit_likelihood(
-    design: LinearOperator, outcome: Outcome, penalty: float, row_scales: FloatArray
+    design: Design, outcome: Outcome, penalty: float, row_scales: FloatArray | float = 1
 ) -> tuple[FloatArray, FloatArray]:
     """Minimise -sum_i log p(y_i | b + s_i B z_i) + penalty |B|^2 / 2."""
-    contrasts = outcome.own_contrasts
-    curvatures = _CURVATURE * design.squares(axis=0) + penalty
-    steps = np.append([_CURVATURE * len(row_scales)], curvatures) ** -0.5
-    null_intercept = contrasts @ outcome.null_scores()[:, None]
+    contrasts, null = outcome.own_contrasts, outcome.null_scores()[:, None]
 
-    def unpack(variables: FloatArray) -> tuple[FloatArray, FloatArray]:
-        table = variables.reshape(len(contrasts), -1) * steps
-        return table[:, 1:], table[:, :1] + null_intercept
-
-    def loss_and_gradient(variables: FloatArray) -> tuple[float, FloatArray]:
-        raise_if_stopped()
-        coef, intercept = unpack(variables)
-        linear = design.predict(coef) * row_scales + intercept
+    def objective(weights: FloatArray) -> tuple[float, FloatArray]:
+        linear = design.predict(weights[:, 1:]) * row_scales + weights[:, :1]
         loss, errors = outcome.loss(contrasts.T @ linear)
-        errors, pull = contrasts @ errors, penalty * coef
-        gradient = np.empty((len(contrasts), len(steps)))
+        errors, gradient = contrasts @ errors, penalties * weights
+        loss += np.vdot(gradient, weights) / 2
         gradient[:, 0] = errors.sum(axis=1)
-        gradient[:, 1:] = design.correlate(errors * row_scales) + pull
-        return loss + np.vdot(pull, coef) / 2, (gradient * steps).ravel()
+        gradient[:, 1:] += design.correlate(errors * row_scales)
+        return loss, gradient
 
-    start = np.zeros(len(contrasts) * len(steps))
-    fit = minimize(
-        loss_and_gradient, start, jac=True, method="L-BFGS-B", options=_LBFGS
+    squares = np.append(design.shape[0], design.squares(axis=0))
+    penalties, start = (
+        np.full(len(squares), penalty),
+        np.zeros((len(contrasts), len(squares))),
     )
-    coef, intercept = unpack(fit.x)
-    return coef, intercept[:, 0]
+    penalties[0], start[:, :1] = 0, contrasts @ null
+    curvature = _CURVATURE_LEFT * _mean_curvature(
+        outcome, null.repeat(design.shape[0], 1)
+    )
+    weights = _minimize(objective, start, 1 / (curvature * squares + penalties))
+    return weights[:, 1:], weights[:, 0]
 
 
-def fit_discriminant(
-    design: PrincipalComponents, y: IntArray
-) -> tuple[FloatArray, FloatArray]:
+def _mean_curvature(outcome: Outcome, scores: FloatArray) -> float:
+    """Return the loss's second derivative, for an average row and contrast."""
+    total = outcome.curvatures(scores).sum(axis=0).mean()
+    return max(total / len(outcome.own_contrasts), 1e-6)
+
+
+def _minimize(
+    objective: Callable[[FloatArray], tuple[float, FloatArray]],
+    x: FloatArray,
+    variances: FloatArray,
+) -> FloatArray:
+    """Run L-BFGS on a convex function, from a diagonal guess at its inverse Hessian.
+
+    SciPy's would spend several times as long on its own checks as on a small problem.
+    """
+    history: list[Any] = []
+    (value, gradient), length = objective(x), _FIRST_LENGTH
+
+    def solve(vector: FloatArray, n_left: int) -> FloatArray:
+        if not n_left:
+            return length * variances * vector
+        step, change, product = history[n_left - 1]
+        share = np.vdot(step, vector) / product
+        solved = solve(vector - share * change, n_left - 1)
+        return solved + (share - np.vdot(change, solved) / product) * step
+
+    step = solve(-gradient, 0)
+    for _ in range(_MOST_STEPS):
+        raise_if_stopped()
+        if -np.vdot(step, gradient) < _TOLERANCE * max(abs(value), 1):
+            return x + step
+        new_value, new_gradient = objective(x + step)
+        if not new_value < value:
+            step = step / 4
+            continue
+        change = new_gradient - gradient
+        x, value, gradient = x + step, new_value, new_gradient
+        if (product := np.vdot(step, change)) > 0:
+            history = [*history[1 - _MEMORY :], (step, change, product)]
+            length = float(product / np.vdot(change, variances * change))
+        step = solve(-gradient, len(history))
+    return x
+
+
+def log_evidence(
+    design: Design,
+    outcome: Outcome,
+    penalty: float,
+    coef: FloatArray,
+    intercept: FloatArray,
+) -> float:
+    """Return Laplace's approximation for a penalty, given its fit to components."""
+    scores = outcome.own_contrasts.T @ (design.predict(coef) + intercept[:, None])
+    loss = outcome.loss(scores)[0] + penalty * np.sum(coef**2) / 2
+    # -loss - log det(1 + curvature Z'Z / penalty) / 2, for each contrast
+    curvature = _mean_curvature(outcome, scores)
+    log_det = np.log1p(curvature * design.squares(axis=0) / penalty).sum()
+    return -loss - len(coef) * log_det / 2
+
+
+def fit_discriminant(design: Dense, y: IntArray) -> tuple[FloatArray, FloatArray]:
     """Regress the labels by least squares, and discriminate on the fitted values.
 
     Leave-one-out fitted values choose the penalty, and give each class's mean and the
@@ -62,7 +120,8 @@ def fit_discriminant(
     n_rows, n_classes = len(y), len(counts)
     contrasts = Classes.contrasts(n_classes - 1)
     targets = contrasts[:, y] - (contrasts @ counts / n_rows)[:, None]
-    coefs, held_outs = least_squares(design, targets, _PENALTIES)
+    least = _LEAST_PENALTY * min(design.squares(axis=0)[design.shape[1] // 2], 1)
+    coefs, held_outs = least_squares(design, targets, _PENALTIES[least < _PENALTIES])
     best = np.sum((held_outs - targets) ** 2, axis=(1, 2)).argmin()
     coef, held_out = coefs[best], held_outs[best]
 
@@ -79,17 +138,17 @@ def fit_discriminant(
 
 
 def least_squares(
-    design: PrincipalComponents, targets: FloatArray, penalties: FloatArray
+    design: Dense, targets: FloatArray, penalties: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Return ridge coefficients, and each row's prediction by a fit to the others.
 
     Both go by penalty and target, and leave out the mean of the fitted targets. That
     mean falls when a row's own target rises, so noise would seem to speak against it.
     """
-    n_rows = design.shape[0]
-    inverse = 1 / (design.eigenvalues + penalties[:, None])
+    n_rows, squares = design.shape[0], Dense(design.values**2)
+    inverse = 1 / (squares.values.sum(axis=0, dtype=float) + penalties[:, None])
     coef = design.correlate(targets) * inverse[:, None]
     fitted = design.predict(np.concatenate(coef)).reshape(len(coef), *targets.shape)
-    leverages = inverse.astype(design.squared.dtype) @ design.squared + 1 / n_rows
+    leverages = squares.predict(inverse) + 1 / n_rows
     held_out = targets - (targets - fitted) / (1 - leverages[:, None])
     return coef, held_out + targets / (n_rows - 1)

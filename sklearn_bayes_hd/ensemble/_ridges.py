@@ -1,34 +1,32 @@
-"""The dense members: ridges with equal, and with learned, prior variances.
+"""The linear members: ridges of the features, and one of the covariates.
 
-A member's state is a list of stages. A stage holds scaled columns, in which the average
-row has length 1, and two linear models of them.
+They are fitted to rows whose X is a `Table`. A member's state is a list of stages. A
+stage holds scaled columns, in which the average row has length 1, and models of them.
 """
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
-from .._base import Training
+from .._base import Training, check_stored_indices, check_stored_shapes
+from .._memory import batches
 from .._outcomes import Classes, Outcome
-from .._typing import FloatArray, Matrix
-from ._linear_operators import (
-    LinearOperator,
-    PrincipalComponents,
-    check_stored_scaling,
-    scaled_columns,
-)
-from ._ridge_regression import fit_discriminant, fit_likelihood
-from ._screening import evenness, squared_t, varying_columns
+from .._rows import Rows
+from .._typing import FloatArray, IntArray, Matrix
+from ._linear_operators import Dense, Design, scaled
+from ._ridge_regression import fit_discriminant, fit_likelihood, log_evidence
 
 Stage = dict[str, Any]
 
-
-MODELS_PER_STAGE = 2
 # Columns below this share of the mean variance are left out, to save time.
 _LEAST_VARIANCE = 0.1
 _LENGTH_FLOOR, _LENGTH_LIMIT = 0.3, 3.0
-_MOST_COMPONENTS, _MOST_COMPONENT_VALUES = 1500, 2**23
+# A column that separates the classes perfectly must not take all the prior variance.
+_LEAST_UNEXPLAINED_SHARE = 1e-3
+# The covariates' prior sds of the linear predictor, which are equally likely.
+_SIGNALS = np.geomspace(0.125, 8, 7)
 
 
 @dataclass(frozen=True)
@@ -40,108 +38,138 @@ class Ridge:
 
     penalties: tuple[float, float] = (0.03, 1.0)
     sees_ranks: bool = False
+    n_models: int = 2
     concentration, samples = 0.15, False
 
-    @property
-    def n_models(self) -> int:
-        return MODELS_PER_STAGE
-
     def fit(self, training: Training) -> list[Stage]:
-        return [_fit_stage(training, evenness(training.rows), self.penalties)]
+        return [self._fit_stage(training.rows, training.rows.X.even)]
+
+    def _fit_stage(self, rows: Rows, deviations: FloatArray) -> Stage:
+        design, unrotate = rows.X.design(deviations)
+        coef, intercept = map(
+            np.array, zip(*self._fit_models(design, rows), strict=True)
+        )
+        coef = unrotate(np.concatenate(coef)).reshape(*intercept.shape, -1)
+        models = {"coef": coef, "intercept": intercept}
+        sizes = {"deviations": deviations[deviations > 0]}
+        return rows.X.scaling(deviations) | sizes | models
+
+    def _fit_models(self, Z: Design, rows: Rows) -> list[tuple[FloatArray, FloatArray]]:
+        """Fit a model, and a discriminant or else a more strongly penalized model."""
+        first = fit_likelihood(Z, rows.outcome, self.penalties[0], _row_scales(Z))
+        if rows.X.rotates and Z.shape[1] and isinstance(rows.outcome, Classes):
+            assert isinstance(Z, Dense)
+            return [first, fit_discriminant(Z, rows.y)]
+        return [first, fit_likelihood(Z, rows.outcome, self.penalties[1])]
 
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
-        models = []
-        for stage in state:
-            Z = scaled_columns(X, stage["columns"], stage["center"], stage["factor"])
-            linear = Z.predict(np.concatenate(stage["coef"]))
-            linear = linear.reshape(*stage["intercept"].shape, -1)
-            linear[0] *= _row_scales(Z)
-            models.extend(linear + stage["intercept"][:, :, None])
-        return outcome.contrasts(len(models[0])).T @ np.array(models)
+        rows, width = np.arange(X.shape[0]), X.size // X.shape[0]
+        linear = [
+            np.concatenate([_linear(stage, X, rows[some]) for stage in state])
+            for some in batches(len(rows), width)
+        ]
+        return outcome.contrasts(linear[0].shape[1]).T @ np.dstack(linear)
 
     def terms(self, state: Any, row: FloatArray, outcome: type[Outcome]) -> FloatArray:
-        coef = state[0]["coef"]
-        linear = np.zeros((len(state), *coef.shape[:2], row.size))
+        linear = np.zeros((len(state), *state[0]["intercept"].shape, row.size))
         for of_stage, stage in zip(linear, state, strict=True):
-            scaling = stage["columns"], stage["center"], stage["factor"]
-            Z = scaled_columns(row, *scaling)
+            Z = _scaled(stage, row, np.arange(1))
             of_stage[..., stage["columns"]] = stage["coef"] * Z.correlate(np.eye(1))
-            of_stage[0] *= _row_scales(Z)
-        return outcome.contrasts(coef.shape[1]).T @ np.concatenate(linear)
+            of_stage[:-1] *= _row_scales(Z)
+        return outcome.contrasts(linear.shape[2]).T @ np.concatenate(linear)
 
     def importances(self, state: Any, n_features: int) -> FloatArray:
-        sizes = np.zeros((len(state), MODELS_PER_STAGE, n_features))
+        sizes = np.zeros((len(state), len(state[0]["coef"]), n_features))
         for of_stage, stage in zip(sizes, state, strict=True):
             norms = np.linalg.norm(stage["coef"], axis=1)
             of_stage[:, stage["columns"]] = norms * stage["deviations"]
-        return sizes.reshape(-1, n_features)
+        return np.concatenate(sizes)
 
     def load(self, state: Any, n_features: int) -> list[Stage]:
+        if isinstance(state, dict):  # Format 3 held the covariates' model alone.
+            models = {name: state[name][None] for name in ("coef", "intercept")}
+            state = [state | models | {"deviations": np.ones(len(state["columns"]))}]
         for stage in state:
-            check_stored_scaling(stage, n_features)
+            check_stored_indices(stage["columns"], "columns", below=n_features)
+            check_stored_shapes(stage, stage["columns"].shape, "center", "factor")
         return state
 
 
 @dataclass(frozen=True)
 class WeightedRidge(Ridge):
-    """Prior variances follow t^4, and in a second stage that fit's squared effects."""
+    """Prior variances follow t^4, and in a second stage that fit's squared effects.
 
-    has_second_stage: bool = True
+    With `n_models=2` there is no second stage.
+    """
 
-    @property
-    def n_models(self) -> int:
-        return MODELS_PER_STAGE * (1 + self.has_second_stage)
+    n_models: int = 4
 
     def fit(self, training: Training) -> list[Stage]:
         rows = training.rows
         strengths = squared_t(rows) ** 2
         # Each class gets an equal share, or the most distinct would take it all.
         strengths /= np.maximum(strengths.sum(axis=1, keepdims=True), 1e-20)
-        first = _fit_stage(training, strengths.sum(axis=0), self.penalties)
-        if not self.has_second_stage:
+        deviations = _deviations(strengths.sum(axis=0))
+        first = self._fit_stage(rows, deviations)
+        if self.n_models == len(first["coef"]):
             return [first]
-        sizes = self.importances([first], rows.X.shape[1])[0, varying_columns(rows)[0]]
-        return [first, _fit_stage(training, sizes**2, self.penalties)]
+        deviations[deviations > 0] *= np.linalg.norm(first["coef"][0], axis=0)
+        return [first, self._fit_stage(rows, _deviations(deviations**2))]
 
 
-def _row_scales(design: LinearOperator) -> FloatArray:
+@dataclass(frozen=True)
+class Covariates(Ridge):
+    """One model, which learns how far to shrink its coefficients."""
+
+    n_models: int = 1
+    concentration = np.inf
+
+    def fit(self, training: Training) -> list[Stage]:
+        rows = training.rows
+        return [self._fit_stage(rows, _deviations(np.ones(len(rows.X.columns))))]
+
+    def _fit_models(self, Z: Design, rows: Rows) -> list[tuple[FloatArray, FloatArray]]:
+        fits = {p: fit_likelihood(Z, rows.outcome, p) for p in _SIGNALS**-2}
+        masses = softmax([log_evidence(Z, rows.outcome, p, *fits[p]) for p in fits])
+        coefs, intercepts = map(np.array, zip(*fits.values(), strict=True))
+        return [(np.tensordot(masses, coefs, axes=1), masses @ intercepts)]
+
+
+def squared_t(rows: Rows) -> FloatArray:
+    """Return the squared t statistics, by output and column of the table.
+
+    With classes, each is compared with all others, against the variance within them.
+    """
+    targets, n_rows = rows.outcome.targets, len(rows.y)
+    residuals = targets - targets.mean(axis=1, keepdims=True)
+    gram, products = residuals @ residuals.T, rows.X.correlate(residuals)
+    explained = np.sum(products * (np.linalg.pinv(gram, 1e-10) @ products), axis=0)
+    unexplained = np.maximum(1 - explained / n_rows, _LEAST_UNEXPLAINED_SHARE)
+    return products**2 / np.maximum(gram.diagonal(), 1e-300)[:, None] / unexplained
+
+
+def _deviations(variances: FloatArray) -> FloatArray:
+    """Turn relative prior variances into sds whose squares sum to 1, or into zeros."""
+    kept = variances * (variances * len(variances) > _LEAST_VARIANCE * variances.sum())
+    return np.sqrt(kept / (kept.sum() or 1))
+
+
+def _scaled(stage: Stage, X: Matrix, rows: IntArray) -> Design:
+    return scaled(X, rows, stage["columns"], stage["center"], stage["factor"])
+
+
+def _linear(stage: Stage, X: Matrix, rows: IntArray) -> FloatArray:
+    """Return the linear predictors. The last model of a stage does not scale rows."""
+    Z, intercept = _scaled(stage, X, rows), stage["intercept"]
+    linear = Z.predict(np.concatenate(stage["coef"])).reshape(*intercept.shape, -1)
+    linear[:-1] *= _row_scales(Z)
+    return linear + intercept[:, :, None]
+
+
+def _row_scales(Z: Design) -> FloatArray:
     """Return factors that bring the rows near to unit length.
 
     A long row is then no surer for its length. Beyond a limit the factor is constant,
     so that the rows of a shifted batch keep their order.
     """
-    return 1 / np.sqrt(design.squares(axis=1).clip(max=_LENGTH_LIMIT) + _LENGTH_FLOOR)
-
-
-def _fit_stage(
-    training: Training, variances: FloatArray, penalties: tuple[float, float]
-) -> Stage:
-    """Fit a model, and a discriminant or else a more strongly penalized model.
-
-    `variances` are the relative prior variances of the standardized coefficients.
-    """
-    rows, outcome = training.rows, training.rows.outcome
-    kept = variances * len(variances) > _LEAST_VARIANCE * variances.sum()
-    deviations = np.sqrt(variances[kept] / variances[kept].sum())
-    columns, center, sds = (values[kept] for values in varying_columns(rows))
-    scaling = {"columns": columns, "center": center, "factor": deviations / sds}
-    # Choose the solver by the size of the whole study, so that all folds agree.
-    rank = min(training.n_rows, rows.X.shape[1])
-    rotates = rank <= min(_MOST_COMPONENTS, _MOST_COMPONENT_VALUES / training.n_rows)
-    # Among many rows a leverage can be nearer to 1 than single precision tells.
-    allows_single = not rotates or len(rows.y) <= len(columns)
-    Z = scaled_columns(
-        rows.by_row, **scaling, is_reused=not rotates, allows_single=allows_single
-    )
-    components = PrincipalComponents(Z) if rotates and len(columns) else None
-    design = components or Z
-    fits = [fit_likelihood(design, outcome, penalties[0], _row_scales(design))]
-    if components and isinstance(outcome, Classes):
-        fits.append(fit_discriminant(components, rows.y))
-    else:
-        ones = np.ones(len(rows.y))
-        fits.append(fit_likelihood(design, outcome, penalties[1], ones))
-    coef, intercept = map(np.array, zip(*fits, strict=True))
-    if components:
-        coef = components.unrotate(np.concatenate(coef)).reshape(*intercept.shape, -1)
-    return scaling | {"deviations": deviations, "coef": coef, "intercept": intercept}
+    return 1 / np.sqrt(Z.squares(axis=1).clip(max=_LENGTH_LIMIT) + _LENGTH_FLOOR)

@@ -165,10 +165,11 @@ class StackedModel(CohortModel):
         self._check_splits(splits, rows)
         # Drawn now, so that the pool's draws do not depend on the number of splits.
         pool_rng = np.random.default_rng(rng.integers(2**63))
-        rows = replace(rows, groups=relatives)
+        are_related = relatives.max() + 1 < len(relatives)
+        study = replace(rows, groups=relatives if are_related else None)
         with progress_of(self, _SPEED_ADVICE) as progress:
             learners, scores = fit_in_folds(
-                rows, learners, splits, rng, n_jobs=self.n_jobs, progress=progress
+                study, learners, splits, rng, n_jobs=self.n_jobs, progress=progress
             )
         self._members_ = [
             {key: value for key, value in member._asdict().items() if key != "kind"}

@@ -21,7 +21,7 @@ from ._stacked_model import StackedModel
 _SPARSE = SparseMember(VotingGibbsSurvival, Schedule(40, 120), Schedule(80, 300))
 # A log hazard seldom spreads as widely as log odds do.
 _RIDGE = Ridge((0.25, 4.0))
-_WEIGHTED_RIDGE = WeightedRidge((1.5, 6.0), has_second_stage=False)
+_WEIGHTED_RIDGE = WeightedRidge((1.5, 6.0), n_models=2)
 
 
 class AutoBayesSurvival(StackedModel, BayesianSurvival):

@@ -16,11 +16,10 @@ from sklearn.model_selection import (
 )
 
 from sklearn_bayes_hd import AutoBayesClassifier
-from sklearn_bayes_hd._base import Training
 from sklearn_bayes_hd._outcomes import Classes
 from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of
 from sklearn_bayes_hd._tasks import Progress
-from sklearn_bayes_hd.ensemble import _linear_operators, _ridges
+from sklearn_bayes_hd.ensemble import _table
 from sklearn_bayes_hd.ensemble._base_learners import BaseLearners, Member
 from sklearn_bayes_hd.ensemble._prevalidation import fit_in_folds
 
@@ -62,17 +61,20 @@ def test_an_interrupt_stops_the_folds_chains():
     assert_interruptible(model.fit, *make_data(400, 2000))
 
 
+def fitted_in_folds(rows, learners, splits):
+    rng = np.random.default_rng(0)
+    return fit_in_folds(rows, learners, splits, rng, n_jobs=1, progress=Progress())
+
+
 def test_no_label_takes_part_in_its_own_held_out_score():
     splits = list(KFold(2).split(X))
     own = splits[0][1]
 
     def scores(labels):
-        rows, rng = Rows(X, Classes.of(labels)), np.random.default_rng(0)
         learners = BaseLearners.for_study(
             KINDS, np.arange(40) == 1, {"half": np.arange(20)}
         )
-        quiet = {"n_jobs": 1, "progress": Progress()}
-        return fit_in_folds(rows, learners, splits, rng, **quiet)[1]
+        return fitted_in_folds(Rows(X, Classes.of(labels)), learners, splits)[1]
 
     flipped = y.copy()
     flipped[own] = 1 - y[own]
@@ -83,13 +85,15 @@ def test_no_label_takes_part_in_its_own_held_out_score():
 
 def test_a_member_sees_only_its_columns():
     chosen, rows = np.array([1, 5, 6]), Rows(X, Classes.of(y))
+    splits = [(np.arange(20), np.arange(20, 30))]
     for name, kind in KINDS.items():
-        some = BaseLearners([Member(name, kind, chosen)]).fit(
-            Training(rows, 0, True, len(y))
+        some, held_out = fitted_in_folds(
+            rows, BaseLearners([Member(name, kind, chosen)]), splits
         )
-        alone = BaseLearners([Member(name, kind)]).fit(
-            Training(rows.of_columns(chosen), 0, True, len(y))
+        alone, expected = fitted_in_folds(
+            rows.of_columns(chosen), BaseLearners([Member(name, kind)]), splits
         )
+        assert_allclose(held_out, expected)
         assert_allclose(
             some.scores(X, Classes, np.zeros(2)),
             alone.scores(X[:, chosen], Classes, np.zeros(2)),
@@ -149,7 +153,7 @@ def test_the_solver_for_large_data_predicts_about_as_well(container, monkeypatch
         return log_loss(labels[200:], model.predict_proba(rows[200:]))
 
     direct = loss()
-    monkeypatch.setattr(_ridges, "_MOST_COMPONENTS", 0)
+    monkeypatch.setattr(_table, "_MOST_COMPONENTS", 0)
     assert 0 < abs(loss() - direct) < 0.05
 
 
@@ -159,7 +163,7 @@ def test_single_precision_for_large_data_predicts_the_same(shape, monkeypatch):
     rows[:, 3] = rows[:, 4]
     model = fast(["ridge", "weighted_ridge"], cv=2)
     exact = model.fit(rows, labels).predict_proba(0.9 * rows)
-    monkeypatch.setattr(_linear_operators, "_EXACT_VALUES", 0)
+    monkeypatch.setattr(_table, "_EXACT_VALUES", 0)
     assert (
         0
         < np.abs(model.fit(rows, labels).predict_proba(0.9 * rows) - exact).max()

@@ -1,0 +1,6 @@
+from typing import Any
+
+def fill_scaled(
+    X: Any, rows: Any, columns: Any, center: Any, factor: Any, out: Any
+) -> None: ...
+def diagonalize(a: Any) -> Any: ...

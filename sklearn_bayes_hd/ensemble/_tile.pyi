@@ -1,3 +1,0 @@
-from typing import Any
-
-def fill_tile(X: Any, columns: Any, center: Any, factor: Any, out: Any) -> None: ...
