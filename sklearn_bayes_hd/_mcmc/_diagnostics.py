@@ -6,15 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 
 from .._typing import FloatArray, Matrix
-from .._warnings import warn
 from ._chain import Arrays
+from ._stopping import PREDICTIONS, finding_error, limit_of
 
-# Short chains pass the customary 1.01 by chance alone, so the warning is set higher.
-R_HAT_WARNING = 1.1
 # Their masks are dense, even where X is sparse.
 _PROBES_AT_ONCE = 16
 _MIN_DRAWS = 4
@@ -61,20 +58,6 @@ def _normal_scores(values: FloatArray) -> FloatArray:
     return scores[position].reshape(values.shape)
 
 
-class Precision(NamedTuple):
-    """The Monte Carlo error of something that the user relies on.
-
-    Chains of automatic length stop once `error` is within `goal`. Any fit warns if it
-    ends above `limit`.
-    """
-
-    error: float
-    goal: float
-    limit: float
-    r_hat: float
-    ess: float
-
-
 def standard_errors(draws: FloatArray) -> FloatArray:
     """Return the Monte Carlo errors of the means of (n_chains, n_draws, ...).
 
@@ -95,25 +78,52 @@ def standard_errors(draws: FloatArray) -> FloatArray:
     return np.sqrt(variance)
 
 
-def pooled_precision(draws: FloatArray, *, goal: float, limit: float) -> Precision:
-    """Return the root mean square error of the means of (n_chains, n_draws, ...).
+class Assessment(NamedTuple):
+    """What the draws so far say of the things that a user relies on.
 
-    The split R-hat and the effective sample size pool the variances of all quantities.
+    `predictions` has the shape (n_probes, ..., n_draws), with the draws chain by chain.
+    Each is over the standard deviation of a new outcome, or for a class over the root
+    of its mean probability. `findings` holds, by name, probabilities and their errors.
     """
+
+    predictions: FloatArray
+    findings: Mapping[str, tuple[FloatArray, FloatArray]]
+
+    def summary(self, n_chains: int) -> dict[str, Any]:
+        """Return each error, the verdict, and how well the predictions have mixed."""
+        n_probes, n_draws = len(self.predictions), self.predictions.shape[-1]
+        by_draw = self.predictions.reshape(-1, n_draws).T
+        draws = by_draw.reshape(n_chains, n_draws // n_chains, -1)
+        squares = np.sum(standard_errors(draws) ** 2)
+        errors = {PREDICTIONS: float(np.sqrt(squares / n_probes))}
+        errors |= {name: finding_error(*pair) for name, pair in self.findings.items()}
+        return _pooled_mixing(draws, squares) | {
+            "settled": all(error <= limit_of(name) for name, error in errors.items()),
+            "errors": errors,
+            "limits": {name: limit_of(name) for name in errors},
+        }
+
+
+def _pooled_mixing(draws: FloatArray, squared_error: float) -> dict[str, Any]:
+    """Return the split R-hat and the sample size, from the summed variances."""
     n_chains, n_draws = draws.shape[:2]
-    if draws.size == 0:
-        return Precision(0.0, goal, limit, 1.0, float(n_chains * n_draws))
-    squared_error = float(np.mean(standard_errors(draws) ** 2))
     if n_draws < _MIN_DRAWS:
-        return Precision(squared_error**0.5, goal, limit, np.nan, np.nan)
-    halves = draws[:, n_draws % 2 :].reshape(2 * n_chains, n_draws // 2, -1)
-    within = float(halves.var(axis=1).mean())
-    between = float(halves.mean(axis=1).var(axis=0, ddof=1).mean())
+        return {"r_hat": np.nan, "ess": np.nan}
     if squared_error == 0:
-        return Precision(0.0, goal, limit, 1.0, float(n_chains * n_draws))
-    r_hat = (1 + between / within) ** 0.5 if within > 0 else np.inf
-    ess = min((within + between) / squared_error, n_chains * n_draws)
-    return Precision(squared_error**0.5, goal, limit, r_hat, float(ess))
+        return {"r_hat": 1.0, "ess": float(n_chains * n_draws)}
+    halves = draws[:, n_draws % 2 :].reshape(2 * n_chains, n_draws // 2, -1)
+    within = float(halves.var(axis=1).mean(axis=0).sum())
+    between = float(halves.mean(axis=1).var(axis=0, ddof=1).sum())
+    return {
+        "r_hat": (1 + between / within) ** 0.5 if within > 0 else np.inf,
+        "ess": float(min((within + between) / squared_error, n_chains * n_draws)),
+    }
+
+
+def standardized_proba(proba: FloatArray) -> FloatArray:
+    """Scale probabilities by row, class and draw as an `Assessment` takes them."""
+    # To second order, errors e_k add sum(e_k^2 / p_k) / 2 to the expected log loss.
+    return proba / np.sqrt(proba.mean(axis=-1, keepdims=True).clip(1e-300))
 
 
 def probe_rows(X: Matrix, n_probes: int, foreign_share: float) -> Matrix:
@@ -141,41 +151,3 @@ def acceptance_rates(states: Iterable[Arrays]) -> dict[str, float]:
         for move, counts in state.get("moves", {}).items():
             totals[move] = totals.get(move, 0) + np.asarray(counts)
     return {move: float(n / of) for move, (n, of) in totals.items() if of > 0}
-
-
-def summarize(precisions: Mapping[str, Precision]) -> dict[str, Any]:
-    """Return the worst R-hat and sample size, each error, and the verdict."""
-    return {
-        "r_hat": float(np.max([p.r_hat for p in precisions.values()])),
-        "ess": float(np.min([p.ess for p in precisions.values()])),
-        "settled": all(p.error <= p.limit for p in precisions.values()),
-        "errors": {name: float(p.error) for name, p in precisions.items()},
-        "limits": {name: float(p.limit) for name, p in precisions.items()},
-    }
-
-
-def warn_if_unsettled(summary: Mapping[str, Any], n_draws: int) -> None:
-    """Warn of each quantity whose Monte Carlo error is above its limit."""
-    errors, limits = summary["errors"], summary["limits"]
-    if unsettled := [name for name in errors if errors[name] > limits[name]]:
-        causes = ", and on ".join(
-            f"the {name.replace('_', ' ')} (Monte Carlo error {errors[name]:.2g}, "
-            f"limit {limits[name]:.2g})"
-            for name in unsettled
-        )
-        warn(
-            f"The chains disagree on {causes}, so another random_state would give "
-            f"other answers. Raise n_warmup, and raise n_draws from {n_draws}.",
-            ConvergenceWarning,
-        )
-
-
-def warn_if_unmixed(diagnostics: Iterable[Mapping[str, Any]], subject: str) -> None:
-    """Warn before reporting `subject`, if the traces behind it have not mixed."""
-    r_hat = max((entry["r_hat"] for entry in diagnostics), default=1.0)
-    if r_hat > R_HAT_WARNING:
-        warn(
-            f"The chains disagree on {subject}: R-hat is {r_hat:.2f}, above "
-            f"{R_HAT_WARNING}. To rely on this result, raise n_warmup and n_draws.",
-            ConvergenceWarning,
-        )

@@ -1,6 +1,6 @@
 """The base class of the estimators that run Markov chains, for any kind of target."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,16 +21,11 @@ from .._tasks import progress_of
 from .._typing import FloatArray, Seed
 from ._arviz import arviz_container
 from ._chain import Arrays, ChainOpener, SavedChain, Schedule
-from ._diagnostics import (
-    Precision,
-    acceptance_rates,
-    diagnose,
-    summarize,
-    warn_if_unsettled,
-)
+from ._diagnostics import Assessment, acceptance_rates, diagnose
 from ._resume import check_same_run, checksum, describe_run
 from ._runner import Checkpoint, new_checkpoints, run_chains
-from ._stopping import Budget, next_schedule
+from ._stopping import PREDICTIONS, Budget, next_schedule
+from ._warnings import warn_if_unsettled
 
 # Each trace value is also ranked and Fourier-transformed for the diagnostics.
 _BYTES_PER_TRACE_VALUE = 100
@@ -90,7 +85,7 @@ class SampledModel(BaseModel):
 
     def _warn_of_fit(self, rows: Rows) -> None:
         super()._warn_of_fit(rows)
-        warn_if_unsettled(self.diagnostics_["chains"], self.n_draws_)
+        warn_if_unsettled(self, PREDICTIONS)
 
     def _draft(self) -> Self:
         draft = super()._draft()
@@ -106,7 +101,7 @@ class SampledModel(BaseModel):
         trace_names: Sequence[str],
         data: Sequence[Any],
         budget: Budget,
-        assess: Callable[[], Mapping[str, Precision]],
+        assess: Callable[[], Assessment],
         bytes_per_draw: float = 0,
     ) -> list[Arrays]:
         """Run or continue the chains, and return their final states.
@@ -116,8 +111,8 @@ class SampledModel(BaseModel):
         recognises X and y. `bytes_per_draw` is the storage that each draw adds.
 
         The chains run in rounds. After each, the attributes are set as for a finished
-        fit, and `assess` tells the precision of what the user relies on. The result
-        equals that of one run with `n_warmup_` and `n_draws_` given as integers.
+        fit, and `assess` is called. The result equals that of one run with `n_warmup_`
+        and `n_draws_` given as integers.
         """
         bytes_per_draw += _BYTES_PER_TRACE_VALUE * len(trace_names)
         budget = self._limit(budget, bytes_per_draw)
@@ -132,9 +127,9 @@ class SampledModel(BaseModel):
                     progress=progress,
                 )
                 self._keep(schedule, checkpoints, trace_names)
-                precisions = assess()
-                log_likelihood = self._traces_["log_likelihood"]
-                following = next_schedule(schedule, budget, precisions, log_likelihood)
+                summary = assess().summary(self._n_chains)
+                trace = self._traces_["log_likelihood"]
+                following = next_schedule(schedule, budget, summary["errors"], trace)
                 if following is None:
                     break
                 if following.n_warmup != schedule.n_warmup:
@@ -142,7 +137,7 @@ class SampledModel(BaseModel):
                 schedule = following
         self.diagnostics_ = {k: diagnose(v) for k, v in self._traces_.items()}
         acceptance = acceptance_rates(self._resume_["states"])
-        self.diagnostics_["chains"] = summarize(precisions) | {"acceptance": acceptance}
+        self.diagnostics_["chains"] = summary | {"acceptance": acceptance}
         return self._resume_["states"]
 
     def _limit(self, budget: Budget, bytes_per_draw: float) -> Budget:

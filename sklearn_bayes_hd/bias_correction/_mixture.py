@@ -9,17 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._mcmc import Precision, SampledClassifier, probe_rows, warn_if_unmixed
+from .._mcmc import (
+    Assessment,
+    SampledClassifier,
+    checked_on_reading,
+    probe_rows,
+    warn_if_unmixed,
+    warn_if_unsettled,
+)
 from .._memory import MAX_BYTES, check_memory
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ._binary._screening import BinaryScreeningMixin
 from ._components._draws import Draws
-from ._components._precision import (
-    budget,
-    membership_precision,
-    prediction_precision,
-)
+from ._components._precision import budget, misfits, standardized_influence
 from ._components._predictive import (
     joint_by_draw,
     log_joint,
@@ -215,6 +218,11 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         super()._check_params()
         self._check_screening_params()
 
+    @checked_on_reading
+    def memberships_(self) -> None:
+        """Each training row's posterior probability of each component."""
+        warn_if_unsettled(self, "memberships")
+
     @property
     def alpha_grid_(self) -> FloatArray:
         """Increasing values of alpha that span the draws."""
@@ -261,7 +269,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         problem = Problem(features, y, alpha_prior, discards)
         self._totals_, probes = problem.totals, probe_rows(features, _N_PROBES, 0.5)
 
-        def assess() -> dict[str, Precision]:
+        def assess() -> Assessment:
             draws = Draws.gather(self._draws_, y.size, problem.totals)
             self._tables_ = predictive_tables(draws)
             if self.temperature == "auto":
@@ -269,10 +277,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
             else:
                 self.temperature_ = float(self.temperature)
             joint = joint_by_draw(self._tables_, probes, self.temperature_)
-            return {
-                "predictions": prediction_precision(joint, self._n_chains),
-                "memberships": membership_precision(self._draws_, y),
-            }
+            findings = {"memberships": misfits(self._draws_, y)}
+            return Assessment(standardized_influence(joint), findings)
 
         states = self._sample(
             partial(MixtureChain, problem),
@@ -343,7 +349,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         return np.vstack([log_joint(tables, kept, *settings) for kept in batches])
 
     def _proba_drawer(self) -> Callable[[Matrix], FloatArray]:
-        n_rows = int(np.isfinite(self.memberships_[:, 0]).sum())
+        n_rows = int(np.isfinite(vars(self)["memberships_"][:, 0]).sum())
         draws = Draws.gather(self._draws_, n_rows, self._totals_)
         rng = np.random.default_rng(self._prediction_seed_)
         draw_second = probability_drawer(draws, self.temperature_, rng)

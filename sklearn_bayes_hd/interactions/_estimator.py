@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._base import check_stored, check_stored_shapes
 from .._input import check_bool, check_int, check_option, check_real
-from .._mcmc import Precision, SampledClassifier
+from .._mcmc import Assessment, SampledClassifier, standardized_proba
 from .._memory import check_memory
 from .._rows import Rows
 from .._typing import FloatArray, Seed
@@ -21,13 +21,7 @@ from ._compression import (
     step_columns,
 )
 from ._inspection import PatternClassifier
-from ._prediction import (
-    MOST_REPEATS,
-    Predictor,
-    n_repeats,
-    prediction_precision,
-    unseen_probes,
-)
+from ._prediction import Predictor, unseen_probes
 from ._priors import check_prior_scales, prior_medians
 from ._sampler import (
     InteractionChain,
@@ -36,6 +30,10 @@ from ._sampler import (
     storage_capacity,
 )
 from ._stored import check_index
+
+# A row's unseen patterns make much of the error and cost no storage. So they are drawn
+# about this often, which may be several times for each stored draw.
+_UNSEEN_DRAWS, _MOST_REPEATS = 720, 8
 
 
 class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
@@ -84,7 +82,7 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
     n_chains : int, default=4
         The number of Markov chains.
     n_warmup : int or "auto", default="auto"
-        Steps that each chain takes before its first draw. "auto" takes 50 to 200, the
+        Steps that each chain takes before its first draw. "auto" takes 20 to 100, the
         fewer for a larger model, and under "all" more if the chains still drift.
     n_draws : int or "auto", default="auto"
         Draws from each chain. "auto" goes on until the predictions have settled, and
@@ -258,21 +256,23 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
             partial(InteractionChain, model, capacity),
             trace_names=["log_likelihood", *scale_names],
             data=[X, y],
-            budget=automatic_lengths(model),
-            assess=partial(self._assess, rows, capacity),
+            budget=automatic_lengths(model, sequence=sequence),
+            assess=partial(self._assess, rows),
         )
-        self._n_repeats_ = n_repeats(self._n_chains, self.n_draws_, capacity)
+        self._n_repeats_ = min(max(_UNSEEN_DRAWS // self._n_stored, 1), _MOST_REPEATS)
         medians = [np.exp(np.median(self._traces_[name])) for name in scale_names]
         self.scales_ = np.array([self.prior_scales_[0], *medians])
 
-    def _assess(self, rows: NDArray[np.int32], capacity: int) -> dict[str, Precision]:
-        n_stored = self._n_chains * min(self.n_draws_, capacity)
-        probes = unseen_probes(
-            rows, sequence=self._index_["sequence"], n_stored=n_stored
-        )
+    @property
+    def _n_stored(self) -> int:
+        return sum(len(chain["numbers"]) for chain in self._draws_)
+
+    def _assess(self, rows: NDArray[np.int32]) -> Assessment:
+        sequence = self._index_["sequence"]
+        probes = unseen_probes(rows, sequence=sequence, n_stored=self._n_stored)
         # Unshifted, so that the draws do not depend on class_prior.
         proba = self._predictor(np.zeros(len(self.classes_))).proba_draws(probes)
-        return {"predictions": prediction_precision(proba, self._n_chains, capacity)}
+        return Assessment(standardized_proba(proba), {})
 
     def _predictor(self, shifts: FloatArray) -> Predictor:
         return Predictor(
@@ -299,7 +299,7 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
     def _check_stored(self) -> None:
         super()._check_stored()
         check_stored(
-            self._n_repeats_ in range(1, MOST_REPEATS + 1), "n_repeats is wrong"
+            self._n_repeats_ in range(1, _MOST_REPEATS + 1), "n_repeats is wrong"
         )
         check_index(self._index_, len(self._step_columns_), self.n_groups_)
         n_classes = len(self._log_prior_ratio_)

@@ -1,6 +1,5 @@
 """The part of the estimator that reports effects in the user's columns and levels."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,16 +8,13 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._input import check_int, check_level, column_names, column_position
-from .._mcmc import Arrays, diagnose, warn_if_unmixed
+from .._mcmc import Arrays, checked_on_reading, diagnose, warn_if_unmixed
 from .._numerics import ignore_underflow
 from .._typing import FloatArray, IntArray
 from ._categorical import CategoricalClassifier
 from ._compression import PatternIndex, Steps, counts_by_order, shortest_pattern
 from ._encoding import as_level
 from ._prediction import coefficient_draws, median_sums, sum_draws
-
-# These read every attribute, for dir(), completion and a notebook's summary.
-_LISTING_MODULES = ("inspect", "rlcompleter", "sklearn.base")
 
 
 class PatternClassifier(CategoricalClassifier):
@@ -32,19 +28,11 @@ class PatternClassifier(CategoricalClassifier):
     _prediction_seed_: int
     diagnostics_: dict[str, dict[str, Any]]
 
-    @property
-    def scales_(self) -> FloatArray:
+    @checked_on_reading
+    def scales_(self) -> None:
         """The posterior median of each order's scale, from order 0."""
-        check_is_fitted(self)
-        scales = self.__dict__["scales_"]
-        names = [f"log_scale_{order}" for order in range(1, len(scales))]
-        if sys._getframe(1).f_globals.get("__name__") not in _LISTING_MODULES:
-            warn_if_unmixed([self.diagnostics_[name] for name in names], "the scales")
-        return scales
-
-    @scales_.setter
-    def scales_(self, scales: FloatArray) -> None:
-        self.__dict__["scales_"] = scales
+        names = [f"log_scale_{o}" for o in range(1, self._index_["order"] + 1)]
+        warn_if_unmixed([self.diagnostics_[name] for name in names], "the scales")
 
     def _diagnose(self, draws: FloatArray) -> list[dict[str, float]]:
         """Diagnose each row of draws, which are stored chain by chain."""

@@ -90,7 +90,8 @@ class Design(NamedTuple):
         vectors = centred.astype(np.float32)
         if self.rows is not None:
             return (self.as_sparse() @ vectors.T).T
-        return (vectors @ self.table().T)[:, self.starts // padded_length(self.n_rows)]
+        stored = self.starts // padded_length(self.n_rows)
+        return (vectors @ self.table().T).take(stored, axis=1)
 
 
 class Sources(NamedTuple):

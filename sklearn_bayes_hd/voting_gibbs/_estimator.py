@@ -9,7 +9,7 @@ from scipy import sparse
 
 from .._base import Terms
 from .._input import check_int, check_option
-from .._mcmc import SampledClassifier, probe_rows
+from .._mcmc import SampledClassifier, probe_rows, standardized_proba
 from .._numerics import ignore_underflow
 from .._outcomes import Classes
 from .._rows import Rows
@@ -232,9 +232,8 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         logits = draws.linear_predictors(X, columns)
         return np.pad(logits, [(int(len(logits) == 1), 0), (0, 0), (0, 0)])
 
-    @classmethod
-    def _mean_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
-        return Voters(draws, columns).each_vote(X)
+    def _standardized(self, draws: Draws, X: Matrix) -> FloatArray:
+        return standardized_proba(Voters(draws, self._sources).each_vote(X))
 
     @classmethod
     def _mean_scores(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:

@@ -10,15 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import BaseRegressor, Terms
 from .._input import check_level, check_real
-from .._mcmc import (
-    Arrays,
-    Budget,
-    Precision,
-    checksum,
-    pooled_precision,
-    probe_rows,
-    warn_if_unmixed,
-)
+from .._mcmc import Arrays, Assessment, Budget, checksum, probe_rows, warn_if_unmixed
 from .._numerics import ignore_underflow, single_threaded_blas
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
@@ -38,19 +30,16 @@ from ._gaussian._predictive import linear_prediction
 from ._gaussian._problem import SCALE_NAMES, Model, build_model
 from ._gaussian._rows import check_dense_part_fits
 from ._gaussian._stored import completed, toggle_seal, toggle_seals, without_rows
-from ._gaussian._warnings import (
-    warn_if_exact,
-    warn_of_outcomes,
-)
+from ._gaussian._warnings import warn_if_exact, warn_of_outcomes
 from ._subset_model import VotingGibbs
 from ._tally import mean_inclusion
 
-_BUDGET = Budget(n_warmup=60, first_draws=128, most_draws=4096, most_warmup=2000)
+_BUDGET = Budget(
+    n_warmup=40, first_draws=64, finding_draws=256, most_draws=2048, most_warmup=2000
+)
 # Steps are cheap then, and credible sets gain from every draw.
-_BUDGET_WITH_GRAM = _BUDGET._replace(first_draws=512, most_draws=8192)
+_BUDGET_WITH_GRAM = _BUDGET._replace(n_warmup=60, first_draws=512, finding_draws=2048)
 _MOST_ASSESSED_DRAWS, _N_PROBES, _FOREIGN_SHARE = 2048, 24, 0.25
-# As shares of a new outcome's standard deviation. Their squares add to its variance.
-_GOAL, _LIMIT = 0.05, 0.15
 
 
 class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
@@ -310,15 +299,11 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         shifts = toggle_seal(self._training_["shifts"], rows.y, "means")
         warn_of_outcomes(y, self.outlier_probabilities_, shifts)
 
-    def _assess(self, model: Model, probes: Matrix) -> dict[str, Precision]:
+    def _assess(self, model: Model, probes: Matrix) -> Assessment:
         kept = self._posterior.thinned(_MOST_ASSESSED_DRAWS)
         parts = self._posterior.given(model.rows, model.flat, kept).normals(probes)
-        scaled = np.hstack([p.means.T / p.standard_deviations() for _, p in parts])
-        by_chain = scaled.reshape(self._n_chains, -1, _N_PROBES)
-        return {
-            "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
-            "inclusion_probabilities": self._inclusion_precision(),
-        }
+        scaled = [p.means / p.standard_deviations()[:, None] for _, p in parts]
+        return self._assessment(np.vstack(scaled))
 
     def _means(self, X: Matrix) -> FloatArray:
         offsets = linear_prediction(X, self._sources, self._formula[0])

@@ -19,7 +19,14 @@ from .._input import (
     covariate_mask,
     design_names,
 )
-from .._mcmc import Precision, SampledModel, arviz_container
+from .._mcmc import (
+    Assessment,
+    SampledModel,
+    arviz_container,
+    checked_on_reading,
+    standard_errors,
+    warn_if_unsettled,
+)
 from .._memory import check_memory
 from .._numerics import ignore_underflow
 from .._rows import Rows, independent
@@ -29,9 +36,10 @@ from ._design import Sources
 from ._draws import Draws
 from ._findings import Findings
 from ._related_rows import warn_if_related
-from ._tally import class_shares, inclusion_precision, mean_inclusion
+from ._tally import class_shares, mean_inclusion
 
 _N_LEADING = 10
+_INCLUSION = "inclusion_probabilities"
 
 
 class VotingGibbs(SampledModel, CohortModel):
@@ -43,8 +51,6 @@ class VotingGibbs(SampledModel, CohortModel):
 
     coef_: FloatArray
     intercept_: Any
-    inclusion_probabilities_: FloatArray
-    class_inclusion_probabilities_: FloatArray
     inclusion_errors_: FloatArray
     _is_forced_: BoolArray
     _is_weighted_: bool
@@ -145,10 +151,14 @@ class VotingGibbs(SampledModel, CohortModel):
         tallies = [state["tally"] for state in self._resume_["states"]]
         means, errors = mean_inclusion(tallies, self.n_draws_)
         n_candidates = np.count_nonzero(~self._is_forced_[self._sources.source])
-        return means[:n_candidates], errors[:n_candidates]
+        means, errors = means[:n_candidates], errors[:n_candidates]
+        # Batches understate the errors until the chains have often crossed between
+        # small and large subsets. If odds go with the size, dp = p (1 - p) d log size.
+        of_size = standard_errors(np.log1p(self._traces_["model_size"]))
+        return means, np.maximum(errors, of_size * means * (1 - means))
 
-    def _inclusion_precision(self) -> Precision:
-        return inclusion_precision(*self._mean_inclusion(), self._n_chains)
+    def _assessment(self, predictions: FloatArray) -> Assessment:
+        return Assessment(predictions, {_INCLUSION: self._mean_inclusion()})
 
     def _set_inclusion(self) -> None:
         means, own_errors = self._mean_inclusion()
@@ -187,6 +197,16 @@ class VotingGibbs(SampledModel, CohortModel):
         chosen = column_positions(self, features, "features")
         return np.array([k for j in chosen for k in dummies.get(j, [j])], dtype=np.intp)
 
+    @checked_on_reading
+    def inclusion_probabilities_(self) -> None:
+        """Each feature's posterior probability of being in the subset."""
+        warn_if_unsettled(self, _INCLUSION)
+
+    @checked_on_reading
+    def class_inclusion_probabilities_(self) -> None:
+        """The inclusion probabilities, in the shape of ``coef_``."""
+        warn_if_unsettled(self, _INCLUSION)
+
     @property
     def feature_importances_(self) -> FloatArray:
         """The inclusion probabilities.
@@ -194,7 +214,6 @@ class VotingGibbs(SampledModel, CohortModel):
         ``SelectFromModel`` and ``RFE`` rank by ``coef_``, in the units of X, unless
         they are given ``importance_getter="feature_importances_"``.
         """
-        check_is_fitted(self)
         return self.inclusion_probabilities_
 
     def get_support(
@@ -287,7 +306,7 @@ class VotingGibbs(SampledModel, CohortModel):
             logit for each class, but only one for two classes or for a regressor. A
             categorical covariate gives a weight for each level but the reference.
         """
-        return findings_of(self).coef_draws(self._positions(features))
+        return _findings(self).coef_draws(self._positions(features))
 
     @ignore_underflow
     def coef_interval(self, level: float = 0.9) -> FloatArray:
@@ -307,7 +326,7 @@ class VotingGibbs(SampledModel, CohortModel):
             Lower and upper limits in the units of X. They are NaN for a feature that
             no draw includes, and rough for one that few draws do.
         """
-        limits = findings_of(self).coef_interval(check_level(level))
+        limits = _findings(self).coef_interval(check_level(level))
         limits = np.moveaxis(coding_of(self).effects(np.moveaxis(limits, 2, 0)), 0, 2)
         return limits.reshape(*self.coef_.shape, 2)
 
@@ -371,7 +390,7 @@ class VotingGibbs(SampledModel, CohortModel):
             :meth:`coef_draws`. With data there are also the groups ``log_likelihood``
             and ``observed_data``. ArviZ before 1.0 makes this an ``InferenceData``.
         """
-        findings = findings_of(self)
+        findings = _findings(self)
         if (X is None) != (y is None):
             raise ValueError("to_arviz takes both X and y, or neither.")
         if y is not None and (self._is_weighted_ or self._adaptation_):
@@ -405,7 +424,13 @@ class VotingGibbs(SampledModel, CohortModel):
 
 
 def findings_of(model: VotingGibbs) -> Findings:
-    """Return the findings of a fitted estimator."""
+    """Return the findings of a fitted estimator, and warn if they have not settled."""
+    findings = _findings(model)
+    warn_if_unsettled(model, _INCLUSION)
+    return findings
+
+
+def _findings(model: VotingGibbs) -> Findings:
     check_is_fitted(model)
     draws, classes = model._all_draws(), getattr(model, "classes_", None)
     coding = coding_of(model)
@@ -417,8 +442,8 @@ def findings_of(model: VotingGibbs) -> Findings:
         coding.references() if coding.positions else None,
         None if classes is None else classes[-draws.n_predictors :],
         model._is_forced_,
-        model.inclusion_probabilities_[coding.inputs],
+        vars(model)["inclusion_probabilities_"][coding.inputs],
         model.inclusion_errors_[coding.inputs],
-        np.atleast_2d(model.class_inclusion_probabilities_)[:, coding.inputs],
+        np.atleast_2d(vars(model)["class_inclusion_probabilities_"])[:, coding.inputs],
         model._prior_log_odds_,
     )

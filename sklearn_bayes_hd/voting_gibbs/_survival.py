@@ -156,7 +156,7 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         super()._fit(rows)
         columns = self._sources
         self.coef_ = self.coef_[0]
-        self.class_inclusion_probabilities_ = self.class_inclusion_probabilities_[0]
+        self._set_inclusion()  # In the new shape of coef_.
         self.intercept_ = float(-self.coef_[columns.source] @ columns.fill)
         self._draw_baselines(rows)
 

@@ -4,15 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._mcmc import Arrays, Precision
+from .._mcmc import Arrays
 from .._typing import FloatArray
 from ._draws import Draws
 
 _MOST_BATCHES = 8
-_N_LEADING, _N_WORST = 10, 3
-_GOAL, _LIMIT = 0.048, 0.075
-# Batches are kept in single precision.
-_ROUNDING = 1e-6
 
 
 def _batch_length(n_draws: int) -> int:
@@ -71,22 +67,6 @@ def mean_inclusion(
         spread = sum((total / n_draws - mean) ** 2 for total in totals) / (n_chains - 1)
         variance = np.maximum(variance, spread / n_chains)
     return np.minimum(mean, 1), np.sqrt(variance)
-
-
-def inclusion_precision(
-    mean: FloatArray, errors: FloatArray, n_chains: int
-) -> Precision:
-    """Return the root mean square of the leading features' few largest errors."""
-    leading = np.argsort(mean)[-_N_LEADING:]
-    leading = leading[np.argsort(errors[leading])[-_N_WORST:]]
-    error = float(np.sqrt(np.sum(errors[leading] ** 2) / max(len(leading), 1)))
-    if error < _ROUNDING:
-        return Precision(error, _GOAL, _LIMIT, 1.0, np.inf)
-    # As many independent draws of the indicators would be as precise. One chain's mean
-    # varies by n_chains error^2, which the indicators' own variance includes.
-    variance = np.mean(mean[leading] * (1 - mean[leading]))
-    ess = float(np.maximum(variance / error**2, n_chains))
-    return Precision(error, _GOAL, _LIMIT, (1 + n_chains / ess) ** 0.5, ess)
 
 
 def class_shares(draws: Draws, n_candidates: int) -> FloatArray:

@@ -168,7 +168,7 @@ def test_automatic_lengths_give_the_fit_of_those_numbers(data):
     X, y, X_new, _ = data
     auto = quick(n_warmup="auto", n_draws="auto").fit(X, y)
     chains = auto.diagnostics_["chains"]
-    assert chains["errors"]["predictions"] <= 0.005
+    assert chains["errors"]["predictions"] <= 0.08
     assert {"exact_factor", "swap", "theta"} <= set(chains["acceptance"])
     assert all(0 < chains["acceptance"][move] < 1 for move in ("swap", "theta"))
     fixed = quick(n_warmup=auto.n_warmup_, n_draws=auto.n_draws_).fit(X, y)
@@ -182,9 +182,10 @@ def test_the_reported_error_is_about_the_spread_over_seeds(data):
     fits = [
         quick(temperature=1).set_params(random_state=s).fit(X, y) for s in range(12)
     ]
-    spread = np.std([fit.predict_proba(X_new)[:, 1] for fit in fits], axis=0, ddof=1)
+    proba = np.array([fit.predict_proba(X_new) for fit in fits])
+    squares = np.sum(proba.var(axis=0, ddof=1) / proba.mean(axis=0), axis=1)
     errors = [fit.diagnostics_["chains"]["errors"]["predictions"] for fit in fits]
-    assert 0.5 < np.mean(errors) / np.sqrt(np.mean(spread**2)) < 2
+    assert 0.5 < np.mean(errors) / np.sqrt(np.mean(squares)) < 2
 
 
 @pytest.mark.slow
@@ -196,10 +197,10 @@ def test_chains_in_different_modes_are_reported(monkeypatch):
     outcomes = []
     for seed in range(6):
         model = quick(k="all", n_chains=4, n_warmup=5, n_draws=20, temperature=1)
+        model.set_params(random_state=seed).fit(X, u & v)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            model.set_params(random_state=seed).fit(X, u & v)
-        is_split = np.mean(np.abs(model.memberships_ - 0.5) < 0.4) > 0.2
+            is_split = np.mean(np.abs(model.memberships_ - 0.5) < 0.4) > 0.2
         assert any("memberships" in str(w.message) for w in caught) == is_split
         outcomes.append(is_split)
     assert any(outcomes)
@@ -210,6 +211,7 @@ def test_an_unmixed_alpha_warns_when_it_is_read(data):
     model.diagnostics_["log_alpha"]["r_hat"] = 1.5
     with pytest.warns(ConvergenceWarning, match="posterior of alpha: R-hat is 1.50"):
         _ = model.alpha_posterior_
+    assert "alpha_posterior_" in dir(model)
 
 
 @pytest.mark.slow

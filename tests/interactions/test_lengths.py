@@ -9,7 +9,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_bayes_hd import CompressedInteractionLogistic
 from sklearn_bayes_hd.datasets import make_interactions
-from sklearn_bayes_hd.interactions._prediction import prediction_precision
 from sklearn_bayes_hd.interactions._sampler import _storage, _work
 from sklearn_bayes_hd.plotting import InteractionScalesDisplay
 from tests.monte_carlo import assert_unbiased
@@ -28,28 +27,19 @@ def test_the_reported_error_is_the_distance_from_a_long_run(monkeypatch):
     monkeypatch.setattr(_work, "_SUMS_PER_CHAIN", 0)
     reference = fit(n_draws=1_500, random_state=99).predict_proba(X_NEW)
     fits = [fit(seed) for seed in range(4)]
-    assert all(model.n_draws_ > 50 for model in fits), "the first round is too short"
     errors = [model.diagnostics_["chains"]["errors"]["predictions"] for model in fits]
-    squares = [(model.predict_proba(X_NEW) - reference) ** 2 for model in fits]
-    actual = np.sqrt(np.mean(np.sum(squares, axis=2)) / 2)
-    assert max(errors) < 0.0101
+    squares = [(m.predict_proba(X_NEW) - reference) ** 2 / reference for m in fits]
+    actual = np.sqrt(np.mean(np.sum(squares, axis=2)))
+    assert max(errors) < 0.14
     assert 0.5 < actual / np.mean(errors) < 1.5
 
 
 def test_chains_that_are_too_short_warn():
     with pytest.warns(ConvergenceWarning, match="disagree on the predictions"):
-        model = fit(n_warmup=0, n_draws=5)
+        model = fit(n_warmup=0, n_draws=4, n_chains=2)
     assert not model.diagnostics_["chains"]["settled"]
     with pytest.warns(ConvergenceWarning, match="disagree on the largest effects"):
         model.top_patterns()
-
-
-def test_few_stored_draws_do_not_hide_chains_that_disagree():
-    proba = np.random.default_rng(0).uniform(0.1, 0.7, (100, 1, 64))
-    agreeing = prediction_precision(np.hstack([proba, 1 - proba]), 4, 16)
-    proba[..., :16] += 0.25
-    disagreeing = prediction_precision(np.hstack([proba, 1 - proba]), 4, 16)
-    assert agreeing.error < agreeing.goal < disagreeing.limit < disagreeing.error
 
 
 def test_only_reading_what_has_not_mixed_warns():

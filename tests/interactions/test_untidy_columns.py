@@ -63,7 +63,8 @@ EQUAL_COLUMNS = {
 @pytest.mark.parametrize("case", EQUAL_COLUMNS)
 def test_equal_values_are_one_level(case, library):
     tables = [table(values, library) for values in EQUAL_COLUMNS[case]]
-    found = [codes(fit(train, Y), test) for train in tables for test in tables]
+    models = [fit(train, Y) for train in tables]
+    found = [codes(model, test) for model in models for test in tables]
     assert found == 4 * found[:1]
     assert min(found[0]) == 0 < max(found[0]) < 12
 

@@ -5,40 +5,12 @@ from numpy.random cimport bitgen_t
 
 from sklearn_bayes_hd._numerics._random cimport bitgen_of
 from sklearn_bayes_hd._outcomes._likelihood cimport Likelihood
-from sklearn_bayes_hd.interactions._sampler._moves._collapsed_moves cimport (
-    CollapsedMoves,
-)
-from sklearn_bayes_hd.interactions._sampler._moves._posterior cimport Posterior
 from sklearn_bayes_hd.voting_gibbs._columns cimport INTERCEPT, Columns
 from sklearn_bayes_hd.voting_gibbs._jump._block cimport MAX_FIXED, Block
 from sklearn_bayes_hd.voting_gibbs._jump._line cimport Line
 from sklearn_bayes_hd.voting_gibbs._jump._predictor cimport Predictor, Prior
 
 import numpy as np
-
-
-cdef class CollapsedSampler:
-    """The interaction model's collapsed moves, with no sweep between them."""
-
-    cdef Posterior p
-    cdef CollapsedMoves moves
-
-    def __init__(self, model, state, bit_generator):
-        self.p = Posterior(model, state, bit_generator)
-        self.moves = CollapsedMoves(self.p, model, state)
-
-    def refresh(self):
-        self.p.refresh_logits()
-        self.p.refresh_spreads()
-
-    def update(self, Py_ssize_t n_moves):
-        for _ in range(n_moves):
-            self.moves.update(0)
-
-    def log_ratio_of_trade(self, double added_spread):
-        """Propose to hand a spread from order 2 to order 1, and adopt nothing."""
-        self.moves.sums.choose_groups(1, 2)
-        return self.moves.sums.propose(added_spread)
 
 
 def resample_in_turn(design, Likelihood likelihood, bit_generator):

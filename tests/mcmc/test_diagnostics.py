@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from sklearn_bayes_hd import VotingGibbsClassifier
-from sklearn_bayes_hd._mcmc._diagnostics import diagnose, warn_if_unmixed
+from sklearn_bayes_hd._mcmc import diagnose, warn_if_unmixed
 
 from ..common.estimators import (
     SAMPLED,

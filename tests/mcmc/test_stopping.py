@@ -14,18 +14,21 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn_bayes_hd import AutoBayesClassifier
 from sklearn_bayes_hd._base import BaseRegressor
 from sklearn_bayes_hd._mcmc import (
+    Assessment,
     Budget,
     SampledModel,
     SavedChain,
-    pooled_precision,
+    checked_on_reading,
     standard_errors,
+    standardized_proba,
+    warn_if_unsettled,
 )
 from sklearn_bayes_hd._tasks import _progress
 
 from ..common.estimators import assert_same_state, make_data
 
 X, y = np.eye(3), np.arange(3.0)
-GOAL, LIMIT, N_SERIES = 0.05, 0.1, 30
+N_SERIES, FIRST_DRAWS, FINDING_DRAWS, MOST_DRAWS = 30, 50, 800, 3000
 
 
 class Autoregression:
@@ -54,10 +57,13 @@ class Autoregression:
 
 
 class Toy(SampledModel, BaseRegressor):
+    """Its `finding` has a probability, and the error that one draw would leave."""
+
     def __init__(
         self,
         correlation=0.8,
         origin=0,
+        finding=(1.0, 0.0),
         n_chains=4,
         n_warmup="auto",
         n_draws="auto",
@@ -73,11 +79,19 @@ class Toy(SampledModel, BaseRegressor):
             partial(Autoregression, self.correlation, self.origin),
             trace_names=["log_likelihood"],
             data=[rows.X, rows.y],
-            budget=Budget(
-                n_warmup=10, first_draws=50, most_draws=3000, most_warmup=500
-            ),
-            assess=lambda: {"means": pooled_precision(self.x, goal=GOAL, limit=LIMIT)},
+            budget=Budget(10, FIRST_DRAWS, FINDING_DRAWS, MOST_DRAWS, 500),
+            assess=self._assess,
         )
+        self.chance_ = self.finding[0]
+
+    def _assess(self):
+        chance, error = np.array(self.finding)[:, None]
+        findings = {"chance": (chance, error / np.sqrt(self.n_draws_))}
+        return Assessment(np.vstack(self.x).T, findings)
+
+    @checked_on_reading
+    def chance_(self):
+        warn_if_unsettled(self, "chance")
 
     @property
     def x(self):
@@ -97,31 +111,70 @@ def test_standard_errors_are_near_the_truth_and_not_below(n_chains, correlation)
     assert 0.9 < found / true_error(correlation, 2000 * n_chains) < 1.25
 
 
-@pytest.mark.parametrize("correlation", [0, 0.5, 0.85])
-def test_chains_stop_soon_after_the_true_error_meets_the_goal(correlation):
-    model = Toy(correlation).fit(X, y)
-    assert 0.6 * GOAL < true_error(correlation, 4 * model.n_draws_) < GOAL
-    summary = model.diagnostics_["chains"]
-    assert summary["settled"]
-    assert summary["errors"]["means"] <= GOAL
-    assert summary["acceptance"] == {"step": 0.25}
+def test_half_the_squared_error_is_what_the_log_loss_gains():
+    rng = np.random.default_rng(0)
+    truth = rng.dirichlet([2, 2, 2], size=2000)
+    draws = rng.gamma(10 * truth[..., None], size=(2000, 3, 400))
+    draws /= draws.sum(axis=1, keepdims=True)
+    gain = np.sum(truth * np.log(truth / draws.mean(axis=2)), axis=1).mean()
+    summary = Assessment(standardized_proba(draws), {}).summary(n_chains=1)
+    assert summary["errors"]["predictions"] ** 2 / 2 == pytest.approx(gain, rel=0.1)
 
 
 @pytest.mark.parametrize(
-    ("model", "n_draws"), [(Toy(0.999), 3000), (Toy(n_draws=30), 30)], ids=str
+    ("correlation", "least", "most"),
+    [(0, 0.07, 0.08), (0.5, 0.06, 0.1), (0.85, 0.08, 0.14), (0.98, 0.08, 0.14)],
 )
-def test_unsettled_chains_warn_the_caller(model, n_draws):
-    with pytest.warns(ConvergenceWarning, match="disagree on the means") as caught:
+def test_slower_chains_stop_at_a_larger_error(correlation, least, most):
+    model = Toy(correlation).fit(X, y)
+    assert least < true_error(correlation, 4 * model.n_draws_) < most
+    assert model.diagnostics_["chains"]["settled"]
+    assert model.diagnostics_["chains"]["acceptance"] == {"step": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("model", "lengths"),
+    [(Toy(0.9999), (500, MOST_DRAWS)), (Toy(0.95, n_warmup=10, n_draws=30), (10, 30))],
+    ids=str,
+)
+def test_unsettled_predictions_warn_the_caller(model, lengths):
+    with pytest.warns(ConvergenceWarning, match="on the predictions") as caught:
         model.fit(X, y)
     assert caught[0].filename == __file__
-    assert model.n_draws_ == n_draws
+    assert (model.n_warmup_, model.n_draws_) == lengths
     assert not model.diagnostics_["chains"]["settled"]
+
+
+@pytest.mark.parametrize(
+    ("finding", "least", "most"),
+    [
+        ((0.6, 0.3), FIRST_DRAWS, FIRST_DRAWS),
+        ((0.1, 1.0), FIRST_DRAWS, FIRST_DRAWS),
+        ((0.6, 1.0), 277, 416),
+        ((0.6, 2.5), FINDING_DRAWS, FINDING_DRAWS),
+    ],
+    ids=["precise", "not to be reported", "in doubt", "just within the budget"],
+)
+def test_chains_go_on_for_a_finding_that_is_in_doubt(finding, least, most):
+    model = Toy(0, finding=finding).fit(X, y)
+    assert least <= model.n_draws_ <= most
+    assert model.chance_ == finding[0]
+
+
+def test_a_finding_beyond_the_budget_costs_no_draws_and_warns_when_read():
+    model = Toy(0, finding=(0.6, 3.0)).fit(X, y)
+    assert model.n_draws_ == FIRST_DRAWS
+    assert not model.diagnostics_["chains"]["settled"]
+    assert "chance_" in dir(model)
+    with pytest.warns(ConvergenceWarning, match="on the chance") as caught:
+        assert model.chance_ == 0.6
+    assert caught[0].filename == __file__
 
 
 def test_a_warm_up_that_was_too_short_is_repeated_unless_it_was_given():
     model = Toy(0.9, origin=1000).fit(X, y)
     bias_of_the_mean = 1000 * 0.9**model.n_warmup_ / (1 - 0.9) / model.n_draws_
-    assert bias_of_the_mean < GOAL
+    assert bias_of_the_mean < 0.08, "the first goal"
     assert Toy(0.9).fit(X, y).n_warmup_ == 10
     assert Toy(0.9, origin=100, n_warmup=5).fit(X, y).n_warmup_ == 5
 
@@ -135,21 +188,21 @@ def test_the_lengths_as_integers_give_the_same_draws(origin):
 
 
 @pytest.mark.parametrize("n_warmup", ["auto", 10, 300])
-@pytest.mark.parametrize("n_draws", [600, 4000])
+@pytest.mark.parametrize("n_draws", [100, 1000])
 def test_a_warm_start_reaches_any_total_after_an_automatic_fit(n_draws, n_warmup):
     model = Toy().fit(X, y)
-    assert 600 < model.n_draws_ < 4000
+    assert 100 < model.n_draws_ < 1000
     lengths = {"n_warmup": n_warmup, "n_draws": n_draws}
     model.set_params(warm_start=True, **lengths).fit(X, y)
     assert_array_equal(model.x, Toy(**lengths).fit(X, y).x)
 
 
 def test_an_automatic_warm_start_adds_only_the_draws_that_are_lacking():
-    model = Toy(n_draws=500, warm_start=True).fit(X, y)
+    model = Toy(n_draws=80, warm_start=True).fit(X, y)
     earlier = model.x
     n_settled = model.set_params(n_draws="auto").fit(X, y).n_draws_
-    assert_array_equal(model.x[:, :500], earlier)
-    assert model.fit(X, y).n_draws_ == n_settled > 500
+    assert_array_equal(model.x[:, :80], earlier)
+    assert model.fit(X, y).n_draws_ == n_settled > 80
 
 
 def use_fake_clock(monkeypatch, caplog, seconds_of_step):
@@ -188,7 +241,7 @@ def test_a_long_fit_says_so_early_and_once(
         assert clock.noticed_at[0] < clock.now / 2
 
 
-@pytest.mark.parametrize(("correlation", "is_long"), [(0, False), (0.8, True)])
+@pytest.mark.parametrize(("correlation", "is_long"), [(0, False), (0.9, True)])
 def test_chains_that_may_run_on_speak_only_if_they_do(
     correlation, is_long, monkeypatch, caplog
 ):

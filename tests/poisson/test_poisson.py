@@ -30,7 +30,8 @@ def enumerate_subsets(model, X, y, weights, seed):
     )
     evidence, totals, is_free = 0, 0, np.ones(X.shape[1], dtype=bool)
     for subset in map(np.array, product([False, True], repeat=X.shape[1])):
-        coef = normals[:, 1:] * coefficient_scales(model, subset[None], is_free, None)
+        scales = coefficient_scales(model, subset[None], is_free, model.signal_scale)
+        coef = normals[:, 1:] * scales
         rates = np.exp(model.intercept_scale * normals[:, :1] + coef @ Z.T)
         mass = np.exp(poisson.logpmf(y, rates) @ weights)
         mass *= prior_of_subsets(subset[None], model)

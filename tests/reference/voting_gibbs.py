@@ -66,17 +66,18 @@ def split_normal(normals, below, above):
     return lower + upper
 
 
-def coefficient_scales(estimator, included, is_free, normals):
-    """Return standard deviations by draw, logit and feature. `normals` decide s.
+def signal_scales(estimator, n_logits, normals):
+    """Return s, or for a learnt one a draw for each of the `normals`."""
+    if not learns_scale(estimator):
+        return estimator.signal_scale
+    mode, *spreads = (3, 0.25, 0.25) if n_logits == 1 else (5, 0.6, 0.4)
+    return mode * np.exp(split_normal(normals, *spreads))[:, None, None]
 
-    A forced column gets 1.
-    """
+
+def coefficient_scales(estimator, included, is_free, signal):
+    """Return standard deviations by draw, logit and feature. A forced column gets 1."""
     if estimator.coef_scale != "auto":
         return np.where(is_free, estimator.coef_scale, 1) * included
-    signal = estimator.signal_scale
-    if learns_scale(estimator):
-        mode, *spreads = (3, 0.25, 0.25) if len(included) == 1 else (5, 0.6, 0.4)
-        signal = mode * np.exp(split_normal(normals, *spreads))[:, None, None]
     sizes = np.maximum(included[:, is_free].sum(axis=1, keepdims=True), 1)
     return np.where(is_free, signal / np.sqrt(sizes), 1) * included
 
@@ -85,7 +86,8 @@ def class_probabilities(logits):
     """Take logits along the last axis; a single one is the second class's."""
     if logits.shape[-1] == 1:
         logits = np.concatenate([np.zeros_like(logits), logits], axis=-1)
-    return softmax(logits, axis=-1)
+    # A short last axis would make the sums slow.
+    return softmax(logits.T.copy(), axis=0).T
 
 
 def posterior_means(estimator, X, y, X_test, seed, powers=None):
@@ -120,6 +122,7 @@ def posterior_means(estimator, X, y, X_test, seed, powers=None):
         else:
             normals[..., 1 + j] *= estimator.forced_scale
 
+    signal = signal_scales(estimator, n_logits, points[:, 0])
     evidence, totals = 0, 0
     for subsets in product(
         product([False, True], repeat=is_free.sum()), repeat=n_logits
@@ -127,7 +130,7 @@ def posterior_means(estimator, X, y, X_test, seed, powers=None):
         prior = prior_of_subsets(np.array(subsets), estimator)
         included = np.ones((n_logits, n_features), dtype=bool)
         included[:, is_free] = subsets
-        scales = coefficient_scales(estimator, included, is_free, points[:, 0])
+        scales = coefficient_scales(estimator, included, is_free, signal)
         weights = scales * normals[:, :, 1:]
         proba = class_probabilities(intercepts + rows @ weights.transpose(0, 2, 1))
         mass = prior * (proba[:, np.arange(n_rows), y] ** powers).prod(axis=1)

@@ -45,23 +45,34 @@ def test_short_chains_warn_of_the_inclusion_probabilities_and_automatic_ones_set
     y = np.arange(40) % 2
     X = rng.normal(size=(40, 500))
     X[:, :4] += 4 * y[:, None]
-    with pytest.warns(ConvergenceWarning, match="inclusion probabilities"):
-        VotingGibbsClassifier(n_warmup=0, n_draws=3, random_state=0).fit(X, y)
+    with pytest.warns(ConvergenceWarning, match="on the predictions"):
+        short = VotingGibbsClassifier(n_warmup=0, n_draws=2, random_state=0).fit(X, y)
+    for read in (
+        lambda: short.inclusion_probabilities_,
+        lambda: short.class_inclusion_probabilities_,
+        lambda: short.feature_importances_,
+        lambda: short.credible_sets(X),
+        lambda: short.group_inclusion_probability([0, 1]),
+        short.get_support,
+        short.summary,
+    ):
+        with pytest.warns(ConvergenceWarning, match="inclusion probabilities"):
+            read()
+    short.predict_proba(X), short.coef_draws([0]), short._repr_html_()
     estimator = VotingGibbsClassifier(random_state=0).fit(X, y)
     assert estimator.inclusion_errors_.max() < 0.075
     acceptance = estimator.diagnostics_["chains"]["acceptance"]
     assert all(0 < acceptance[move] < 1 for move in ("birth", "death", "swap"))
 
 
-def test_chains_go_on_while_they_differ_in_the_size_of_their_subsets():
+def test_errors_allow_for_chains_that_differ_in_the_size_of_their_subsets():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(100, 3))
     X[:, 1] = X[:, 0]
     estimator = VotingGibbsClassifier(random_state=0).fit(X, rng.logistic(X[:, 0]) > 0)
-    settled = estimator._inclusion_precision()
+    assert estimator._mean_inclusion()[1].max() < 0.05
     estimator._traces_["model_size"][:2] += 50
-    unsettled = estimator._inclusion_precision()
-    assert unsettled.goal < unsettled.error == settled.error < settled.goal
+    assert estimator._mean_inclusion()[1].max() > 0.1
 
 
 def test_automatic_chains_are_long_enough_for_the_votes():

@@ -72,7 +72,7 @@ def test_a_number_for_one_scale_changes_no_other_prior(name):
         estimator.n_features_in_, estimator.classes_ = 4, np.arange(3)
         model = estimator._build_model(Rows(X, estimator._outcome.of(y)))[1]
         scales = model.scales
-        others = (scales.forced, scales.cauchy)
+        others = (scales.forced, scales.student_scales)
         if name == "forced_scale":
             others = scales.signal, scales.spreads, scales.is_total
         return model.subset_prior.size_log_odds, model.holder_log_odds, *others

@@ -85,12 +85,14 @@ def test_each_prior(prior):
 
 
 @pytest.mark.parametrize("has_two_values", [False, True])
+@pytest.mark.slow
 def test_a_learnt_forced_scale(has_two_values):
     X, y, X_test = correlated(12, 3)
     X[:, 0] = 5 * (X[:, 0] > 1) if has_two_values else X[:, 0]
     assert_matches_enumeration(X, y, X_test, always_include=[0], n_draws=800)
 
 
+@pytest.mark.slow
 def test_subsets_larger_than_the_number_of_rows():
     assert_matches_enumeration(
         *correlated(3, 6), subset_prior="bernoulli", inclusion_prob=0.8
@@ -102,6 +104,7 @@ def test_three_classes():
 
 
 @pytest.mark.parametrize("coef_scale", ["auto", 1.5])
+@pytest.mark.slow
 def test_three_classes_that_share_features(coef_scale):
     data = correlated(6, 2, n_classes=3)
     assert_matches_enumeration(*data, coef_scale=coef_scale, max_error=0.04)
@@ -128,6 +131,7 @@ def test_features_off_the_shortlist(monkeypatch, n_classes):
     )
 
 
+@pytest.mark.slow
 def test_a_pair_that_works_only_together(monkeypatch):
     monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
     rng = np.random.default_rng(0)
@@ -145,6 +149,7 @@ def test_a_pair_that_works_only_together(monkeypatch):
     assert estimator.diagnostics_["chains"]["acceptance"]["pair"] > 0.1
 
 
+@pytest.mark.slow
 def test_a_total_against_its_parts(monkeypatch):
     monkeypatch.setattr(_jumps, "JUMPS_PER_ROUND", 1)
     monkeypatch.setattr(_jumps, "TOTALS_PER_ROUND", 3)
@@ -183,6 +188,7 @@ def test_weights_are_powers_of_the_likelihood(data, parameters):
     assert_matches_enumeration(*data, weights=weights, **parameters)
 
 
+@pytest.mark.slow
 def test_always_include_without_standardizing():
     assert_matches_enumeration(
         *correlated(12, 4), always_include=[2], standardize=False
@@ -190,6 +196,7 @@ def test_always_include_without_standardizing():
 
 
 @pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.slow
 def test_sparse_input_with_rare_columns(standardize):
     assert_matches_enumeration(
         *with_rare_columns(),

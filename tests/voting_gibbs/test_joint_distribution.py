@@ -211,7 +211,8 @@ def test_prior_is_left_intact(name, monkeypatch):
 
 def forced_prior_draws(scales, n_logits, rng, size=400_000):
     """Draw from Student's factor, and reject by the normal one."""
-    rows = scales.cauchy[rng.integers(len(scales.cauchy), size=size), None]
+    table = scales.student_scales
+    rows = table[rng.integers(len(table), size=size), None]
     draws = rows * rng.normal(size=(size, n_logits, rows.shape[-1]))
     draws /= np.sqrt(rng.chisquare(scales.degrees, rows.shape) / scales.degrees)
     squares = np.sum((draws / scales.forced) ** 2, axis=(1, 2))
@@ -229,9 +230,9 @@ def forced_summaries(draws):
 @pytest.mark.slow
 def test_a_learnt_forced_prior_is_left_intact(n_classes):
     rng = np.random.default_rng(0)
-    cauchy = np.array([[0.1, 0.1, 0.4], [0.3, 0.3, 0.4], [1.0, 1.0, 1.0]])
+    table = np.array([[0.1, 0.1, 0.4], [0.3, 0.3, 0.4], [1.0, 1.0, 1.0]])
     forced, degrees = np.array([[2.5, 2.5, 0.8], [1, 1, 7]])
-    scales = LEARNT._replace(forced=forced, cauchy=cauchy, degrees=degrees)
+    scales = LEARNT._replace(forced=forced, student_scales=table, degrees=degrees)
     X = make_columns(rng, 5, 1.0)
     model = make_model(Case("uniform", 2, scales, 3, n_classes), X)
     columns = (X - X.mean(axis=0)) / X.std(axis=0)

@@ -9,7 +9,7 @@ from ._moves import MOVES, Sampler
 from ._problem import Model
 from ._state import new_state
 from ._storage import spread_out
-from ._work import work_per_step
+from ._work import sweeps_per_step
 
 _LARGEST_STORED = 1e30
 
@@ -45,7 +45,7 @@ class InteractionChain:
             kept = np.isin(saved.draws["numbers"], self.numbers)
             self.sums[..., : kept.sum()] = saved.draws["sums"][..., kept]
             self.log_scales[:, : kept.sum()] = saved.draws["log_scales"][:, kept]
-        self.sampler = Sampler(model, self.state, bit_generator, work_per_step(model))
+        self.sampler = Sampler(model, self.state, bit_generator, sweeps_per_step(model))
         self.annealing = Annealing(
             self.sampler, self.state, schedule.n_warmup if model.cauchy else 0
         )

@@ -22,7 +22,6 @@ class Model:
     of the entries of `rows`, or 0, and `other_groups` have no pattern of that order.
     """
 
-    sequence: bool
     cauchy: bool
     prior_log_scales: FloatArray
     log_scale_sd: float
@@ -61,7 +60,6 @@ def build_model(
     bulk_order = int(np.argmax(2 * work > lengths.sum()))
     other_groups = np.flatnonzero(by_order[:, [bulk_order]].toarray() == 0)
     return Model(
-        sequence=groups.index["sequence"],
         cauchy=cauchy,
         prior_log_scales=np.log(prior_scales),
         log_scale_sd=log_scale_sd,

@@ -16,8 +16,5 @@ def new_state(model: Model, rng: np.random.Generator) -> Arrays:
         "log_scales": model.prior_log_scales + offsets,
         # Warm-up tunes these. The sign of a step is the direction of the next one.
         "scale_steps": np.full(n_scales, 0.3 * model.log_scale_sd),
-        "information_factor": np.array([0.05]),
-        # Of the next collapsed move, by its order and its distance to the partner.
-        "directions": rng.choice([-1.0, 1.0], (n_scales, n_scales)),
         "label_sds": np.full(len(model.successes), 0.3),
     }

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.utils import gen_batches
 
-from ..._memory import BATCH_VALUES
+from ..._memory import CACHED_VALUES
 from ..._rows import Rows
 from ..._typing import FloatArray, IntArray
 from .._design import Design
@@ -16,7 +16,7 @@ _MOST_ROWS, _MOST_VALUES = 2000, 2e7
 _ALIKE = 0.8
 # Copies can hide an effect only beyond this share of the columns, which a sample shows.
 _HARMLESS_SHARE = 0.01
-_MOST_PAIRS, _LEAST_COMPARED, _LEAST_BATCH = 2**22, 256, 32
+_MOST_PAIRS, _LEAST_COMPARED, _LEAST_BATCH = 2**22, 256, 64
 
 
 def repeated(rows: Rows) -> tuple[Rows, IntArray]:
@@ -40,13 +40,15 @@ def dense_shares(design: Design, weights: FloatArray) -> FloatArray:
         return np.ones(n_columns)
     n_compared = max(_MOST_PAIRS // n_columns, _LEAST_COMPARED)
     compared = np.random.default_rng(0).permutation(n_columns)[:n_compared]
-    size = max(BATCH_VALUES // max(n_columns, design.n_rows), _LEAST_BATCH)
+    size = max(CACHED_VALUES // max(n_columns, design.n_rows), _LEAST_BATCH)
     likeness = np.zeros(n_columns)
     for batch in gen_batches(len(compared), size):
         columns = design.standardized(compared[batch])
-        squares = design.products((columns - (columns @ masses)[:, None]) * masses) ** 2
-        squares[np.arange(len(columns)), compared[batch]] = 0
-        likeness += (squares - _ALIKE).clip(0).sum(axis=0) / (1 - _ALIKE)
+        rho = design.products((columns - (columns @ masses)[:, None]) * masses)
+        rho[np.arange(len(columns)), compared[batch]] = 0
+        excess = np.square(rho, out=rho).clip(_ALIKE, 1, out=rho)
+        excess -= _ALIKE
+        likeness += excess.sum(axis=0) / (1 - _ALIKE)
     counts = 1 + likeness * n_columns / len(compared)
     shares = 1 / np.maximum(counts, _HARMLESS_SHARE * n_columns)
     return shares / shares.sum()

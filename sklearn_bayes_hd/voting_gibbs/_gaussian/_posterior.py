@@ -27,7 +27,7 @@ from ._problem import rotate
 from ._rows import LEAST_DENSE_DRAWS, IndependentRows
 
 _MOST_PREDICTIVE_DRAWS, _MOST_AVERAGED_DRAWS = 4096, 2048
-_MOST_DENSE_DRAWS = 512
+_MOST_DENSE_DRAWS = 256
 _BLOCK_COLUMNS = 1024
 
 

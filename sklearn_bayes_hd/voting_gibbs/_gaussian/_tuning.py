@@ -19,7 +19,7 @@ _LEAST_RATE, _WIDE = 0.01, 100_000
 _LEAST_WARMUP_RATE, _WARMUP_FLIP_FACTOR = 0.05, 4
 _N_SWEEPS, _MOST_FREE = 2, 48
 # The subset and a dense part compete for y, and many small turns settle that best.
-_N_SWEEPS_IN_TURNS, _MOST_FREE_IN_TURNS, _MOST_ROUNDS_IN_TURNS = 4, 24, 8
+_MOST_FREE_IN_TURNS, _MOST_ROUNDS_IN_TURNS = 24, 4
 # Effects this many times the spread of y must cancel, as only collinear columns' can.
 _LEAST_EXCHANGED = 20.0
 # The flips see to most shifts. The jumps take about so many likely ones, and others.
@@ -71,11 +71,10 @@ def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
     shares = of_shifts / (n_shifted + 1) + 1 / max(len(of_shifts), 1)
     rates = np.append(rates, _N_FREE_SHIFTS * shares)
     n_terms = min(size, most_free) + _N_FREE_SHIFTS * n_shifted / (n_shifted + 3)
-    n_sweeps, n_rounds = _N_SWEEPS, 1 + math.ceil(n_terms / 1.5)
+    n_rounds = 1 + math.ceil(n_terms / 1.5)
     if has_turns:
-        n_sweeps = _N_SWEEPS if is_warmup else _N_SWEEPS_IN_TURNS
         n_rounds = min(n_rounds, _MOST_ROUNDS_IN_TURNS)
-    return Tuning(flips, Rates.of(rates), n_sweeps, n_rounds, most_free)
+    return Tuning(flips, Rates.of(rates), _N_SWEEPS, n_rounds, most_free)
 
 
 def first_tuning(model: Model) -> Tuning:

@@ -35,7 +35,7 @@ def warn_of_outcomes(y: FloatArray, chances: FloatArray, shifts: FloatArray) -> 
 
     Rows that were not fitted have NaN for y.
     """
-    is_wild = np.abs(shifts) > WILD_SHIFT
+    is_wild = (chances > 0.5) & (np.abs(shifts) > WILD_SHIFT)
     sides = np.array(
         [np.sum((chances > 0.5) & (sign * shifts > 0)) for sign in (-1, 1)]
     )

@@ -10,16 +10,8 @@ from numpy.typing import NDArray
 
 from ..._base import Terms
 from ..._input import check_real
-from ..._mcmc import (
-    Arrays,
-    Precision,
-    Schedule,
-    pooled_precision,
-    probe_rows,
-    run_one_chain,
-    standard_errors,
-)
-from ..._outcomes import Outcome, along_path
+from ..._mcmc import Arrays, Assessment, Schedule, probe_rows, run_one_chain
+from ..._outcomes import along_path
 from ..._rows import Rows, independent
 from ..._typing import FloatArray, Matrix
 from .._candidates import Candidates, check_subset_parameters, choose_candidates
@@ -37,11 +29,7 @@ from ._problem import Model, prior_scales
 from ._tuning import front_runners
 
 _N_PROBES, _FOREIGN_SHARE = 64, 0.25
-_MOST_VOTES = 2**21
-# An error of 0.028 in a probability adds about 0.002 to the log loss.
-_GOAL, _LIMIT = 0.028, 0.05
-# For the error that the subsets' size passes on to an inclusion probability.
-_SIZE_GOAL = 0.035
+_MOST_VOTES = 2**20
 
 _SMALL_SUBSET, _FIRST_SHARE = 8, 0.25
 
@@ -96,7 +84,7 @@ class JumpModel(VotingGibbs):
             trace_names=trace_names(model),
             data=rows.arrays,
             budget=chain_budget(model, self._least_draws()),
-            assess=partial(self._assess, probes, rows.outcome),
+            assess=partial(self._assess, probes),
             bytes_per_draw=BYTES_PER_TERM * n_terms,
         )
         means = self._all_draws().means()
@@ -152,42 +140,22 @@ class JumpModel(VotingGibbs):
         )
         return candidates, model
 
-    def _assess(self, probes: Matrix, outcome: Outcome) -> dict[str, Precision]:
+    def _assess(self, probes: Matrix) -> Assessment:
         draws = self._all_draws()
-        step = 1 + draws.n_draws * outcome.n_outputs * _N_PROBES // _MOST_VOTES
+        step = 1 + draws.n_draws * draws.n_predictors * _N_PROBES // _MOST_VOTES
         kept = np.arange(draws.n_draws).reshape(self._n_chains, -1)[:, ::step]
-        draws = draws.select(kept.ravel())
-        means = self._mean_draws(draws, self._sources, probes).T
-        by_chain = (means / outcome.error_unit).reshape(*kept.shape, -1)
-        return {
-            "predictions": pooled_precision(by_chain, goal=_GOAL, limit=_LIMIT),
-            "inclusion_probabilities": self._inclusion_precision(),
-        }
+        return self._assessment(self._standardized(draws.select(kept.ravel()), probes))
 
-    def _inclusion_precision(self) -> Precision:
-        """Ask for more draws while the size of the subsets is in doubt.
-
-        Chains that have seldom crossed between small and large subsets understate the
-        errors of the probabilities, which all rise and fall with the size.
-        """
-        precision, means = super()._inclusion_precision(), self._mean_inclusion()[0]
-        # If a feature's odds go with the size, dp = p (1 - p) d log size.
-        of_size = standard_errors(np.log1p(self._traces_["model_size"]))
-        excess = float(of_size * np.max(means * (1 - means), initial=0)) / _SIZE_GOAL
-        if excess > 1 and precision.error > 0:
-            goal = min(precision.goal, precision.error / excess)
-            return precision._replace(goal=goal)
-        return precision
+    def _standardized(self, draws: Draws, X: Matrix) -> FloatArray:
+        """Return the draws' predictions, as an `Assessment` takes them."""
+        link, scores = self._outcome, self._score_draws(draws, self._sources, X)
+        spreads = np.sqrt(link.variances(link.average(scores)))
+        return (link.means(scores) / spreads[..., None]).swapaxes(0, 1)
 
     @classmethod
     def _score_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
         """Return the scores of checked rows, by output, row and draw."""
         return draws.linear_predictors(X, columns)
-
-    @classmethod
-    def _mean_draws(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:
-        """Return the means of checked rows, with the draws on the last axis."""
-        return cls._outcome.means(cls._score_draws(draws, columns, X))
 
     @classmethod
     def _mean_scores(cls, draws: Draws, columns: Sources, X: Matrix) -> FloatArray:

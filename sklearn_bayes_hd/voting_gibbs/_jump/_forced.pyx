@@ -24,8 +24,8 @@ cdef class ForcedPrior:
         self.precisions = np.append(self.least_precisions, [0.0])
         self.degrees = np.ones(model.n_fixed - 1) * model.scales.degrees
         self.n_predictors = model.n_predictors
-        self.scales = model.scales.cauchy
-        self.is_learnt = model.scales.cauchy is not None and model.n_fixed > 1
+        self.scales = model.scales.student_scales
+        self.is_learnt = self.scales is not None and model.n_fixed > 1
 
     cdef void draw(self, bitgen_t* rng) noexcept nogil:
         """Draw the scales and then the precisions, given `squares` alone."""

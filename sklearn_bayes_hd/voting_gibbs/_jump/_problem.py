@@ -21,9 +21,8 @@ class Scales(NamedTuple):
     log `signal` and those standard deviations below and above.
 
     Forced ones are normal with the deviation `forced`, which may be by column. If there
-    are `cauchy` scales, that density is multiplied by a Cauchy one, whose scales by
-    column are any one row of that table. With `degrees` of freedom above 1, a column
-    has Student's density instead.
+    are `student_scales`, that density is multiplied by Student's, with these `degrees`
+    of freedom. Its scales by column are any one row of that table.
     """
 
     intercept: float
@@ -31,7 +30,7 @@ class Scales(NamedTuple):
     signal: float
     spreads: tuple[float, float] | None = None
     is_total: bool = False
-    cauchy: FloatArray | None = None
+    student_scales: FloatArray | None = None
     degrees: float | FloatArray = 1.0
 
 
@@ -44,7 +43,7 @@ def prior_scales(
 ) -> Scales:
     """Return the scales that the estimator's parameters stand for.
 
-    `forced_prior` is `forced`, and then any of `cauchy` and `degrees`.
+    `forced_prior` is `forced`, and then any of `student_scales` and `degrees`.
     `learnt` is the mode of a learnt s, and the spreads of log s below and above it.
     """
     forced, *tails = forced_prior

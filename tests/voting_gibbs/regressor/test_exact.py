@@ -75,7 +75,7 @@ def assert_matches(fits, exact, X_new, *, with_limits=True):
     )
 
 
-@pytest.mark.parametrize("dense_scale", [0, 1.5])
+@pytest.mark.parametrize("dense_scale", [pytest.param(0, marks=pytest.mark.slow), 1.5])
 @pytest.mark.parametrize(
     ("shape", "density", "params"),
     [

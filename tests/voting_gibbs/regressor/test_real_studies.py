@@ -41,7 +41,9 @@ def test_forced_noise_leaves_the_findings_alone(dense_scale):
 @either_model
 def test_forced_effects_are_those_of_least_squares(dense_scale):
     X, y = one_cause(200, 141)
-    model = fit(X, y, always_include=np.arange(41), dense_scale=dense_scale)
+    model = fit(
+        X, y, always_include=np.arange(41), dense_scale=dense_scale, n_draws=400
+    )
     F = np.column_stack([X[:, :41], np.ones(200)])
     estimates, squares = np.linalg.lstsq(F, y)[:2]
     errors = np.sqrt(squares / 158 * np.diag(np.linalg.inv(F.T @ F)))

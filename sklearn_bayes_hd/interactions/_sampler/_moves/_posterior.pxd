@@ -10,8 +10,6 @@ cdef enum Move:
     PARTIAL_RIDGE
     STRETCH
     SCALE
-    COLLAPSED_SCALE
-    COLLAPSED_TRADE
 
 
 cdef class Posterior:
@@ -20,7 +18,7 @@ cdef class Posterior:
     cdef bint cauchy
     cdef Py_ssize_t n_logits, n_rows, n_groups, order
 
-    # The model: see Model in _model.py.
+    # The model: see Model in _problem.py.
     cdef const double[::1] copies, group_sizes, root_sizes, prior_log_scales, counts
     cdef const double[:, ::1] successes, group_successes
     cdef const int64_t[::1] row_start, order_start

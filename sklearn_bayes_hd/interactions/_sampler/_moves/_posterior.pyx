@@ -9,15 +9,7 @@ from ...._numerics._lanes cimport LANES
 from ._logistic cimport log_likelihood
 
 ROW_MULTIPLE = LANES
-MOVES = (
-    "prior_draw",
-    "ridge_jump",
-    "partial_ridge",
-    "stretch",
-    "scale",
-    "collapsed_scale",
-    "collapsed_trade",
-)
+MOVES = ("prior_draw", "ridge_jump", "partial_ridge", "stretch", "scale")
 
 
 cdef class Posterior:
@@ -65,8 +57,8 @@ cdef class Posterior:
     cdef void refresh_logits(self) noexcept nogil:
         cdef Py_ssize_t k, group
         self.logits[:, :] = 0
-        for k in range(self.n_logits):
-            for group in range(self.n_groups):
+        for group in range(self.n_groups):
+            for k in range(self.n_logits):
                 add_to_rows(self, group, self.sums[k, group], &self.logits[k, 0])
 
     cdef double log_likelihood_at(self, const double* logits) noexcept nogil:

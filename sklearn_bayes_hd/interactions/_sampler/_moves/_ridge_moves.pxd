@@ -10,15 +10,15 @@ cdef class RidgeMoves:
     # The members of one ridge, signed so that it adds the same amount to each.
     cdef double[::1] values, spreads
 
-    cdef void sweep(self, double least_rows) noexcept nogil
-    cdef void slide_families(self, double least_rows) noexcept nogil
+    cdef void sweep(self) noexcept nogil
+    cdef void slide_families(self) noexcept nogil
     cdef void slide_family(
         self, Py_ssize_t k, Py_ssize_t family, double most_rows
     ) noexcept nogil
     cdef double log_likelihood_gain(
         self, Py_ssize_t k, Py_ssize_t group, double shift
     ) noexcept nogil
-    cdef void slide_classes(self, double least_rows) noexcept nogil
+    cdef void slide_classes(self) noexcept nogil
     cdef double draw_shift(self, Py_ssize_t n, double curvature) noexcept nogil
     cdef bint visits(
         self, double u, Py_ssize_t n, double curvature, double shift

@@ -46,14 +46,13 @@ cdef class RidgeMoves:
         longest = max(p.n_logits, p.n_rows + 1)
         self.values, self.spreads = np.empty(longest), np.empty(longest)
 
-    cdef void sweep(self, double least_rows) noexcept nogil:
-        """Slide along the ridges of the groups of at least so many rows."""
-        self.slide_families(least_rows)
-        self.slide_classes(max(least_rows, MIN_CLASS_RIDGE_ROWS))
+    cdef void sweep(self) noexcept nogil:
+        self.slide_families()
+        self.slide_classes()
 
-    cdef void slide_families(self, double least_rows) noexcept nogil:
+    cdef void slide_families(self) noexcept nogil:
         """Take a share of the families, so that they cost no more than the groups."""
-        cdef Py_ssize_t k, i, first, family, parent
+        cdef Py_ssize_t k, i, first, family
         cdef Py_ssize_t n_families = self.family_start.shape[0] - 1
         cdef Py_ssize_t stride = 1 + self.family_members.shape[0] // self.p.n_groups
         cdef double most_rows
@@ -61,9 +60,6 @@ cdef class RidgeMoves:
             first = uniform_index(self.p.rng, stride)
             for i in range((n_families - first + stride - 1) // stride):
                 family = first + i * stride
-                parent = self.family_members[self.family_start[family]]
-                if self.p.group_sizes[parent] < least_rows:
-                    continue
                 self.slide_family(k, family, 0)
                 if self.p.cauchy:
                     most_rows = 2 << uniform_index(self.p.rng, N_CUTOFFS)
@@ -135,14 +131,14 @@ cdef class RidgeMoves:
             + softplus_sum(logits, copies, n, 0)
         )
 
-    cdef void slide_classes(self, double least_rows) noexcept nogil:
+    cdef void slide_classes(self) noexcept nogil:
         """Leave the logits off by a constant in each row, which a softmax ignores."""
         cdef Py_ssize_t k, group, n = self.p.n_logits
         cdef double shift, row_curvature = mean_row_curvature(self.p)
         if n == 1:
             return
         for group in range(self.p.n_groups):
-            if self.p.group_sizes[group] < least_rows:
+            if self.p.group_sizes[group] < MIN_CLASS_RIDGE_ROWS:
                 continue
             for k in range(n):
                 self.values[k] = self.p.sums[k, group]

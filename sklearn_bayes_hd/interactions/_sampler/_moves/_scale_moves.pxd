@@ -7,7 +7,7 @@ cdef class ScaleMoves:
     cdef Posterior p
     cdef double log_likelihood
 
-    # See Model in _model.py, and new_state in _state.py.
+    # See Model in _problem.py, and new_state in _state.py.
     cdef const int32_t[::1] other_groups
     cdef Py_ssize_t bulk_order
     cdef double[::1] steps
@@ -19,7 +19,6 @@ cdef class ScaleMoves:
     cdef double[:, ::1] trial_sums, trial_logits
 
     cdef void sweep(self, double learning_rate) noexcept nogil
-    cdef void light_sweep(self, double learning_rate) noexcept nogil
     cdef void update(self, Py_ssize_t move, double learning_rate) noexcept nogil
     cdef bint stretch_all(self, double step) noexcept nogil
     cdef bint move_order(self, Py_ssize_t order, double step) noexcept nogil

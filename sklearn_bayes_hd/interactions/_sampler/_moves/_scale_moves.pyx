@@ -28,7 +28,6 @@ cdef double TARGET_ACCEPTANCE = 0.45
 cdef double MAX_STEP = 3
 # With few orders the moves are cheap beside those of the sums, and worth repeating.
 cdef Py_ssize_t MOVES_PER_SWEEP = 12
-cdef Py_ssize_t LIGHT_STRETCHES = 3, LIGHT_ROWS_PER_GROUP = 8
 # A move with steps longer than this many prior deviations is made that much less often.
 cdef double LONG_STEP = 0.3
 # A sum's size is SIZE_UNIT |sum| sqrt(curvature). Sizes up to 1 follow their scale, and
@@ -81,17 +80,6 @@ cdef class ScaleMoves:
         for i in range(n_moves * max(1, MOVES_PER_SWEEP // n_moves)):
             move = i % n_moves
             if uniform(self.p.rng) * fabs(self.steps[move]) <= long_step:
-                self.update(move, learning_rate)
-
-    cdef void light_sweep(self, double learning_rate) noexcept nogil:
-        """Make only the moves that cost little beyond a pass over the rows."""
-        cdef Py_ssize_t move, n_moved
-        self.log_likelihood = self.p.log_likelihood_at(&self.p.logits[0, 0])
-        for _ in range(LIGHT_STRETCHES):
-            self.update(0, learning_rate)
-        for move in range(1, self.steps.shape[0]):
-            n_moved = self.p.order_start[move + 1] - self.p.order_start[move]
-            if n_moved * LIGHT_ROWS_PER_GROUP <= self.p.n_rows:
                 self.update(move, learning_rate)
 
     cdef void update(self, Py_ssize_t move, double learning_rate) noexcept nogil:

@@ -3,7 +3,6 @@ from numpy.typing import NDArray
 
 from ...._mcmc import Arrays
 from .._problem import Model
-from .._work import Work
 
 class Sampler:
     def __init__(
@@ -11,7 +10,7 @@ class Sampler:
         model: Model,
         state: Arrays,
         bit_generator: np.random.BitGenerator,
-        work: Work,
+        n_sweeps: int,
     ) -> None: ...
     @property
     def tallies(self) -> NDArray[np.int64]: ...

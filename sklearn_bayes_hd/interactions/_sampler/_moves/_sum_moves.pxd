@@ -9,9 +9,7 @@ cdef class SumMoves:
     # One group's rows, side by side.
     cdef double[::1] group_logits, group_copies
 
-    cdef void sweep(self, double least_rows, double learning_rate) noexcept nogil
-    cdef void sweep_class(
-        self, Py_ssize_t k, double least_rows, double learning_rate
-    ) noexcept nogil
+    cdef void sweep(self, double learning_rate) noexcept nogil
+    cdef void sweep_class(self, Py_ssize_t k, double learning_rate) noexcept nogil
     cdef bint try_prior_draw(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil
     cdef void slice_step(self, Py_ssize_t k, Py_ssize_t group) noexcept nogil

@@ -87,17 +87,14 @@ cdef class SumMoves:
         self.group_logits = np.zeros(p.n_rows + LANES)
         self.group_copies = np.zeros(p.n_rows + LANES)
 
-    cdef void sweep(self, double least_rows, double learning_rate) noexcept nogil:
-        """Update the groups of at least so many rows.
-
-        Each class is a two-class problem, against its rivals together.
-        """
+    cdef void sweep(self, double learning_rate) noexcept nogil:
+        """Each class is a two-class problem, against its rivals together."""
         cdef Py_ssize_t i, k, n = self.p.n_rows, last = self.p.n_logits - 1
         cdef double* earlier = &self.earlier_rivals[0]
         cdef double* logits
         cdef double* rivals
         if last == 0:
-            self.sweep_class(0, least_rows, learning_rate)
+            self.sweep_class(0, learning_rate)
             return
 
         begin_sweep(&self.p.logits[0, 0], &self.rivals[0, 0], earlier, last + 1, n)
@@ -106,20 +103,16 @@ cdef class SumMoves:
             logits, rivals = &self.p.logits[k, 0], &self.rivals[k, 0]
             for i in range(n):
                 logits[i] -= rivals[i]
-            self.sweep_class(k, least_rows, learning_rate)
+            self.sweep_class(k, learning_rate)
             for i in range(n):
                 logits[i] += rivals[i]
 
-    cdef void sweep_class(
-        self, Py_ssize_t k, double least_rows, double learning_rate
-    ) noexcept nogil:
+    cdef void sweep_class(self, Py_ssize_t k, double learning_rate) noexcept nogil:
         cdef const double* logits = &self.p.logits[k, 0]
         cdef const double* copies = &self.p.copies[0]
         cdef Py_ssize_t group
         cdef double scale, square, mean, variance
         for group in range(self.p.n_groups):
-            if self.p.group_sizes[group] < least_rows:
-                continue
             scale = scale_of(self.p, group)
             if scale > LEAST_REDRAWN_SCALE and self.p.group_sizes[group] <= LANES // 2:
                 tally(self.p, PRIOR_DRAW, self.try_prior_draw(k, group))
