@@ -20,6 +20,7 @@ from sklearn_bayes_hd import AutoBayesClassifier, PanelClassifier, PanelRegresso
 
 from . import survival
 from .common import five_folds, load_sets, out_of_fold, print_table
+from .peers import HAS_ALPHA
 
 N_FEATURES = 10
 # A large intercept_scaling all but frees the intercept from the penalty.
@@ -40,7 +41,8 @@ class StoppedLasso(ClassifierMixin, BaseEstimator):
         high = 100 * low
         for _ in range(8):
             C = np.sqrt(low * high)
-            model = LogisticRegression(C=C, **LASSO).fit(X, y)
+            penalty = {"alpha": 1 / C} if HAS_ALPHA else {"C": C}
+            model = LogisticRegression(**penalty, **LASSO).fit(X, y)
             if np.count_nonzero(model.coef_) <= N_FEATURES:
                 low, self.model_ = C, model
             else:

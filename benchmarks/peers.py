@@ -1,5 +1,7 @@
 """The peers from scikit-learn: tuned logistic regressions, and a forest."""
 
+import inspect
+
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
@@ -8,7 +10,11 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-TUNING = {"scoring": "neg_log_loss", "max_iter": 500, "use_legacy_attributes": False}
+# scikit-learn 1.10 takes a penalty alpha in place of its inverse C.
+HAS_ALPHA = "alpha" in inspect.signature(LogisticRegression).parameters
+TUNING = {"scoring": "neg_log_loss", "max_iter": 500}
+if not HAS_ALPHA:
+    TUNING["use_legacy_attributes"] = False
 
 
 def tuned_l2():
@@ -17,12 +23,10 @@ def tuned_l2():
 
 
 def tuned_l1(n_classes=2):
+    penalties = np.logspace(2, -3, 10)
+    grid = {"alphas": penalties} if HAS_ALPHA else {"Cs": 1 / penalties}
     logistic = LogisticRegressionCV(
-        Cs=np.logspace(-2, 3, 10),
-        l1_ratios=(1,),
-        solver="liblinear",
-        random_state=0,
-        **TUNING,
+        l1_ratios=(1,), solver="liblinear", random_state=0, **grid, **TUNING
     )
     if n_classes > 2:
         logistic = OneVsRestClassifier(logistic)

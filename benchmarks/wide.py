@@ -26,6 +26,8 @@ from .common import load_sets, print_table, timed
 from .peers import CalibratedForest, tuned_l1, tuned_l2
 from .r_peers import glmnet_classifier, has_r
 
+SPECTRA = ["cookie", "soil_nitrogen"]
+OF_VALUES = ["voting_gibbs", "naive_bayes", "ridge", "weighted_ridge"]
 GLMNET_ALPHAS = {"glmnet": 0.05, "glmnet-0.5": 0.5, "glmnet-1": 1.0}
 
 
@@ -36,13 +38,25 @@ class Result(NamedTuple):
     seconds: float
 
 
-def classifiers(n_classes):
+def load(folder):
+    """Return a folder's sets, or for "spectra" halves and thirds of their outcomes."""
+    if folder != "spectra":
+        return load_sets(folder)
+    return {
+        f"{name}, {k}": (X, np.quantile(y, np.arange(1, k) / k).searchsorted(y))
+        for name, (X, y) in load_sets("regression", SPECTRA).items()
+        for k in (2, 3)
+    }
+
+
+def classifiers(n_classes, seed=0):
     def for_any_classes(binary):
         return binary if n_classes == 2 else OneVsRestClassifier(binary)
 
     return {
-        "all": AutoBayesClassifier(random_state=0),
-        "fast": AutoBayesClassifier("fast", random_state=0),
+        "all": AutoBayesClassifier(random_state=seed),
+        "fast": AutoBayesClassifier("fast", random_state=seed),
+        "values": AutoBayesClassifier(OF_VALUES, random_state=seed),
         "voting": VotingGibbsClassifier(random_state=0),
         "gaussian": BiasCorrectedGaussianNB(),
         "binary": for_any_classes(BiasCorrectedNaiveBayes()),
@@ -59,7 +73,7 @@ def evaluate(name, X, y, seed):
     if name in GLMNET_ALPHAS:
         parts, seconds = glmnet_classifier(X, y, splits, alpha=GLMNET_ALPHAS[name])
     else:
-        model = classifiers(len(classes))[name]
+        model = classifiers(len(classes), seed)[name]
         parts, seconds = timed(
             lambda: [
                 clone(model).fit(X[a], y[a]).predict_proba(X[b]) for a, b in splits
@@ -137,15 +151,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     known = [*GLMNET_ALPHAS, *classifiers(2)]
     parser.add_argument("names", nargs="*", help=f"of {known}; the first is the peer")
-    parser.add_argument("--seed", type=int, default=0, help="of the folds")
-    parser.add_argument("--data", nargs="+", default=["wide"], help="folders of sets")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="of the folds and the pools"
+    )
+    parser.add_argument(
+        "--data", nargs="+", default=["wide"], help='folders, or "spectra"'
+    )
     arguments = parser.parse_args()
     peers = ["glmnet"] if has_r() else ["l2", "l1"]
     names = arguments.names or [*peers, "forest", "all", "fast"]
     if unknown := set(names) - set(known):
         parser.error(f"unknown classifiers: {sorted(unknown)}")
 
-    sets = {k: v for folder in arguments.data for k, v in load_sets(folder).items()}
+    sets = {k: v for folder in arguments.data for k, v in load(folder).items()}
     results = {name: [] for name in names}
     # Set by set, so that a change in the machine's load falls on all alike.
     for X, y in sets.values():

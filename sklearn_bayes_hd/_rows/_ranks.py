@@ -44,21 +44,10 @@ def ranks_of(X: Matrix, knots: Knots) -> Matrix:
 
     So zeros stay zeros, and sparse data come back as CSR.
     """
-
-    def places(values: Matrix, columns: IntArray | slice) -> NDArray[np.float32]:
-        out, table = (
-            np.empty(values.shape, np.float32),
-            np.ascontiguousarray(knots.table),
-        )
-        positions(values, table, np.ascontiguousarray(knots.lines[columns]), out)
-        return out
-
-    of_zero = places(np.zeros((1, X.shape[1])), slice(None))[0]
     if not sparse.issparse(X):
-        ranks = places(X, slice(None))
-        return np.subtract(ranks, of_zero, out=ranks)
+        return positions(X, knots.table, knots.lines)
     X = X.tocsr()
-    ranks = places(X.data[None], X.indices)[0] - of_zero[X.indices]
+    ranks = positions(X.data[None], knots.table, knots.lines[X.indices])[0]
     return sparse.csr_array((ranks, X.indices, X.indptr), shape=X.shape)
 
 

@@ -109,10 +109,7 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
         "rank_weighted_ridge": WeightedRidge(sees_ranks=True),
     }
     _prior_variance = 2.5**2
-    _added_parameters: ClassVar[dict[str, Any]] = {
-        "always_include": None,
-        "blocks": None,
-    }
+    _added_parameters: ClassVar = {"always_include": None, "blocks": None}
 
     def __init__(
         self,
@@ -138,14 +135,12 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
         check_splits(splits, rows.y, self.classes_.tolist())
 
+    def _set_held_out(self, pool: FloatArray, covariates: FloatArray | None) -> None:
+        self.cv_proba_, self.covariate_cv_proba_ = pool, covariates
+
     def _fit(self, rows: Rows) -> None:
         super()._fit(rows)
-        shares, alone = np.exp(self._null_scores_), self._covariate_cv_means_
-        self.cv_proba_ = rows.as_given(self._in_own_cohorts(self._cv_means_), shares)
-        self.covariate_cv_proba_ = (
-            None if alone is None else rows.as_given(alone, shares)
-        )
-        of_shares = variance_of_shares(shares, len(rows.y))
+        of_shares = variance_of_shares(np.exp(self._null_scores_), len(rows.y))
         self._variances_ = _PROBIT_VARIANCE * self._variances_ + of_shares
 
     def _log_proba(self, X: Matrix) -> FloatArray:
@@ -210,7 +205,7 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
             self._knots_ = self._fences_ = self._training_checksum_ = None
             self._block_parts_: dict[str, FloatArray] = {}
             self._block_losses_, self.block_weights_ = {}, {}
-            self.covariate_cv_proba_ = self._covariate_cv_means_ = None
+            self.covariate_cv_proba_ = None
         super()._migrate(version)
 
 

@@ -32,10 +32,6 @@ class Dense:
         """Return the sums of the squared entries along an axis."""
         return np.einsum("ij,ij->" + "ji"[axis], self.values, self.values)
 
-    def absolute_sums(self) -> FloatArray:
-        """Return the sum of each column's absolute values."""
-        return np.abs(self.values).sum(axis=0)
-
     def gram(self, axis: int) -> FloatArray:
         """Return the products summed along an axis: Z' Z, or the kernel Z Z'."""
         return self.values @ self.values.T if axis else self.values.T @ self.values
@@ -66,11 +62,6 @@ class Sparse:
         terms = S.data * (S.data - 2 * offset[S.indices])
         stored = sparse.csr_array((terms, S.indices, S.indptr), S.shape).sum(axis=axis)
         return stored + (offset @ offset if axis else S.shape[0] * offset**2)
-
-    def absolute_sums(self) -> FloatArray:
-        S, offset = self._S, self._offset
-        terms = np.abs(S.data - offset[S.indices]) - np.abs(offset[S.indices])
-        return np.bincount(S.indices, terms, S.shape[1]) + S.shape[0] * np.abs(offset)
 
     def gram(self, axis: int) -> FloatArray:
         S, offset = self._S, self._offset

@@ -13,9 +13,11 @@ from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray
 from ._linear_operators import Dense, Design
 
+Objective = Callable[[FloatArray], tuple[float, FloatArray]]
+
 # The loss's curvature at the optimum is about this share of that at the start.
 _CURVATURE_LEFT = 0.1
-_TOLERANCE, _MOST_STEPS, _MEMORY, _FIRST_LENGTH = 3e-4, 60, 3, 0.25
+_TOLERANCE, _MOST_STEPS, _MEMORY, _FIRST_LENGTH = 1e-3, 1000, 3, 0.25
 _PENALTIES = np.logspace(-4, 2, 13)
 # A penalty below this share of the median eigenvalue would change next to nothing.
 _LEAST_PENALTY = 0.005
@@ -45,7 +47,9 @@ def fit_likelihood(
     curvature = _CURVATURE_LEFT * _mean_curvature(
         outcome, null.repeat(design.shape[0], 1)
     )
-    weights = _minimize(objective, start, 1 / (curvature * squares + penalties))
+    weights = minimize(
+        objective, start, 1 / (curvature * squares + penalties), _TOLERANCE
+    )
     return weights[:, 1:], weights[:, 0]
 
 
@@ -55,10 +59,8 @@ def _mean_curvature(outcome: Outcome, scores: FloatArray) -> float:
     return max(total / len(outcome.own_contrasts), 1e-6)
 
 
-def _minimize(
-    objective: Callable[[FloatArray], tuple[float, FloatArray]],
-    x: FloatArray,
-    variances: FloatArray,
+def minimize(
+    objective: Objective, x: FloatArray, variances: FloatArray, tolerance: float
 ) -> FloatArray:
     """Run L-BFGS on a convex function, from a diagonal guess at its inverse Hessian.
 
@@ -78,7 +80,7 @@ def _minimize(
     step = solve(-gradient, 0)
     for _ in range(_MOST_STEPS):
         raise_if_stopped()
-        if -np.vdot(step, gradient) < _TOLERANCE * max(abs(value), 1):
+        if -np.vdot(step, gradient) < tolerance * max(abs(value), 1):
             return x + step
         new_value, new_gradient = objective(x + step)
         if not new_value < value:

@@ -31,7 +31,7 @@ _SIGNALS = np.geomspace(0.125, 8, 7)
 
 @dataclass(frozen=True)
 class Ridge:
-    """A `MemberKind`. Columns get like variances, but less if they have outliers.
+    """A `MemberKind`. The standardized columns get equal prior variances.
 
     `penalties` are the prior precisions of an average row's score in the two models.
     """
@@ -42,7 +42,7 @@ class Ridge:
     concentration, samples = 0.15, False
 
     def fit(self, training: Training) -> list[Stage]:
-        return [self._fit_stage(training.rows, training.rows.X.even)]
+        return [self._fit_stage(training.rows, training.rows.X.equal)]
 
     def _fit_stage(self, rows: Rows, deviations: FloatArray) -> Stage:
         design, unrotate = rows.X.design(deviations)
@@ -123,10 +123,6 @@ class Covariates(Ridge):
 
     n_models: int = 1
     concentration = np.inf
-
-    def fit(self, training: Training) -> list[Stage]:
-        rows = training.rows
-        return [self._fit_stage(rows, _deviations(np.ones(len(rows.X.columns))))]
 
     def _fit_models(self, Z: Design, rows: Rows) -> list[tuple[FloatArray, FloatArray]]:
         fits = {p: fit_likelihood(Z, rows.outcome, p) for p in _SIGNALS**-2}

@@ -17,7 +17,7 @@ N_DRAWS = 256
 _MOST_RISES, _MOST_MOVES = 40, 30
 _ACCEPTANCE = 0.3
 # Moves go on until the summed mean squared jump is this, or twice it at the last power.
-_SQUARED_JUMP = 1.5
+_SQUARED_JUMP = 1.0
 
 LogLikelihood = Callable[[FloatArray], FloatArray]
 

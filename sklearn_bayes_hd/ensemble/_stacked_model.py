@@ -4,20 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
-from typing import Any, ClassVar, NamedTuple, Self, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 
-from .._base import (
-    CohortModel,
-    MemberKind,
-    Terms,
-    check_stored_indices,
-    check_stored_shapes,
-)
+from .._base import MemberKind, Terms, check_stored_indices, check_stored_shapes
 from .._input import (
     as_generator,
     check_blocks,
@@ -42,9 +35,10 @@ from .._rows import (
     relatives_of,
 )
 from .._tasks import check_size, progress_of
-from .._typing import BoolArray, FloatArray, IntArray, Matrix, Seed
+from .._typing import FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember
 from ._base_learners import COVARIATES, BaseLearners, Member, normalized
+from ._ensemble_model import EnsembleModel
 from ._intervals import detection_limit, error_variance
 from ._prevalidation import fit_in_folds
 from ._stacking import (
@@ -52,9 +46,9 @@ from ._stacking import (
     draw_weights,
     explained_parts,
     held_out_means,
-    loss_of_mixture,
+    in_own_cohorts,
+    losses_of_mixtures,
     mean_loss,
-    own_cohorts_intercepts,
     pooled_scores,
     tempering_for,
     with_cohort_intercepts,
@@ -62,7 +56,7 @@ from ._stacking import (
 from ._winsorizing import WinsorizingLimits
 
 _SPEED_ADVICE = 'To shorten it, raise n_jobs or set members="fast".'
-_PREDICTED_ROWS, _DRAWN_ROWS = 2048, 256
+_PREDICTED_ROWS, _CHECKED_ROWS = 2048, 16
 # A sample of the training rows is enough to measure their influence.
 _COMPARED_ROWS, _COMPARED_VALUES = (200, 6000), 2**25
 # Noise often explains this much, on the scale of a chi-squared statistic.
@@ -72,7 +66,7 @@ _CHANCE_SQUARES = 10.0
 _LEAST_ROWS = 10
 
 
-class StackedModel(CohortModel):
+class StackedModel(EnsembleModel):
     """A subclass names its `_outcome` and `_kinds`, and has the parameters below."""
 
     _kinds: ClassVar[dict[str, MemberKind]]
@@ -103,11 +97,8 @@ class StackedModel(CohortModel):
     def _member_names(self) -> list[str]:
         """Return the chosen members, in an order that does not depend on the user's."""
         if isinstance(self.members, str) and self.members in ("all", "fast"):
-            return [
-                n
-                for n, k in self._kinds.items()
-                if self.members == "all" or not k.samples
-            ]
+            is_all = self.members == "all"
+            return [n for n, kind in self._kinds.items() if is_all or not kind.samples]
         is_list = isinstance(self.members, list | tuple | set | np.ndarray)
         given = list(map(str, self.members)) if is_list else []
         names = [name for name in self._kinds if name in given]
@@ -118,38 +109,12 @@ class StackedModel(CohortModel):
             )
         return names
 
-    def fit(
-        self,
-        X: Matrix,
-        y: ArrayLike,
-        *,
-        groups: ArrayLike | None = None,
-        cohorts: ArrayLike | None = None,
-    ) -> Self:
-        """Fit the model. An error or an interrupt leaves the estimator as it was.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Training data. NaN means that nothing is known of an entry.
-        y : array-like of shape (n_samples,) or (n_samples, 2)
-            The class labels, or for survival the events and times.
-        groups : array-like of shape (n_samples,), default=None
-            Each row's patient, litter or family. A group stays in one inner fold, and
-            the more alike its rows are, the less each counts.
-        cohorts : array-like of shape (n_samples,), default=None
-            Each row's hospital, batch or platform. Patients are then compared only
-            within a cohort, and predictions are for a row of an unknown one.
-
-        Returns
-        -------
-        self : object
-            The fitted estimator.
-        """
-        return self._check_and_fit(X, y, groups=groups, cohorts=cohorts)
-
     def _check_splits(self, splits: list[Split], rows: Rows) -> None:
-        """Raise if these splits cannot test the members."""
+        if not splits:
+            raise ValueError("cv holds out no row, so the members cannot be tested.")
+
+    def _set_held_out(self, pool: FloatArray, covariates: FloatArray | None) -> None:
+        """Publish the held-out means, which go by given row and output."""
 
     def _fit(self, rows: Rows) -> None:
         rng = as_generator(self.random_state)
@@ -182,8 +147,7 @@ class StackedModel(CohortModel):
         cases = np.concatenate([test for _, test in splits])
         split_of = np.repeat(range(len(splits)), [len(test) for _, test in splits])
         with single_threaded_blas():
-            # A row's total weight is 1 / its design effect, however often it is held
-            # out.
+            # However often a row is held out, it weighs 1 / its design effect in all.
             effects = design_effects(rows, relatives, is_covariate)
             counts = 1 / (np.bincount(cases)[cases] * effects[cases])
             power, null_quantile = tempering_for(counts.sum())
@@ -193,7 +157,7 @@ class StackedModel(CohortModel):
             if outcome.cohorts is not None:
                 held_out = with_cohort_intercepts(held_out, prior)
             self._weights_ = draw_weights(held_out, prior, pool_rng)
-            self._describe_held_out(held_out, len(rows.y))
+            self._describe_held_out(held_out, rows)
             self._describe_shares(held_out, blocks)
         variance = self._error_variance(rows, np.unique(cases), counts.sum(), rng)
         self._variances_ = np.full(len(null), variance)
@@ -232,47 +196,40 @@ class StackedModel(CohortModel):
         """Return the scores on the scale where their posterior is about normal."""
         return scores
 
-    def _describe_held_out(self, held_out: HeldOut, n_rows: int) -> None:
-        cases, null = held_out.rows, held_out.null_scores[:, None]
-        once = 1 / np.bincount(cases)[cases]
+    def _describe_held_out(self, held_out: HeldOut, rows: Rows) -> None:
+        outcome, learners, cases = self._outcome, self._learners(), held_out.rows
+        null, once = held_out.null_scores[:, None], 1 / np.bincount(cases)[cases]
 
         def by_row(means: FloatArray) -> FloatArray:
-            table = np.full((n_rows, len(means)), np.nan)
+            table = np.full((len(rows.y), len(means)), np.nan)
             table[cases] = 0
             np.add.at(table, cases, (means * once).T)
             return table
 
-        means, masks = (
-            held_out_means(self._weights_, held_out),
-            self._learners().masks("name"),
+        def losses_alone(key: str) -> dict[str, float]:
+            masks, weights = learners.masks(key), self._weights_.mean(axis=0)
+            shares = [normalized(weights * mask) for mask in masks.values()]
+            return dict(zip(masks, losses_of_mixtures(shares, held_out), strict=True))
+
+        (means,), guess = (
+            held_out_means(self._weights_[None], held_out),
+            outcome.means(null),
         )
-        self._cv_means_, self._cv_intercepts_ = by_row(means), None
-        if held_out.outcome.cohorts is not None:
-            self._cv_intercepts_ = by_row(own_cohorts_intercepts(means, held_out))
+        self._cv_means_, alone = by_row(means), None
         self._log_losses_ = {
             "pool": mean_loss(means, held_out),
-            "frequencies": mean_loss(self._outcome.means(null + 0 * means), held_out),
-        }
-
-        def losses_alone(masks: dict[str, BoolArray]) -> dict[str, float]:
-            weights = self._weights_.mean(axis=0)
-            shares = {name: normalized(weights * mask) for name, mask in masks.items()}
-            return {name: loss_of_mixture(s, held_out) for name, s in shares.items()}
-
-        self._log_losses_ |= losses_alone(masks)
-        self._block_losses_ = losses_alone(self._learners().masks("block"))
-        self._covariate_cv_means_ = None
-        if "covariates" in masks:
-            means = self._outcome.means(null + held_out.scores[masks["covariates"]][0])
-            self._covariate_cv_means_ = by_row(means)
-            self._log_losses_["covariates"] = mean_loss(means, held_out)
-
-    def _in_own_cohorts(self, cv_means: FloatArray) -> FloatArray:
-        """Return held-out means by row, for patients whose cohorts are known."""
-        if self._cv_intercepts_ is None:
-            return cv_means
-        scores = self._outcome.link(cv_means.T) + self._cv_intercepts_.T
-        return self._outcome.means(scores).T
+            "frequencies": mean_loss(guess + 0 * means, held_out),
+        } | losses_alone("name")
+        self._block_losses_ = losses_alone("block")
+        for scores in held_out.scores[
+            learners.by_model(attrgetter("is_of_covariates"))
+        ]:
+            own = outcome.means(null + scores)
+            self._log_losses_["covariates"] = mean_loss(own, held_out)
+            alone = rows.as_given(by_row(own), guess.T)
+        if held_out.outcome.cohorts is not None:
+            means = outcome.means(in_own_cohorts(outcome.link(means), held_out))
+        self._set_held_out(rows.as_given(by_row(means), guess.T), alone)
 
     def _held_out_scores(self, fitted: FloatArray) -> FloatArray:
         held_out = self._outcome.link(self._cv_means_.T)
@@ -316,9 +273,8 @@ class StackedModel(CohortModel):
         kinds = self._kinds | COVARIATES
         members = [Member(kind=kinds[m["name"]], **m) for m in self._members_]
         limits = WinsorizingLimits(**self._winsorizing_) if self._winsorizing_ else None
-        return BaseLearners(
-            members, Knots(**self._knots_) if self._knots_ else None, limits
-        )
+        knots = Knots(**self._knots_) if self._knots_ else None
+        return BaseLearners(members, knots, limits)
 
     def _held_out_means(self, rows: Rows) -> FloatArray | None:
         is_same = _checksum_of(rows) == self._training_checksum_
@@ -333,50 +289,45 @@ class StackedModel(CohortModel):
         X, outside = limits.clip(X)
         if len(self._cv_means_) < _LEAST_ROWS:
             return X
-        reliance = np.zeros(X.shape[1])
-        reliance[: len(self.feature_importances_)] = normalized(
-            self.feature_importances_**2
-        )
+        reliance = normalized(self.feature_importances_**2)
+        reliance = np.pad(reliance, (0, X.shape[1] - len(reliance)))
         for member in members:
             if member.is_of_covariates:  # Always warn of a far covariate.
                 reliance[member.columns] = 1
         limits.warn_if_far(outside, X.shape[0], reliance, partial(design_names, self))
         return X
 
-    def _score_draws(self, X: Matrix) -> Iterator[tuple[slice, FloatArray]]:
-        """Yield batches of rows, and their `pooled_scores`."""
+    def _score_draws(self, X: Matrix) -> Iterator[FloatArray]:
+        """Yield the `pooled_scores` of a few rows at a time."""
         X = X.tocsr() if sparse.issparse(X) else X
         learners, null = self._learners(), self._null_scores_
         width = len(self._weights_) * len(null)
         for rows in gen_batches(X.shape[0], _PREDICTED_ROWS):
             scores = learners.scores(X[rows], self._outcome, null)
             for part in batches(scores.shape[2], width, is_cached=True):
-                own = slice(rows.start + part.start, rows.start + part.stop)
-                yield own, pooled_scores(self._weights_, scores[:, :, part], null)
+                yield pooled_scores(self._weights_, scores[:, :, part], null)
 
     def _mean_scores(self, X: Matrix, shift: FloatArray | float = 0.0) -> FloatArray:
         """Return the scores of checked rows by output and row, with each draw moved."""
         shift = np.reshape(shift, (-1, 1, 1))
         with single_threaded_blas():
-            parts = [self._outcome.average(s + shift) for _, s in self._score_draws(X)]
+            parts = [self._outcome.average(s + shift) for s in self._score_draws(X)]
         return np.hstack(parts)
 
     def _posterior(self, X: Matrix) -> Iterator[tuple[FloatArray, FloatArray]]:
         """Yield a few rows' `pooled_scores`, and variances on the `_normal_scale`."""
         X = X.tocsr() if sparse.issparse(X) else X
-        variances = np.tile(self._variances_[:, None], X.shape[0])
-        # By its share, Voting Gibbs's posterior variance replaces the measured one,
-        # which then comes mostly from members that overfit but have little weight.
-        for member in filter(
-            attrgetter("samples_all_features"), self._learners().members
-        ):
-            kind = cast(SparseMember, member.kind)
-            for rows in gen_batches(X.shape[0], _DRAWN_ROWS):
-                draws = kind.score_draws(member.state, member.read(X[rows]))
-                own = self._normal_scale(draws).var(axis=2)
-                variances[:, rows] += self._sparse_share_ * (own - variances[:, rows])
-        for rows, draws in self._score_draws(X):
-            yield draws, variances[:, rows] + self._normal_scale(draws).var(axis=2)
+        sampled = [m for m in self._learners().members if m.samples_all_features]
+        variances, stop = self._variances_[:, None], 0
+        for draws in self._score_draws(X):
+            start, stop, mixed = stop, stop + draws.shape[1], variances
+            # By its share, Voting Gibbs's posterior variance replaces the measured one,
+            # which then comes mostly from members that overfit but have little weight.
+            for member in sampled:
+                kind, rows = cast(SparseMember, member.kind), member.read(X[start:stop])
+                own = self._normal_scale(kind.score_draws(member.state, rows))
+                mixed = variances + self._sparse_share_ * (own.var(axis=2) - variances)
+            yield draws, mixed + self._normal_scale(draws).var(axis=2)
 
     def _terms(self, rows: Iterator[FloatArray]) -> Iterator[Terms]:
         learners, outcome, null = self._learners(), self._outcome, self._null_scores_
@@ -438,9 +389,10 @@ def report_of(model: StackedModel) -> PoolReport:
 def _checksum_of(rows: Rows) -> str:
     """Return a checksum by which a panel recognizes the pool's training rows.
 
-    With cohorts it leaves X out, since a panel centres X differently.
+    A few rows stand for X, and none with cohorts, which a panel centres differently.
     """
-    return checksum(*rows.arrays[rows.centring is not None :])
+    few = [] if rows.centring else [rows.by_row[:: 1 + len(rows.y) // _CHECKED_ROWS]]
+    return checksum(*few, *rows.arrays[1:])
 
 
 def _means_of(draws: dict[str, FloatArray]) -> dict[str, float]:

@@ -8,8 +8,9 @@ which is stretched far towards a slope of 0: y may be noise. A model of covariat
 no share, and has a slope of its own.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from scipy.special import gammaincinv, ndtr, softmax
 
 from .._memory import batches
 from .._outcomes import Outcome, random_intercepts
-from .._typing import FloatArray, IntArray
+from .._typing import BoolArray, FloatArray, IntArray
 from ._sequential_monte_carlo import draw_posterior
 
 _NORMAL_GRID = np.linspace(-7, 7, 57)
@@ -47,6 +48,12 @@ class HeldOut(NamedTuple):
     def share_seen(self) -> float:
         """The share of the cases that the weights learn from."""
         return min(1, _MOST_CASES / len(self.rows))
+
+    def by_split(self) -> Iterator[tuple[IntArray, BoolArray]]:
+        """Yield each split's cases, and a mask of all cases of the same rows."""
+        for split in np.unique(self.splits):
+            cases = np.flatnonzero(self.splits == split)
+            yield cases, np.isin(self.rows, self.rows[cases])
 
     def take(self, cases: Any) -> "HeldOut":
         scores, outcome = self.scores[:, :, cases], self.outcome.take(cases)
@@ -121,19 +128,17 @@ def with_cohort_intercepts(held_out: HeldOut, prior: Prior) -> HeldOut:
     weights = np.where(is_shared, slope_at(np.zeros(1)) / max(is_shared.sum(), 1), 1)
     scores = pooled_scores(weights[None], held_out.scores, held_out.null_scores)[..., 0]
     every = np.arange(len(held_out.rows))
-    return held_out._replace(
-        intercepts=_intercepts(held_out.outcome, scores, every, every)
-    )
+    intercepts = _intercepts(held_out.outcome, scores, every, every)
+    return held_out._replace(intercepts=intercepts)
 
 
-def own_cohorts_intercepts(means: FloatArray, held_out: HeldOut) -> FloatArray:
-    """Return the intercept of each case's cohort, as the other splits' rows tell it."""
-    scores, intercepts = held_out.outcome.link(means), np.zeros_like(means)
-    for split in np.unique(held_out.splits):
-        cases = np.flatnonzero(held_out.splits == split)
-        if len(others := np.flatnonzero(~np.isin(held_out.rows, held_out.rows[cases]))):
-            intercepts[:, cases] = _intercepts(held_out.outcome, scores, others, cases)
-    return intercepts
+def in_own_cohorts(scores: FloatArray, held_out: HeldOut) -> FloatArray:
+    """Add the intercept of each case's cohort, as the other splits' rows tell it."""
+    moved = scores.copy()
+    for cases, is_unseen in held_out.by_split():
+        if len(others := np.flatnonzero(~is_unseen)):
+            moved[:, cases] += _intercepts(held_out.outcome, scores, others, cases)
+    return moved
 
 
 def _intercepts(
@@ -172,41 +177,45 @@ def log_likelihood(weights: FloatArray, held_out: HeldOut) -> FloatArray:
 def held_out_means(
     weights: FloatArray, held_out: HeldOut, log_masses: FloatArray | float = 0.0
 ) -> FloatArray:
-    """Return each case's means by output, under weights that did not see its split.
+    """Return the cases' means, under weights that did not see their split.
 
-    Importance sampling removes the split. Removing only the case would bias its weights
-    against its own y.
+    Weights go by pool, draw and model, and means by pool, output and case. Importance
+    sampling removes the split. Removing only the case would bias its weights against
+    its own y.
     """
-    means = np.empty_like(held_out.scores[0])
-    seen = held_out.share_seen
-    for split in np.unique(held_out.splits):
-        cases = np.flatnonzero(held_out.splits == split)
-        unseen = held_out.take(np.isin(held_out.rows, held_out.rows[cases]))
-        masses = softmax(log_masses - seen * log_likelihood(weights, unseen))
-        for part in batches(len(cases), len(weights) * len(means), is_cached=True):
+    means = np.empty((len(weights), *held_out.scores.shape[1:]))
+    flat = np.concatenate(weights)
+    for cases, is_unseen in held_out.by_split():
+        fits = held_out.share_seen * log_likelihood(flat, held_out.take(is_unseen))
+        masses = softmax(log_masses - fits.reshape(len(weights), -1), axis=1)
+        for part in batches(len(cases), len(flat) * means.shape[1], is_cached=True):
             own = held_out.scores[:, :, cases[part]]
-            scores = pooled_scores(weights, own, held_out.null_scores)
-            means[:, cases[part]] = held_out.outcome.means(scores) @ masses
+            draws = held_out.outcome.means(
+                pooled_scores(flat, own, held_out.null_scores)
+            )
+            draws = draws.reshape(*own.shape[1:], *masses.shape)
+            means[:, :, cases[part]] = np.einsum("kipd,pd->pki", draws, masses)
     return means
 
 
 def mean_loss(means: FloatArray, held_out: HeldOut) -> float:
     """Return minus the mean log-likelihood of the cases, under these means."""
-    outcome, counts = held_out.outcome, held_out.counts
-    total = outcome.total_log_likelihood(
-        outcome.link(means)[:, :, None], np.eye(1), counts
-    )
-    return float(-total[0] / counts.sum())
+    scores, counts = held_out.outcome.link(means)[:, :, None], held_out.counts
+    (total,) = held_out.outcome.total_log_likelihood(scores, np.eye(1), counts)
+    return float(-total / counts.sum())
 
 
-def loss_of_mixture(shares: FloatArray, held_out: HeldOut) -> float:
-    """Return the held-out loss of fixed shares, with only the slope to learn."""
-    scores = np.tensordot(shares, held_out.scores, axes=1)[None]
-    held_out = held_out._replace(scores=scores)
-    slopes = slope_at(_NORMAL_GRID)[:, None]
-    fits = held_out.share_seen * log_likelihood(slopes, held_out)
-    log_masses = fits - _NORMAL_GRID**2 / 2
-    return mean_loss(held_out_means(slopes, held_out, log_masses), held_out)
+def losses_of_mixtures(shares: list[FloatArray], held_out: HeldOut) -> list[float]:
+    """Return the held-out loss of each set of shares, with only the slope to learn."""
+    if not shares:
+        return []
+    held_out = held_out._replace(scores=np.tensordot(shares, held_out.scores, axes=1))
+    slopes = slope_at(_NORMAL_GRID)[:, None] * np.eye(len(shares))[:, None]
+    fits = held_out.share_seen * log_likelihood(np.concatenate(slopes), held_out)
+    log_masses = fits.reshape(len(shares), -1) - _NORMAL_GRID**2 / 2
+    return [
+        mean_loss(m, held_out) for m in held_out_means(slopes, held_out, log_masses)
+    ]
 
 
 def explained_parts(weights: FloatArray, held_out: HeldOut) -> FloatArray:
@@ -245,13 +254,9 @@ def _gammas(shapes: FloatArray) -> Callable[[FloatArray], FloatArray]:
     A table is quicker than inverting the gamma distribution at every point.
     """
     table = np.log(gammaincinv(shapes[:, None], ndtr(_NORMAL_GRID)).clip(_TINY))
-    first, last = _NORMAL_GRID[[0, -1]]
-    starts = np.arange(len(shapes)) * len(_NORMAL_GRID)
 
     def gammas(z: FloatArray) -> FloatArray:
-        places = ((z - first) / (last - first)).clip(0, 1 - 1e-9) * (table.shape[1] - 1)
-        below = places.astype(np.intp)
-        low, high = table.take(starts + below), table.take(starts + below + 1)
-        return np.exp(low + (places - below) * (high - low))
+        logs = list(map(np.interp, z.T, repeat(_NORMAL_GRID), table))
+        return np.exp(logs).reshape(z.T.shape).T
 
     return gammas

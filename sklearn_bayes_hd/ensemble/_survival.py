@@ -11,7 +11,7 @@ from .._base import BayesianSurvival, MemberKind, survival_at
 from .._mcmc import Schedule
 from .._numerics import single_threaded_blas
 from .._outcomes import Survival
-from .._rows import Rows, Split
+from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix, Seed
 from ..voting_gibbs import SparseMember, VotingGibbsSurvival
 from ._ridges import Ridge, WeightedRidge
@@ -114,20 +114,15 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _check_splits(self, splits: list[Split], rows: Rows) -> None:
-        if not splits:
-            raise ValueError("cv holds out no row, so the members cannot be tested.")
+    def _set_held_out(self, pool: FloatArray, covariates: FloatArray | None) -> None:
+        self.cv_risk_ = pool[:, 0]
+        self.covariate_cv_risk_ = None if covariates is None else covariates[:, 0]
 
     def _fit(self, rows: Rows) -> None:
         super()._fit(rows)
         assert isinstance(rows.outcome, Survival)
-        risks, alone = self._cv_means_[:, 0].copy(), self._covariate_cv_means_
-        self.cv_risk_ = rows.as_given(self._in_own_cohorts(self._cv_means_)[:, 0], 0)
-        self.covariate_cv_risk_ = (
-            None if alone is None else rows.as_given(alone[:, 0], 0)
-        )
         # The baseline comes from held-out risks, which spread as those of new rows do.
-        risk_sets = rows.outcome.risk_sets()
+        risks, risk_sets = self._cv_means_[:, 0].copy(), rows.outcome.risk_sets()
         if len(untested := np.flatnonzero(np.isnan(risks))):
             risks[untested] = self._risks(rows.by_row[untested])
         self._log_hazards_ = risk_sets.log_hazards(risks)

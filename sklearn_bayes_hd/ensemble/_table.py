@@ -1,6 +1,6 @@
 """Standardized columns and their kernel. No y is in them, so all folds share them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ class Table:
     """The columns of X that vary. Indexing gives some rows, with their own `center`.
 
     Z is the standard scores times `deviations`, the columns' prior sds, but without the
-    columns where those are 0. The `even` ones are smaller if few rows make the spread.
+    columns where those are 0. With the `equal` ones, an average row has length 1.
     """
 
     def __init__(self, X: Matrix) -> None:
@@ -40,10 +40,9 @@ class Table:
         self.rotates = min(X.shape) <= most
         self._dtype = np.float32 if X.size > _EXACT_VALUES else np.float64
         self._kept = list(self._parts()) if X.size <= _KEPT_VALUES else []
-        sums = np.hstack([p.absolute_sums() for p in self._kept or self._parts()])
-        self.even = np.sqrt(sums / sums.sum(dtype=float))
+        self.equal = np.ones(len(self.columns)) / np.sqrt(len(self.columns))
         is_wide = self.rotates and n_rows <= len(self.columns)
-        self._even_kernel = self._kernel(self.even) if is_wide else None
+        self._kernel = _kernel(self._kept or self._parts()) if is_wide else None
 
     def __getitem__(self, rows: IntArray) -> Self:
         part = copy(self)
@@ -96,15 +95,12 @@ class Table:
         return Dense(components), lambda coef: coef @ axes.T
 
     def _centred_kernel(self, deviations: FloatArray) -> FloatArray:
-        if deviations is self.even and self._even_kernel is not None:
-            kernel = self._even_kernel[self.rows].take(self.rows, axis=1)
+        if deviations is self.equal and self._kernel is not None:
+            kernel = self._kernel[self.rows].take(self.rows, axis=1) / len(deviations)
         else:
-            kernel = self._kernel(deviations)
+            kernel = _kernel(self._parts(deviations))
         kernel -= kernel.mean(axis=0)
         return kernel - kernel.mean(axis=1, keepdims=True)
-
-    def _kernel(self, deviations: FloatArray) -> FloatArray:
-        return np.asarray(sum(part.gram(axis=1) for part in self._parts(deviations)))
 
     def _parts(self, deviations: FloatArray | float = 1.0) -> Iterator[Design]:
         """Yield Z about all rows' means, in batches of columns that save memory."""
@@ -116,6 +112,10 @@ class Table:
             own = kept[some]
             scaling = self.columns[own], self._means[own], factors[own]
             yield scaled(self._X, self.rows, *scaling, self._dtype)
+
+
+def _kernel(parts: Iterable[Design]) -> FloatArray:
+    return np.asarray(sum(part.gram(axis=1) for part in parts))
 
 
 def _eigenvectors(gram: FloatArray) -> tuple[FloatArray, FloatArray]:

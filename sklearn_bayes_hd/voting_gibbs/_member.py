@@ -11,7 +11,7 @@ from ._design import Sources
 from ._draws import Draws
 from ._jump._estimator import JumpModel
 
-_IN_FOLDS, _AT_LAST = Schedule(30, 50), Schedule(50, 150)
+_IN_FOLDS, _AT_LAST = Schedule(20, 32), Schedule(50, 120)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """AutoBayesClassifier as a user meets it."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from sklearn.model_selection import (
 
 from sklearn_bayes_hd import AutoBayesClassifier
 from sklearn_bayes_hd._outcomes import Classes
-from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of
+from sklearn_bayes_hd._rows import Rows, inner_splits, relatives_of, within_cohorts
 from sklearn_bayes_hd._tasks import Progress
 from sklearn_bayes_hd.ensemble import _table
 from sklearn_bayes_hd.ensemble._base_learners import BaseLearners, Member
@@ -66,7 +67,8 @@ def fitted_in_folds(rows, learners, splits):
     return fit_in_folds(rows, learners, splits, rng, n_jobs=1, progress=Progress())
 
 
-def test_no_label_takes_part_in_its_own_held_out_score():
+@pytest.mark.parametrize("has_cohorts", [False, True])
+def test_no_label_takes_part_in_its_own_held_out_score(has_cohorts):
     splits = list(KFold(2).split(X))
     own = splits[0][1]
 
@@ -74,7 +76,15 @@ def test_no_label_takes_part_in_its_own_held_out_score():
         learners = BaseLearners.for_study(
             KINDS, np.arange(40) == 1, {"half": np.arange(20)}
         )
-        return fitted_in_folds(Rows(X, Classes.of(labels)), learners, splits)[1]
+        rows = Rows(X, Classes.of(labels))
+        if has_cohorts:
+            outcome = replace(rows.outcome, cohorts=np.arange(30) % 2, n_cohorts=2)
+            rows, blocks = (
+                Rows(X + outcome.cohorts[:, None], outcome),
+                np.zeros(40, int),
+            )
+            rows = within_cohorts(rows, blocks, moves_covariates=True)
+        return fitted_in_folds(rows, learners, splits)[1]
 
     flipped = y.copy()
     flipped[own] = 1 - y[own]

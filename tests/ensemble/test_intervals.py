@@ -8,7 +8,7 @@ from scipy.special import expit, logit, ndtr, softmax
 from scipy.stats import norm
 from sklearn.model_selection import PredefinedSplit
 
-from sklearn_bayes_hd import AutoBayesClassifier, AutoBayesSurvival
+from sklearn_bayes_hd import AutoBayesClassifier, AutoBayesSurvival, _memory
 from sklearn_bayes_hd.datasets import make_sparse_survival
 from sklearn_bayes_hd.ensemble import _stacked_model
 from sklearn_bayes_hd.ensemble._intervals import error_variance, log_odds_limits
@@ -128,7 +128,7 @@ def test_a_rows_limits_do_not_depend_on_the_others(model, monkeypatch):
     at_once = model.predict_interval(X)
     assert_allclose(model.predict_interval(X[7:8]), at_once[7:8], atol=1e-12)
     monkeypatch.setattr(_stacked_model, "_PREDICTED_ROWS", 20)
-    monkeypatch.setattr(_stacked_model, "_DRAWN_ROWS", 7)
+    monkeypatch.setattr(_memory, "CACHED_VALUES", 5000)
     assert_allclose(model.predict_interval(sparse.csc_array(X)), at_once, atol=1e-9)
 
 

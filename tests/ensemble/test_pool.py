@@ -84,7 +84,10 @@ def test_tempering_finds_a_narrow_posterior_in_many_dimensions():
 def test_a_held_out_mean_is_that_of_a_posterior_without_the_split():
     odds, held_out = two_models(8)
     weights, masses = exact_posterior(odds[:, 2:], held_out.outcome.y[2:])
-    found = [_stacking.held_out_means(w, held_out)[1, 0] for w in replicates(held_out)]
+    found = [
+        _stacking.held_out_means(w[None], held_out)[0, 1, 0]
+        for w in replicates(held_out)
+    ]
     assert_unbiased(found, masses @ expit(weights @ odds[:, 0] - 0.5), max_error=0.002)
 
 

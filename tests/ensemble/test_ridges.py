@@ -53,7 +53,6 @@ def test_a_design_is_the_scaled_table(shape, container):
         (design.correlate(targets), targets @ Z),
         (design.squares(axis=0), np.sum(Z**2, axis=0)),
         (design.squares(axis=1), np.sum(Z**2, axis=1)),
-        (design.absolute_sums(), np.abs(Z).sum(axis=0)),
         (design.gram(axis=0), Z.T @ Z),
         (design.gram(axis=1), Z @ Z.T),
     ]:
@@ -75,10 +74,9 @@ def test_a_folds_components_are_those_of_its_own_rows(
     )  # A tall fold fills gaps with its own means.
     rows, rng = np.r_[3 : len(X), 5], np.random.default_rng(1)
     table, scores = Table(container(X))[rows], stats.zscore(filled)
-    evenness = np.abs(scores).mean(axis=0)
-    assert_allclose(table.even**2, evenness / evenness.sum())
+    assert_allclose(table.equal**2, 1 / shape[1])
     assert_allclose(table.center, filled[rows].mean(axis=0), atol=1e-8)
-    for deviations in table.even, np.arange(shape[1]) % 4 / 8:
+    for deviations in table.equal, np.arange(shape[1]) % 4 / 8:
         Z = (scores[rows] - scores[rows].mean(axis=0)) * deviations
         Z = Z[:, deviations > 0]
         design, unrotate = table.design(deviations)
@@ -157,8 +155,8 @@ def test_the_discriminant_finds_a_faint_band_under_a_spectrums_baseline(
     heights = rng.normal(size=(460, 30)) * np.maximum(0.3 ** np.arange(30), 0.002)
     heights[:, 29] = 0.002 * rng.normal(4 * y)
     X, table = heights @ bands, Table(heights[:60] @ bands)
-    design, unrotate = table.design(table.even)
+    design, unrotate = table.design(table.equal)
     coef, intercept = _ridge_regression.fit_discriminant(design, y[:60])
-    Z = scaled(X, np.arange(60, 460), **table.scaling(table.even))
+    Z = scaled(X, np.arange(60, 460), **table.scaling(table.equal))
     scores = helmert(2).T @ (Z.predict(unrotate(coef)) + intercept)
     assert np.mean(scores.argmax(axis=0) == y[60:]) > 0.9

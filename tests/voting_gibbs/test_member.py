@@ -10,7 +10,7 @@ from sklearn_bayes_hd._rows import Rows
 from sklearn_bayes_hd.voting_gibbs import SparseMember
 
 
-@pytest.mark.parametrize(("n_causes", "n_draws"), [(2, 50), (60, 12)])
+@pytest.mark.parametrize(("n_causes", "n_draws"), [(2, 32), (60, 8)])
 def test_large_subsets_get_fewer_draws(n_causes, n_draws):
     X = np.random.default_rng(0).normal(size=(600, 60))
     rows = Rows(X, Classes.of(X[:, :n_causes].sum(axis=1) > 0))

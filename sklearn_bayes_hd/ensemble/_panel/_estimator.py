@@ -1,7 +1,5 @@
 """The classifier that needs only a few columns. Stored fits name this module."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from ..._base import BaseClassifier
 from ..._typing import FloatArray, Matrix, Seed
 from ...voting_gibbs import VotingGibbsClassifier
-from ._answers import probabilities
 from ._panel_model import PanelModel
 from ._plain_model import plain_model
 
@@ -86,6 +83,8 @@ class PanelClassifier(PanelModel, BaseClassifier):
     array([ True])
     """
 
+    _needs = "a classifier that has predict_proba", "predict_proba"
+
     def __init__(
         self,
         estimator: Any = None,
@@ -96,14 +95,12 @@ class PanelClassifier(PanelModel, BaseClassifier):
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
-        super().__init__(
-            estimator,
-            n_features,
-            always_include=always_include,
-            n_jobs=n_jobs,
-            random_state=random_state,
-        )
+        self.estimator = estimator
+        self.n_features = n_features
+        self.always_include = always_include
         self.class_prior = class_prior
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self._full_estimator())
@@ -119,22 +116,23 @@ class PanelClassifier(PanelModel, BaseClassifier):
     def _has_prior(self) -> bool:
         return self.class_prior is not None
 
-    def _check_params(self) -> None:
-        self._check_estimator("a classifier that has predict_proba", "predict_proba")
-        super()._check_params()
-
-    def _question(self) -> Callable[[Any, Matrix], FloatArray]:
-        return partial(probabilities, self.classes_)
+    @staticmethod
+    def _means_from(outcome: Any, model: Any, X: Matrix) -> FloatArray:
+        own = np.asarray(getattr(model, "classes_", outcome.labels))
+        order, classes = np.argsort(own), outcome.labels.tolist()
+        if own[order].tolist() != classes:
+            raise ValueError(
+                f"estimator has the classes {own.tolist()}, but y holds {classes}."
+            )
+        proba = np.asarray(model.predict_proba(X), dtype=np.float64).T[order]
+        return proba / proba.sum(axis=0)
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.
     @property
     def panel_(self) -> Any:
         """The formula on the panel's columns, as a plain scikit-learn model."""
         check_is_fitted(self)
-        coef, intercept = self._formula()
-        if len(self.classes_) == 2:
-            coef, intercept = np.diff(coef, axis=0), np.diff(intercept)
-        panel = LogisticRegression()
+        panel, (coef, intercept) = LogisticRegression(), self._formula()
         panel.classes_ = self.classes_.copy()
         panel.n_iter_ = np.zeros(1, dtype=np.int32)
         return plain_model(panel, coef, intercept, *self._own_columns())

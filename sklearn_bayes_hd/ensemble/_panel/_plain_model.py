@@ -41,30 +41,21 @@ def plain_model(
         # Centred effects give an unknown level, whose dummies are all 0, the mean.
         usual = coef[..., columns] @ means[columns]
         effects = np.insert(coef[..., columns], 0, 0, axis=-1) - usual[..., None]
-        spelled = {
-            text: k for k, level in enumerate(levels) for text in _spellings(level)
-        }
-        spelled |= {level: k for k, level in enumerate(levels) if level != GAP}
+        spelled = {s: k for k, level in enumerate(levels) for s in _spellings(level)}
         categories.append(list(spelled))
         parts.append(effects[..., list(spelled.values())])
         intercept = intercept + usual
     model.coef_, model.intercept_ = np.concatenate(parts, axis=-1), intercept
     model.n_features_in_ = model.coef_.shape[-1]
-    as_numbers, as_text = (
-        FunctionTransformer(np.asarray, kw_args={"dtype": dtype})
-        for dtype in ("float64", "str")
-    )
-    one_hot = OneHotEncoder(
-        categories=categories, handle_unknown="ignore", sparse_output=False
-    )
-    steps = [
-        ("numbers", as_numbers, numeric),
-        (
-            "levels",
-            make_pipeline(as_text, FunctionTransformer(np.char.strip), one_hot),
-            coding.positions,
+    as_numbers = FunctionTransformer(np.asarray, kw_args={"dtype": "float64"})
+    as_dummies = make_pipeline(
+        FunctionTransformer(np.asarray, kw_args={"dtype": "str"}),
+        FunctionTransformer(np.char.strip),
+        OneHotEncoder(
+            categories=categories, handle_unknown="ignore", sparse_output=False
         ),
-    ]
+    )
+    steps = [("numbers", as_numbers, numeric), ("levels", as_dummies, coding.positions)]
     coder = ColumnTransformer(steps, verbose_feature_names_out=False)
     coder.fit(np.zeros((1, coding.n_inputs), dtype=object))
     if names is not None:

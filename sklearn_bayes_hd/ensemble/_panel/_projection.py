@@ -15,6 +15,7 @@ from scipy import linalg, optimize
 from ..._outcomes import Outcome
 from ..._rows import Standardization, filled
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
+from .._ridge_regression import Objective, minimize
 from ._synthetic_rows import SyntheticRows
 
 # The search is among this many columns, those that vary most with the predictions.
@@ -22,7 +23,7 @@ _N_CANDIDATES = 1024
 # A weak ridge, which keeps weights finite when the full model's answers are 0 and 1.
 _RIDGE = 0.1
 _NO_DIVERGENCE = 1e-10
-_TOLERANCES = {"gtol": 1e-9, "ftol": 1e-14, "maxiter": 1000}
+_TOLERANCE = 1e-14
 
 
 class Projection(NamedTuple):
@@ -61,9 +62,9 @@ def project(
     n_forced = int(is_forced.sum())
     chosen: list[int] = []
     design = np.ones((1, rows.n_rows))
-    fit = partial(_fit_weights, outcome, target)
-    weights, loss = fit(design, np.zeros((len(target), 1)))
-    losses = [loss]
+    loss = partial(outcome.divergence, targets=target)
+    weights = _fit_weights(loss, design, _RIDGE, np.zeros((len(target), 1)))
+    losses = [loss(weights @ design)[0]]
     for step in range(min(n_forced + n_features, len(candidates))):
         if step < n_forced:
             chosen.append(step)
@@ -73,10 +74,9 @@ def project(
             # The first of equals, so that rounding does not choose between copies.
             chosen.append(int(np.argmax(gains >= (1 - 1e-9) * gains.max())))
         design = np.vstack([design, Z[:, chosen[-1]]])
-        weights, loss = fit(design, np.pad(weights, [(0, 0), (0, 1)]))
-        losses.append(loss)
-    least = _mean_loss(outcome, outcome.link(target), target)[0]
-    divergences = np.array(losses) - least
+        weights = _fit_weights(loss, design, _RIDGE, np.pad(weights, [(0, 0), (0, 1)]))
+        losses.append(loss(weights @ design)[0])
+    divergences = (np.array(losses) - loss(outcome.link(target))[0]) / rows.n_rows
     # A model that predicts a constant leaves nothing to lose.
     lost = divergences[1:] / max(divergences[0], _NO_DIVERGENCE)
     shares = np.clip(1 - lost, 0, 1)
@@ -101,18 +101,13 @@ def shrink_to_held_out(
 
     def objective(parameters: FloatArray) -> tuple[float, FloatArray]:
         scores = np.tensordot(parameters[:2], parts, 1) + parameters[2:, None]
-        loss, slope = _mean_loss(outcome, scores, held_out)
+        loss, slope = outcome.divergence(scores, held_out)
         return loss, np.append(np.tensordot(parts, slope, 2), slope.sum(axis=1))
 
     start = np.append([1.0, 1.0], formula.intercepts)
     bounds = [(0, 1)] * 2 + [(None, None)] * len(formula.intercepts)
     best = optimize.minimize(
-        objective,
-        start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=bounds,
-        options=_TOLERANCES,
+        objective, start, jac=True, bounds=bounds, tol=_TOLERANCE
     ).x
     weights = best[group] * formula.weights
     return formula._replace(weights=weights, intercepts=best[2:])
@@ -128,23 +123,12 @@ def refit_to_outcome(
     """
     offsets = formula.weights @ Z.T + formula.intercepts[:, None]
     design = np.vstack([np.ones(len(Z)), Z[:, :n_forced].T])
-    penalties = np.append([0.0], np.full(n_forced, float(n_forced)))
-
-    def objective(flat: FloatArray) -> tuple[float, FloatArray]:
-        changes = flat.reshape(len(offsets), -1)
-        loss, slope = outcome.loss(offsets + changes @ design)
-        penalty = np.sum(penalties * changes**2) / 2
-        return loss + penalty, (slope @ design.T + penalties * changes).ravel()
-
-    start = np.zeros(len(offsets) * len(design))
-    changes = optimize.minimize(
-        objective, start, jac=True, method="L-BFGS-B", options=_TOLERANCES
-    ).x.reshape(len(offsets), -1)
+    start = np.zeros((len(offsets), len(design)))
+    changes = _fit_weights(lambda s: outcome.loss(offsets + s), design, n_forced, start)
     weights = formula.weights.copy()
     weights[:, :n_forced] += changes[:, 1:]
-    return formula._replace(
-        weights=weights, intercepts=formula.intercepts + changes[:, 0]
-    )
+    intercepts = formula.intercepts + changes[:, 0]
+    return formula._replace(weights=weights, intercepts=intercepts)
 
 
 def _label(
@@ -165,30 +149,20 @@ def _label(
     return np.ascontiguousarray(np.hstack(targets)), relevance
 
 
-def _mean_loss(
-    outcome: Outcome, scores: FloatArray, target: FloatArray
-) -> tuple[float, FloatArray]:
-    loss, gradient = outcome.divergence(scores, target)
-    return loss / target.shape[1], gradient / target.shape[1]
-
-
 def _fit_weights(
-    outcome: Outcome, target: FloatArray, design: FloatArray, start: FloatArray
-) -> tuple[FloatArray, float]:
-    """Return the nearest weights and their loss. Row 0 of `design` holds ones."""
-    ridge = np.full(len(design), _RIDGE / design.shape[1])
-    ridge[0] = 0
+    loss: Objective, design: FloatArray, penalty: float, start: FloatArray
+) -> FloatArray:
+    """Minimise the scores' loss plus a ridge. Row 0 of `design` holds ones."""
+    ridge = penalty * (np.arange(len(design)) > 0)
 
-    def objective(flat: FloatArray) -> tuple[float, FloatArray]:
-        weights = flat.reshape(start.shape)
-        loss, slope = _mean_loss(outcome, weights @ design, target)
-        penalty = np.sum(ridge * weights**2) / 2
-        return loss + penalty, (slope @ design.T + ridge * weights).ravel()
+    def objective(weights: FloatArray) -> tuple[float, FloatArray]:
+        total, slope = loss(weights @ design)
+        total += np.sum(ridge * weights**2) / 2
+        return total, slope @ design.T + ridge * weights
 
-    weights = optimize.minimize(
-        objective, start.ravel(), jac=True, method="L-BFGS-B", options=_TOLERANCES
-    ).x.reshape(start.shape)
-    return weights, _mean_loss(outcome, weights @ design, target)[0]
+    return minimize(
+        objective, start, np.full(len(design), 1 / design.shape[1]), _TOLERANCE
+    )
 
 
 def _gains(

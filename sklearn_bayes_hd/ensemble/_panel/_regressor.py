@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..._base import BaseRegressor
 from ..._numerics import ignore_underflow
 from ..._outcomes import Outcome
-from ..._rows import Rows, standardization_of
+from ..._rows import standardization_of
 from ..._typing import FloatArray, Matrix
 from ...voting_gibbs import VotingGibbsRegressor
 from ._panel_model import PanelModel
@@ -74,20 +74,14 @@ class PanelRegressor(PanelModel, BaseRegressor):
     def _full_estimator(self) -> Any:
         return VotingGibbsRegressor() if self.estimator is None else self.estimator
 
-    def _check_params(self) -> None:
-        self._check_estimator("a regressor", "predict")
-        super()._check_params()
-
-    def _units(self, rows: Rows) -> tuple[float, float]:
+    def _in_units(self, outcome: Outcome) -> tuple[Outcome, float, float]:
         # Without the extremes, where a typing error would be.
-        values = np.unique(rows.y)
+        values = np.unique(outcome.y)
         usual = values[len(values) // 10 : len(values) - len(values) // 10]
-        (mean,), (sd,), *_ = standardization_of(usual[:, None])
-        return mean, sd
-
-    def _in_units(self, outcome: Outcome, origin: float, unit: float) -> Outcome:
+        (origin,), (unit,), *_ = standardization_of(usual[:, None])
         # Clipped, or a typing error would decide a covariate's weight.
-        return outcome.of(((outcome.y - origin) / unit).clip(-_MOST_UNITS, _MOST_UNITS))
+        y = ((outcome.y - origin) / unit).clip(-_MOST_UNITS, _MOST_UNITS)
+        return outcome.of(y), origin, unit
 
     # Made on demand, so that a stored fit does not depend on scikit-learn's version.
     @property

@@ -1,23 +1,20 @@
 """The prognosis that needs only a few columns."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import (
-    BaseSurvival,
-    survival_at,
-)
+from ..._base import BaseSurvival, survival_at
 from ..._input import coding_of
 from ..._outcomes import Survival
 from ..._rows import Rows
 from ..._typing import FloatArray, IntArray, Matrix
+from ..._wrapped import transformed, unwrap
 from .._survival import AutoBayesSurvival
-from ._answers import log_hazard_ratios
 from ._panel_model import PanelModel
+
+_LEAST_PROBABILITY = 1e-7
 
 
 class PanelSurvival(PanelModel, BaseSurvival):
@@ -79,12 +76,10 @@ class PanelSurvival(PanelModel, BaseSurvival):
     True
     """
 
+    _needs = "a survival model", "predict"
+
     def _full_estimator(self) -> Any:
         return AutoBayesSurvival() if self.estimator is None else self.estimator
-
-    def _check_params(self) -> None:
-        self._check_estimator("a survival model", "predict")
-        super()._check_params()
 
     def _fit(self, rows: Rows) -> None:
         super()._fit(rows)
@@ -92,8 +87,21 @@ class PanelSurvival(PanelModel, BaseSurvival):
         self._intercepts_ = np.zeros(1)
         self._log_hazards_ = rows.outcome.risk_sets().log_hazards(self._risks(rows.X))
 
-    def _question(self) -> Callable[[Any, Matrix], FloatArray]:
-        return partial(log_hazard_ratios, self._follow_up_["horizons"])
+    @staticmethod
+    def _means_from(outcome: Any, model: Any, X: Matrix) -> FloatArray:
+        if isinstance(model, BaseSurvival):
+            return PanelModel._means_from(outcome, model, X)
+        # Another package's risks may be on any scale, but its curves tell the hazards.
+        model, steps = unwrap(model)
+        if not hasattr(model, "predict_survival_function"):
+            raise TypeError(
+                f"estimator must have predict_survival_function; got {model!r}."
+            )
+        times = np.quantile(outcome.time[outcome.event], np.linspace(0.2, 0.8, 7))
+        curves = model.predict_survival_function(transformed(steps, X))
+        survival = np.mean([curve(times.clip(*curve.domain)) for curve in curves], 1)
+        survival = survival.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+        return np.log(-np.log(survival))[None]
 
     def _risks(self, X: Matrix) -> FloatArray:
         return self._scores(X)[:, 0]
