@@ -24,12 +24,7 @@ from .peers import HAS_ALPHA
 
 N_FEATURES = 10
 # A large intercept_scaling all but frees the intercept from the penalty.
-LASSO = {
-    "l1_ratio": 1,
-    "solver": "liblinear",
-    "intercept_scaling": 100,
-    "random_state": 0,
-}
+LIBLINEAR = {"solver": "liblinear", "intercept_scaling": 100, "random_state": 0}
 FULL_MODELS = {"voting": None, "auto": AutoBayesClassifier()}
 
 
@@ -41,8 +36,9 @@ class StoppedLasso(ClassifierMixin, BaseEstimator):
         high = 100 * low
         for _ in range(8):
             C = np.sqrt(low * high)
-            penalty = {"alpha": 1 / C} if HAS_ALPHA else {"C": C}
-            model = LogisticRegression(**penalty, **LASSO).fit(X, y)
+            penalty = {"alpha": 1 / C, "solver": "newton-cd"}
+            options = penalty if HAS_ALPHA else {"C": C, **LIBLINEAR}
+            model = LogisticRegression(l1_ratio=1, **options).fit(X, y)
             if np.count_nonzero(model.coef_) <= N_FEATURES:
                 low, self.model_ = C, model
             else:

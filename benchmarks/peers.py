@@ -24,10 +24,10 @@ def tuned_l2():
 
 def tuned_l1(n_classes=2):
     penalties = np.logspace(2, -3, 10)
-    grid = {"alphas": penalties} if HAS_ALPHA else {"Cs": 1 / penalties}
-    logistic = LogisticRegressionCV(
-        l1_ratios=(1,), solver="liblinear", random_state=0, **grid, **TUNING
-    )
+    path = {"solver": "liblinear", "Cs": 1 / penalties, "random_state": 0}
+    if HAS_ALPHA:
+        path = {"solver": "newton-cd", "alphas": penalties}
+    logistic = LogisticRegressionCV(l1_ratios=(1,), **path, **TUNING)
     if n_classes > 2:
         logistic = OneVsRestClassifier(logistic)
     return make_pipeline(StandardScaler(), logistic)

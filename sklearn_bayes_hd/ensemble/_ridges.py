@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.utils import gen_batches
 
 from .._base import Training, check_stored_indices, check_stored_shapes
-from .._memory import batches
 from .._outcomes import Classes, Outcome
 from .._rows import Rows
 from .._typing import FloatArray, IntArray, Matrix
@@ -22,6 +22,7 @@ Stage = dict[str, Any]
 
 # Columns below this share of the mean variance are left out, to save time.
 _LEAST_VARIANCE = 0.1
+_BATCH_VALUES = 2**18
 _LENGTH_FLOOR, _LENGTH_LIMIT = 0.3, 3.0
 # A column that separates the classes perfectly must not take all the prior variance.
 _LEAST_UNEXPLAINED_SHARE = 1e-3
@@ -63,10 +64,11 @@ class Ridge:
         return [first, fit_likelihood(Z, rows.outcome, self.penalties[1])]
 
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:
-        rows, width = np.arange(X.shape[0]), X.size // X.shape[0]
+        rows = np.arange(X.shape[0])
+        size = 1 + _BATCH_VALUES * len(rows) // (1 + X.size)
         linear = [
             np.concatenate([_linear(stage, X, rows[some]) for stage in state])
-            for some in batches(len(rows), width)
+            for some in gen_batches(len(rows), size)
         ]
         return outcome.contrasts(linear[0].shape[1]).T @ np.dstack(linear)
 

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags, gen_batches
 
@@ -67,20 +68,32 @@ _LEAST_ROWS = 10
 
 
 class StackedModel(EnsembleModel):
-    """A subclass names its `_outcome` and `_kinds`, and has the parameters below."""
+    """A subclass names its `_outcome` and `_kinds`."""
 
     _kinds: ClassVar[dict[str, MemberKind]]
     # The prior variance of the true scores. It sets the width of the limits where the
     # data cannot tell how much signal there is.
     _prior_variance: ClassVar[float] = 1.0
-
     _may_scale_rows = True
 
-    members: Any = "all"
-    cv: Any
-    n_jobs: int | None
-    random_state: Seed
-    verbose: int
+    def __init__(
+        self,
+        members: str | list[str] = "all",
+        *,
+        always_include: ArrayLike | None = None,
+        blocks: dict[str, Any] | None = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.members = members
+        self.always_include = always_include
+        self.blocks = blocks
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

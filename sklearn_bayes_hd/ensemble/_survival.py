@@ -1,10 +1,9 @@
 """The pool for times to an event."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from .._base import BayesianSurvival, MemberKind, survival_at
@@ -12,7 +11,7 @@ from .._mcmc import Schedule
 from .._numerics import single_threaded_blas
 from .._outcomes import Survival
 from .._rows import Rows
-from .._typing import FloatArray, IntArray, Matrix, Seed
+from .._typing import FloatArray, IntArray, Matrix
 from ..voting_gibbs import SparseMember, VotingGibbsSurvival
 from ._ridges import Ridge, WeightedRidge
 from ._stacked_model import StackedModel
@@ -94,25 +93,6 @@ class AutoBayesSurvival(StackedModel, BayesianSurvival):
         "rank_ridge": replace(_RIDGE, sees_ranks=True),
         "rank_weighted_ridge": replace(_WEIGHTED_RIDGE, sees_ranks=True),
     }
-
-    def __init__(
-        self,
-        members: str | list[str] = "all",
-        *,
-        always_include: ArrayLike | None = None,
-        blocks: dict[str, Any] | None = None,
-        cv: Any = 5,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.members = members
-        self.always_include = always_include
-        self.blocks = blocks
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _set_held_out(self, pool: FloatArray, covariates: FloatArray | None) -> None:
         self.cv_risk_ = pool[:, 0]

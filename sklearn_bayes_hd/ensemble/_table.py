@@ -39,7 +39,8 @@ class Table:
         most = min(_MOST_COMPONENTS, _MOST_COMPONENT_VALUES / n_rows)
         self.rotates = min(X.shape) <= most
         self._dtype = np.float32 if X.size > _EXACT_VALUES else np.float64
-        self._kept = list(self._parts()) if X.size <= _KEPT_VALUES else []
+        is_small = n_rows * X.shape[1] <= _KEPT_VALUES
+        self._kept = list(self._parts()) if is_small else []
         self.equal = np.ones(len(self.columns)) / np.sqrt(len(self.columns))
         is_wide = self.rotates and n_rows <= len(self.columns)
         self._kernel = _kernel(self._kept or self._parts()) if is_wide else None

@@ -69,9 +69,6 @@ class AutoBayesPoisson(RegressorMixin, StackedModel):
         "rank_ridge": Ridge(sees_ranks=True),
     }
 
-    def __init__(self, cv=5, n_jobs=None, random_state=None, verbose=0):
-        vars(self).update({k: v for k, v in locals().items() if k != "self"})
-
     def predict(self, X):
         return np.exp(self._mean_scores(self._check_new_rows(X))[0])
 
