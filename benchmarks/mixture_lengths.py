@@ -18,11 +18,11 @@ from sklearn_bayes_hd import BiasCorrectedMixture
 from sklearn_bayes_hd.datasets import make_mixture
 
 from .common import load_sets, print_table, timed
+from .interaction_lengths import distance
 
-REFERENCE = {"n_chains": 4, "n_warmup": 200, "n_draws": 1000}
+REFERENCE = {"n_chains": 4, "n_warmup": 200, "n_draws": 600}
 RUNS = {
     "default": {},
-    "20 + 20 steps": {"n_warmup": 20, "n_draws": 20},
     "0 + 8 steps": {"n_warmup": 0, "n_draws": 8},
 }
 N_SEEDS = 2
@@ -47,7 +47,7 @@ def cases():
         yield name, (X, y), 2 * len(y) // 3, 100
 
 
-def distance(first, second):
+def root_mean_square_gap(first, second):
     return float(np.sqrt(np.mean((first - second) ** 2)))
 
 
@@ -67,15 +67,15 @@ def compare(data, n_train, k):
                 chains["errors"]["predictions"],
                 distance(model.predict_proba(X_new), expected),
                 chains["errors"]["memberships"],
-                distance(model.memberships_, reference.memberships_),
-                "" if chains["settled"] else "warns",
+                root_mean_square_gap(model.memberships_, reference.memberships_),
+                "" if chains["settled"] else "unsettled",
             )
 
 
 def main():
     warnings.simplefilter("ignore", ConvergenceWarning)  # The table shows them.
     errors = ["predictions: reported", "actual", "memberships: reported", "actual"]
-    print("Root mean square errors. A fit warns above 0.02, or 0.1 for memberships.")
+    print("The limits are 0.2 standard deviations, and 0.1 for memberships.")
     for name, *case in cases():
         print_table(name, ["run", "draws", "CPU s", *errors, ""], compare(*case))
 

@@ -11,7 +11,6 @@ from functools import partial
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
@@ -97,9 +96,7 @@ def very_wide():
 
 def against_reference(model, X, y, reference):
     """Return the draws, whether the fit settled, and its true and its stated errors."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        fit = model.fit(X[N_HELD_OUT:], y[N_HELD_OUT:])
+    fit = model.fit(X[N_HELD_OUT:], y[N_HELD_OUT:])
     means, spreads = reference.predict(X[:N_HELD_OUT], return_std=True)
     errors = fit.inclusion_probabilities_ - reference.inclusion_probabilities_
     leading = np.argsort(reference.inclusion_probabilities_)[-10:]
@@ -123,10 +120,11 @@ def lengths():
         for n_draws, results in runs.items():
             for seed in range(1, 5):
                 run = clone(model).set_params(n_draws=n_draws, random_state=seed)
-                results.append(against_reference(run, X, y, reference))
+                with warnings.catch_warnings(action="ignore"):
+                    results.append(against_reference(run, X, y, reference))
     rows = []
     for n_draws, results in runs.items():
-        for verdict, is_settled in [("settled", True), ("warned", False)]:
+        for verdict, is_settled in [("settled", True), ("unsettled", False)]:
             if alike := [result for result in results if result[1] == is_settled]:
                 draws, _, *squares = np.mean(alike, axis=0)
                 rows.append(

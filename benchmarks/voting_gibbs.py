@@ -21,6 +21,7 @@ from sklearn_bayes_hd import (
 )
 
 from .common import data_path, load_sets, print_table, timed
+from .interaction_lengths import distance
 from .r_peers import has_r
 from .wide import evaluate
 
@@ -31,12 +32,11 @@ SHORT = {"n_warmup": 20, "n_draws": 30}
 
 
 def fit(X, y, groups=None, **parameters):
-    """Return a fit, its CPU seconds, and whether it warned."""
-    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):
-        warnings.simplefilter("always")
+    """Return a fit, its CPU seconds, and whether it has not settled."""
+    with threadpool_limits(1):
         model = VotingGibbsClassifier(**parameters)
         _, seconds = timed(lambda: model.fit(X, y, groups=groups))
-    return model, seconds, bool(caught)
+    return model, seconds, not model.diagnostics_["chains"]["settled"]
 
 
 def leading(inclusion):
@@ -53,7 +53,7 @@ def wide():
     for name, (X, y) in load_sets("wide").items():
         ours, theirs = (evaluate(model, X, y, 0) for model in ("voting", peer))
         fits = [fit(X, y, random_state=seed) for seed in range(N_SEEDS)]
-        models, _, warned = zip(*fits, strict=True)
+        models, _, unsettled = zip(*fits, strict=True)
         inclusion = np.array([model.inclusion_probabilities_ for model in models])
         errors = np.array([model.inclusion_errors_ for model in models])
         stated = np.sqrt(np.mean(errors[:, leading(inclusion)] ** 2))
@@ -63,7 +63,7 @@ def wide():
             theirs.seconds,
             spread(inclusion),
             stated,
-            sum(warned),
+            sum(unsettled),
         ]
     rows["mean"] = np.mean(list(rows.values()), axis=0)
     print_table(
@@ -77,21 +77,22 @@ def wide():
             peer,
             "spread",
             "stated",
-            "warned",
+            "unsettled",
         ],
         [[name, *row] for name, row in rows.items()],
     )
 
 
-def distance(model, reference, X):
-    """Return the errors that the stopping rule estimates, but against a long run."""
-    gaps = model.predict_proba(X) - reference.predict_proba(X)
+def errors_of(model, reference, X):
+    """Return the stated and the actual errors, of predictions and of inclusion."""
     top = leading(reference.inclusion_probabilities_[None])
-    inclusion = (model.inclusion_probabilities_ - reference.inclusion_probabilities_)[
-        top
+    gaps = model.inclusion_probabilities_ - reference.inclusion_probabilities_
+    return [
+        model.diagnostics_["chains"]["errors"]["predictions"],
+        distance(model.predict_proba(X), reference.predict_proba(X)),
+        np.sqrt(np.mean(model.inclusion_errors_[top] ** 2)),
+        np.sqrt(np.mean(gaps[top] ** 2)),
     ]
-    worst = np.sort(inclusion**2)[-3:]
-    return np.sqrt(np.mean(gaps**2) * gaps.shape[1] / 2), np.sqrt(worst.mean())
 
 
 def stopping():
@@ -101,14 +102,13 @@ def stopping():
         reference, *_ = fit(X, y, n_warmup=300, n_draws=4000, random_state=100)
         for label, lengths in [("auto", {}), ("20 + 30", SHORT)]:
             fits = [fit(X, y, random_state=seed, **lengths) for seed in range(4)]
-            models, _, warned = zip(*fits, strict=True)
-            actual = [distance(model, reference, X_test) for model in models]
-            stated = [[*m.diagnostics_["chains"]["errors"].values()] for m in models]
-            errors = np.column_stack([np.mean(stated, 0), np.mean(actual, 0)]).ravel()
-            rows.append([name, label, *errors, sum(warned)])
+            models = [model for model, *_ in fits]
+            errors = [errors_of(model, reference, X_test) for model in models]
+            n_settled = sum(m.diagnostics_["chains"]["settled"] for m in models)
+            rows.append([name, label, *np.mean(errors, axis=0), n_settled])
     print_table(
         "Errors as stated, and against 4 x 4,000 draws; means of four seeds",
-        ["set", "steps", "predictions", "actual", "inclusion", "actual", "warnings"],
+        ["set", "steps", "predictions", "actual", "inclusion", "actual", "settled"],
         rows,
     )
 
@@ -126,9 +126,9 @@ def weak():
     rows = []
     for make in (noise, five_informative):
         fits = [fit(*make(seed), random_state=seed)[1:] for seed in range(16)]
-        seconds, warned = zip(*fits, strict=True)
-        rows.append([make.__name__, np.mean(seconds), sum(warned)])
-    print_table("16 sets of 100 x 2,000", ["data", "CPU s", "warnings"], rows)
+        seconds, unsettled = zip(*fits, strict=True)
+        rows.append([make.__name__, np.mean(seconds), sum(unsettled)])
+    print_table("16 sets of 100 x 2,000", ["data", "CPU s", "unsettled"], rows)
 
 
 def finds_pair(n_features, correlation, seed):
@@ -244,6 +244,7 @@ def copies():
 if __name__ == "__main__":
     every = wide, stopping, weak, pairs, totals, patients, copies
     parts = {part.__name__: part for part in every}
+    warnings.simplefilter("ignore")  # The tables show what has not settled.
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

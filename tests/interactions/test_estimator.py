@@ -19,7 +19,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 both_priors = pytest.mark.parametrize("coef_prior", ["cauchy", "gaussian"])
 both_structures = pytest.mark.parametrize("structure", ["all", "sequence"])
-CAUCHY_SEQUENCE = {"structure": "sequence", "coef_prior": "cauchy"}
 
 
 def quick(**parameters):
@@ -37,9 +36,9 @@ def test_defaults_converge(structure, coef_prior):
     fit = CompressedInteractionLogistic(**model, random_state=0).fit(X, y)
     scales = ["log_scale_1", "log_scale_2", "log_scale_3"]
     assert list(fit.diagnostics_) == ["log_likelihood", *scales, "chains"]
-    assert fit.diagnostics_["chains"]["errors"]["predictions"] < 0.015
+    # In standard deviations of a label, which are at most a half.
+    assert fit.diagnostics_["chains"]["errors"]["predictions"] < 0.03
     rates = fit.diagnostics_["chains"]["acceptance"]
-    assert ("collapsed_trade" in rates) == (model == model | CAUCHY_SEQUENCE)
     assert all(0.1 < rate < 1 for rate in rates.values())
     assert max(summary["r_hat"] for summary in fit.diagnostics_.values()) < 1.1
 

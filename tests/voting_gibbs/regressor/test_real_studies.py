@@ -224,7 +224,8 @@ def test_whole_weights_are_repeated_rows(outlier_prob):
     X, y = one_cause(30, 8)
     weights = np.arange(30) % 4
     rows = np.repeat(np.arange(30), weights)
-    params = {"outlier_prob": outlier_prob, "n_chains": 1, "always_include": [5]}
+    params = {"outlier_prob": outlier_prob, "always_include": [5]}
+    params |= {"n_chains": 1, "n_draws": 1000}
 
     def answers(model):
         return np.hstack([model.inclusion_probabilities_, *model.predict(X[:3], True)])
