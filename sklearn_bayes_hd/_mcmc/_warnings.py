@@ -39,7 +39,7 @@ def warn_if_unmixed(diagnostics: Iterable[Mapping[str, Any]], subject: str) -> N
     r_hat = max((entry["r_hat"] for entry in diagnostics), default=1.0)
     if r_hat > R_HAT_WARNING:
         _warn(
-            f"The chains disagree on {subject}: R-hat is {r_hat:.2f}, above "
+            f"The chains disagree on {subject}: R-hat is {r_hat:#.3g}, above "
             f"{R_HAT_WARNING}. To rely on this result, raise n_warmup and n_draws."
         )
 

@@ -35,7 +35,7 @@ from ._subset_model import VotingGibbs
 from ._tally import mean_inclusion
 
 _BUDGET = Budget(
-    n_warmup=40, first_draws=64, finding_draws=256, most_draws=2048, most_warmup=2000
+    n_warmup=40, first_draws=64, finding_draws=200, most_draws=2048, most_warmup=2000
 )
 # Steps are cheap then, and credible sets gain from every draw.
 _BUDGET_WITH_GRAM = _BUDGET._replace(n_warmup=60, first_draws=512, finding_draws=2048)

@@ -17,9 +17,9 @@ _N_PROMISING, _N_OTHERS = 75, 32
 _LEAST_RATE, _WIDE = 0.01, 100_000
 # Warm-up must see every column a few times. Flips are cheap, and see most.
 _LEAST_WARMUP_RATE, _WARMUP_FLIP_FACTOR = 0.05, 4
-_N_SWEEPS, _MOST_FREE = 2, 48
+_N_SWEEPS, _MOST_FREE, _TERMS_PER_FLIP_FACTOR = 2, 48, 12
 # The subset and a dense part compete for y, and many small turns settle that best.
-_MOST_FREE_IN_TURNS, _MOST_ROUNDS_IN_TURNS = 24, 4
+_MOST_FREE_IN_TURNS, _MOST_ROUNDS_IN_TURNS = 12, 3
 # Effects this many times the spread of y must cancel, as only collinear columns' can.
 _LEAST_EXCHANGED = 20.0
 # The flips see to most shifts. The jumps take about so many likely ones, and others.
@@ -65,7 +65,7 @@ def tune(model: Model, promise: FloatArray, *, is_warmup: bool) -> Tuning:
     has_turns = len(model.rows.eigenvalues) > 0
     most_free = _MOST_FREE_IN_TURNS if has_turns else _MOST_FREE
     # With many terms the flips do most of the work, and must reach more columns.
-    factor = max(_WARMUP_FLIP_FACTOR if is_warmup else 1, 4 * size / most_free)
+    factor = max(_WARMUP_FLIP_FACTOR if is_warmup else 1, size / _TERMS_PER_FLIP_FACTOR)
     flips = Rates.of(np.append(factor * rates, np.ones(len(of_shifts))))
     rates[model.pairs.features] = 1
     shares = of_shifts / (n_shifted + 1) + 1 / max(len(of_shifts), 1)
