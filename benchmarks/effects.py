@@ -28,7 +28,7 @@ N_ROWS, N_GENES = 150, 500
 TRUE_LOG_ODDS = 0.04
 # One chain of a default fit, which leaves time for more data sets.
 ONE_CHAIN = {"n_chains": 1, "n_draws": 200}
-# A default fit before any extension. One chain's rough quantiles would cost coverage.
+# Four chains of a fixed length. One chain's rough quantiles would cost coverage.
 FIRST_STAGE = {"n_draws": 250}
 
 

@@ -15,8 +15,8 @@ from ._chain import Schedule
 
 PREDICTIONS = "predictions"
 # In standard deviations of a new outcome. An error e adds e^2 / 2 to the expected log
-# loss, so these cost 0.003, 0.01 and 0.02.
-_FIRST_GOAL, _LAST_GOAL, _PREDICTION_LIMIT = 0.08, 0.14, 0.2
+# loss, so these cost 0.004, 0.01 and 0.02.
+_FIRST_GOAL, _LAST_GOAL, _PREDICTION_LIMIT = 0.09, 0.14, 0.2
 # Of the probability of a finding.
 _FINDING_GOAL, _FINDING_LIMIT = 0.06, 0.1
 _LEAST_GROWTH, _MOST_GROWTH = 1.5, 3.0

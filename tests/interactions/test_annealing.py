@@ -11,6 +11,9 @@ class ScriptedSampler:
     def __init__(self, state, log_likelihoods):
         self.state, self.log_likelihoods, self.lifts = state, log_likelihoods, []
 
+    def refresh(self):
+        self.refreshed_at = self.state["sums"].copy()
+
     def step(self, adapt, lift):
         index = len(self.lifts)
         self.state["sums"] += 1
@@ -26,5 +29,6 @@ def test_rounds_start_afresh_and_the_best_ending_is_kept():
     for index in range(annealing.n_steps):
         annealing.step(index)
     assert (state["sums"], state["log_scales"]) == (2, 3)
+    assert sampler.refreshed_at == 2
     assert sampler.lifts == sampler.lifts[:2] * 3
     assert sampler.lifts[0] > sampler.lifts[1] > 0

@@ -123,7 +123,7 @@ def test_half_the_squared_error_is_what_the_log_loss_gains():
 
 @pytest.mark.parametrize(
     ("correlation", "least", "most"),
-    [(0, 0.07, 0.08), (0.5, 0.06, 0.1), (0.85, 0.08, 0.14), (0.98, 0.08, 0.14)],
+    [(0, 0.07, 0.09), (0.5, 0.07, 0.11), (0.85, 0.09, 0.14), (0.98, 0.09, 0.15)],
 )
 def test_slower_chains_stop_at_a_larger_error(correlation, least, most):
     model = Toy(correlation).fit(X, y)
@@ -174,7 +174,7 @@ def test_a_finding_beyond_the_budget_costs_no_draws_and_warns_when_read():
 def test_a_warm_up_that_was_too_short_is_repeated_unless_it_was_given():
     model = Toy(0.9, origin=1000).fit(X, y)
     bias_of_the_mean = 1000 * 0.9**model.n_warmup_ / (1 - 0.9) / model.n_draws_
-    assert bias_of_the_mean < 0.08, "the first goal"
+    assert bias_of_the_mean < 0.09, "the first goal"
     assert Toy(0.9).fit(X, y).n_warmup_ == 10
     assert Toy(0.9, origin=100, n_warmup=5).fit(X, y).n_warmup_ == 5
 

@@ -30,6 +30,7 @@ class Annealing:
         steps_left = self.round_length - index % self.round_length
         if steps_left == self.round_length:
             self.state["sums"][:] = 0
+            self.sampler.refresh()
         lift = _FIRST_LIFT * steps_left / self.round_length
         log_likelihood = self.sampler.step(adapt=True, lift=lift)
         if steps_left == 1 and log_likelihood > self.best_log_likelihood:
@@ -39,4 +40,5 @@ class Annealing:
             while self.best:
                 name, array = self.best.popitem()
                 self.state[name][...] = array
+            self.sampler.refresh()
         return log_likelihood

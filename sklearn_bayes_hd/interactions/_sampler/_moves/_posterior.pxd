@@ -89,7 +89,7 @@ cdef inline double mean_row_curvature(Posterior p) noexcept nogil:
 
 cdef inline double visit_chance(double square) noexcept nogil:
     """Say how often to update a sum, from its square times the curvature."""
-    return min(1.0, 1.0 / 16 + 2 * square)
+    return min(1.0, 1.0 / 32 + 2 * square)
 
 
 cdef inline void add_to_rows(

@@ -31,6 +31,11 @@ cdef class Sampler:
         """For each of MOVES, the accepted and all proposals of the unadapted steps."""
         return np.array(self.p.tallies)
 
+    def refresh(self):
+        """Add up the rows' logits anew, after the caller has changed the sums."""
+        with nogil:
+            self.p.refresh_logits()
+
     def step(self, bint adapt=False, double lift=0):
         """Take one step, and return the log-likelihood.
 
@@ -42,8 +47,9 @@ cdef class Sampler:
             learning_rate = max(2.0 / (8 + self.n_tuned), LEAST_LEARNING_RATE)
             self.n_tuned += lift == 0
         self.p.lift, self.p.is_tallied = lift, not adapt
+        if not adapt:
+            self.refresh()  # So that a reopened chain has the same rounding.
         with nogil:
-            self.p.refresh_logits()
             for _ in range(self.n_sweeps):
                 self.p.refresh_spreads()
                 self.sums.sweep(learning_rate)
