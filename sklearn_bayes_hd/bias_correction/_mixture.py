@@ -97,7 +97,8 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
         more if the chains still drift.
     n_draws : int or "auto", default="auto"
         The draws from each chain. A step updates every variable ten times. "auto"
-        runs until the predictions and the memberships have settled.
+        runs until the predictions have settled, and then within a budget for
+        memberships that are in doubt.
     warm_start : bool, default=False
         Whether `fit` continues the chains of the last fit, up to a total of `n_draws`.
     n_jobs : int, default=None
@@ -128,7 +129,7 @@ class BiasCorrectedMixture(BinaryScreeningMixin, SampledClassifier):
     memberships_ : ndarray of shape (n_samples, 2)
         Each training row's posterior probability of each component. Column 1 is the
         component with the larger share of the second class. A row that was left out
-        has NaN.
+        has NaN. Reading it warns if the chains disagree on it.
     alpha_grid_ : ndarray of shape (n_bins,)
         Increasing values of alpha, evenly spaced in its log, that span the draws.
     alpha_posterior_ : ndarray of shape (n_bins,)

@@ -74,8 +74,8 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
     n_warmup : int or "auto", default="auto"
         Steps of each chain that tune the sampler and are then dropped.
     n_draws : int or "auto", default="auto"
-        Draws kept from each chain. "auto" draws until the predictions and the leading
-        inclusion probabilities have settled, or a budget is spent.
+        Draws kept from each chain. "auto" runs until the predictions have settled, and
+        then within a budget for inclusion probabilities that are in doubt.
     warm_start : bool, default=False
         Whether `fit` continues the last fit's chains, up to `n_draws` in all.
     n_jobs : int or None, default=None
@@ -91,6 +91,7 @@ class VotingGibbsClassifier(JumpModel, SampledClassifier):
         The class labels.
     inclusion_probabilities_ : ndarray of shape (n_features,)
         Each feature's posterior probability of being in the subset of any class.
+        Reading it gives a ``ConvergenceWarning`` if the chains disagree on it.
     inclusion_errors_ : ndarray of shape (n_features,)
         Their Monte Carlo standard errors.
     class_inclusion_probabilities_ : ndarray of the shape of `coef_`

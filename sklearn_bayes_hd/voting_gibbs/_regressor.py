@@ -87,8 +87,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
     n_warmup : int or "auto", default="auto"
         Steps of each chain that tune the sampler and are then dropped.
     n_draws : int or "auto", default="auto"
-        Draws kept from each chain. "auto" runs until the predictions and the inclusion
-        probabilities have settled.
+        Draws kept from each chain. "auto" runs until the predictions have settled, and
+        then within a budget for inclusion probabilities that are in doubt.
     warm_start : bool, default=False
         Whether `fit` continues the last fit's chains, up to `n_draws` in all.
     n_jobs : int or None, default=None
@@ -107,7 +107,7 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         tail of outliers adds to the mean of y.
     inclusion_probabilities_ : ndarray of shape (n_features,)
         Each feature's posterior probability of being in the subset. See
-        :ref:`findings`.
+        :ref:`findings`. Reading it warns if the chains disagree on it.
     inclusion_errors_ : ndarray of shape (n_features,)
         Their Monte Carlo standard errors.
     class_inclusion_probabilities_ : ndarray of shape (n_features,)

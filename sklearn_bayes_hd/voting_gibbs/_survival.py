@@ -54,8 +54,8 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
     n_warmup : int or "auto", default="auto"
         Steps of each chain that only tune the sampler.
     n_draws : int or "auto", default="auto"
-        Draws kept from each chain. "auto" draws until the risks and the leading
-        inclusion probabilities have settled.
+        Draws kept from each chain. "auto" runs until the risks have settled, and
+        then within a budget for inclusion probabilities that are in doubt.
     warm_start : bool, default=False
         Whether `fit` continues the last fit's chains, up to `n_draws` in all.
     n_jobs : int or None, default=None
@@ -71,7 +71,7 @@ class VotingGibbsSurvival(JumpModel, BayesianSurvival):
         The distinct training times, censored or not.
     inclusion_probabilities_ : ndarray of shape (n_features,)
         Each feature's posterior probability of being in the subset. See
-        :ref:`findings`.
+        :ref:`findings`. Reading it warns if the chains disagree on it.
     inclusion_errors_ : ndarray of shape (n_features,)
         Their Monte Carlo standard errors.
     class_inclusion_probabilities_ : ndarray of shape (n_features,)
