@@ -1,17 +1,40 @@
 """Gaussian naive Bayes as a member of a pool."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.optimize import fminbound
 
 from .._base import Training
 from .._numerics import log_sum_exp
 from .._outcomes import Outcome
 from .._typing import FloatArray, Matrix
-from ._gaussian._g_prior import Features
+from ._gaussian._g_prior import Features, GaussianModel
 from ._gaussian._predictive import log_densities, log_likelihood
 from ._gaussian_nb import BiasCorrectedGaussianNB
 from ._shared._columns import take_columns
+from ._shared._grid import Grid
+from ._shared._screening import Discards
+
+_LOG_G_BOUNDS, _LOG_G_TOLERANCE = (-15, 15), 0.05
+
+
+class _ModalModel(GaussianModel):
+    """Takes g at its mode: averaging over it does little that stacking does not."""
+
+    @cached_property
+    def grid(self) -> Grid:
+        def loss(log_g: float) -> float:
+            return -self.log_density(np.array([log_g]))[0]
+
+        mode = fminbound(loss, *_LOG_G_BOUNDS, xtol=_LOG_G_TOLERANCE)
+        return Grid(np.array([mode]), np.zeros(1))
+
+
+class _ModalNB(BiasCorrectedGaussianNB):
+    def _model(self, discards: Discards) -> GaussianModel:
+        return _ModalModel(self.class_count_, self._features(), discards)
 
 
 class NaiveBayesMember:
@@ -21,7 +44,7 @@ class NaiveBayesMember:
     sees_ranks, samples = False, False
 
     def fit(self, training: Training) -> dict[str, Any]:
-        model = BiasCorrectedGaussianNB()
+        model = _ModalNB()
         model._remember(training.rows)
         model._fit(training.rows, has_folds=False)
         return _state(vars(model))

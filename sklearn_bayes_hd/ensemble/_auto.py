@@ -106,7 +106,7 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
         "ridge": Ridge(),
         "weighted_ridge": WeightedRidge(),
         "rank_ridge": Ridge(sees_ranks=True),
-        "rank_weighted_ridge": WeightedRidge(sees_ranks=True),
+        "rank_weighted_ridge": WeightedRidge(sees_ranks=True, n_models=2),
     }
     _prior_variance = 2.5**2
     _added_parameters: ClassVar = {"always_include": None, "blocks": None}
@@ -206,6 +206,12 @@ class AutoBayesClassifier(StackedModel, BaseClassifier):
             self._block_parts_: dict[str, FloatArray] = {}
             self._block_losses_, self.block_weights_ = {}, {}
             self.covariate_cv_proba_ = None
+        if version < 4:  # The ranks had a second stage, which stays as a member.
+            members, self._members_ = self._members_, []
+            for m in members:
+                is_split = m["name"] == "rank_weighted_ridge"
+                states = [[stage] for stage in m["state"]] if is_split else [m["state"]]
+                self._members_ += [m | {"state": state} for state in states]
         super()._migrate(version)
 
 
