@@ -43,10 +43,6 @@ CASES = {
     "splice": (partial(first_fold, "splice"), {}),
     "short-text": (partial(text_split, 1_000), TEXT),
     "text": (partial(text_split, 10_000), TEXT),
-    "long-chains": (
-        partial(text_split, 10_000),
-        TEXT | {"n_warmup": 200, "n_draws": 500},
-    ),
     "long-text": (partial(text_split, 99_980 - N_TEST), TEXT),
 }
 
