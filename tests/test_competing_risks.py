@@ -32,13 +32,13 @@ def model():
 @short_chains
 @pytest.mark.parametrize("Model", SURVIVAL)
 def test_the_incidences_are_the_true_ones(Model):
-    X, y = study("causes", 1000)
-    options = {"n_features": 3} if "Panel" in Model.__name__ else {}
-    model = CompetingRisks(quick(Model, **options)).fit(X, y)
-    rates = np.exp([X["age"] / 2 + X["a"], -1 - X["b"]])
-    # The times were rounded, and moved by 0.1.
-    truth = rates / rates.sum(axis=0) * -np.expm1(-rates.sum(axis=0) * 0.95)
-    errors = model.predict_incidence(X, 1.01)[:, :, 0] - truth.T
+    options, errors = {"n_features": 3} if "Panel" in Model.__name__ else {}, []
+    for X, y in (study("causes", 1000, seed) for seed in range(3)):
+        model = CompetingRisks(quick(Model, **options)).fit(X, y)
+        rates = np.exp([X["age"] / 2 + X["a"], -1 - X["b"]])
+        # The times were rounded, and moved by 0.1.
+        truth = rates / rates.sum(axis=0) * -np.expm1(-rates.sum(axis=0) * 0.95)
+        errors.append(model.predict_incidence(X, 1.01)[:, :, 0] - truth.T)
     assert np.abs(errors).mean() < 0.03
 
 

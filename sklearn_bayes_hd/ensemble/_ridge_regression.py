@@ -38,18 +38,13 @@ def fit_likelihood(
         gradient[:, 1:] += design.correlate(errors * row_scales)
         return loss, gradient
 
-    squares = np.append(design.shape[0], design.squares(axis=0))
-    penalties, start = (
-        np.full(len(squares), penalty),
-        np.zeros((len(contrasts), len(squares))),
-    )
-    penalties[0], start[:, :1] = 0, contrasts @ null
-    curvature = _CURVATURE_LEFT * _mean_curvature(
-        outcome, null.repeat(design.shape[0], 1)
-    )
-    weights = minimize(
-        objective, start, 1 / (curvature * squares + penalties), _TOLERANCE
-    )
+    squares = np.append([design.shape[0]], design.squares(axis=0))
+    penalties = np.append([0.0], np.full(design.shape[1], penalty))
+    start = np.zeros((len(contrasts), len(squares)))
+    start[:, :1] = contrasts @ null
+    curvature = _mean_curvature(outcome, null.repeat(design.shape[0], 1))
+    variances = 1 / (_CURVATURE_LEFT * curvature * squares + penalties)
+    weights = minimize(objective, start, variances, _TOLERANCE)
     return weights[:, 1:], weights[:, 0]
 
 
@@ -111,7 +106,9 @@ def log_evidence(
     return -loss - len(coef) * log_det / 2
 
 
-def fit_discriminant(design: Dense, y: IntArray) -> tuple[FloatArray, FloatArray]:
+def fit_discriminant(
+    design: Dense, y: IntArray, cohorts: IntArray | None = None
+) -> tuple[FloatArray, FloatArray]:
     """Regress the labels by least squares, and discriminate on the fitted values.
 
     Leave-one-out fitted values choose the penalty, and give each class's mean and the
@@ -121,12 +118,9 @@ def fit_discriminant(design: Dense, y: IntArray) -> tuple[FloatArray, FloatArray
     counts = np.bincount(y)
     n_rows, n_classes = len(y), len(counts)
     contrasts = Classes.contrasts(n_classes - 1)
-    targets = contrasts[:, y] - (contrasts @ counts / n_rows)[:, None]
     least = _LEAST_PENALTY * min(design.squares(axis=0)[design.shape[1] // 2], 1)
-    coefs, held_outs = least_squares(design, targets, _PENALTIES[least < _PENALTIES])
-    best = np.sum((held_outs - targets) ** 2, axis=(1, 2)).argmin()
-    coef, held_out = coefs[best], held_outs[best]
-
+    penalties = _PENALTIES[least < _PENALTIES]
+    coef, held_out = least_squares(design, contrasts[:, y], penalties, cohorts)
     means = held_out @ (y[:, None] == np.arange(n_classes)) / counts
     residuals = held_out - means[:, y]
     covariance = residuals @ residuals.T / n_rows
@@ -140,17 +134,36 @@ def fit_discriminant(design: Dense, y: IntArray) -> tuple[FloatArray, FloatArray
 
 
 def least_squares(
-    design: Dense, targets: FloatArray, penalties: FloatArray
+    design: Dense, targets: FloatArray, penalties: FloatArray, cohorts: IntArray | None
 ) -> tuple[FloatArray, FloatArray]:
-    """Return ridge coefficients, and each row's prediction by a fit to the others.
+    """Return the best ridge's coefficients, and each row's prediction by the others.
 
-    Both go by penalty and target, and leave out the mean of the fitted targets. That
-    mean falls when a row's own target rises, so noise would seem to speak against it.
+    The predictions leave out the mean of the other targets. That mean falls when a
+    row's own target rises, so noise would seem to speak against it.
+
+    Each cohort has its own intercept. Otherwise a centred row, being minus the sum of
+    its cohort's other rows, would be predicted from their targets.
     """
-    n_rows, squares = design.shape[0], Dense(design.values**2)
+    axes = None
+    if cohorts is None:
+        cohorts = np.zeros(design.shape[0], dtype=int)
+    else:
+        values = _less_means(design.values, cohorts)
+        axes = np.linalg.eigh(values.T @ values).eigenvectors
+        design = Dense(values @ axes)
+    targets, sizes = _less_means(targets.T, cohorts).T, np.bincount(cohorts)[cohorts]
+    squares, sizes = Dense(design.values**2), sizes.clip(2)
     inverse = 1 / (squares.values.sum(axis=0, dtype=float) + penalties[:, None])
-    coef = design.correlate(targets) * inverse[:, None]
-    fitted = design.predict(np.concatenate(coef)).reshape(len(coef), *targets.shape)
-    leverages = squares.predict(inverse) + 1 / n_rows
-    held_out = targets - (targets - fitted) / (1 - leverages[:, None])
-    return coef, held_out + targets / (n_rows - 1)
+    coefs = design.correlate(targets) * inverse[:, None]
+    fitted = design.predict(np.concatenate(coefs)).reshape(len(coefs), *targets.shape)
+    leverages = squares.predict(inverse) + 1 / sizes
+    errors = (targets - fitted) / (1 - leverages[:, None])
+    best = np.sum(errors**2, axis=(1, 2)).argmin()
+    coef = coefs[best] if axes is None else coefs[best] @ axes.T
+    return coef, targets * sizes / (sizes - 1) - errors[best]
+
+
+def _less_means(values: FloatArray, cohorts: IntArray) -> FloatArray:
+    sums = np.zeros((cohorts.max() + 1, values.shape[1]))
+    np.add.at(sums, cohorts, values)
+    return values - sums[cohorts] / np.bincount(cohorts)[cohorts, None]

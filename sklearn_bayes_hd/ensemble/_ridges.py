@@ -60,7 +60,7 @@ class Ridge:
         first = fit_likelihood(Z, rows.outcome, self.penalties[0], _row_scales(Z))
         if rows.X.rotates and Z.shape[1] and isinstance(rows.outcome, Classes):
             assert isinstance(Z, Dense)
-            return [first, fit_discriminant(Z, rows.y)]
+            return [first, fit_discriminant(Z, rows.y, rows.outcome.cohorts)]
         return [first, fit_likelihood(Z, rows.outcome, self.penalties[1])]
 
     def scores(self, state: Any, X: Matrix, outcome: type[Outcome]) -> FloatArray:

@@ -242,6 +242,17 @@ def test_centring_leaks_no_label_into_the_folds(model):
         assert roc_auc_score(y, model.cv_proba_[:, 1]) < 0.7
 
 
+@pytest.mark.parametrize("size", [2, 8])
+def test_balanced_batches_of_noise_give_no_confidence(size):
+    rng, batches, y = np.random.default_rng(1), np.arange(80) // size, np.arange(80) % 2
+    shifts = 3 * rng.normal(size=(40, 500))
+    X = rng.normal(shifts[batches])
+    model = AutoBayesClassifier(["ridge"], random_state=0)
+    model.fit(X, y, groups=np.arange(80), cohorts=batches)
+    proba = model.for_cohort(0).predict_proba(rng.normal(shifts[0], size=(400, 500)))
+    assert -np.log(proba).mean() < np.log(2) + 0.03
+
+
 def test_three_classes():
     rng = np.random.default_rng(0)
     y, cohorts = rng.integers(3, size=600), np.arange(600) % 3

@@ -121,16 +121,20 @@ def test_logistic_ridge_is_scikit_learns(shape, rotate, monkeypatch):
 
 
 @wide_and_tall
-def test_closed_form_leave_one_out(shape):
-    rng = np.random.default_rng(0)
-    X, target = rng.normal(size=shape), stats.zscore(rng.normal(size=shape[0]))
+@pytest.mark.parametrize("n_cohorts", [1, 4])
+def test_closed_form_leave_one_out(shape, n_cohorts):
+    rng, cohorts = np.random.default_rng(0), np.arange(shape[0]) % n_cohorts
+    X, target = rng.normal(size=shape), rng.normal(size=shape[0])
     design, _ = centred(X)
     _, held_out = _ridge_regression.least_squares(
-        design, target[None], np.array([0.5, 3.0])
+        design, target[None], np.array([3.0]), cohorts if n_cohorts > 1 else None
     )
+    # Columns so large are not shrunk, and so are the cohorts' intercepts.
+    X = np.hstack([X, 1e6 * np.eye(n_cohorts)[cohorts]])
     for i, others in enumerate(~np.eye(len(X), dtype=bool)):
-        refit = Ridge(alpha=3.0).fit(X[others], target[others]).predict(X[[i]])
-        assert_allclose(held_out[1, 0, i], refit - target[others].mean())
+        refit = Ridge(alpha=3.0, solver="svd").fit(X[others], target[others])
+        mean = target[others & (cohorts == cohorts[i])].mean()
+        assert_allclose(held_out[0, i], refit.predict(X[[i]]) - mean, atol=1e-7)
 
 
 def test_with_many_rows_the_discriminant_is_fishers():
