@@ -77,10 +77,6 @@ class Classes(Outcome):
     def strata(self) -> IntArray:
         return self.y
 
-    @property
-    def error_unit(self) -> float:
-        return float(np.sqrt(2 / self.n_outputs))
-
     def learnable(self) -> tuple[IntArray, Self]:
         seen, y = np.unique(self.y, return_inverse=True)
         outcome = replace(self, y=y, labels=self.labels[seen])

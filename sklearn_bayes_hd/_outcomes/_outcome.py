@@ -89,11 +89,6 @@ class Outcome(Link):
         """Each row's stratum, numbered from 0. Folds share out each stratum evenly."""
         return np.zeros(len(self.y), dtype=np.intp)
 
-    @property
-    def error_unit(self) -> float:
-        """The unit of a prediction's Monte Carlo error: 1 for two even classes."""
-        return 2 * float(self.y.std()) or 1.0
-
     def take(self, rows: IntArray | slice) -> Self:
         """Return the outcome of some rows."""
         cohorts = None if self.cohorts is None else self.cohorts[rows]

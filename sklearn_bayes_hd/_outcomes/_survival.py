@@ -88,10 +88,6 @@ class Survival(IdentityLink, Outcome):
     def strata(self) -> IntArray:
         return self.event.astype(np.intp)
 
-    @property
-    def error_unit(self) -> float:
-        return 4.0
-
     def learnable(self) -> tuple[IntArray, Self]:
         return np.arange(int(self.event.any())), self
 

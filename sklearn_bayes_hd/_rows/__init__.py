@@ -15,7 +15,7 @@ from ._profile import Profile
 from ._ranks import N_KNOTS, Knots, knots_of, ranks_of
 from ._row_scaling import RowScaling
 from ._rows import Rows
-from ._sample import values_at
+from ._sample import take_columns, values_at
 from ._standardization import Standardization, filled, has_nan, standardization_of
 from ._weights import design_effects, independent
 from ._within_cohorts import split_rows, within_cohorts

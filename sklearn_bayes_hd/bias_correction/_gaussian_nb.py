@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import Tags
 
+from .._rows import take_columns
 from .._typing import FloatArray, IntArray, Matrix
 from ._gaussian._g_prior import MIN_WITHIN, Features, GaussianModel, residual_share
 from ._gaussian._predictive import log_likelihood
 from ._gaussian._scores import Moments, column_moments, gaussian_scores
-from ._shared._columns import take_columns
 from ._shared._luck import gaussian_overstatement
 from ._shared._naive_bayes import BaseNaiveBayes
 from ._shared._repetition import score_residuals

@@ -9,11 +9,11 @@ from scipy.optimize import fminbound
 from .._base import Training
 from .._numerics import log_sum_exp
 from .._outcomes import Outcome
+from .._rows import take_columns
 from .._typing import FloatArray, Matrix
 from ._gaussian._g_prior import Features, GaussianModel
 from ._gaussian._predictive import log_densities, log_likelihood
 from ._gaussian_nb import BiasCorrectedGaussianNB
-from ._shared._columns import take_columns
 from ._shared._grid import Grid
 from ._shared._screening import Discards
 

@@ -5,8 +5,9 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from ..._input import check_real
+from ..._rows import take_columns
 from ..._typing import IntArray, Matrix
-from .._shared._columns import class_indicator, class_sums, column_blocks, take_columns
+from .._shared._columns import class_indicator, class_sums, column_blocks
 from .._shared._screening import Discards, ScreeningMixin
 from ._binarize import binarize, check_binary, count_positive, learn_thresholds
 from ._scores import binary_scores

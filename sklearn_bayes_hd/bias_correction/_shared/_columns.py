@@ -45,16 +45,6 @@ def _sparse_blocks(X: sparse.csc_array) -> Iterator[tuple[IntArray, Matrix]]:
             yield columns, block
 
 
-def take_columns(X: Matrix, columns: IntArray) -> Matrix:
-    """Return ``X[:, columns]``, in C order or, if `X` is sparse, as a CSC array."""
-    if sparse.issparse(X):
-        return X[:, columns].tocsc()
-    # `take` is the faster, but would copy the whole of any other X.
-    if X.flags.c_contiguous:
-        return X.take(columns, axis=1)
-    return np.ascontiguousarray(X[:, columns])
-
-
 def class_indicator(y: IntArray, n_classes: int, dtype: type) -> sparse.csr_array:
     """Return the (n_classes, n_samples) matrix that `class_sums` takes."""
     starts = np.append([0], np.cumsum(np.bincount(y, minlength=n_classes)))

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._input import check_bool, check_int, check_real
 from ..._memory import batches
+from ..._rows import take_columns
 from ..._typing import BoolArray, FloatArray, IntArray, Matrix
-from ._columns import take_columns
 from ._prevalidation import Folds, Relatives, inner_folds
 
 _DEFAULT_K = 100
