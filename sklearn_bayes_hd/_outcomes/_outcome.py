@@ -149,9 +149,12 @@ class Outcome(Link):
         slopes = [
             np.bincount(cohorts, s, n_cohorts) for s in contrasts @ self.loss(scores)[1]
         ]
-        curvatures = self.curvatures(scores).sum(axis=0) / len(contrasts)
-        information = np.bincount(cohorts, curvatures, n_cohorts).clip(1e-9)
-        information = np.maximum(
-            information, np.abs(slopes).max(axis=0) / _LONGEST_STEP
-        )
+        curvatures = [
+            np.bincount(cohorts, c, n_cohorts) for c in self.curvatures(scores)
+        ]
+        # One number serves all contrasts. It is that of the class most in doubt, since
+        # with the classes' mean the steps would overshoot, and never converge.
+        information = np.max(curvatures, axis=0) * len(curvatures) / len(contrasts)
+        least = np.abs(slopes).max(axis=0) / _LONGEST_STEP
+        information = np.maximum(information, least).clip(1e-9)
         return start - slopes / information, information

@@ -11,7 +11,7 @@ import numpy as np
 from .._typing import FloatArray, IntArray
 from ._outcome import Outcome
 
-_N_STEPS = 12
+_N_STEPS = 30
 # The sd between cohorts has a half-Cauchy prior, with this scale in units of a score.
 _PRIOR_SCALE = 0.4
 _SDS = np.geomspace(0.02, 1000, 60)

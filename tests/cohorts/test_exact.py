@@ -10,7 +10,7 @@ from scipy.stats import norm
 from sklearn_bayes_hd.voting_gibbs._jump._cohort_intercepts import SDS
 
 from sklearn_bayes_hd import VotingGibbsClassifier, VotingGibbsSurvival
-from sklearn_bayes_hd._outcomes import Classes, RiskSets, Survival
+from sklearn_bayes_hd._outcomes import Classes, RiskSets, Survival, random_intercepts
 from sklearn_bayes_hd._rows import Rows
 
 from ..common.estimators import short_chains
@@ -128,3 +128,16 @@ def test_strata_add_up_their_own_likelihoods(seed, n_visits):
             whole.expected_events(scores)[own], part.expected_events(scores[own])
         )
     assert_allclose(whole.log_likelihood(scores), total)
+
+
+def test_the_intercepts_converge_where_two_of_many_classes_are_confused():
+    rng, cohorts = np.random.default_rng(0), np.arange(600) % 3
+    y = rng.integers(10, size=600)
+    scores = 8 * np.eye(10)[:, y]
+    scores[:2] = scores[:2].sum(axis=0)
+    outcome = Classes(y, labels=np.arange(10))
+    means = random_intercepts(outcome, scores, cohorts, 3, 1.0).means
+    contrasts = outcome.own_contrasts
+    proba = softmax(scores + (contrasts.T @ means)[:, cohorts], axis=0)[:2]
+    # At the mode, as many rows are expected in each class as it has.
+    assert_allclose(proba.sum(axis=1), np.bincount(y)[:2], atol=1)
