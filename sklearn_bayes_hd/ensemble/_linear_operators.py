@@ -90,3 +90,12 @@ def scaled(
     center, factor = np.ascontiguousarray(center), np.ascontiguousarray(factor)
     fill_scaled(X, rows, columns.astype(np.intp), center, factor, values)
     return Dense(values)
+
+
+def less_means(values: FloatArray, cohorts: IntArray | None) -> FloatArray:
+    """Subtract each column's mean, or its mean within each cohort."""
+    if cohorts is None:
+        return values - values.mean(axis=0)
+    shares = (1 / np.bincount(cohorts)[cohorts]).astype(values.dtype)
+    averages = sparse.csr_array((shares, (cohorts, np.arange(len(cohorts)))))
+    return values - (averages @ values)[cohorts]

@@ -11,7 +11,7 @@ import numpy as np
 from .._outcomes import Classes, Outcome
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray
-from ._linear_operators import Dense, Design
+from ._linear_operators import Dense, Design, less_means
 
 Objective = Callable[[FloatArray], tuple[float, FloatArray]]
 
@@ -141,29 +141,17 @@ def least_squares(
     The predictions leave out the mean of the other targets. That mean falls when a
     row's own target rises, so noise would seem to speak against it.
 
-    Each cohort has its own intercept. Otherwise a centred row, being minus the sum of
-    its cohort's other rows, would be predicted from their targets.
+    The design is centred within cohorts, and each gets an intercept. Otherwise a row,
+    being minus the sum of its cohort's others, would be predicted from their targets.
     """
-    axes = None
-    if cohorts is None:
-        cohorts = np.zeros(design.shape[0], dtype=int)
-    else:
-        values = _less_means(design.values, cohorts)
-        axes = np.linalg.eigh(values.T @ values).eigenvectors
-        design = Dense(values @ axes)
-    targets, sizes = _less_means(targets.T, cohorts).T, np.bincount(cohorts)[cohorts]
-    squares, sizes = Dense(design.values**2), sizes.clip(2)
+    targets, squares = less_means(targets.T, cohorts).T, Dense(design.values**2)
+    sizes = (
+        design.shape[0] if cohorts is None else np.bincount(cohorts).clip(2)[cohorts]
+    )
     inverse = 1 / (squares.values.sum(axis=0, dtype=float) + penalties[:, None])
     coefs = design.correlate(targets) * inverse[:, None]
     fitted = design.predict(np.concatenate(coefs)).reshape(len(coefs), *targets.shape)
     leverages = squares.predict(inverse) + 1 / sizes
     errors = (targets - fitted) / (1 - leverages[:, None])
     best = np.sum(errors**2, axis=(1, 2)).argmin()
-    coef = coefs[best] if axes is None else coefs[best] @ axes.T
-    return coef, targets * sizes / (sizes - 1) - errors[best]
-
-
-def _less_means(values: FloatArray, cohorts: IntArray) -> FloatArray:
-    sums = np.zeros((cohorts.max() + 1, values.shape[1]))
-    np.add.at(sums, cohorts, values)
-    return values - sums[cohorts] / np.bincount(cohorts)[cohorts, None]
+    return coefs[best], targets * sizes / (sizes - 1) - errors[best]

@@ -46,7 +46,7 @@ class Ridge:
         return [self._fit_stage(training.rows, training.rows.X.equal)]
 
     def _fit_stage(self, rows: Rows, deviations: FloatArray) -> Stage:
-        design, unrotate = rows.X.design(deviations)
+        design, unrotate = rows.X.design(deviations, rows.outcome.cohorts)
         coef, intercept = map(
             np.array, zip(*self._fit_models(design, rows), strict=True)
         )

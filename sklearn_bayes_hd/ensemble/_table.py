@@ -12,7 +12,7 @@ from .._rows import standardization_of
 from .._tasks import raise_if_stopped
 from .._typing import FloatArray, IntArray, Matrix
 from ._dense import diagonalize
-from ._linear_operators import Dense, Design, scaled
+from ._linear_operators import Dense, Design, less_means, scaled
 
 _KEPT_VALUES = 2**21
 # Beyond this, a fit in single precision saves time. The penalties hide the error.
@@ -68,16 +68,19 @@ class Table:
         return np.hstack(products, dtype=float)
 
     def design(
-        self, deviations: FloatArray
+        self, deviations: FloatArray, cohorts: IntArray | None = None
     ) -> tuple[Design, Callable[[FloatArray], FloatArray]]:
         """Return Z, and a function that turns coefficients on it into those of Z.
 
-        If the table `rotates`, the first is Z's principal components, the least first.
+        If the table `rotates`, the first is Z's principal components within `cohorts`,
+        the least first.
         """
         kept = np.flatnonzero(deviations > 0)
         if self.rotates and len(self.rows) <= len(kept):
-            lengths, vectors = _eigenvectors(self._centred_kernel(deviations))
-            vectors -= vectors.mean(axis=0)  # Or rounding leaves a constant among them.
+            kernel = less_means(self._own_kernel(deviations), cohorts)
+            lengths, vectors = _eigenvectors(less_means(kernel.T, cohorts))
+            # Or rounding leaves a constant among them.
+            vectors = less_means(vectors, cohorts)
             return (
                 Dense(vectors * lengths),
                 lambda coef: (
@@ -90,18 +93,16 @@ class Table:
         Z = scaled(self._X, self.rows, **self.scaling(deviations), dtype=dtype)
         if not self.rotates or not len(kept):
             return Z, np.asarray
+        if cohorts is not None:
+            Z = Dense(less_means(Z.predict(np.eye(len(kept))).T, cohorts))
         _, axes = _eigenvectors(Z.gram(axis=0))
-        components = Z.predict(axes.T).T
-        components -= components.mean(axis=0)
+        components = less_means(Z.predict(axes.T).T, None)
         return Dense(components), lambda coef: coef @ axes.T
 
-    def _centred_kernel(self, deviations: FloatArray) -> FloatArray:
+    def _own_kernel(self, deviations: FloatArray) -> FloatArray:
         if deviations is self.equal and self._kernel is not None:
-            kernel = self._kernel[self.rows].take(self.rows, axis=1) / len(deviations)
-        else:
-            kernel = _kernel(self._parts(deviations))
-        kernel -= kernel.mean(axis=0)
-        return kernel - kernel.mean(axis=1, keepdims=True)
+            return self._kernel[self.rows].take(self.rows, axis=1) / len(deviations)
+        return _kernel(self._parts(deviations))
 
     def _parts(self, deviations: FloatArray | float = 1.0) -> Iterator[Design]:
         """Yield Z about all rows' means, in batches of columns that save memory."""

@@ -125,9 +125,10 @@ def test_logistic_ridge_is_scikit_learns(shape, rotate, monkeypatch):
 def test_closed_form_leave_one_out(shape, n_cohorts):
     rng, cohorts = np.random.default_rng(0), np.arange(shape[0]) % n_cohorts
     X, target = rng.normal(size=shape), rng.normal(size=shape[0])
-    design, _ = centred(X)
+    table, given = Table(X), cohorts if n_cohorts > 1 else None
+    design, _ = table.design(table.sds, given)
     _, held_out = _ridge_regression.least_squares(
-        design, target[None], np.array([3.0]), cohorts if n_cohorts > 1 else None
+        design, target[None], np.array([3.0]), given
     )
     # Columns so large are not shrunk, and so are the cohorts' intercepts.
     X = np.hstack([X, 1e6 * np.eye(n_cohorts)[cohorts]])
