@@ -141,9 +141,11 @@ def least_squares(
     The predictions leave out the mean of the other targets. That mean falls when a
     row's own target rises, so noise would seem to speak against it.
 
-    The design is centred within cohorts, and each gets an intercept. Otherwise a row,
-    being minus the sum of its cohort's others, would be predicted from their targets.
+    Each cohort gets an intercept. Otherwise a centred row, being minus the sum of its
+    cohort's other rows, would be predicted from their targets.
     """
+    if cohorts is not None:
+        design = Dense(less_means(design.values, cohorts))
     targets, squares = less_means(targets.T, cohorts).T, Dense(design.values**2)
     sizes = (
         design.shape[0] if cohorts is None else np.bincount(cohorts).clip(2)[cohorts]

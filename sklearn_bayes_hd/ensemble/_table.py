@@ -72,17 +72,20 @@ class Table:
     ) -> tuple[Design, Callable[[FloatArray], FloatArray]]:
         """Return Z, and a function that turns coefficients on it into those of Z.
 
-        If the table `rotates`, the first is Z's principal components within `cohorts`,
-        the least first.
+        If the table `rotates`, the first is Z's principal components, the least first.
+        With `cohorts` their axes are those of the variation within cohorts.
         """
         kept = np.flatnonzero(deviations > 0)
         if self.rotates and len(self.rows) <= len(kept):
-            kernel = less_means(self._own_kernel(deviations), cohorts)
-            lengths, vectors = _eigenvectors(less_means(kernel.T, cohorts))
+            kernel = less_means(self._own_kernel(deviations), cohorts).T
+            lengths, vectors = _eigenvectors(less_means(kernel, cohorts))
             # Or rounding leaves a constant among them.
             vectors = less_means(vectors, cohorts)
+            components = vectors * lengths
+            if cohorts is not None:  # The rows keep their cohorts' means.
+                components = less_means(kernel @ vectors / lengths, None)
             return (
-                Dense(vectors * lengths),
+                Dense(components),
                 lambda coef: (
                     self.correlate(coef / lengths @ vectors.T)[:, kept]
                     * deviations[kept]
@@ -93,9 +96,10 @@ class Table:
         Z = scaled(self._X, self.rows, **self.scaling(deviations), dtype=dtype)
         if not self.rotates or not len(kept):
             return Z, np.asarray
+        within = Z
         if cohorts is not None:
-            Z = Dense(less_means(Z.predict(np.eye(len(kept))).T, cohorts))
-        _, axes = _eigenvectors(Z.gram(axis=0))
+            within = Dense(less_means(Z.predict(np.eye(len(kept))).T, cohorts))
+        _, axes = _eigenvectors(within.gram(axis=0))
         components = less_means(Z.predict(axes.T).T, None)
         return Dense(components), lambda coef: coef @ axes.T
 
