@@ -79,10 +79,8 @@ def as_teacher(model: BaseModel, rows: Rows | None) -> Teacher:
     """
     shift, adaptation = model._log_prior_ratio_, model._adaptation_
     if adaptation:
-        shift, adaptation = (
-            adaptation["log_prior_ratio"],
-            adaptation | {"log_prior_ratio": 0.0},
-        )
+        shift = adaptation["log_prior_ratio"]
+        adaptation = adaptation | {"log_prior_ratio": 0.0}
     # Centred rows have no batch effects left to adapt to.
     if rows is not None and rows.centring is not None:
         adaptation = None

@@ -25,10 +25,8 @@ class Numbers(IdentityLink, Outcome):
         self, scores: FloatArray, cohorts: IntArray, start: FloatArray, unit: float
     ) -> tuple[FloatArray, FloatArray]:
         """Return the mean residuals. Their variance within cohorts is estimated."""
-        residuals, sizes = (
-            self.y - scores[0],
-            np.bincount(cohorts, None, start.shape[1]),
-        )
+        residuals = self.y - scores[0]
+        sizes = np.bincount(cohorts, None, start.shape[1])
         medians = np.zeros(len(sizes))
         medians[sizes > 0] = ndimage.median(residuals, cohorts, np.flatnonzero(sizes))
         deviations = _winsorized(residuals - medians[cohorts])

@@ -60,10 +60,8 @@ def one_intercept(
     outcome: Outcome, scores: FloatArray, prior_variance: float, unit: float
 ) -> tuple[FloatArray, float]:
     """Return the posterior mean and variance of an intercept with prior mean 0."""
-    mean, cohorts = (
-        np.zeros((len(outcome.own_contrasts), 1)),
-        np.zeros(len(outcome.y), int),
-    )
+    mean = np.zeros((len(outcome.own_contrasts), 1))
+    cohorts = np.zeros(len(outcome.y), int)
     for _ in range(_N_STEPS):
         own, (information,) = outcome.intercept_estimates(scores, cohorts, mean, unit)
         variance = 1 / (information + 1 / prior_variance)

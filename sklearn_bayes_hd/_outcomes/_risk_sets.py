@@ -43,10 +43,8 @@ class RiskSets:
         distinct, places = np.unique(time, return_inverse=True)
         keys = strata * len(distinct) + places
         event_keys = np.unique(keys[event])
-        of_events, self.times = (
-            event_keys // len(distinct),
-            distinct[event_keys % len(distinct)],
-        )
+        of_events = event_keys // len(distinct)
+        self.times = distinct[event_keys % len(distinct)]
         self.is_first = np.diff(of_events, prepend=-1) > 0
         self.passed = np.searchsorted(event_keys, keys, side="right")
         self.passed[self.passed == np.searchsorted(of_events, strata)] = 0

@@ -22,8 +22,11 @@ class Standardization(NamedTuple):
 
     def apply(self, values: Matrix, columns: IntArray | slice) -> FloatArray:
         """Standardize the values of a few columns. NaN and constant columns give 0."""
-        values = values.toarray() if sparse.issparse(values) else values
-        scores = np.multiply(values, 0.5, dtype=np.float64)  # Halves cannot overflow.
+        # Halves cannot overflow.
+        if sparse.issparse(values):
+            scores = (values.astype(np.float64) * 0.5).toarray()
+        else:
+            scores = np.multiply(values, 0.5, dtype=np.float64)
         scores -= self.means[columns] / 2
         scores /= np.where(self.varies[columns], self.sds[columns] / 2, np.inf)
         return filled(scores, np.zeros(1))

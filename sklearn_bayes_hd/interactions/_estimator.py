@@ -303,10 +303,8 @@ class CompressedInteractionLogistic(PatternClassifier, SampledClassifier):
         )
         check_index(self._index_, len(self._step_columns_), self.n_groups_)
         n_classes = len(self._log_prior_ratio_)
-        n_logits, n_draws = (
-            1 if n_classes == 2 else n_classes,
-            len(self._draws_[0]["numbers"]),
-        )
+        n_logits = 1 if n_classes == 2 else n_classes
+        n_draws = len(self._draws_[0]["numbers"])
         check_stored(n_classes > 1 and n_draws > 0, "it has no draws")
         for chain in self._draws_:
             check_stored_shapes(chain, (self.n_groups_, n_logits, n_draws), "sums")

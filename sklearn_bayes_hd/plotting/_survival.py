@@ -150,10 +150,8 @@ class SurvivalDisplay:
         check_int(n_groups, "n_groups", low=1)
         check_level(level)
         warn_if_misaligned(X, y)
-        X, is_competing = (
-            transformed(unwrap(estimator)[1], X),
-            isinstance(model, CompetingRisks),
-        )
+        X = transformed(unwrap(estimator)[1], X)
+        is_competing = isinstance(model, CompetingRisks)
         known = unwrap(model.estimators_[0] if is_competing else model)[0].unique_times_
         picks = np.linspace(0, len(known) - 1, _MOST_TIMES).astype(np.intp)
         times = np.unique(np.append([0], known[picks]))

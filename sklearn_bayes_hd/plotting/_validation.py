@@ -172,10 +172,8 @@ def _draw_calibration(ax: "Axes", curve: dict[str, Any]) -> None:
 
 
 def _draw_decision(ax: "Axes", curve: dict[str, Any]) -> None:
-    cuts, most = (
-        curve["thresholds"],
-        np.max([curve["all"], *curve["models"]]).clip(0.01),
-    )
+    cuts = curve["thresholds"]
+    most = np.max([curve["all"], *curve["models"]]).clip(0.01)
     ax.plot(cuts, curve["all"], "--", color=GREY, label="Treat all")
     ax.plot(cuts, 0 * cuts, ":", color=GREY, label="Treat none")
     for benefit, style in zip(curve["models"], _MODELS, strict=False):

@@ -400,10 +400,8 @@ class VotingGibbsRegressor(VotingGibbs, BaseRegressor):
         if self._is_weighted_ or not is_same:
             return None
         # The average over subsets allows for their selection, as in the classifier.
-        is_outlier, shift = (
-            self.outlier_probabilities_[rows.positions] > 0.5,
-            training["expected_shift"],
-        )
+        is_outlier = self.outlier_probabilities_[rows.positions] > 0.5
+        shift = training["expected_shift"]
         with single_threaded_blas():
             y = np.where(is_outlier, self._means(rows.X) - shift, rows.y)
             means = self._posterior.left_out_means(rows.X, y) + shift

@@ -163,19 +163,14 @@ class VotingGibbs(SampledModel, CohortModel):
     def _set_inclusion(self) -> None:
         means, own_errors = self._mean_inclusion()
         positions = self._sources.source[: len(means)]
-        inclusion, errors = (
-            self._is_forced_.astype(float),
-            np.zeros(self._width),
-        )
+        inclusion, errors = self._is_forced_.astype(float), np.zeros(self._width)
         inclusion[positions], errors[positions] = means, own_errors
         by_class = np.broadcast_to(inclusion, self.coef_.shape).copy()
         if by_class.size > inclusion.size:
             by_class[:, positions] *= class_shares(self._all_draws(), len(positions))
         n = self.n_features_in_  # Any further columns are dummies, which are forced.
-        self.inclusion_probabilities_, self.inclusion_errors_ = (
-            inclusion[:n],
-            errors[:n],
-        )
+        self.inclusion_probabilities_ = inclusion[:n]
+        self.inclusion_errors_ = errors[:n]
         self.class_inclusion_probabilities_ = by_class[..., :n].copy()
         self._prior_log_odds_ = prior_log_odds(self)
 
