@@ -36,8 +36,8 @@ def test_defaults_converge(structure, coef_prior):
     fit = CompressedInteractionLogistic(**model, random_state=0).fit(X, y)
     scales = ["log_scale_1", "log_scale_2", "log_scale_3"]
     assert list(fit.diagnostics_) == ["log_likelihood", *scales, "chains"]
-    # In standard deviations of a label, which are at most a half.
-    assert fit.diagnostics_["chains"]["errors"]["predictions"] < 0.03
+    # The stopping rule's first goal, in standard deviations of a label
+    assert fit.diagnostics_["chains"]["errors"]["predictions"] < 0.09
     rates = fit.diagnostics_["chains"]["acceptance"]
     assert all(0.1 < rate < 1 for rate in rates.values())
     assert max(summary["r_hat"] for summary in fit.diagnostics_.values()) < 1.1
