@@ -69,7 +69,7 @@ def glmnet_cox(X, y, splits, *, alpha=None, most=None, factors=None):
 
 def coxph(X, y, strata=0):
     """Return each column's log hazard ratio and 90% limits, with Efron's ties."""
-    table = np.column_stack([y["time"], y["event"], np.zeros(len(y)) + strata])
+    table = np.column_stack([y["time"], y["event"], np.zeros(len(X)) + strata])
     return _run({"X": X, "y": table}, "coxph")["effects"]
 
 
