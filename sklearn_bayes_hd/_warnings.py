@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 
-_PACKAGE = __name__.partition(".")[0]
+# NumPy's is the frame of `ignore_underflow`, which wraps the public methods.
+_INNER_PACKAGES = __name__.partition(".")[0], "numpy"
 _is_muted = ContextVar("is_muted", default=False)
 
 
@@ -29,7 +30,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     depth = stacklevel = 1
     while frame is not None:
         depth += 1
-        if frame.f_globals.get("__name__", "").partition(".")[0] == _PACKAGE:
+        if frame.f_globals.get("__name__", "").partition(".")[0] in _INNER_PACKAGES:
             stacklevel = depth
         frame = frame.f_back
     warnings.warn(message, category, stacklevel=stacklevel)

@@ -265,3 +265,11 @@ def test_a_group_that_holds_a_whole_class():
 def test_bad_input(parameters, groups, message):
     with pytest.raises((TypeError, ValueError), match=message):
         fast(**parameters).fit(X, y, groups=groups)
+
+
+def test_a_warning_in_prediction_names_the_users_line():
+    X, y = np.random.default_rng(0).normal(size=(40, 20)), np.arange(40) % 2
+    model = AutoBayesClassifier(["ridge"], random_state=0).fit(X, y)
+    with pytest.warns(UserWarning, match="outside the training range") as caught:
+        model.predict_proba(X + 100)
+    assert {warning.filename for warning in caught} == {__file__}
