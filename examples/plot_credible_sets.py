@@ -38,7 +38,7 @@ model = VotingGibbsClassifier(always_include=["smoker"], random_state=0).fit(X, 
 # --------
 # Each holds a gene that matters with a probability of at least 95%. So up to one set in
 # twenty misses it, because by chance a neighbour fits the data better. Here gene 349
-# does, which leaves the true gene 350 on the edge of its set.
+# does, which leaves the true gene 350 just in or just out of its set.
 
 for found in model.credible_sets(X):
     verdict = "holds" if truth.index.isin(found["names"]).any() else "misses"
