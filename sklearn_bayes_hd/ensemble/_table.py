@@ -81,8 +81,9 @@ class Table:
             lengths, vectors = _eigenvectors(less_means(kernel, cohorts))
             # Or rounding leaves a constant among them.
             vectors = less_means(vectors, cohorts)
-            components = vectors * lengths
-            if cohorts is not None:  # The rows keep their cohorts' means.
+            if cohorts is None:
+                components = vectors * lengths
+            else:  # The rows keep their cohorts' means.
                 components = less_means(kernel @ vectors / lengths, None)
             return (
                 Dense(components),

@@ -130,7 +130,7 @@ def test_closed_form_leave_one_out(shape, n_cohorts):
     _, held_out = _ridge_regression.least_squares(
         design, target[None], np.array([3.0]), given
     )
-    # Columns so large are not shrunk, and so are the cohorts' intercepts.
+    # Columns this large are not shrunk, so they act as the cohorts' intercepts.
     X = np.hstack([X, 1e6 * np.eye(n_cohorts)[cohorts]])
     for i, others in enumerate(~np.eye(len(X), dtype=bool)):
         refit = Ridge(alpha=3.0, solver="svd").fit(X[others], target[others])

@@ -224,10 +224,8 @@ def test_outliers_at_a_given_rate(density, dense_scale):
     shifts = shift_grid(9, 2, 3 * fits[0]._posterior.units.scale, 2e5, 8e5)
     exact = posterior(X, y, X_new, [(0, *scales.values())], shifts=shifts, **params)
     assert_matches(fits, exact, X_new, with_limits=False)
-    chances, found = (
-        exact.mean_of(exact.is_outlier),
-        [f.outlier_probabilities_ for f in fits],
-    )
+    chances = exact.mean_of(exact.is_outlier)
+    found = [f.outlier_probabilities_ for f in fits]
     # The replicates' spread cannot show states too rare for any of them to visit.
     assert_unbiased(found, chances, max_error=0.01, exact_error=1e-5)
 
